@@ -1,0 +1,108 @@
+"""Lay out the configuration folder of a home before its first start."""
+
+from collections.abc import Iterable, Mapping
+import json
+from pathlib import Path
+import re
+import shutil
+import subprocess
+import sys
+from typing import Any
+
+HOST = "127.0.0.1"
+PROBE = "home_probe"
+
+_CORE_SECTION = """\
+homeassistant:
+  name: Home
+  latitude: 39.7392
+  longitude: -104.9903
+  elevation: 1609
+  time_zone: America/Denver
+  unit_system: us_customary
+  country: US
+  currency: USD
+  language: en
+"""
+
+
+def lay_out(
+    config_dir: Path,
+    *,
+    port: int,
+    sandboxes: Mapping[str, str] | None,
+    custom_components: Iterable[Path],
+    configuration: str,
+    env: Mapping[str, str],
+) -> None:
+    """Write everything that a home needs. The folder may be an earlier home's."""
+    config_dir.mkdir(parents=True, exist_ok=True)
+    sections = {"homeassistant": _CORE_SECTION, PROBE: f"{PROBE}:\n"}
+    # Whatever is there before the sandbox stays on main, so the sandbox goes first.
+    if sandboxes is not None:
+        _hass_sandbox("install", config_dir, env=env)
+        sections["sandbox"] = "sandbox:\n"
+
+    _copy_integration(Path(__file__).with_name("_probe"), config_dir, PROBE)
+    for source in custom_components:
+        _copy_integration(source, config_dir, source.name)
+    if sandboxes is not None:
+        for domain, group in {PROBE: "main", **sandboxes}.items():
+            _hass_sandbox("assign", config_dir, domain, group, env=env)
+
+    defaults = "".join(
+        text
+        for key, text in sections.items()
+        if not re.search(rf"^{key}\s*:", configuration, re.MULTILINE)
+    )
+    (config_dir / "configuration.yaml").write_text(f"{defaults}{configuration}\n")
+
+    # `http:` in YAML is only a trial, undone by a restart after five minutes. The
+    # first version of the store migrates to a configuration that counts as confirmed.
+    _write_store(config_dir, "http", 1, {"server_host": [HOST], "server_port": port})
+    if not _store(config_dir, "onboarding").exists():
+        # Left to run, these steps add integrations that use the internet.
+        skipped = ["core_config", "analytics", "integration"]
+        _write_store(config_dir, "onboarding", 4, {"done": skipped})
+
+
+def has_owner(config_dir: Path) -> bool:
+    """Return whether onboarding has created the first user."""
+    onboarding = json.loads(_store(config_dir, "onboarding").read_text())
+    return "user" in onboarding["data"]["done"]
+
+
+def _hass_sandbox(
+    command: str, config_dir: Path, *arguments: str, env: Mapping[str, str]
+) -> None:
+    program = [sys.executable, "-m", "sandbox_host"]
+    done = subprocess.run(
+        [*program, command, "--config", config_dir, *arguments],
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        invocation = " ".join([command, *arguments])
+        raise AssertionError(f"hass-sandbox {invocation} failed:\n{done.stdout}")
+
+
+def _copy_integration(source: Path, config_dir: Path, domain: str) -> None:
+    shutil.copytree(
+        source,
+        config_dir / "custom_components" / domain,
+        ignore=shutil.ignore_patterns("__pycache__"),
+        dirs_exist_ok=True,
+    )
+
+
+def _store(config_dir: Path, key: str) -> Path:
+    return config_dir / ".storage" / key
+
+
+def _write_store(config_dir: Path, key: str, version: int, data: Any) -> None:
+    path = _store(config_dir, key)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"key": key, "version": version, "data": data}))

@@ -1,0 +1,100 @@
+"""The `python -m homeassistant` process, and the port that it listens on."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+import socket
+import subprocess
+import sys
+
+from ._config_dir import HOST
+from ._waiting import eventually
+
+# Longer than any orderly stop of a test's home, shorter than a test's patience.
+_STOP_TIMEOUT = 60.0
+_CONSOLE_LINES = 40
+
+
+@contextmanager
+def reserve_port(port: int) -> Iterator[int]:
+    """Keep `port`, or any free one for 0, from other homes. OSError if it is in use.
+
+    Linux lets a server share a port with a socket that is bound but not listening,
+    and hands that port to nobody who asks for a free one.
+    """
+    with socket.socket() as placeholder:
+        placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        placeholder.bind((HOST, port))
+        port = placeholder.getsockname()[1]
+        if sys.platform != "linux":
+            placeholder.close()
+        yield port
+
+
+class HassProcess:
+    """One run of Home Assistant. Its output goes to `console.log`."""
+
+    def __init__(
+        self, config_dir: Path, *, skip_pip: bool, env: Mapping[str, str]
+    ) -> None:
+        self._console = config_dir / "console.log"
+        # -P keeps the caller's working directory off the home's import path.
+        command = [sys.executable, "-P", "-m", "homeassistant"]
+        command += ["--config", str(config_dir), "--log-no-color"]
+        if skip_pip:
+            command.append("--skip-pip")
+        with self._console.open("wb") as console:
+            self._popen = subprocess.Popen(
+                command,
+                env={**env, "HOME_PROBE_WATCH_STDIN": "1"},
+                stdin=subprocess.PIPE,
+                stdout=console,
+                stderr=subprocess.STDOUT,
+                # Ctrl-C must not reach it: our SIGTERM would be a second signal,
+                # which cuts its stop short.
+                start_new_session=True,
+            )
+        self.pid = self._popen.pid
+
+    def console_tail(self) -> str:
+        """Return the last lines of output, less tracebacks' frames, for a failure."""
+        output = self._console.read_text(errors="replace")
+        lines = [line for line in output.splitlines() if line[:1].strip()]
+        return "\n".join([f"The end of {self._console}:", *lines[-_CONSOLE_LINES:]])
+
+    async def accepts_connections(self, port: int) -> bool:
+        """Return whether it listens yet. AssertionError if it never will."""
+        if (code := self._popen.poll()) is not None:
+            raise AssertionError(f"Home Assistant exited with code {code}")
+        try:
+            _, writer = await asyncio.open_connection(HOST, port)
+        except ConnectionError:
+            return False
+        writer.close()
+        await writer.wait_closed()
+        return True
+
+    async def wait(self, timeout: float = _STOP_TIMEOUT) -> int:
+        """Wait for it to exit, and return its exit code."""
+
+        def has_exited() -> bool:
+            return self._popen.poll() is not None
+
+        await eventually(has_exited, timeout)
+        return self._popen.wait()
+
+    async def stop(self) -> None:
+        """Stop it in an orderly way. If that hangs, kill it and fail."""
+        self._popen.terminate()
+        try:
+            await self.wait()
+        except AssertionError:
+            raise AssertionError(
+                f"Home Assistant did not stop in {_STOP_TIMEOUT:g} s.\n"
+                f"{self.console_tail()}"
+            ) from None
+        finally:
+            # Only main is killed, so that a test can see a child that outlives it.
+            self._popen.kill()
+            self._popen.communicate()
