@@ -1,0 +1,96 @@
+# shellcheck shell=bash
+# Sourced by every script: strict mode, the checkout as working directory, and
+# the means to get Python, uv and a virtual environment.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+TOOLS=$PWD/.tools
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# Home Assistant needs 3.14.2, and the pins in requirements/ are for 3.14.
+is_suitable() {
+  "$1" -c 'import sys; sys.exit(not (3, 14, 2) <= sys.version_info < (3, 15))' 2>/dev/null
+}
+
+# Sets PYTHON to an interpreter that is already on this machine, or fails.
+find_python() {
+  local candidate
+  for candidate in "${PYTHON:-}" "$TOOLS/python/bin/python" "$TOOLS"/uv-python/*/bin/python3.14 \
+    python3.14 python3 python "$(have uv && uv python find --system 3.14 2>/dev/null)"; do
+    if is_suitable "$candidate"; then
+      PYTHON=$(command -v "$candidate")
+      return
+    fi
+  done
+  return 1
+}
+
+# Sets UV, installing it with the pip of the interpreter $1 if there is none.
+need_uv() {
+  UV=$(command -v uv) && return
+  UV=$TOOLS/uv/bin/uv
+  "$UV" --version >/dev/null 2>&1 && return
+  say "Installing uv into .tools/uv"
+  "$1" -m venv --clear "$TOOLS/uv" &&
+    "$TOOLS/uv/bin/python" -m pip install --quiet --disable-pip-version-check \
+      "$(grep -o '^uv==[^ ]*' requirements/dev.txt)"
+}
+
+python_from_uv() {
+  need_uv python3 && say "Getting Python 3.14 with uv" &&
+    "$UV" python install --no-bin --install-dir "$TOOLS/uv-python" '>=3.14.2,<3.15'
+}
+
+python_from_conda() {
+  have "$1" && say "Getting Python 3.14 with $1" && rm -rf "$TOOLS/python" &&
+    "$1" create --yes --quiet --prefix "$TOOLS/python" \
+      --override-channels --channel conda-forge 'python>=3.14.2,<3.15' pip >&2
+}
+
+# Sets PYTHON. Installers that are present are tried before uv is fetched.
+need_python() {
+  find_python && return
+  have uv && python_from_uv && find_python && return
+  local installer
+  for installer in micromamba mamba conda; do
+    python_from_conda "$installer" && find_python && return
+  done
+  ! have uv && have python3 && python_from_uv && find_python && return
+  die "Found no Python 3.14.2 or later 3.14, and could not get one with uv, micromamba" \
+    "or conda. Install one of these, or set PYTHON to an interpreter."
+}
+
+# Sets UV, and makes the virtual environment $1 unless it works.
+need_venv() {
+  if is_suitable "$1/bin/python"; then
+    PYTHON=$1/bin/python
+  else
+    need_python
+  fi
+  need_uv "$PYTHON" || die "Could not install uv. Install it and put it on PATH."
+  [[ $PYTHON == "$1/bin/python" ]] || "$UV" venv --quiet --clear --python "$PYTHON" "$1"
+}
+
+# `refresh_venv VENV INSTALL FILE...` calls the function INSTALL unless it has
+# succeeded for this folder with these files. An environment cannot be moved.
+refresh_venv() {
+  local venv=$1 install=$2 stamp
+  shift 2
+  stamp=$({ pwd; cat "$@"; } | cksum)
+  if [[ $(cat "$venv/.stamp" 2>/dev/null) != "$stamp" || ! -x $venv/bin/python ]]; then
+    [[ ! -e $venv/.stamp ]] || rm -rf "$venv"
+    need_venv "$venv"
+    "$install"
+    echo "$stamp" >"$venv/.stamp"
+  fi
+}
+
+# Sets SCRATCH to a folder that is removed when the script ends.
+need_scratch() {
+  SCRATCH=$(mktemp -d)
+  trap 'rm -rf "$SCRATCH"' EXIT
+}
