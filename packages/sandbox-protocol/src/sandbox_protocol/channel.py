@@ -1,0 +1,221 @@
+"""Calls, pushes and cancellation between two peers.
+
+Messages are handled in the order they were sent. A push's handler is synchronous,
+so it has finished before the next message is looked at; that is why a reply never
+overtakes the pushes before it. A call's handler starts in that order too, and then
+runs as a task, so it may call back.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import count
+import logging
+from typing import Any, overload
+
+from google.protobuf.message import Message
+
+from .codec import Codec
+from .errors import ChannelClosedError, EncodeError, ProtocolError, SandboxError
+from .limits import BATCH_BYTES, MAX_CALLS_IN_FLIGHT
+from .messages.channel_pb2 import Empty, Envelope, Error
+from .text import one_line
+from .transport import Transport
+
+_LOGGER = logging.getLogger(__name__)
+
+type _Handlers = dict[str, tuple[type[Message], Callable[[Any], Any]]]
+
+
+class Channel:
+    """One end of a connection. Use it from its event loop only."""
+
+    def __init__(self, transport: Transport, codec: Codec, peer: str) -> None:
+        """Wrap a transport. `peer` names the other end in logs."""
+        self.codec = codec
+        self._transport = transport
+        self._peer = peer
+        self._loop = asyncio.get_running_loop()
+        self._push_handlers: _Handlers = {}
+        self._call_handlers: _Handlers = {}
+        self._call_ids = count(1)
+        self._waiting: dict[int, asyncio.Future[Envelope]] = {}
+        self._serving: dict[int, asyncio.Task[None]] = {}
+        self._batch: list[bytes] = []
+        self._batch_bytes = 0
+        self._close_reason: SandboxError | None = None
+        self._closed = asyncio.Event()
+
+    def on_push[M: Message](self, kind: type[M], handler: Callable[[M], None]) -> None:
+        """Handle the peer's pushes of one kind."""
+        self._push_handlers[kind.DESCRIPTOR.full_name] = (kind, handler)
+
+    def on_call[M: Message](
+        self, kind: type[M], handler: Callable[[M], Awaitable[Message | None]]
+    ) -> None:
+        """Answer the peer's calls of one kind."""
+        self._call_handlers[kind.DESCRIPTOR.full_name] = (kind, handler)
+
+    def start(self) -> None:
+        """Start handling the peer's messages."""
+        self._transport.start(self._receive, self.close)
+
+    @property
+    def is_closed(self) -> bool:
+        """Return whether the connection has ended."""
+        return self._close_reason is not None
+
+    async def wait_closed(self) -> SandboxError:
+        """Wait for the connection to end, and return why it did."""
+        await self._closed.wait()
+        assert self._close_reason
+        return self._close_reason
+
+    def push(self, message: Message) -> None:
+        """Send a message that has no answer. Once closed, this does nothing."""
+        self._send(Envelope.KIND_PUSH, 0, message)
+
+    @overload
+    async def call(self, message: Message) -> Empty: ...
+    @overload
+    async def call[R: Message](self, message: Message, result: type[R]) -> R: ...
+    async def call(self, message: Message, result: type[Message] = Empty) -> Message:
+        """Send a message, and return its handler's result or raise its error.
+
+        Cancelling the caller cancels the handler.
+        """
+        if self._close_reason:
+            raise ChannelClosedError(str(self._close_reason))
+        call_id = next(self._call_ids)
+        reply = self._waiting[call_id] = self._loop.create_future()
+        try:
+            self._send(Envelope.KIND_CALL, call_id, message)
+            envelope = await reply
+        except asyncio.CancelledError:
+            if call_id in self._waiting:
+                self._send(Envelope.KIND_CANCEL, call_id, Empty())
+            raise
+        finally:
+            self._waiting.pop(call_id, None)
+        if envelope.kind == Envelope.KIND_ERROR:
+            raise self.codec.errors.decode(self.codec.parse(Error, envelope.body))
+        return self.codec.parse(result, envelope.body)
+
+    def flush(self) -> None:
+        """Send now what would go at the end of this turn of the loop."""
+        if self._batch:
+            payload = b"".join(self._batch)
+            self._batch.clear()
+            self._batch_bytes = 0
+            self._transport.send(payload)
+
+    def close(self, reason: SandboxError | None = None) -> None:
+        """End the connection, fail the calls in flight and cancel the handlers."""
+        if self._close_reason:
+            return
+        self._close_reason = reason or ChannelClosedError("The channel was closed")
+        self.flush()
+        self._transport.close()
+        for reply in self._waiting.values():
+            if not reply.done():
+                reply.set_exception(ChannelClosedError(str(self._close_reason)))
+        for task in self._serving.values():
+            task.cancel()
+        self._closed.set()
+
+    def _send(
+        self, kind: Envelope.Kind.ValueType, call_id: int, message: Message
+    ) -> None:
+        if self._close_reason:
+            return
+        sealed = self.codec.seal(kind, call_id, message)
+        if self._batch_bytes + len(sealed) > BATCH_BYTES:
+            self.flush()
+        if not self._batch:
+            self._loop.call_soon(self.flush)
+        self._batch.append(sealed)
+        self._batch_bytes += len(sealed)
+
+    def _receive(self, payload: bytes) -> None:
+        for envelope in self.codec.envelopes(payload):
+            if self._close_reason:
+                return
+            match envelope.kind:
+                case Envelope.KIND_PUSH:
+                    self._receive_push(envelope)
+                case Envelope.KIND_CALL:
+                    self._receive_call(envelope)
+                case Envelope.KIND_RESULT | Envelope.KIND_ERROR:
+                    # No one waits for the reply to a call that was cancelled.
+                    reply = self._waiting.pop(envelope.id, None)
+                    if reply and not reply.done():
+                        reply.set_result(envelope)
+                case Envelope.KIND_CANCEL:
+                    if task := self._serving.get(envelope.id):
+                        task.cancel()
+                case kind:
+                    raise ProtocolError(f"Garbled frame: no envelope is of kind {kind}")
+
+    def _receive_push(self, envelope: Envelope) -> None:
+        if (entry := self._push_handlers.get(envelope.type)) is None:
+            _LOGGER.warning(
+                "Ignoring %s from %s: unknown message",
+                one_line(envelope.type),
+                self._peer,
+            )
+            return
+        kind, handler = entry
+        message = self.codec.parse(kind, envelope.body)
+        try:
+            handler(message)
+        except Exception as err:
+            _LOGGER.error(
+                "Refused %s from %s: %s",
+                kind.__name__,
+                self._peer,
+                one_line(str(err), 1000),
+                exc_info=not isinstance(err, SandboxError),
+            )
+
+    def _receive_call(self, envelope: Envelope) -> None:
+        call_id = envelope.id
+        if call_id in self._serving:
+            raise ProtocolError(f"The peer used call id {call_id} twice")
+        if (entry := self._call_handlers.get(envelope.type)) is None:
+            self._fail(call_id, NotImplementedError(f"Unknown call {envelope.type}"))
+        elif len(self._serving) >= MAX_CALLS_IN_FLIGHT:
+            self._fail(
+                call_id, RuntimeError(f"Over {MAX_CALLS_IN_FLIGHT} calls in flight")
+            )
+        else:
+            kind, handler = entry
+            work = partial(handler, self.codec.parse(kind, envelope.body))
+            task = asyncio.Task(
+                self._serve(call_id, work), loop=self._loop, eager_start=True
+            )
+            if not task.done():
+                self._serving[call_id] = task
+                task.add_done_callback(lambda _: self._serving.pop(call_id))
+
+    async def _serve(
+        self, call_id: int, work: Callable[[], Awaitable[Message | None]]
+    ) -> None:
+        try:
+            result = await work()
+            self._send(
+                Envelope.KIND_RESULT, call_id, Empty() if result is None else result
+            )
+        except asyncio.CancelledError:
+            # The caller still waits, unless the cancellation was its own.
+            self._fail(call_id, RuntimeError("The call was cancelled"))
+            raise
+        except Exception as err:  # noqa: BLE001
+            self._fail(call_id, err)
+
+    def _fail(self, call_id: int, error: Exception) -> None:
+        try:
+            self._send(Envelope.KIND_ERROR, call_id, self.codec.errors.encode(error))
+        except EncodeError as too_large:
+            self._send(
+                Envelope.KIND_ERROR, call_id, self.codec.errors.encode(too_large)
+            )

@@ -1,0 +1,52 @@
+"""Protobuf messages in envelopes, and envelopes in frames."""
+
+from collections.abc import Iterable, Sequence
+
+from google.protobuf.message import DecodeError, Message
+
+from .errors import EncodeError, ProtocolError
+from .exceptions import ErrorCodec
+from .limits import MAX_FRAME_BYTES
+from .messages.channel_pb2 import Envelope, Frame
+from .values import ValueCodec
+
+
+class Codec:
+    """Turns messages, dynamic values and exceptions into bytes and back."""
+
+    def __init__(self, errors: Iterable[type[Exception]] = ()) -> None:
+        """Name the classes that the peer's exceptions may be rebuilt as."""
+        self.values = ValueCodec()
+        self.errors = ErrorCodec(self.values, errors)
+
+    def seal(
+        self, kind: Envelope.Kind.ValueType, call_id: int, message: Message
+    ) -> bytes:
+        """Return a frame of one envelope. Frames joined together are again a frame."""
+        name = message.DESCRIPTOR.full_name
+        sealed = Frame(
+            envelopes=(
+                Envelope(
+                    kind=kind, id=call_id, type=name, body=message.SerializeToString()
+                ),
+            )
+        ).SerializeToString()
+        if len(sealed) > MAX_FRAME_BYTES:
+            raise EncodeError(
+                f"A message of {len(sealed)} bytes is over the limit of"
+                f" {MAX_FRAME_BYTES}"
+            )
+        return sealed
+
+    def envelopes(self, payload: bytes) -> Sequence[Envelope]:
+        """Return the envelopes in a frame."""
+        return self.parse(Frame, payload).envelopes
+
+    def parse[M: Message](self, message_type: type[M], body: bytes) -> M:
+        """Return the message in an envelope's body."""
+        try:
+            return message_type.FromString(body)
+        except DecodeError as err:
+            raise ProtocolError(
+                f"Garbled frame: {len(body)} bytes are no valid {message_type.__name__}"
+            ) from err

@@ -1,0 +1,29 @@
+"""The errors of the wire. Each says whose fault it was."""
+
+
+class SandboxError(Exception):
+    """Base class of the errors in this package."""
+
+
+class ProtocolError(SandboxError):
+    """The peer sent something that the protocol does not allow."""
+
+
+class HandshakeError(SandboxError):
+    """The two sides cannot work together."""
+
+
+class EncodeError(SandboxError):
+    """This side tried to send what does not fit. The channel is unharmed."""
+
+
+class ChannelClosedError(SandboxError):
+    """The peer is gone."""
+
+
+class RemoteError(SandboxError):
+    """The peer raised an error of a class that this side does not know."""
+
+
+class UnsupportedUrlError(SandboxError):
+    """A URL names no transport that exists."""

@@ -1,0 +1,133 @@
+"""Exceptions on the wire.
+
+An exception is rebuilt as the nearest of its classes that the receiver allows. If
+that is an ancestor, it gets a subclass with the original name, so that both
+`except` clauses and logs see what they would have seen on the other side.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+import traceback
+from typing import Any
+
+from .errors import EncodeError, ProtocolError, RemoteError
+from .messages.channel_pb2 import Error
+from .text import one_line, printable
+from .values import ValueCodec, class_name
+
+_BUILT_IN: tuple[type[Exception], ...] = (
+    AssertionError,
+    AttributeError,
+    ConnectionError,
+    EncodeError,
+    ImportError,
+    IndexError,
+    KeyError,
+    NotImplementedError,
+    OSError,
+    RuntimeError,
+    TimeoutError,
+    TypeError,
+    ValueError,
+)
+
+# Attributes that cross, where the exception has them.
+_ATTRIBUTES = (
+    "translation_domain",
+    "translation_key",
+    "translation_placeholders",
+    "retry_after",
+    "schema_errors",
+    "domain",
+    "service",
+    "user_id",
+    "entity_id",
+    "config_entry_id",
+    "perm_category",
+    "permission",
+)
+
+# A validation error keeps these behind read-only properties, so they are passed to
+# the constructor of its base class, in this order.
+_INVALID = ("msg", "path", "error_message", "error_type")
+
+_MAX_GATHERED = 100
+
+
+class ErrorCodec:
+    """Encodes and rebuilds exceptions."""
+
+    def __init__(self, values: ValueCodec, classes: Iterable[type[Exception]]) -> None:
+        """Allow `classes`, besides Python's common ones."""
+        self._values = values
+        self._classes = {class_name(cls): cls for cls in (*_BUILT_IN, *classes)}
+
+    def encode(self, error: BaseException) -> Error:
+        """Describe an exception. This does not fail."""
+        names = (*_ATTRIBUTES, *(_INVALID if _invalid_base(type(error)) else ()))
+        fields = {name: getattr(error, name) for name in names if hasattr(error, name)}
+        try:
+            encoded = self._values.encode(fields, lenient=True)
+            message = str(error)
+        except Exception:  # noqa: BLE001
+            encoded, message = b"", type(error).__name__
+        gathered = getattr(error, "errors", ()) if "path" in fields else ()
+        return Error(
+            classes=[class_name(cls) for cls in type(error).__mro__],
+            message=printable(message),
+            fields=encoded,
+            traceback=printable("".join(traceback.format_exception(error))),
+            errors=[self.encode(each) for each in gathered[:_MAX_GATHERED]],
+        )
+
+    def decode(self, wire: Error) -> Exception:
+        """Rebuild an exception."""
+        base = next(
+            (self._classes[name] for name in wire.classes if name in self._classes),
+            RemoteError,
+        )
+        own_name = wire.classes[0] if wire.classes else class_name(base)
+        try:
+            error = self._build(base, wire)
+            if own_name != class_name(base) or str(error) != printable(wire.message):
+                name = one_line(own_name.rpartition(":")[2])
+                error = self._build(_named(base, name), wire)
+        except (AttributeError, LookupError, TypeError, ValueError) as err:
+            raise ProtocolError(f"Garbled error: {err!r:.200}") from err
+        if wire.traceback:
+            error.add_note(f"In the other process:\n{printable(wire.traceback)}")
+        return error
+
+    def _build(self, cls: type[Exception], wire: Error) -> Exception:
+        fields = self._values.decode_dict(wire.fields)
+        # Constructors differ from class to class, so none of them is called.
+        error: Any = cls.__new__(cls)
+        error.args = (printable(wire.message),)
+        error.remote_message = error.args[0]
+        if wire.errors:
+            error.errors = [self.decode(each) for each in wire.errors[:_MAX_GATHERED]]
+        elif invalid := _invalid_base(cls):
+            invalid.__init__(error, *(fields[name] for name in _INVALID))
+        vars(error).update(
+            {name: fields[name] for name in _ATTRIBUTES if name in fields}
+        )
+        return error  # type: ignore[no-any-return]
+
+
+def _invalid_base(cls: type) -> Any:
+    """Return the validation library's `Invalid`, if `cls` derives from it."""
+    return next(
+        (
+            base
+            for base in reversed(cls.__mro__)
+            if base.__name__ == "Invalid" and hasattr(base, "error_message")
+        ),
+        None,
+    )
+
+
+@lru_cache(maxsize=256)
+def _named(base: Any, name: str) -> type[Exception]:
+    """Return a subclass of `base` that shows the peer's class name and message."""
+    members = {"__str__": lambda self: self.remote_message, "__module__": "builtins"}
+    return type(name, (base,), members)

@@ -1,0 +1,32 @@
+"""Every limit of the wire, with the reason for its value."""
+
+from typing import Final
+
+KIB: Final = 1024
+MIB: Final = 1024 * KIB
+
+# Holds the largest stores seen in practice, and parses without a long stall.
+MAX_FRAME_BYTES: Final = 16 * MIB
+
+# A frame is handled in one turn of the loop. At this size that takes tens of
+# milliseconds, and an area call to a thousand lights still fits in one.
+BATCH_BYTES: Final = 256 * KIB
+
+# Unsent data beyond this means that the peer has stopped reading.
+MAX_UNSENT_BYTES: Final = 4 * MAX_FRAME_BYTES
+
+# Where a sender that may block starts to wait for its peer.
+BACK_PRESSURE_BYTES: Final = 4 * MIB
+
+# A frame that gets no further for this long had a garbled length. It is longer
+# than any pause of a working peer's event loop.
+STALLED_FRAME_SECONDS: Final = 60
+
+# One call for each entity of the largest entry that Home Assistant allows, twice.
+MAX_CALLS_IN_FLIGHT: Final = 20_000
+
+# Far beyond real data, and well within what Home Assistant's JSON writer takes.
+MAX_VALUE_DEPTH: Final = 64
+
+# Text from a peer is cut to this before it reaches a log or an error.
+MAX_TEXT_CHARS: Final = 32 * KIB

@@ -1,0 +1,1 @@
+"""Messages generated from `proto/`, one module for each feature."""

@@ -1,0 +1,1 @@
+"""What both sides must agree on about Home Assistant, as plain data."""

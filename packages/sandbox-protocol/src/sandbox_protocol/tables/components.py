@@ -1,0 +1,96 @@
+"""What becomes of the parts of Home Assistant that an integration builds on."""
+
+from typing import Final
+
+from .entities import ENTITY_DOMAINS
+
+# The real one runs on main. The child's accepts registrations and binds no port.
+FACADES: Final = frozenset(
+    {"file_upload", "frontend", "http", "repairs", "webhook", "websocket_api"}
+)
+
+# The child runs its own, and mirrors nothing of it.
+PRIVATE: Final = frozenset(
+    {
+        *ENTITY_DOMAINS,
+        "ffmpeg",
+        "group",
+        "homeassistant",
+        "labs",
+        "network",
+        "persistent_notification",
+        "zone",
+    }
+)
+
+# These watch the network or the machine from main, and start the child's flows.
+DISCOVERY: Final = frozenset({"dhcp", "ssdp", "usb", "zeroconf"})
+
+# Files through which Home Assistant calls an integration, and which do not cross.
+# Entity domains that are not in `ENTITY_DOMAINS` do not cross either.
+ABSENT_PLATFORMS: Final = frozenset(
+    {
+        "analytics",
+        "application_credentials",
+        "backup",
+        "cast",
+        "condition",
+        "device_action",
+        "device_condition",
+        "device_trigger",
+        "diagnostics",
+        "energy",
+        "group",
+        "hardware",
+        "intent",
+        "llm",
+        "logbook",
+        "media_source",
+        "recorder",
+        "repairs",
+        "reproduce_state",
+        "significant_change",
+        "system_health",
+        "trigger",
+    }
+)
+
+# Home Assistant's own events. They are no integration's, whatever its domain.
+CORE_EVENTS: Final = frozenset(
+    {
+        "area_registry_updated",
+        "call_service",
+        "category_registry_updated",
+        "component_loaded",
+        "config_entry_discovered",
+        "core_config_updated",
+        "data_entry_flow_progress_update",
+        "data_entry_flow_progressed",
+        "device_registry_updated",
+        "entity_registry_updated",
+        "floor_registry_updated",
+        "homeassistant_close",
+        "homeassistant_final_write",
+        "homeassistant_start",
+        "homeassistant_started",
+        "homeassistant_stop",
+        "label_registry_updated",
+        "labs_updated",
+        "logging_changed",
+        "panels_updated",
+        "repairs_issue_registry_updated",
+        "service_registered",
+        "service_removed",
+        "state_changed",
+        "state_reported",
+        "themes_updated",
+        "user_added",
+        "user_removed",
+        "user_updated",
+    }
+)
+
+
+def in_namespace(event_type: str, domain: str) -> bool:
+    """Return whether an event is named after a domain."""
+    return event_type == domain or event_type.startswith((f"{domain}_", f"{domain}."))

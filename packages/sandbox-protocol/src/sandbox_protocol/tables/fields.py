@@ -1,0 +1,99 @@
+"""The fields of entries, devices and entity rows that an integration may write.
+
+Main accepts no others. The rest of a record only ever travels down.
+"""
+
+from typing import Any, Final
+
+ENTRY: Final = (
+    "data",
+    "minor_version",
+    "options",
+    "pref_disable_new_entities",
+    "pref_disable_polling",
+    "subentries",
+    "title",
+    "unique_id",
+    "version",
+)
+
+DEVICE: Final = (
+    "area_id",
+    "config_entry_id",
+    "config_subentry_id",
+    "configuration_url",
+    "connections",
+    "disabled_by",
+    "entry_type",
+    "hw_version",
+    "identifiers",
+    "labels",
+    "manufacturer",
+    "model",
+    "model_id",
+    "name",
+    "name_by_user",
+    "parent_device_id",
+    "serial_number",
+    "sw_version",
+    "via_device_id",
+)
+
+ROW: Final = (
+    "aliases",
+    "area_id",
+    "capabilities",
+    "categories",
+    "config_entry_id",
+    "config_subentry_id",
+    "device_class",
+    "device_id",
+    "disabled_by",
+    "entity_category",
+    "entity_id",
+    "has_entity_name",
+    "hidden_by",
+    "icon",
+    "labels",
+    "name",
+    "object_id_base",
+    "options",
+    "original_device_class",
+    "original_icon",
+    "original_name",
+    "suggested_object_id",
+    "supported_features",
+    "translation_key",
+    "unique_id",
+    "unit_of_measurement",
+)
+
+# The attributes of `hass.config` that a child follows, besides units and time zone.
+CORE_CONFIG: Final = (
+    "allowlist_external_urls",
+    "country",
+    "currency",
+    "debug",
+    "elevation",
+    "external_url",
+    "internal_url",
+    "language",
+    "latitude",
+    "location_name",
+    "longitude",
+    "radius",
+)
+
+
+def fields_of(record: Any, without: object) -> dict[str, Any]:
+    """Return the arguments that would rebuild a device or a row.
+
+    Those that are `without`, Home Assistant's mark for "undefined", are left out.
+    """
+    return {
+        field.name: value
+        for field in record.__attrs_attrs__
+        if field.init
+        and not field.name.startswith("_")
+        and (value := getattr(record, field.name)) is not without
+    }

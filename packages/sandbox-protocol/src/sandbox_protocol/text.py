@@ -1,0 +1,20 @@
+"""Text from a peer, made fit to show."""
+
+import re
+
+from .limits import MAX_TEXT_CHARS
+
+# Control characters other than tab and newline, and surrogates, which UTF-8 lacks.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str, limit: int = MAX_TEXT_CHARS) -> str:
+    """Return `text` cut to `limit`, with anything a terminal would obey escaped."""
+    if len(text) > limit:
+        text = f"{text[:limit]}…"
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """Return `text` as one short, printable line."""
+    return printable(text, limit).replace("\n", "\\n")

@@ -1,0 +1,141 @@
+"""Frames over a pair of file descriptors: pipes or a socket."""
+
+import asyncio
+from collections.abc import Callable
+import os
+import select
+
+from .errors import ChannelClosedError, ProtocolError, SandboxError
+from .framing import FrameReader, frame
+from .limits import (
+    BACK_PRESSURE_BYTES,
+    BATCH_BYTES,
+    MAX_UNSENT_BYTES,
+    STALLED_FRAME_SECONDS,
+)
+
+
+class Transport:
+    """Sends and receives frames on the running event loop.
+
+    It uses callbacks and no task, so it keeps working while Home Assistant stops
+    and cancels its tasks.
+    """
+
+    def __init__(self, reader: int, writer: int, *, may_block: bool = False) -> None:
+        """Take ownership of two descriptors, which may be the same.
+
+        With `may_block`, a sender that outruns its peer is held up, event loop and
+        all. That suits a child. Without it, such a peer is disconnected.
+        """
+        self._loop = asyncio.get_running_loop()
+        self._reader = reader
+        self._writer = writer
+        self._may_block = may_block
+        self._frames = FrameReader()
+        self._unsent = bytearray()
+        self._stall_timer: asyncio.TimerHandle | None = None
+        self._closed = False
+        self._on_frame: Callable[[bytes], None]
+        self._on_lost: Callable[[SandboxError], None]
+        os.set_blocking(reader, False)
+        os.set_blocking(writer, False)
+
+    def start(
+        self,
+        on_frame: Callable[[bytes], None],
+        on_lost: Callable[[SandboxError], None],
+    ) -> None:
+        """Start reading. `on_lost` is called if the peer ends the connection."""
+        self._on_frame = on_frame
+        self._on_lost = on_lost
+        self._loop.add_reader(self._reader, self._read)
+
+    def send(self, payload: bytes) -> None:
+        """Send one frame, or keep it until the peer has room."""
+        if self._closed:
+            return
+        was_waiting = bool(self._unsent)
+        self._unsent += frame(payload)
+        self._write(was_waiting)
+        if self._may_block:
+            self.drain(BACK_PRESSURE_BYTES)
+        elif len(self._unsent) > MAX_UNSENT_BYTES:
+            self._lose(ProtocolError("The peer has stopped reading"))
+
+    def drain(self, down_to: int = 0) -> None:
+        """Block the thread until at most `down_to` bytes are unsent."""
+        while len(self._unsent) > down_to:
+            poller = select.poll()
+            poller.register(self._writer, select.POLLOUT)
+            poller.poll()
+            self._write()
+
+    def close(self) -> None:
+        """Close the descriptors. What is unsent is dropped."""
+        if self._closed:
+            return
+        self._closed = True
+        self._unsent.clear()
+        self._watch_for_stall()
+        self._loop.remove_reader(self._reader)
+        self._loop.remove_writer(self._writer)
+        for descriptor in {self._reader, self._writer}:
+            os.close(descriptor)
+
+    def _write(self, was_waiting: bool = True) -> None:
+        try:
+            del self._unsent[: os.write(self._writer, self._unsent)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            # The peer is gone. Its last frames may still be unread, so leave it to
+            # the reading side to notice.
+            self._unsent.clear()
+        if self._unsent and not was_waiting:
+            self._loop.add_writer(self._writer, self._write)
+        elif was_waiting and not self._unsent:
+            self._loop.remove_writer(self._writer)
+
+    def _read(self) -> None:
+        try:
+            data = os.read(self._reader, BATCH_BYTES)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if not data:
+            self._lose(
+                self._truncated("ended")
+                if self._frames.partial
+                else ChannelClosedError("The peer closed the connection")
+            )
+            return
+        try:
+            for payload in self._frames.feed(data):
+                self._on_frame(payload)
+                if self._closed:
+                    return
+        except ProtocolError as err:
+            self._lose(err)
+        else:
+            self._watch_for_stall()
+
+    def _watch_for_stall(self) -> None:
+        if self._stall_timer:
+            self._stall_timer.cancel()
+            self._stall_timer = None
+        if self._frames.partial and not self._closed:
+            self._stall_timer = self._loop.call_later(
+                STALLED_FRAME_SECONDS, lambda: self._lose(self._truncated("stalled"))
+            )
+
+    def _truncated(self, how: str) -> ProtocolError:
+        return ProtocolError(
+            f"Truncated frame: the stream {how} after {self._frames.partial} bytes"
+        )
+
+    def _lose(self, reason: SandboxError) -> None:
+        if not self._closed:
+            self.close()
+            self._on_lost(reason)

@@ -1,0 +1,24 @@
+"""The URLs that name a transport."""
+
+from typing import Final
+
+from .errors import UnsupportedUrlError
+
+STDIO: Final = "stdio://"
+UNIX: Final = "unix://"
+
+
+def socket_path(url: str) -> str | None:
+    """Return the path of a `unix://` URL, or None for `stdio://`."""
+    if url == STDIO:
+        return None
+    if url.startswith(UNIX) and url != UNIX:
+        return url.removeprefix(UNIX)
+    problem = (
+        "WebSocket URLs are reserved and not supported"
+        if url.startswith(("ws://", "wss://"))
+        else "no such transport"
+    )
+    raise UnsupportedUrlError(
+        f"Cannot use {url!r}: {problem}. Use {STDIO} or {UNIX}PATH"
+    )

@@ -1,0 +1,273 @@
+"""Dynamic values as JSON that keeps their types.
+
+What JSON lacks is written as `{"$": [tag, payload]}`, with a tag from a closed
+set. Enums and records keep their class only if the receiver has allowed it, and
+are plain values and dictionaries otherwise: a name from the peer is only ever a
+key into that list.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Collection, Mapping
+import dataclasses
+from datetime import date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
+from enum import Enum
+from inspect import signature
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from math import isfinite
+from pathlib import Path, PurePath
+from typing import Any
+from uuid import UUID
+
+import orjson
+
+from .errors import EncodeError, ProtocolError
+from .limits import MAX_VALUE_DEPTH
+
+_TAG = "$"
+_JSON_INTEGERS = range(-(2**63), 2**64)
+
+# Tag, the classes that get it, and how to write and to read the payload.
+_SCALARS: tuple[
+    tuple[str, type | tuple[type, ...], Callable[[Any], Any], Callable[[Any], Any]], ...
+] = (
+    ("date", date, date.isoformat, date.fromisoformat),
+    ("time", time, time.isoformat, time.fromisoformat),
+    (
+        "timedelta",
+        timedelta,
+        lambda value: [value.days, value.seconds, value.microseconds],
+        lambda parts: timedelta(*parts),
+    ),
+    ("decimal", Decimal, str, Decimal),
+    (
+        "bytes",
+        (bytes, bytearray),
+        lambda value: b64encode(value).decode(),
+        lambda text: b64decode(text, validate=True),
+    ),
+    ("uuid", UUID, str, UUID),
+    ("path", PurePath, str, Path),
+    ("ip", (IPv4Address, IPv6Address), str, ip_address),
+    ("int", int, hex, lambda text: int(text, 16)),
+    ("float", float, repr, float),
+)
+_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **{tag: read for tag, _, _, read in _SCALARS},
+    **_COLLECTIONS,
+    "dict": dict,
+}
+
+
+def class_name(cls: type) -> str:
+    """Return the name that a class has on the wire."""
+    return f"{cls.__module__}:{cls.__qualname__}"
+
+
+class ValueCodec:
+    """Encodes and decodes dynamic values."""
+
+    def __init__(self) -> None:
+        """Start with no enum or record allowed."""
+        self.home_zone: Callable[[], tzinfo | None] = lambda: None
+        """Times in this zone keep it. Any other zone becomes its offset."""
+        self._enums: dict[str, type[Enum]] = {}
+        self._records: dict[str, type] = {}
+        self._fields: dict[type, tuple[str, ...]] = {}
+        self._readers = _READERS | {
+            "datetime": self._read_datetime,
+            "enum": self._read_enum,
+            "record": self._read_record,
+        }
+
+    def allow(self, *classes: type) -> None:
+        """Let values of these enums and records keep their class.
+
+        A record is a class that keeps each argument in an attribute of that name.
+        """
+        for cls in classes:
+            if issubclass(cls, Enum):
+                self._enums[class_name(cls)] = cls
+            else:
+                self._records[class_name(cls)] = cls
+                self._fields[cls] = tuple(signature(cls).parameters)
+
+    def allow_enums_in(self, *namespaces: object) -> None:
+        """Allow every enum that these modules define or import."""
+        for namespace in namespaces:
+            self.allow(
+                *(
+                    member
+                    for member in vars(namespace).values()
+                    if isinstance(member, type) and issubclass(member, Enum)
+                )
+            )
+
+    def encode(self, value: Any, *, lenient: bool = False) -> bytes:
+        """Return `value` as bytes. With `lenient`, unknown objects become text."""
+        try:
+            return orjson.dumps(self._write(value, MAX_VALUE_DEPTH, lenient))
+        except orjson.JSONEncodeError as err:
+            raise EncodeError(f"A value cannot be encoded: {err}") from err
+
+    def decode(self, data: bytes) -> Any:
+        """Return the value in `data`. An unset field is None."""
+        if not data:
+            return None
+        try:
+            value = orjson.loads(data)
+            if (
+                b'"$"' not in data
+                and data.count(b"[") + data.count(b"{") <= MAX_VALUE_DEPTH
+            ):
+                return value
+            return self._read(value, MAX_VALUE_DEPTH)
+        except (
+            ArithmeticError,
+            AttributeError,
+            LookupError,
+            TypeError,
+            ValueError,
+        ) as err:
+            raise ProtocolError(f"Garbled value: {err!r:.200}") from err
+
+    def decode_dict(self, data: bytes) -> dict[str, Any]:
+        """Return the dictionary in `data`. An unset field is an empty one."""
+        if (value := self.decode(data)) is None:
+            return {}
+        if type(value) is not dict:
+            raise ProtocolError(f"Expected a dictionary, got {type(value).__name__}")
+        return value
+
+    def _write(self, value: Any, room: int, lenient: bool) -> Any:
+        cls = type(value)
+        if (
+            cls is str
+            or cls is bool
+            or value is None
+            or (cls is int and value in _JSON_INTEGERS)
+            or (cls is float and isfinite(value))
+        ):
+            return value
+        if not room:
+            raise EncodeError(f"A value is nested more than {MAX_VALUE_DEPTH} deep")
+        room -= 1
+        if cls is list:
+            return [self._write(item, room, lenient) for item in value]
+        if isinstance(value, Enum):
+            return {
+                _TAG: [
+                    "enum",
+                    [class_name(cls), self._write(value.value, room, lenient)],
+                ]
+            }
+        if isinstance(value, (dict, Mapping)):
+            return self._write_mapping(value, room, lenient)
+        return self._write_object(value, room, lenient)
+
+    def _write_mapping(self, value: Mapping[Any, Any], room: int, lenient: bool) -> Any:
+        write = self._write
+        if _TAG not in value and all(isinstance(key, str) for key in value):
+            return {
+                str.__str__(key): write(item, room, lenient)
+                for key, item in value.items()
+            }
+        pairs = [
+            [write(key, room, lenient), write(item, room, lenient)]
+            for key, item in value.items()
+        ]
+        return {_TAG: ["dict", pairs]}
+
+    def _write_object(self, value: Any, room: int, lenient: bool) -> Any:
+        for tag, cls in _COLLECTIONS.items():
+            if isinstance(value, cls):
+                items: Any = value
+                return {_TAG: [tag, [self._write(i, room, lenient) for i in items]]}
+        if (plain := _as_builtin(value)) is not value:
+            return self._write(plain, room + 1, lenient)
+        if isinstance(value, datetime):
+            zone = getattr(value.tzinfo, "key", None)
+            return {_TAG: ["datetime", [datetime.isoformat(value), zone]]}
+        for tag, classes, write, _ in _SCALARS:
+            if isinstance(value, classes):
+                return {_TAG: [tag, write(value)]}
+        for cls in type(value).__mro__:
+            if (names := self._fields.get(cls)) is not None:
+                fields = {name: getattr(value, name) for name in names}
+                payload = [class_name(cls), self._write_mapping(fields, room, lenient)]
+                return {_TAG: ["record", payload]}
+        return self._write(_as_json(value, lenient), room, lenient)
+
+    def _read(self, value: Any, room: int) -> Any:
+        cls = type(value)
+        if cls is not list and cls is not dict:
+            return value
+        if not room:
+            raise ValueError(f"nested more than {MAX_VALUE_DEPTH} deep")
+        room -= 1
+        if cls is list:
+            return [self._read(item, room) for item in value]
+        if _TAG not in value:
+            return {key: self._read(item, room) for key, item in value.items()}
+        tag, payload = value[_TAG]
+        # A tag and its payload are one level, as they were for the writer.
+        if tag == "dict":
+            payload = [[self._read(part, room) for part in pair] for pair in payload]
+        elif tag == "record":
+            payload = [
+                payload[0],
+                {k: self._read(v, room) for k, v in payload[1].items()},
+            ]
+        elif type(payload) is list:
+            payload = [self._read(item, room) for item in payload]
+        return self._readers[tag](payload)
+
+    def _read_datetime(self, payload: list[Any]) -> datetime:
+        text, zone = payload
+        moment = datetime.fromisoformat(text)
+        if zone and zone == getattr(home := self.home_zone(), "key", None):
+            return moment.astimezone(home)
+        return moment
+
+    def _read_enum(self, payload: list[Any]) -> Any:
+        name, value = payload
+        return cls(value) if (cls := self._enums.get(name)) else value
+
+    def _read_record(self, payload: list[Any]) -> Any:
+        name, fields = payload
+        if (cls := self._records.get(name)) is None:
+            return fields
+        # The constructor ran on the other side, and need not give the same twice.
+        record: Any = object.__new__(cls)
+        for field in self._fields[cls]:
+            object.__setattr__(record, field, fields[field])
+        return record
+
+
+def _as_builtin(value: Any) -> Any:
+    """Return an instance of a subclass of str, int or float as that class."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float):
+        return float(value)
+    return value
+
+
+def _as_json(value: Any, lenient: bool) -> Any:
+    """Return what Home Assistant's JSON writer would make of an unknown object."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {
+            field.name: getattr(value, field.name)
+            for field in dataclasses.fields(value)
+            if not field.name.startswith("_")
+        }
+    if callable(getattr(value, "as_dict", None)):
+        return value.as_dict()
+    if isinstance(value, Collection):
+        return list(value)
+    if lenient:
+        return str(value)
+    raise EncodeError(f"A value of type {type(value).__qualname__} cannot be encoded")
