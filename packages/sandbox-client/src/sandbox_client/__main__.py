@@ -1,0 +1,52 @@
+"""`python -m sandbox_client --name GROUP --url URL`."""
+
+import argparse
+import faulthandler
+import socket
+import sys
+from typing import NoReturn
+
+from sandbox_protocol import UnsupportedUrlError
+from sandbox_protocol.urls import STDIO, socket_path
+
+from . import process
+
+
+def main() -> NoReturn:
+    """Connect to main, and serve it until it says stop or goes away."""
+    parser = argparse.ArgumentParser(
+        prog="python -m sandbox_client",
+        description="Run the integrations of one sandbox group for Home Assistant.",
+    )
+    parser.add_argument("--name", required=True, help="the group's name")
+    parser.add_argument(
+        "--url", default=STDIO, help=f"{STDIO} (the default) or unix://PATH"
+    )
+    parser.add_argument("--lifeline", type=int, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    try:
+        path = socket_path(arguments.url)
+    except UnsupportedUrlError as err:
+        parser.error(str(err))
+
+    faulthandler.enable()
+    if arguments.lifeline is not None:
+        process.die_with_main(arguments.lifeline)
+    if path is None:
+        reader, writer = process.take_stdio()
+    else:
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            connection.connect(path)
+        except OSError as err:
+            sys.exit(f"Cannot connect to {arguments.url}: {err.strerror or err}")
+        reader = writer = connection.detach()
+
+    # Importing Home Assistant takes a second, which a mistake above need not wait for.
+    from .runtime import run  # noqa: PLC0415
+
+    process.exit_now(run(arguments.name, reader, writer))
+
+
+if __name__ == "__main__":
+    main()

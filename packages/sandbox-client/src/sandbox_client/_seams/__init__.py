@@ -1,0 +1,16 @@
+"""Everything private in Home Assistant that the child relies on.
+
+No module outside this package uses such a name. Each module here says why it must,
+and lists its names in `NEEDS`. A seam acts only on the `hass` it was opened for.
+"""
+
+from sandbox_protocol.seams import missing
+
+from . import components, entities, entries, flows, registries, services, storage
+
+_SEAMS = (components, entities, entries, flows, registries, services, storage)
+
+
+def verify() -> list[str]:
+    """Return the names that the running release lacks."""
+    return missing(name for seam in _SEAMS for name in seam.NEEDS)

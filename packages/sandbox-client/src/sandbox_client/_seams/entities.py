@@ -1,0 +1,61 @@
+"""The moment between an entity getting its row and being added.
+
+Main assigns entity ids, and an entity must have its final one before
+`async_added_to_hass`. No public hook runs there.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.entity import Entity
+from homeassistant.helpers.entity_platform import EntityPlatform
+from homeassistant.util.hass_dict import HassKey
+
+from sandbox_protocol.seams import intercept
+
+NEEDS = (
+    "homeassistant.helpers.entity:Entity._entity_component_unrecorded_attributes",
+    "homeassistant.helpers.entity:Entity.internal_integration_suggested_object_id",
+    "homeassistant.helpers.entity_platform:EntityPlatform._async_add_entity_impl",
+    "homeassistant.helpers.entity_platform:EntityPlatform._entity_id_already_exists",
+)
+
+type Admit = Callable[[EntityPlatform, Entity], Awaitable[bool]]
+
+_ADMIT: HassKey[Admit] = HassKey("sandbox_client.admit")
+
+
+def open_adding(hass: HomeAssistant, admit: Admit) -> None:
+    """Let `admit` change each new entity's id, or turn the entity away."""
+    hass.data[_ADMIT] = admit
+    intercept(EntityPlatform, "_async_add_entity_impl", _async_add_entity_impl)
+
+
+async def _async_add_entity_impl(
+    original: Callable[..., Awaitable[bool | None]],
+    platform: EntityPlatform,
+    entity: Entity,
+    *args: Any,
+) -> bool | None:
+    restored = await original(platform, entity, *args)
+    if restored is None or (admit := platform.hass.data.get(_ADMIT)) is None:
+        return restored
+    if not await admit(platform, entity):
+        entity.add_to_platform_abort()
+        return None
+    return platform._entity_id_already_exists(entity.entity_id)[1]
+
+
+def wanted_object_id(entity: Entity) -> str:
+    """Return what an entity without a row wants its id to be made from."""
+    return entity.internal_integration_suggested_object_id or str(
+        entity.suggested_object_id or ""
+    )
+
+
+def unrecorded_attributes(entity: Entity) -> frozenset[str]:
+    """Return the attributes that the recorder should leave out."""
+    return (
+        entity._entity_component_unrecorded_attributes | entity._unrecorded_attributes
+    )

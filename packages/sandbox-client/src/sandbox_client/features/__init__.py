@@ -1,0 +1,69 @@
+"""What crosses to main, one module for each feature.
+
+Each has a module of the same name in the host, and its messages in the `.proto`
+file of that name.
+"""
+
+from homeassistant.core import HomeAssistant
+
+from sandbox_protocol import Channel
+from sandbox_protocol.messages.core_pb2 import Start
+
+from .base import Feature
+from .core import CoreFollower
+from .devices import DeviceReplica
+from .entities import EntityBridge
+from .entries import EntryRunner
+from .events import EventMirror
+from .facades import Facades
+from .flows import FlowRunner
+from .forecasts import ForecastMirror
+from .gaps import GapReporter
+from .integrations import IntegrationRunner
+from .logs import LogForwarder
+from .requirements import RequirementInstaller
+from .restore import Checkpoints
+from .rows import RowReplica
+from .services import ServiceMirror
+from .states import StateMirror
+from .storage import RemoteStorage
+
+
+class Features:
+    """The features of one child, through which they find each other."""
+
+    def __init__(self, hass: HomeAssistant, channel: Channel, start: Start) -> None:
+        """Join a new, empty Home Assistant to main."""
+        self.hass = hass
+        self.channel = channel
+        self.start = start
+        self._all: list[Feature] = []
+
+        self._add(LogForwarder)
+        self._add(RemoteStorage)
+        self._add(RequirementInstaller)
+        self._add(CoreFollower)
+        self.integrations = self._add(IntegrationRunner)
+        self.gaps = self._add(GapReporter)
+        self._add(Facades)
+        self.entries = self._add(EntryRunner)
+        self._add(FlowRunner)
+        self.devices = self._add(DeviceReplica)
+        self.rows = self._add(RowReplica)
+        self.checkpoints = self._add(Checkpoints)
+        self.entities = self._add(EntityBridge)
+        self._add(StateMirror)
+        self._add(ForecastMirror)
+        self.services = self._add(ServiceMirror)
+        self._add(EventMirror)
+
+    async def async_start(self) -> None:
+        """Tell each feature that the registries have loaded."""
+        for feature in self._all:
+            await feature.async_start()
+
+    def _add[F: Feature](self, kind: type[F]) -> F:
+        feature = kind(self)
+        feature.register()
+        self._all.append(feature)
+        return feature

@@ -1,0 +1,59 @@
+"""Follows main's core configuration and run state."""
+
+from zoneinfo import ZoneInfo
+
+from homeassistant.components.http import ApiConfig
+from homeassistant.const import (
+    EVENT_CORE_CONFIG_UPDATE,
+    EVENT_HOMEASSISTANT_START,
+    EVENT_HOMEASSISTANT_STARTED,
+)
+from homeassistant.core import Context, CoreState
+from homeassistant.util import dt as dt_util
+from homeassistant.util.unit_system import get_unit_system
+
+from sandbox_protocol.messages import core_pb2 as pb
+from sandbox_protocol.tables.fields import CORE_CONFIG
+
+from .base import Feature
+
+
+def context_from(message: pb.Context) -> Context:
+    """Return the context that main handed down."""
+    return Context(message.user_id or None, message.parent_id or None, message.id)
+
+
+class CoreFollower(Feature):
+    """Keeps `hass.config` and `hass.state` as main's are."""
+
+    def register(self) -> None:
+        """Handle main's changes."""
+        self.channel.on_push(pb.CoreConfig, self._on_config)
+        self.channel.on_push(pb.RunState, self._on_run_state)
+        config = self.hass.config
+        config.media_dirs = {"local": config.path("media")}
+        config.allowlist_external_dirs = {config.path("www"), config.path("media")}
+        self._on_config(self.features.start.config)
+
+    def _on_config(self, message: pb.CoreConfig) -> None:
+        values = self.values.decode(message.values)
+        config = self.hass.config
+        for name in CORE_CONFIG:
+            setattr(config, name, values[name])
+        config.units = get_unit_system(values["unit_system"])
+        config.api = ApiConfig(*values["api"]) if values["api"] else None
+        # Reading the zone here, and not in the executor, keeps pushes in order.
+        config.time_zone = values["time_zone"]
+        dt_util.set_default_time_zone(ZoneInfo(config.time_zone))
+        if message.event_data:
+            data = self.values.decode(message.event_data)
+            self.hass.bus.async_fire(EVENT_CORE_CONFIG_UPDATE, data)
+
+    def _on_run_state(self, message: pb.RunState) -> None:
+        hass = self.hass
+        if hass.state is CoreState.not_running:
+            hass.set_state(CoreState.starting)
+            hass.bus.async_fire(EVENT_HOMEASSISTANT_START)
+        if message.started and hass.state is CoreState.starting:
+            hass.set_state(CoreState.running)
+            hass.bus.async_fire(EVENT_HOMEASSISTANT_STARTED)

@@ -1,0 +1,159 @@
+"""Tells main what an integration did that does not cross.
+
+Main names it in a repair issue, so that nothing is dropped in silence.
+"""
+
+import inspect
+from types import FrameType
+from typing import Any
+
+from homeassistant.components import persistent_notification
+from homeassistant.config_entries import current_entry
+from homeassistant.core import Event, ServiceRegistry, State, StateMachine, callback
+from homeassistant.helpers import entity_registry as er, issue_registry as ir
+
+from sandbox_protocol.messages.gaps_pb2 import Gap
+from sandbox_protocol.tables.components import PRIVATE
+from sandbox_protocol.tables.entities import ENTITY_DOMAINS
+from sandbox_protocol.text import one_line
+
+from .base import Feature
+
+_PACKAGES = ("custom_components.", "homeassistant.components.")
+
+# Main shows fewer still. This only keeps a loop over names from growing a set.
+_MAX_REPORTED = 1000
+
+
+class GapReporter(Feature):
+    """Watches for side effects that stay in the child."""
+
+    def register(self) -> None:
+        """Watch the state machine and the action registry, which are still empty."""
+        self._reported: set[tuple[str, str, str]] = set()
+        hass = self.hass
+        hass.states = _WatchedStates(self)
+        hass.services = _WatchedServices(self)
+        hass.bus.async_listen(ir.EVENT_REPAIRS_ISSUE_REGISTRY_UPDATED, self._on_issue)
+        persistent_notification.async_register_callback(hass, self._on_notification)
+
+    def report(self, kind: str, name: object, integration: str | None = None) -> None:
+        """Report something that `integration`, or the one now running, did."""
+        if not (integration := integration or self.culprit()):
+            return
+        gap = (integration, kind, one_line(str(name)))
+        if gap not in self._reported and len(self._reported) < _MAX_REPORTED:
+            self._reported.add(gap)
+            message = Gap(integration=integration, kind=kind, name=gap[2])
+            self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+
+    def culprit(self) -> str | None:
+        """Return the hosted integration on whose behalf this code runs, if any."""
+        hosted = self.features.integrations.hosted
+        frame = inspect.currentframe()
+        while frame:
+            if (domain := _component_of(frame)) in hosted:
+                return domain
+            if domain in PRIVATE and domain != persistent_notification.DOMAIN:
+                return None
+            frame = frame.f_back
+        return None
+
+    def blame(self) -> str | None:
+        """Like `culprit`, but also for a coroutine that was handed to a task."""
+        hosted = self.features.integrations.hosted
+        if entry := current_entry.get():
+            return self.culprit() or entry.domain
+        return self.culprit() or (next(iter(hosted)) if len(hosted) == 1 else None)
+
+    def is_own(self, entity_id: str) -> bool:
+        """Return whether an entity id is one of the hosted integrations'."""
+        return (
+            entity_id.partition(".")[0] in self.features.integrations.hosted
+            or er.async_get(self.hass).async_is_registered(entity_id)
+            or not self.hass.states.async_available(entity_id)
+        )
+
+    @callback
+    def _on_issue(self, event: Event[ir.EventIssueRegistryUpdatedData]) -> None:
+        issue = ir.async_get(self.hass).async_get_issue(
+            event.data["domain"], event.data["issue_id"]
+        )
+        hosted = self.features.integrations.hosted
+        for domain in hosted & {issue.domain, issue.issue_domain} if issue else ():
+            self.report("repair issue", event.data["issue_id"], domain)
+
+    @callback
+    def _on_notification(
+        self, change: persistent_notification.UpdateType, notifications: dict[str, Any]
+    ) -> None:
+        if change is persistent_notification.UpdateType.ADDED:
+            for notification in notifications.values():
+                self.report(
+                    "notification", notification["title"] or notification["message"]
+                )
+
+
+def _component_of(frame: FrameType | None) -> str | None:
+    return component_of_module(frame.f_globals.get("__name__", "") if frame else "")
+
+
+def component_of_module(name: str) -> str | None:
+    """Return the domain of the integration that a module belongs to."""
+    for package in _PACKAGES:
+        if name.startswith(package):
+            return name.removeprefix(package).partition(".")[0]
+    return None
+
+
+class _WatchedStates(StateMachine):
+    """Notices an integration asking for the state of someone else's entity."""
+
+    __slots__ = ("_gaps",)
+
+    def __init__(self, gaps: GapReporter) -> None:
+        super().__init__(gaps.hass.bus, gaps.hass.loop)
+        self._gaps = gaps
+
+    def get(self, entity_id: str) -> State | None:
+        if (state := super().get(entity_id)) is None:
+            # Home Assistant itself often asks about ids that do not exist.
+            here = inspect.currentframe()
+            caller = _component_of(here.f_back if here else None)
+            hosted = self._gaps.features.integrations.hosted
+            if caller in hosted and not self._gaps.is_own(entity_id):
+                self._gaps.report("reading the state of", entity_id, caller)
+        return state
+
+
+class _WatchedServices(ServiceRegistry):
+    """Notices an integration calling an action that would run on main."""
+
+    __slots__ = ("_gaps",)
+
+    def __init__(self, gaps: GapReporter) -> None:
+        super().__init__(gaps.hass)
+        self._gaps = gaps
+
+    async def async_call(
+        self,
+        domain: str,
+        service: str,
+        service_data: dict[str, Any] | None = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        gaps = self._gaps
+        if domain not in gaps.features.integrations.hosted and not (
+            gaps.features.services.is_mirrored(domain, service)
+        ):
+            ids = {**(service_data or {}), **(kwargs.get("target") or {})}.get(
+                "entity_id"
+            )
+            ids = ids if isinstance(ids, list) else [ids]
+            if not (
+                domain in (*ENTITY_DOMAINS, "homeassistant")
+                and all(isinstance(each, str) and gaps.is_own(each) for each in ids)
+            ):
+                gaps.report("calling the action", f"{domain}.{service}", gaps.blame())
+        return await super().async_call(domain, service, service_data, *args, **kwargs)

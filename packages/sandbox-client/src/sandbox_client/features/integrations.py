@@ -1,0 +1,109 @@
+"""Loads, describes and sets up the integrations that main places here."""
+
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+from pathlib import Path
+import sys
+from typing import Any
+
+from homeassistant import loader
+from homeassistant.helpers.typing import ConfigType
+from homeassistant.setup import async_process_deps_reqs, async_setup_component
+from homeassistant.util.json import load_json_object
+
+from sandbox_protocol.messages import integrations_pb2 as pb
+from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.tables.components import FACADES, PRIVATE
+
+from .._seams.components import add_custom_integration, open_setup
+from .base import Feature
+
+
+class IntegrationRunner(Feature):
+    """Knows which integrations the child hosts."""
+
+    def register(self) -> None:
+        """Decide from now on which components run."""
+        self.hosted: set[str] = set()
+        self.config: ConfigType = {}
+        self._unread: dict[str, Path] = {}
+        self.channel.on_push(pb.Attach, self._on_attach)
+        self.channel.on_call(pb.Describe, self._async_describe)
+        self.channel.on_call(pb.SetUpIntegration, self._async_set_up)
+        open_setup(self.hass, self._stands_in)
+
+    def _stands_in(self, domain: str) -> bool:
+        if domain in self.hosted or domain in PRIVATE:
+            return False
+        if domain in FACADES:
+            self.hass.config.components.add(domain)
+        else:
+            self.features.gaps.report("dependency", domain)
+        return True
+
+    def _on_attach(self, message: pb.Attach) -> None:
+        self.hosted.add(message.domain)
+        if message.path:
+            self._unread[message.domain] = Path(message.path)
+
+    async def _async_load(self, domain: str) -> loader.Integration:
+        """Return an integration, with its dependencies and requirements in place."""
+        hass = self.hass
+        if folder := self._unread.get(domain):
+            integration = await hass.async_add_executor_job(self._read_custom, folder)
+            if self._unread.pop(domain, None):
+                add_custom_integration(hass, integration)
+        integration = await loader.async_get_integration(hass, domain)
+        await async_process_deps_reqs(hass, self.config, integration)
+        return integration
+
+    def _read_custom(self, folder: Path) -> loader.Integration:
+        """Read a custom integration from main's folder."""
+        # The package is made here, so that main's `__init__.py` does not run.
+        spec = ModuleSpec(loader.PACKAGE_CUSTOM_COMPONENTS, None, is_package=True)
+        package = sys.modules.setdefault(spec.name, module_from_spec(spec))
+        if str(folder.parent) not in package.__path__:
+            package.__path__ = [*package.__path__, str(folder.parent)]
+        manifest: Any = load_json_object(folder / "manifest.json")
+        built_in = Path(loader.__file__).with_name("components")
+        for key in ("dependencies", "after_dependencies"):
+            manifest[key] = [
+                domain
+                for domain in manifest.get(key, ())
+                if domain in self.hosted
+                or (built_in / domain / "manifest.json").exists()
+            ]
+        files = {path.name for path in folder.iterdir()}
+        name = f"{spec.name}.{folder.name}"
+        return loader.Integration(self.hass, name, folder, manifest, files)
+
+    async def _async_describe(self, request: pb.Describe) -> pb.Description:
+        integration = await self._async_load(request.domain)
+        component = await integration.async_get_component()
+        entries = self.hass.config_entries.async_entries(request.domain)
+        if integration.platforms_exists(("config_flow",)):
+            await integration.async_get_platform("config_flow")
+        return pb.Description(
+            supports_unload=hasattr(component, "async_unload_entry"),
+            supports_remove_device=hasattr(
+                component, "async_remove_config_entry_device"
+            ),
+            entries={
+                entry.entry_id: pb.EntryDescription(
+                    supports_options=entry.supports_options,
+                    supports_reconfigure=entry.supports_reconfigure,
+                    subentry_types=[
+                        pb.SubentryType(name=name, **flags)
+                        for name, flags in entry.supported_subentry_types.items()
+                    ],
+                )
+                for entry in entries
+            },
+        )
+
+    async def _async_set_up(self, request: pb.SetUpIntegration) -> Value:
+        self.config.update(self.values.decode_dict(request.config))
+        await self._async_load(request.domain)
+        return self.answer(
+            await async_setup_component(self.hass, request.domain, self.config)
+        )

@@ -1,0 +1,69 @@
+"""Sends log records to main, and follows main's log levels."""
+
+import logging
+import threading
+
+from homeassistant.const import EVENT_LOGGING_CHANGED
+
+from sandbox_protocol.messages import logs_pb2 as pb
+from sandbox_protocol.text import printable
+
+from .base import Feature
+
+_FORMATTER = logging.Formatter()
+
+
+class LogForwarder(Feature):
+    """The child's only log handler."""
+
+    def register(self) -> None:
+        """Take every record of the process."""
+        self._levels: dict[str, int] = {}
+        self.channel.on_push(pb.LogLevels, self._on_levels)
+        logging.getLogger().addHandler(_Handler(self))
+        logging.captureWarnings(True)
+
+    def forward(self, record: logging.LogRecord) -> None:
+        """Send a record. Any thread may call this."""
+        message = pb.LogRecord(
+            logger=printable(record.name),
+            level=record.levelno,
+            message=printable(record.getMessage()),
+            traceback=printable(_traceback(record)),
+            path=printable(record.pathname),
+            line=record.lineno or 0,
+            thread=printable(record.threadName or ""),
+        )
+        if threading.get_ident() == self.hass.loop_thread_id:
+            self.channel.push(message)
+            if record.levelno >= logging.WARNING:
+                # What was logged just before a crash is what explains it.
+                self.channel.flush()
+        else:
+            self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+
+    def _on_levels(self, message: pb.LogLevels) -> None:
+        levels = dict(message.levels)
+        for name, level in (
+            dict.fromkeys(self._levels, logging.NOTSET) | levels
+        ).items():
+            logging.getLogger(name).setLevel(level)
+        self._levels = levels
+        self.hass.bus.async_fire(EVENT_LOGGING_CHANGED)
+
+
+class _Handler(logging.Handler):
+    def __init__(self, forwarder: LogForwarder) -> None:
+        super().__init__()
+        self._forwarder = forwarder
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            self._forwarder.forward(record)
+        except Exception:  # noqa: BLE001
+            self.handleError(record)
+
+
+def _traceback(record: logging.LogRecord) -> str:
+    exception = _FORMATTER.formatException(record.exc_info) if record.exc_info else ""
+    return "\n".join(filter(None, (exception, record.stack_info)))

@@ -1,0 +1,50 @@
+"""Keeps main's copy of restore state fresh, for the case of a crash.
+
+Home Assistant saves restore state every 15 minutes and when it stops. That goes
+through a store like any other. A crash would lose what came after.
+"""
+
+import logging
+
+from homeassistant.core import callback
+from homeassistant.helpers.json import json_bytes
+from homeassistant.helpers.restore_state import RestoreEntity, StoredState
+from homeassistant.util import dt as dt_util
+
+from sandbox_protocol.messages.restore_pb2 import Checkpoint
+
+from .base import Feature
+
+_LOGGER = logging.getLogger(__name__)
+
+
+class Checkpoints(Feature):
+    """Sends what each changed entity would restore from, once per turn of the loop."""
+
+    def register(self) -> None:
+        """Start with nothing changed."""
+        self._changed: dict[int, RestoreEntity] = {}
+
+    def mark(self, handle: int, entity: RestoreEntity) -> None:
+        """Note that an entity wrote its state."""
+        if not self._changed:
+            self.hass.loop.call_soon(self.flush)
+        self._changed[handle] = entity
+
+    @callback
+    def flush(self) -> None:
+        """Send the checkpoints that are due."""
+        changed, self._changed = self._changed, {}
+        for handle, entity in changed.items():
+            if (state := self.hass.states.get(entity.entity_id)) is None:
+                continue
+            row_id = entity.registry_entry.id if entity.registry_entry else None
+            try:
+                extra = entity.extra_restore_state_data
+                stored = StoredState(state, extra, dt_util.utcnow(), row_id).as_dict()
+                self.channel.push(
+                    Checkpoint(handle=handle, stored_state=json_bytes(stored))
+                )
+            except Exception:
+                # Home Assistant reports the same fault when it next saves.
+                _LOGGER.debug("No checkpoint of %s", entity.entity_id, exc_info=True)

@@ -1,0 +1,53 @@
+"""Mirrors the states that an integration sets without an entity."""
+
+from typing import Any
+
+from homeassistant.const import ATTR_RESTORED, EVENT_STATE_CHANGED
+from homeassistant.core import Event, EventStateChangedData, callback
+from homeassistant.helpers.entity import entity_sources
+
+from sandbox_protocol import EncodeError
+from sandbox_protocol.messages.states_pb2 import SetState
+
+from .base import Feature, log_unsent
+
+
+class StateMirror(Feature):
+    """Forwards `hass.states.async_set`. Main refuses an id that is someone else's."""
+
+    def register(self) -> None:
+        """Watch the state machine."""
+        self._sent: set[str] = set()
+        self.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state, self._is_bare)
+
+    @callback
+    def _is_bare(self, data: Any) -> bool:
+        entity_id, state = data["entity_id"], data["new_state"]
+        if state is None:
+            return entity_id in self._sent
+        return (
+            entity_id not in entity_sources(self.hass)
+            and ATTR_RESTORED not in state.attributes
+        )
+
+    @callback
+    def _on_state(self, event: Event[EventStateChangedData]) -> None:
+        entity_id = event.data["entity_id"]
+        message = SetState(entity_id=entity_id, context_id=event.context.id)
+        gaps = self.features.gaps
+        if (state := event.data["new_state"]) is None:
+            self._sent.remove(entity_id)
+            self.channel.push(message)
+        elif not self.features.entities.crosses(state.domain):
+            gaps.report("setting the state of", entity_id)
+        else:
+            self._sent.add(entity_id)
+            try:
+                message.state = state.state
+                message.attributes = self.values.encode(state.attributes)
+                message.force_update = state.last_changed == state.last_updated
+                self.channel.push(message)
+            except EncodeError as err:
+                log_unsent(
+                    gaps.blame() or state.domain, f"The state of {entity_id}", err
+                )

@@ -1,0 +1,115 @@
+"""The child's private Home Assistant, and the features that join it to main."""
+
+import asyncio
+from pkgutil import resolve_name
+import signal
+import sys
+
+from homeassistant import block_async_io, bootstrap, loader, runner
+from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE, __version__
+from homeassistant.core import CoreState, HomeAssistant
+from homeassistant.helpers import restore_state
+from homeassistant.setup import async_setup_component
+
+from sandbox_protocol import Channel, HandshakeError, SandboxError, Transport
+from sandbox_protocol.handshake import ready
+from sandbox_protocol.messages.channel_pb2 import Welcome
+from sandbox_protocol.messages.core_pb2 import Start, Stop
+from sandbox_protocol.tables.classes import home_assistant_codec
+
+from . import _seams
+from .features import Features
+
+# Set up in every Home Assistant, so integrations use them without asking.
+_ALWAYS = ("homeassistant", "persistent_notification", "network", "http")
+
+
+def run(group: str, reader: int, writer: int) -> int:
+    """Serve main over two descriptors, and return the exit code."""
+
+    async def serve() -> int:
+        transport = Transport(reader, writer, may_block=True)
+        channel = Channel(transport, home_assistant_codec(resolve_name), "main")
+        runtime = SandboxRuntime(group, channel)
+        loop.add_signal_handler(signal.SIGTERM, runtime.async_terminate)
+        block_async_io.enable()
+        try:
+            await runtime.async_run()
+        except SandboxError as err:
+            print(f"Sandbox {group}: {err}", file=sys.stderr)  # noqa: T201
+            return 1
+        channel.flush()
+        transport.drain()
+        return 0
+
+    loop = runner.create_event_loop()
+    asyncio.set_event_loop(loop)
+    return loop.run_until_complete(serve())
+
+
+class SandboxRuntime:
+    """Runs one group's integrations for main."""
+
+    def __init__(self, group: str, channel: Channel) -> None:
+        """Prepare to serve a channel that has not been started."""
+        self._group = group
+        self._channel = channel
+        self._hass: HomeAssistant | None = None
+        self._stopped = asyncio.Event()
+        self._tasks: list[asyncio.Task[None]] = []
+        channel.on_call(Start, self._async_start)
+        channel.on_push(Stop, self._stop)
+
+    async def async_run(self) -> None:
+        """Return after an orderly stop. Raise if the channel ends first."""
+        self._channel.start()
+        await self._channel.call(ready(self._group, __version__), Welcome)
+        closed = asyncio.create_task(self._channel.wait_closed())
+        stopped = asyncio.create_task(self._stopped.wait())
+        await asyncio.wait((closed, stopped), return_when=asyncio.FIRST_COMPLETED)
+        stopped.cancel()
+        if closed.done():
+            raise closed.result()
+        closed.cancel()
+
+    def async_terminate(self) -> None:
+        """Save what is unsaved and stop, without waiting for the integrations."""
+        self._tasks.append(asyncio.create_task(self._async_final_write()))
+
+    async def _async_start(self, request: Start) -> None:
+        hass = HomeAssistant(request.config_dir)
+        if gone := await hass.async_add_import_executor_job(_seams.verify):
+            raise HandshakeError(
+                f"This client does not support Home Assistant {__version__}, which"
+                f" lacks {', '.join(gone)}"
+            )
+        loader.async_setup(hass)
+        features = Features(hass, self._channel, request)
+        await bootstrap.async_load_base_functionality(hass)
+        await features.async_start()
+        for domain in _ALWAYS:
+            await async_setup_component(hass, domain, {})
+        self._hass = hass
+
+    def _stop(self, _: Stop) -> None:
+        self._tasks.append(asyncio.create_task(self._async_stop()))
+
+    async def _async_stop(self) -> None:
+        try:
+            if self._hass:
+                await self._hass.async_stop(force=True)
+        finally:
+            self._stopped.set()
+
+    async def _async_final_write(self) -> None:
+        try:
+            if hass := self._hass:
+                await restore_state.async_get(hass).async_dump_states()
+                hass.set_state(CoreState.final_write)
+                before = asyncio.all_tasks()
+                hass.bus.async_fire(EVENT_HOMEASSISTANT_FINAL_WRITE)
+                await asyncio.gather(
+                    *asyncio.all_tasks() - before, return_exceptions=True
+                )
+        finally:
+            self._stopped.set()
