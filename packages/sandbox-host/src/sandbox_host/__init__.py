@@ -1,0 +1,27 @@
+"""The Sandbox integration, which runs other integrations in processes of their own.
+
+Home Assistant imports this package at the very start of booting, and the command
+line imports it too. So it imports the rest only when that is needed.
+"""
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.importlib import async_import_module
+from homeassistant.helpers.typing import ConfigType
+import probatio
+
+from .const import CONF_TRANSPORT, DOMAIN
+
+CONFIG_SCHEMA = probatio.Schema(
+    {
+        probatio.Optional(DOMAIN): probatio.Any(
+            None, {probatio.Optional(CONF_TRANSPORT): probatio.In(("stdio", "unix"))}
+        )
+    },
+    extra=probatio.ALLOW_EXTRA,
+)
+
+
+async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
+    """Get ready to start sandboxes. None starts until an integration needs it."""
+    startup = await async_import_module(hass, f"{__name__}.startup")
+    return bool(await startup.async_setup(hass, config.get(DOMAIN) or {}))

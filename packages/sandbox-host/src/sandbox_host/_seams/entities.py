@@ -1,0 +1,115 @@
+"""An entity whose state was computed somewhere else.
+
+An entity's one way to the state machine computes the state from its properties,
+and its base classes keep restore state and registry options as it is added. The
+real entity in the child has done all of that already.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from homeassistant.core import Context, callback
+from homeassistant.core_config import DATA_CUSTOMIZE
+from homeassistant.helpers.entity import (
+    CalculatedState,
+    Entity,
+    EntityPlatformState,
+    StateInfo,
+)
+
+NEEDS = (
+    "homeassistant.helpers.entity:Entity._async_calculate_state",
+    "homeassistant.helpers.entity:Entity._async_write_ha_state",
+    "homeassistant.helpers.entity:Entity._context",
+    "homeassistant.helpers.entity:Entity._platform_state",
+    "homeassistant.helpers.entity:Entity.async_internal_added_to_hass",
+    "homeassistant.helpers.entity:Entity.async_internal_entity_id_changed",
+    "homeassistant.helpers.entity:Entity.async_internal_will_remove_from_hass",
+    "homeassistant.helpers.entity:Entity.internal_integration_suggested_object_id",
+)
+
+_OPTION_HOOKS = (
+    "async_internal_added_to_hass",
+    "async_internal_entity_id_changed",
+    "async_internal_will_remove_from_hass",
+    "async_registry_entry_updated",
+)
+
+
+class PublishingEntity(Entity):
+    """The last base class of an entity that publishes a given state."""
+
+    @callback
+    def async_publish(self) -> None:
+        """Take the place of computing and writing the state."""
+        raise NotImplementedError
+
+    @callback
+    def _async_write_ha_state(self) -> None:
+        if self._platform_state is EntityPlatformState.ADDED:
+            self.async_publish()
+
+    @callback
+    def async_set_state(
+        self,
+        state: str,
+        attributes: dict[str, Any],
+        force_update: bool,
+        context: Context | None,
+        info: StateInfo,
+    ) -> None:
+        """Write a state, with the user's `customize:` on top."""
+        customize = self.hass.data.get(DATA_CUSTOMIZE)
+        if customize is not None and (custom := customize.get(self.entity_id)):
+            attributes = attributes | custom
+        self.hass.states.async_set(
+            self.entity_id, state, attributes, force_update, context, info
+        )
+
+    @callback
+    def async_calculate(self) -> CalculatedState:
+        """Return what the domain's base class makes of the properties."""
+        return self._async_calculate_state()
+
+    @property
+    def caller_context(self) -> Context | None:
+        """Return the context of the action that is being run on the entity."""
+        return self._context
+
+    def suggest_object_id(self, object_id: str | None) -> None:
+        """Ask for an entity id, as an integration does by setting one."""
+        self.internal_integration_suggested_object_id = object_id
+
+
+def plain_hooks(*, keep_options: bool, keep_notifying: bool) -> dict[str, Any]:
+    """Return the members that undo a domain's own additions to `Entity`."""
+    names = ["async_prepare_to_add_to_hass", "async_entity_id_changed"]
+    if not keep_options:
+        names += _OPTION_HOOKS
+    if not keep_notifying:
+        names.append("_async_write_ha_state")
+    return {name: getattr(PublishingEntity, name) for name in names}
+
+
+class SubscribableWeather:
+    """Comes before `WeatherEntity`, whose subscription hooks are not public.
+
+    They are not in `NEEDS`, since checking would import the weather domain.
+    """
+
+    _forecast_listeners: dict[str, list[Callable[[Any], None]]]
+
+    def async_watch(self, forecast_type: str, watch: bool) -> None:
+        """Act on the first subscriber coming, or the last one leaving."""
+        raise NotImplementedError
+
+    def async_deliver(self, forecast_type: str, forecast: Any) -> None:
+        """Give a converted forecast to its subscribers."""
+        for listener in self._forecast_listeners[forecast_type]:
+            listener(forecast)
+
+    def _async_subscription_started(self, forecast_type: str) -> None:
+        self.async_watch(forecast_type, True)
+
+    def _async_subscription_ended(self, forecast_type: str) -> None:
+        self.async_watch(forecast_type, False)

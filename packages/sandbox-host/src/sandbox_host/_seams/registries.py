@@ -1,0 +1,64 @@
+"""Registry writes that the public methods do not offer.
+
+A device is created by a synchronous call, so the child has already chosen its id.
+The public way for a new device to get a given id is to have had it before.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from homeassistant.helpers import device_registry as dr, entity_registry as er
+from homeassistant.helpers.typing import Undefined
+from homeassistant.util import dt as dt_util
+
+NEEDS = (
+    "homeassistant.helpers.device_registry:DeviceRegistry._deleted_devices",
+    "homeassistant.helpers.entity_registry:EntityRegistry._async_update_entity",
+    "homeassistant.helpers.entity_registry:EntityRegistry.deleted_entities",
+)
+
+
+def deleted_devices(registry: dr.DeviceRegistry) -> dict[str, dr.DeletedDeviceEntry]:
+    """Return the devices of the past, by id."""
+    return registry._deleted_devices.data
+
+
+def deleted_rows(registry: er.EntityRegistry) -> list[er.DeletedRegistryEntry]:
+    """Return the entity rows of the past."""
+    return list(registry.deleted_entities.values())
+
+
+@contextmanager
+def proposing(
+    registry: dr.DeviceRegistry, device_id: str, fields: dict[str, Any]
+) -> Iterator[None]:
+    """Within this, a device created with these fields gets this id and area."""
+    deleted = registry._deleted_devices
+    if device_id in deleted or registry.async_get(device_id):
+        yield
+        return
+    now = dt_util.utcnow()
+    deleted[device_id] = dr.DeletedDeviceEntry(
+        config_entry_id=fields["config_entry_id"],
+        config_subentry_id=fields["config_subentry_id"],
+        area_id=fields["area_id"],
+        connections=fields.get("connections", set()),
+        created_at=now,
+        disabled_by=Undefined,
+        id=device_id,
+        identifiers=fields["identifiers"],
+        labels=set(),
+        modified_at=now,
+        name_by_user=None,
+        orphaned_timestamp=None,
+    )
+    try:
+        yield
+    finally:
+        deleted.pop(device_id, None)
+
+
+def update_row(registry: er.EntityRegistry, entity_id: str, **changes: Any) -> None:
+    """Update any fields of a row, as one change."""
+    registry._async_update_entity(entity_id, **changes)

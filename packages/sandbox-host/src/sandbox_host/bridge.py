@@ -1,0 +1,148 @@
+"""Main's side of one running process: the channel, and the features on it."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any, overload
+
+from google.protobuf.message import Message
+from homeassistant.config_entries import ConfigEntry, UnknownEntry
+from homeassistant.const import __version__
+from homeassistant.core import callback
+
+from sandbox_protocol import Channel, ChannelClosedError, HandshakeError, ProtocolError
+from sandbox_protocol.handshake import welcome
+from sandbox_protocol.messages.channel_pb2 import Empty, Ready, Value, Welcome
+from sandbox_protocol.text import one_line
+
+from .errors import SandboxUnavailableError
+from .features.base import Feature
+from .features.contexts import Contexts
+from .features.core import CoreLeader
+from .features.devices import DeviceMirror
+from .features.entities import EntityBridge
+from .features.entries import EntryMirror
+from .features.events import EventMirror
+from .features.flows import FlowBridge
+from .features.forecasts import ForecastMirror
+from .features.gaps import GapCollector
+from .features.integrations import IntegrationBridge
+from .features.logs import LogReceiver
+from .features.restore import Checkpoints
+from .features.rows import RowMirror
+from .features.services import ServiceMirror
+from .features.states import StateMirror
+from .features.storage import StorageKeeper
+
+if TYPE_CHECKING:
+    from .stand_in import StandIn
+    from .supervisor import Supervisor
+
+
+class SandboxBridge:
+    """Joins one process to main. It lasts as long as that process."""
+
+    def __init__(self, supervisor: Supervisor, channel: Channel) -> None:
+        """Register every feature on a channel that is not started yet."""
+        self.supervisor = supervisor
+        self.hass = supervisor.hass
+        self.channel = channel
+        self.hosted: dict[str, StandIn] = {}
+        """The integrations in the process. Every gate comes down to this."""
+        self.contexts = Contexts()
+        self._ready = asyncio.Event()
+        self._features: list[Feature] = []
+        channel.on_call(Ready, self._async_welcome)
+
+        # An integration's records go down in this order.
+        self._core = self._add(CoreLeader)
+        self._add(LogReceiver)
+        self._add(StorageKeeper)
+        self.checkpoints = self._add(Checkpoints)
+        self.integrations = self._add(IntegrationBridge)
+        self._add(GapCollector)
+        self.entries = self._add(EntryMirror)
+        self.flows = self._add(FlowBridge)
+        self.devices = self._add(DeviceMirror)
+        self.rows = self._add(RowMirror)
+        self.entities = self._add(EntityBridge)
+        self._add(StateMirror)
+        self._add(ForecastMirror)
+        self._add(ServiceMirror)
+        self._add(EventMirror)
+
+    def _add[F: Feature](self, kind: type[F]) -> F:
+        feature = kind(self)
+        feature.register()
+        self._features.append(feature)
+        return feature
+
+    async def async_start(self) -> None:
+        """Shake hands, and have the child build its Home Assistant."""
+        self.channel.start()
+        closed = asyncio.ensure_future(self.channel.wait_closed())
+        closed.add_done_callback(lambda _: self._ready.set())
+        try:
+            await self._ready.wait()
+            if closed.done():
+                raise closed.result()
+        finally:
+            closed.cancel()
+        await self.channel.call(await self._core.async_start_message())
+        for feature in self._features:
+            feature.start()
+
+    async def _async_welcome(self, request: Ready) -> Welcome:
+        try:
+            answer = welcome(request, self.supervisor.group, __version__)
+        except HandshakeError as err:
+            # A turn later, so that the child is told as well.
+            self.hass.loop.call_soon(self.channel.close, err)
+            raise
+        self._ready.set()
+        return answer
+
+    async def async_close(self) -> None:
+        """Close the channel, and take away what stood for the process on main."""
+        self.channel.close()
+        for feature in self._features:
+            feature.unsubscribe()
+        for feature in reversed(self._features):
+            await feature.async_close()
+
+    @callback
+    def attach(self, stand_in: StandIn) -> None:
+        """Make the process host an integration, if it does not yet."""
+        if stand_in.domain not in self.hosted:
+            self.hosted[stand_in.domain] = stand_in
+            for feature in self._features:
+                feature.attach(stand_in)
+
+    @overload
+    async def call(self, message: Message) -> Empty: ...
+    @overload
+    async def call[R: Message](self, message: Message, result: type[R]) -> R: ...
+    async def call(self, message: Message, result: type[Message] = Empty) -> Message:
+        """Call the child. If it goes away, raise an error that Home Assistant knows."""
+        try:
+            return await self.channel.call(message, result)
+        except ChannelClosedError as err:
+            group = self.supervisor.group
+            raise SandboxUnavailableError(group, "it ended during the call") from err
+
+    async def async_ask(self, message: Message) -> Any:
+        """Call the child, and return the dynamic value that it answers with."""
+        return self.channel.codec.values.decode((await self.call(message, Value)).value)
+
+    def own_integration(self, domain: str) -> StandIn:
+        """Return an integration that the child named, if it is the child's."""
+        if domain not in self.hosted:
+            raise ProtocolError(
+                f"Integration {one_line(domain)} is not in this sandbox"
+            )
+        return self.hosted[domain]
+
+    def own_entry(self, entry_id: str) -> ConfigEntry:
+        """Return an entry that the child named, if it is the child's."""
+        entry = self.hass.config_entries.async_get_entry(entry_id)
+        if entry is None or entry.domain not in self.hosted:
+            raise UnknownEntry(one_line(entry_id))
+        return entry

@@ -1,0 +1,62 @@
+"""The `hass-sandbox` command."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+import sys
+
+from homeassistant.config import get_default_config_dir
+from homeassistant.exceptions import HomeAssistantError
+
+from .assign import assign
+from .install import install, uninstall
+from .status import status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return the exit code."""
+    arguments = vars(_parser().parse_args(argv))
+    command = arguments.pop("command")
+    config_dir = arguments.pop("config").expanduser().absolute()
+    try:
+        if not config_dir.is_dir():
+            raise HomeAssistantError(
+                f"{config_dir} is not a folder. Name Home Assistant's config folder"
+                " with --config"
+            )
+        report = command(config_dir, **arguments)
+    except (HomeAssistantError, OSError) as err:
+        sys.stderr.write(f"hass-sandbox: {err}\n")
+        return 1
+    sys.stdout.write(f"{report}\n")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hass-sandbox",
+        description="Run Home Assistant's integrations in processes of their own.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (install, uninstall, assign, status):
+        summary = (command.__doc__ or "").partition("\n")[0]
+        each = commands.add_parser(
+            command.__name__, help=summary, description=command.__doc__
+        )
+        each.set_defaults(command=command)
+        each.add_argument(
+            "-c",
+            "--config",
+            type=Path,
+            default=Path(get_default_config_dir()),
+            metavar="DIR",
+            help="Home Assistant's config folder (default: %(default)s)",
+        )
+        if command is assign:
+            each.add_argument(
+                "domain", metavar="DOMAIN", help="the integration, such as moon"
+            )
+            each.add_argument(
+                "group", metavar="GROUP", help="any name; main is no sandbox"
+            )
+    return parser

@@ -1,0 +1,42 @@
+"""What the commands need to know about a config folder."""
+
+import fcntl
+from pathlib import Path
+
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.runner import LOCK_FILE_NAME
+
+from ..const import DOMAIN
+
+
+def installed_folder(config_dir: Path) -> Path:
+    """Return where the integration is installed, whether or not it is."""
+    return config_dir / "custom_components" / DOMAIN
+
+
+def require_installed(config_dir: Path) -> None:
+    """Raise unless the integration is installed."""
+    if not (installed_folder(config_dir) / "boot.py").is_file():
+        raise HomeAssistantError(
+            f"Sandbox is not installed in {config_dir}. Run `hass-sandbox install`"
+        )
+
+
+def is_running(config_dir: Path) -> bool:
+    """Return whether Home Assistant holds its lock on the folder."""
+    try:
+        with (config_dir / LOCK_FILE_NAME).open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
+
+
+def require_stopped(config_dir: Path) -> None:
+    """Raise if Home Assistant is running, and so would not see a change."""
+    if is_running(config_dir):
+        raise HomeAssistantError(
+            f"Home Assistant is running in {config_dir}. Stop it first"
+        )

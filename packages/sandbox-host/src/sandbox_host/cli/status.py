@@ -1,0 +1,43 @@
+"""`hass-sandbox status`."""
+
+from pathlib import Path
+
+from homeassistant.util.json import load_json_object
+
+from .. import hook
+from ..const import MAIN
+from ..placement import Placer
+from .home import installed_folder, is_running, require_installed
+
+
+def status(config_dir: Path) -> str:
+    """Show which integrations run in which group, and why."""
+    require_installed(config_dir)
+    version = load_json_object(installed_folder(config_dir) / "manifest.json").get(
+        "version"
+    )
+    running = "running" if is_running(config_dir) else "stopped"
+    lines = [
+        f"Sandbox {version} is installed in {config_dir}. Home Assistant is {running}."
+    ]
+    if not hook.is_present(config_dir):
+        lines.append(
+            "Its lines in custom_components/__init__.py are missing, so nothing is"
+            " sandboxed. Run `hass-sandbox install`."
+        )
+    placer = Placer(config_dir)
+    placements = placer.placed | {
+        folder.name: placer.place_folder(folder)
+        for folder in filter(None, map(placer.find, {*placer.entries, *placer.custom}))
+    }
+    rows = [
+        (each.group, domain, str(placer.entries[domain]), each.explain())
+        for domain, each in placements.items()
+    ]
+    rows.sort(key=lambda row: (row[0] == MAIN, row))
+    rows.insert(0, ("GROUP", "INTEGRATION", "ENTRIES", "BECAUSE"))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = (
+        "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows
+    )
+    return "\n".join([*lines, "", *table])

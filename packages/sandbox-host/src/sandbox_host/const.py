@@ -1,0 +1,17 @@
+"""Names that the whole integration shares."""
+
+from typing import Final
+
+DOMAIN: Final = "sandbox"
+
+CONF_TRANSPORT: Final = "transport"
+
+MAIN: Final = "main"
+BUILT_IN: Final = "built-in"
+CUSTOM: Final = "custom"
+
+# Under the config folder.
+PLACEMENTS_FILE: Final = ".storage/sandbox.placements"
+STORES_FOLDER: Final = ".storage/sandbox"
+PRIVATE_FOLDER: Final = "sandbox"
+REQUIREMENTS_FOLDER: Final = ".cache/sandbox"

@@ -1,0 +1,22 @@
+"""The integration's own errors."""
+
+from homeassistant.exceptions import HomeAssistantError
+
+from .const import DOMAIN
+
+
+class PlacementError(HomeAssistantError):
+    """A placement cannot be read or made. The message says what to do."""
+
+
+class SandboxUnavailableError(HomeAssistantError):
+    """A group's process is not there to answer."""
+
+    def __init__(self, group: str, cause: str) -> None:
+        """Name the group, and why."""
+        super().__init__(
+            f"Sandbox {group} is not running: {cause}",
+            translation_domain=DOMAIN,
+            translation_key="unavailable",
+            translation_placeholders={"group": group, "cause": cause},
+        )

@@ -1,0 +1,86 @@
+"""What every feature has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.core import CALLBACK_TYPE, Event, callback
+from homeassistant.helpers import area_registry as ar
+from homeassistant.helpers.json import json_bytes
+from homeassistant.util.event_type import EventType
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages.channel_pb2 import Value
+
+if TYPE_CHECKING:
+    from ..bridge import SandboxBridge
+    from ..stand_in import StandIn
+
+
+class Feature(ABC):
+    """Main's half of one thing that crosses. It lasts as long as one process."""
+
+    def __init__(self, bridge: SandboxBridge) -> None:
+        """Keep what all features use."""
+        self.bridge = bridge
+        self.hass = bridge.hass
+        self.channel = bridge.channel
+        self.values = bridge.channel.codec.values
+        self.subscriptions: list[CALLBACK_TYPE] = []
+
+    @abstractmethod
+    def register(self) -> None:
+        """Set up state and handlers. The child has not spoken yet."""
+
+    def start(self) -> None:  # noqa: B027
+        """Begin to send. The child's Home Assistant is there."""
+
+    def attach(self, stand_in: StandIn) -> None:  # noqa: B027
+        """Send what the child needs to host one more integration."""
+
+    async def async_close(self) -> None:  # noqa: B027
+        """Take away what the process left on main."""
+
+    def listen(
+        self, event_type: EventType[Any] | str, listener: Callable[[Event[Any]], None]
+    ) -> None:
+        """Listen to main's bus for as long as the process lasts."""
+        self.subscriptions.append(
+            self.hass.bus.async_listen(event_type, callback(partial(listener)))
+        )
+
+    def unsubscribe(self) -> None:
+        """Stop listening."""
+        while self.subscriptions:
+            self.subscriptions.pop()()
+
+    def answer(self, value: Any) -> Value:
+        """Return a dynamic value as the result of a call."""
+        return Value(value=self.values.encode(value))
+
+    def storable(self, data: bytes, allowed: Collection[str]) -> dict[str, Any]:
+        """Return fields from the child that are fit for one of main's stores."""
+        fields = self.values.decode_dict(data)
+        if unknown := fields.keys() - allowed:
+            raise ProtocolError(f"A sandbox may not write {sorted(map(str, unknown))}")
+        require_storable(fields)
+        return fields
+
+    def area_name(self, area_id: str | None) -> str:
+        """Return the name of an area that one of the child's records is in."""
+        area = ar.async_get(self.hass).async_get_area(area_id) if area_id else None
+        return area.name if area else ""
+
+    def area_id(self, name: str) -> str | None:
+        """Return the area that the child named, made if need be, as it is locally."""
+        return ar.async_get(self.hass).async_get_or_create(name).id if name else None
+
+
+def require_storable(fields: dict[str, Any]) -> None:
+    """Raise unless Home Assistant can save these. One that it cannot ruins the file."""
+    for name, value in fields.items():
+        try:
+            json_bytes(value)
+        except TypeError as err:
+            raise ProtocolError(f"The value of {name} cannot be stored: {err}") from err

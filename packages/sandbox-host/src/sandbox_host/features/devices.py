@@ -1,0 +1,164 @@
+"""Keeps the child's replica of its devices, and takes its writes to them."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.core import Event
+from homeassistant.helpers import device_registry as dr
+from homeassistant.helpers.typing import Undefined
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import devices_pb2 as pb
+from sandbox_protocol.tables.fields import DEVICE, fields_of
+from sandbox_protocol.text import one_line
+
+from .._seams.registries import deleted_devices, proposing
+from .base import Feature
+
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
+_DEVICE_ID = re.compile(r"[0-9a-f]{32}")
+
+# The update methods take these under another name.
+_REPLACED = ("config_entry_id", "config_subentry_id", "connections", "identifiers")
+# These are the user's, and a device that returns gets them back from main's records.
+_SETTINGS = ("area_id", "labels", "name_by_user")
+# Main derives these from the entry and the parent device by itself.
+_DERIVED = (dr.DeviceEntryDisabler.CONFIG_ENTRY, dr.DeviceEntryDisabler.DEVICE)
+
+
+class DeviceMirror(Feature):
+    """Main's half of the child's devices."""
+
+    def register(self) -> None:
+        """Follow the registry on both sides."""
+        self._registry = dr.async_get(self.hass)
+        self._seen = 0
+        self._sent: set[str] = set()
+        self._writing: str | None = None
+        self.channel.on_push(pb.WriteDevice, self._on_write)
+        self.listen(dr.EVENT_DEVICE_REGISTRY_UPDATED, self._on_updated)
+
+    def attach(self, stand_in: StandIn) -> None:
+        """Send the integration's devices, past and present."""
+        entry_ids = {
+            each.entry_id
+            for each in self.hass.config_entries.async_entries(stand_in.domain)
+        }
+        for past in deleted_devices(self._registry).values():
+            if past.config_entry_id in entry_ids or past.domain == stand_in.domain:
+                fields = self.values.encode(fields_of(past, Undefined))
+                self.channel.push(
+                    pb.Device(device_id=past.id, fields=fields, deleted=True)
+                )
+        for entry_id in entry_ids:
+            for device in (
+                *dr.async_entries_for_config_entry(self._registry, entry_id),
+                *dr.async_child_entries_for_config_entry(self._registry, entry_id),
+            ):
+                self._send(device.id)
+
+    async def async_close(self) -> None:
+        """Let the next process register its devices afresh."""
+        for domain in self.bridge.hosted:
+            for entry in self.hass.config_entries.async_entries(domain):
+                self._registry.async_config_entry_unloaded(entry.entry_id)
+
+    def get_own(self, device_id: str) -> dr.AnyDeviceEntry | None:
+        """Return a device, if it is the child's."""
+        device = self._registry.async_get(device_id, include_composite_devices=False)
+        return device if device and self._is_own(device.config_entry_id) else None
+
+    def require_own(self, device_id: str | None) -> None:
+        """Raise if the child named a device that is not its own."""
+        if device_id is not None and self.get_own(device_id) is None:
+            raise ProtocolError(
+                f"Device {one_line(str(device_id))} is not this sandbox's"
+            )
+
+    def _is_own(self, entry_id: str | None) -> bool:
+        entry = self.hass.config_entries.async_get_entry(entry_id or "")
+        return entry is not None and entry.domain in self.bridge.hosted
+
+    def _on_updated(self, event: Event[dr.EventDeviceRegistryUpdatedData]) -> None:
+        device_id = event.data["device_id"]
+        if device_id != self._writing and (
+            device_id in self._sent or self.get_own(device_id)
+        ):
+            self._send(device_id)
+
+    def _send(self, device_id: str) -> None:
+        message = pb.Device(device_id=device_id, seen=self._seen)
+        if device := self.get_own(device_id):
+            self._sent.add(device_id)
+            message.fields = self.values.encode(fields_of(device, Undefined))
+            message.area_name = self.area_name(device.area_id)
+        else:
+            self._sent.discard(device_id)
+        self.channel.push(message)
+
+    def _on_write(self, message: pb.WriteDevice) -> None:
+        self._seen = message.serial
+        device_id = self._writing = message.device_id
+        try:
+            if not message.HasField("changes"):
+                if self.get_own(device_id):
+                    self._registry.async_remove_device(device_id)
+            elif message.is_new:
+                self._create(device_id, self._changes(message))
+            elif device := self.get_own(device_id):
+                self._update(device, self._changes(message))
+        finally:
+            self._writing = None
+            self._send(device_id)
+
+    def _changes(self, message: pb.WriteDevice) -> dict[str, Any]:
+        changes = self.storable(message.changes, DEVICE)
+        if "config_entry_id" in changes:
+            self.bridge.own_entry(changes["config_entry_id"])
+        self.require_own(changes.get("via_device_id"))
+        self.require_own(changes.get("parent_device_id"))
+        for name, kind in (
+            ("disabled_by", dr.DeviceEntryDisabler),
+            ("entry_type", dr.DeviceEntryType),
+        ):
+            if changes.get(name) is not None:
+                changes[name] = kind(changes[name])
+        if changes.get("disabled_by") in _DERIVED:
+            del changes["disabled_by"]
+        for name in changes.keys() & ("connections", "identifiers"):
+            changes[name] = {tuple(each) for each in changes[name]}
+        if "area_id" in changes:
+            changes["area_id"] = self.area_id(message.area_name)
+        return changes
+
+    def _create(self, device_id: str, fields: dict[str, Any]) -> None:
+        past = deleted_devices(self._registry).get(device_id)
+        if past:
+            is_free = past.domain in self.bridge.hosted or self._is_own(
+                past.config_entry_id
+            )
+        else:
+            is_free = bool(
+                self.get_own(device_id) or not self._registry.async_get(device_id)
+            )
+        if not is_free or not _DEVICE_ID.fullmatch(device_id):
+            raise ProtocolError(f"Device id {one_line(device_id)} is not free")
+        arguments = {
+            name: value for name, value in fields.items() if name not in _SETTINGS
+        }
+        if arguments.get("disabled_by") is None:
+            arguments.pop("disabled_by", None)
+        with proposing(self._registry, device_id, fields):
+            if "parent_device_id" in fields:
+                self._registry.async_get_or_create_child(**arguments)
+            else:
+                self._registry.async_get_or_create(**arguments)
+
+    def _update(self, device: dr.AnyDeviceEntry, changes: dict[str, Any]) -> None:
+        arguments = {f"new_{k}" if k in _REPLACED else k: v for k, v in changes.items()}
+        if isinstance(device, dr.ChildDeviceEntry):
+            self._registry.async_update_child_device(device.id, **arguments)
+        else:
+            self._registry.async_update_device(device.id, **arguments)

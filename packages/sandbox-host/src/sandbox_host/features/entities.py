@@ -1,0 +1,186 @@
+"""Adds, updates and removes the proxies of a child's entities."""
+
+import logging
+from typing import Any
+
+from homeassistant.const import ATTR_RESTORED, STATE_UNAVAILABLE
+from homeassistant.core import callback
+from homeassistant.helpers.entity import Entity
+from homeassistant.helpers.entity_component import (
+    DATA_INSTANCES,
+    DEFAULT_SCAN_INTERVAL,
+    EntityComponent,
+)
+from homeassistant.helpers.entity_platform import EntityPlatform
+from homeassistant.helpers.importlib import async_import_module
+from homeassistant.setup import async_setup_component
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import entities_pb2 as pb
+from sandbox_protocol.tables.entities import ENTITY_DOMAINS, PLAIN
+
+from .._seams.entries import yaml_config
+from .base import Feature
+from .forecasts import ForecastWatcher
+from .proxy import ProxyEntity, proxy_class
+
+_LOGGER = logging.getLogger(__name__)
+
+# What a domain needs beyond its row in the table.
+_MIXINS: dict[str, tuple[type, ...]] = {"weather": (ForecastWatcher,)}
+
+
+class EntityBridge(Feature):
+    """Main's half of every entity."""
+
+    def register(self) -> None:
+        """Take the child's entities."""
+        self._proxies: dict[int, ProxyEntity] = {}
+        self._platforms: dict[tuple[str, str, str], EntityPlatform] = {}
+        self._packages: dict[str, Any] = {}
+        self.channel.on_call(pb.OpenPlatform, self._async_open)
+        self.channel.on_call(pb.AddEntity, self._async_add)
+        self.channel.on_push(pb.WriteState, self._on_write)
+        self.channel.on_push(pb.RemoveEntity, self._on_remove)
+
+    def get(self, handle: int) -> ProxyEntity | None:
+        """Return the proxy that the child means."""
+        return self._proxies.get(handle)
+
+    def entity_ids(self) -> set[str]:
+        """Return the ids of the child's entities."""
+        return {proxy.entity_id for proxy in self._proxies.values()}
+
+    def may_have(self, integration: str, domain: str) -> bool:
+        """Return whether an integration may have entities of a domain."""
+        stand_in = self.bridge.own_integration(integration)
+        return domain in ENTITY_DOMAINS or (
+            domain == integration and stand_in.has_namespace
+        )
+
+    async def async_close(self) -> None:
+        """Make every entity unavailable, unless main stops: local ones stay then."""
+        if self.hass.is_stopping:
+            return
+        for proxy in list(self._proxies.values()):
+            if proxy.registry_entry is None:
+                # Home Assistant would remove the state along with the entity.
+                entity_id, state = (
+                    proxy.entity_id,
+                    self.hass.states.get(proxy.entity_id),
+                )
+                await proxy.async_remove()
+                if state:
+                    self.mark_lost(proxy.integration, entity_id, dict(state.attributes))
+        for platform in self._platforms.values():
+            await platform.async_destroy()
+        self._platforms.clear()
+
+    @callback
+    def mark_lost(
+        self, integration: str, entity_id: str, attributes: dict[str, Any]
+    ) -> None:
+        """Show a state without a row as unavailable, until its integration is back."""
+        self.bridge.supervisor.lost_states[entity_id] = integration
+        self.hass.states.async_set(
+            entity_id, STATE_UNAVAILABLE, attributes | {ATTR_RESTORED: True}
+        )
+
+    @callback
+    def forget_lost(self, integration: str) -> None:
+        """Free the ids of an integration's lost states, for it to take again."""
+        lost = self.bridge.supervisor.lost_states
+        for entity_id in [each for each, owner in lost.items() if owner == integration]:
+            del lost[entity_id]
+            if (
+                state := self.hass.states.get(entity_id)
+            ) and ATTR_RESTORED in state.attributes:
+                self.hass.states.async_remove(entity_id)
+
+    async def async_close_platforms(self, entry_id: str) -> None:
+        """Drop the platforms that an unloaded entry has left empty."""
+        for key, platform in list(self._platforms.items()):
+            if key[2] == entry_id and not platform.entities:
+                await self._platforms.pop(key).async_destroy()
+
+    async def _async_open(self, request: pb.OpenPlatform) -> None:
+        await self._async_platform(request)
+
+    async def _async_platform(self, request: pb.OpenPlatform) -> EntityPlatform:
+        hass, integration, domain = self.hass, request.integration, request.domain
+        key = (integration, domain, request.entry_id)
+        if key in self._platforms:
+            return self._platforms[key]
+        if not self.may_have(integration, domain):
+            raise ProtocolError(
+                f"{integration} may not have entities of domain {domain!r:.50}"
+            )
+        entry = self.bridge.own_entry(request.entry_id) if request.entry_id else None
+        if spec := ENTITY_DOMAINS.get(domain):
+            await async_setup_component(hass, domain, yaml_config(hass))
+            package = await async_import_module(
+                hass, f"homeassistant.components.{domain}"
+            )
+            spec.allow_classes(self.values, package)
+            self._packages[domain] = package
+        elif domain not in hass.data.get(DATA_INSTANCES, {}):
+            # `homeassistant.update_entity` finds entities through their component.
+            EntityComponent(_LOGGER, domain, hass)
+        if key not in self._platforms:
+            self.forget_lost(integration)
+            platform = self._platforms[key] = EntityPlatform(
+                hass=hass,
+                logger=logging.getLogger(f"homeassistant.components.{domain}"),
+                domain=domain,
+                platform_name=integration,
+                platform=None,
+                scan_interval=DEFAULT_SCAN_INTERVAL,
+                entity_namespace=None,
+            )
+            platform.config_entry = entry
+            platform.async_prepare()
+            if spec:
+                hass.config.components.add(f"{integration}.{domain}")
+        return self._platforms[key]
+
+    async def _async_add(self, request: pb.AddEntity) -> pb.EntityAdded:
+        platform = await self._async_platform(request.platform)
+        domain, handle = platform.domain, request.handle
+        if handle in self._proxies:
+            raise ProtocolError(f"Entity handle {handle} is in use")
+        spec = ENTITY_DOMAINS.get(domain, PLAIN)
+        base = Entity
+        if request.base in spec.bases:
+            base = getattr(self._packages[domain], request.base)
+        elif spec.bases:
+            raise ProtocolError(f"{request.base!r:.50} is no base class of {domain}")
+        row = None
+        if (unique_id := self.values.decode(request.unique_id)) is not None:
+            row = self.bridge.rows.get((domain, platform.platform_name, unique_id))
+            if row is None:
+                raise ProtocolError("Main has refused the entity's registry entry")
+        overrides = frozenset(request.overrides).intersection(spec.defaults)
+        proxy = proxy_class(base, spec, overrides, _MIXINS.get(domain, ()))(
+            self.bridge, request, row
+        )
+        self._proxies[handle] = proxy
+        proxy.async_on_remove(lambda: self._forget(handle))
+        await platform.async_add_entities(
+            [proxy], config_subentry_id=row.config_subentry_id if row else None
+        )
+        return pb.EntityAdded(
+            entity_id=proxy.entity_id if handle in self._proxies else ""
+        )
+
+    def _forget(self, handle: int) -> None:
+        del self._proxies[handle]
+
+    def _on_write(self, message: pb.WriteState) -> None:
+        # The user may have just removed the entity, and the child not know it yet.
+        if proxy := self._proxies.get(message.handle):
+            proxy.async_receive(message)
+
+    def _on_remove(self, message: pb.RemoveEntity) -> None:
+        if proxy := self._proxies.get(message.handle):
+            # This ends without suspending, so it is in order with the next push.
+            self.hass.async_create_task(proxy.async_remove(force_remove=message.force))

@@ -1,0 +1,180 @@
+"""Keeps the child's replica of its entries, and takes its writes to them."""
+
+import asyncio
+import re
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.config_entries import (
+    SIGNAL_CONFIG_ENTRY_CHANGED,
+    ConfigEntry,
+    ConfigEntryChange,
+    ConfigEntryDisabler,
+    ConfigSubentry,
+)
+from homeassistant.core import callback
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+import probatio
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import entries_pb2 as pb
+from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.tables.fields import ENTRY
+
+from .._seams.entries import update_entry
+from .base import Feature
+
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
+_SCALAR = probatio.Any(None, str, int, float)
+_ID = probatio.Match(re.compile(r"[0-9A-Za-z]{1,64}\Z"))
+
+# Home Assistant takes these on trust, and would fail on others at its next start.
+ENTRY_FIELDS = probatio.Schema(
+    {
+        "data": dict,
+        "minor_version": int,
+        "options": dict,
+        "pref_disable_new_entities": bool,
+        "pref_disable_polling": bool,
+        "subentries": [
+            {
+                probatio.Required("data"): dict,
+                "subentry_id": _ID,
+                probatio.Required("subentry_type"): str,
+                probatio.Required("title"): _SCALAR,
+                "unique_id": _SCALAR,
+            }
+        ],
+        "title": _SCALAR,
+        "unique_id": _SCALAR,
+        "version": int,
+    },
+    extra=probatio.REMOVE_EXTRA,
+)
+
+
+class EntryMirror(Feature):
+    """Main's half of the child's config entries."""
+
+    def register(self) -> None:
+        """Follow the entries on both sides."""
+        self._seen = 0
+        self.channel.on_push(pb.WriteEntry, self._on_write)
+        self.channel.on_push(pb.StartReauth, self._on_start_reauth)
+        self.channel.on_call(pb.ManageEntry, self._async_manage)
+        self.channel.on_call(pb.AddEntry, self._async_add)
+        self.subscriptions.append(
+            async_dispatcher_connect(
+                self.hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_changed
+            )
+        )
+
+    def attach(self, stand_in: StandIn) -> None:
+        """Send the integration's entries."""
+        for entry in self.hass.config_entries.async_entries(stand_in.domain):
+            self._send(entry)
+
+    async def async_run(
+        self, entry: ConfigEntry, step: pb.RunEntry.Step.ValueType, device_id: str = ""
+    ) -> Any:
+        """Run one step of an entry's life in the child, and return its result."""
+        if step == pb.RunEntry.STEP_REMOVE:
+            # It is no longer in the list, so a new process would not know it.
+            self._send(entry)
+        elif step == pb.RunEntry.STEP_SET_UP:
+            self.bridge.entities.forget_lost(entry.domain)
+        request = pb.RunEntry(entry_id=entry.entry_id, step=step, device_id=device_id)
+        try:
+            return await self.bridge.async_ask(request)
+        finally:
+            if step == pb.RunEntry.STEP_UNLOAD:
+                await self.bridge.entities.async_close_platforms(entry.entry_id)
+
+    @callback
+    def _on_changed(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
+        if entry.domain not in self.bridge.hosted:
+            return
+        if change is ConfigEntryChange.REMOVED:
+            self.channel.push(pb.Entry(entry_id=entry.entry_id))
+            self.bridge.entities.forget_lost(entry.domain)
+        else:
+            self._send(entry)
+
+    def _send(self, entry: ConfigEntry) -> None:
+        fields = entry.as_dict() | {
+            "created_at": entry.created_at,
+            "modified_at": entry.modified_at,
+            "state": entry.state.value,
+            "reason": entry.reason,
+        }
+        del fields["entry_id"]
+        self.channel.push(
+            pb.Entry(
+                entry_id=entry.entry_id,
+                fields=self.values.encode(fields),
+                seen=self._seen,
+            )
+        )
+
+    def _on_write(self, message: pb.WriteEntry) -> None:
+        self._seen = message.serial
+        entry = self.bridge.own_entry(message.entry_id)
+        try:
+            changes = ENTRY_FIELDS(self.storable(message.changes, ENTRY))
+            if "subentries" in changes:
+                changes["subentries"] = {
+                    each["subentry_id"]: ConfigSubentry(
+                        **each | {"data": MappingProxyType(each["data"])}
+                    )
+                    for each in changes["subentries"]
+                }
+            update_entry(self.hass, entry, **changes)
+        except (ProtocolError, probatio.Invalid) as err:
+            raise ProtocolError(
+                f"Entry {entry.title} of {entry.domain}: {err}"
+            ) from err
+        finally:
+            self._send(entry)
+
+    def _on_start_reauth(self, message: pb.StartReauth) -> None:
+        context: Any = self.bridge.flows.writable_context(message.context)
+        data = self.values.decode_dict(message.data)
+        self.bridge.own_entry(message.entry_id).async_start_reauth(
+            self.hass, context, data
+        )
+
+    async def _async_manage(self, request: pb.ManageEntry) -> Value:
+        entries = self.hass.config_entries
+        entry_id = self.bridge.own_entry(request.entry_id).entry_id
+        actions: dict[int, Any] = {
+            request.ACTION_SET_UP: entries.async_setup,
+            request.ACTION_UNLOAD: entries.async_unload,
+            request.ACTION_RELOAD: entries.async_reload,
+            request.ACTION_REMOVE: entries.async_remove,
+            request.ACTION_DISABLE: lambda each: entries.async_set_disabled_by(
+                each, ConfigEntryDisabler.USER
+            ),
+            request.ACTION_ENABLE: lambda each: entries.async_set_disabled_by(
+                each, None
+            ),
+        }
+        # The caller may be a task that the unload itself cancels.
+        task = self.hass.async_create_task(actions[request.action](entry_id))
+        return self.answer(await asyncio.shield(task))
+
+    async def _async_add(self, request: pb.AddEntry) -> None:
+        given = self.storable(request.fields, (*ENTRY, "domain", "source"))
+        fields = ENTRY_FIELDS(given)
+        entry = ConfigEntry(
+            domain=self.bridge.own_integration(given["domain"]).domain,
+            entry_id=_ID(request.entry_id),
+            source=str(given["source"]),
+            discovery_keys=MappingProxyType({}),
+            subentries_data=fields.pop("subentries"),
+            **fields,
+        )
+        await asyncio.shield(
+            self.hass.async_create_task(self.hass.config_entries.async_add(entry))
+        )

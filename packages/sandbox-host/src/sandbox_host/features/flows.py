@@ -1,0 +1,215 @@
+"""Runs each step of main's flows in the child, and shows its result as main's own."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from homeassistant.config_entries import ConfigFlowResult, OptionsFlowWithReload
+from homeassistant.data_entry_flow import FlowResultType, UnknownFlow
+from homeassistant.helpers.selector import Selector
+import probatio
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import flows_pb2 as pb
+from sandbox_protocol.messages.channel_pb2 import Value
+
+from ..errors import SandboxUnavailableError
+from ..flow_handlers import RemoteFlow, flow_manager
+from .base import Feature, require_storable
+from .entries import ENTRY_FIELDS
+
+# These say what a flow is for, and main decided that.
+_FIXED_CONTEXT = frozenset({"discovery_key", "entry_id", "source", "subentry_id"})
+
+# These parts of a result are objects of the side that made it.
+_LOCAL_KEYS = frozenset(
+    {"context", "data_schema", "flow_id", "handler", "progress_task", "result"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Ticket:
+    """Takes the place of a flow's data, which the child kept."""
+
+    number: int
+
+
+class _SerialisedForm(Selector[Any]):
+    """A form that the child has serialised, and that only the child validates.
+
+    A selector is the one kind of schema that may say how it is serialised.
+    """
+
+    selector_type = "sandbox"
+
+    def __init__(self, fields: Any) -> None:
+        self.config = fields
+
+    def __call__(self, data: Any) -> Any:
+        return data
+
+    def serialize(self) -> Any:
+        return self.config
+
+
+class FlowBridge(Feature):
+    """Main's half of the child's flows."""
+
+    def register(self) -> None:
+        """Take the child's requests about its own flows."""
+        self._flows: dict[str, RemoteFlow] = {}
+        self.channel.on_call(pb.StartFlow, self._async_start)
+        self.channel.on_call(pb.ContinueFlow, self._async_continue)
+        self.channel.on_push(pb.EndFlow, self._on_end)
+        self.channel.on_push(pb.FlowChanged, self._on_changed)
+
+    async def async_close(self) -> None:
+        """Abort the flows that wait for input. One in a step aborts by itself."""
+        for flow in list(self._flows.values()):
+            if flow.cur_step:
+                flow.manager.async_abort(flow.flow_id)
+
+    def end(self, flow: RemoteFlow) -> None:
+        """Tell the child that a flow is over."""
+        if self._flows.pop(flow.flow_id, None):
+            self.channel.push(pb.EndFlow(flow_id=flow.flow_id))
+
+    def writable_context(self, data: bytes) -> dict[str, Any]:
+        """Return the part of a flow's context that the child may set."""
+        context = self.values.decode_dict(data)
+        ENTRY_FIELDS({"unique_id": context.get("unique_id")})
+        return {
+            key: value for key, value in context.items() if key not in _FIXED_CONTEXT
+        }
+
+    async def async_run_step(
+        self, flow: RemoteFlow, step_id: str, user_input: Any
+    ) -> Any:
+        """Run a step, and return its result."""
+        request = pb.RunStep(flow_id=flow.flow_id, step_id=step_id)
+        if isinstance(user_input, _Ticket):
+            request.new_flow.ticket = user_input.number
+        else:
+            request.user_input = self.values.encode(user_input)
+        if flow.flow_id not in self._flows:
+            self._flows[flow.flow_id] = flow
+            request.new_flow.kind = flow.kind
+            request.new_flow.handler = self.values.encode(flow.handler)
+            request.new_flow.context = self.values.encode(flow.context, lenient=True)
+        reply = await self.bridge.call(request, pb.StepResult)
+
+        flow.context.update(self.writable_context(reply.context))
+        result = self._crossing(self.values.decode_dict(reply.result))
+        result |= {"flow_id": flow.flow_id, "handler": flow.handler}
+        match result["type"]:
+            case FlowResultType.FORM:
+                form = _SerialisedForm(self.values.decode(reply.form))
+                result["data_schema"] = (
+                    probatio.Schema(form) if reply.HasField("form") else None
+                )
+            case FlowResultType.MENU:
+                options = probatio.In(result["menu_options"])
+                result["data_schema"] = probatio.Schema({"next_step_id": options})
+            case FlowResultType.SHOW_PROGRESS:
+                result["progress_task"] = self._progress_task(flow, reply.progress_task)
+            case FlowResultType.CREATE_ENTRY:
+                _check_new_entry(flow, result)
+                result["context"] = flow.context
+                if isinstance(flow, OptionsFlowWithReload):
+                    flow.automatic_reload = reply.automatic_reload
+        return result
+
+    async def async_entry_created(
+        self, flow: RemoteFlow, result: ConfigFlowResult
+    ) -> None:
+        """Show the child's flow its new entry, and take what it adds to the result."""
+        request = pb.EntryCreated(
+            flow_id=flow.flow_id, entry_id=result["result"].entry_id
+        )
+        result.update(self._crossing(await self.bridge.async_ask(request)))  # type: ignore[typeddict-item]
+
+    def _crossing(self, result: dict[str, Any]) -> dict[str, Any]:
+        if "next_flow" in result:
+            self._own_flow(result["next_flow"][1])
+        return {key: value for key, value in result.items() if key not in _LOCAL_KEYS}
+
+    def _progress_task(self, flow: RemoteFlow, number: int) -> Any:
+        """Return a task that ends when the child's does."""
+        if not number:
+            flow.deprecated_show_progress = True
+            return None
+        if flow.progress is None or flow.progress[0] != number:
+            waiting = self._async_await_progress(flow)
+            task = self.hass.async_create_background_task(
+                waiting, "sandbox flow progress"
+            )
+            flow.progress = (number, task)
+        return flow.progress[1]
+
+    async def _async_await_progress(self, flow: RemoteFlow) -> None:
+        with suppress(SandboxUnavailableError, UnknownFlow):
+            await self.bridge.call(pb.AwaitProgress(flow_id=flow.flow_id))
+
+    def _own_flow(self, flow_id: str) -> RemoteFlow:
+        if flow_id not in self._flows:
+            raise UnknownFlow
+        return self._flows[flow_id]
+
+    async def _async_start(self, request: pb.StartFlow) -> Value:
+        handler = self.values.decode(request.handler)
+        context = self.values.decode_dict(request.context)
+        if request.kind == pb.FLOW_KIND_CONFIG:
+            self.bridge.own_integration(handler)
+        else:
+            self.bridge.own_entry(handler if isinstance(handler, str) else handler[0])
+        if "entry_id" in context:
+            self.bridge.own_entry(context["entry_id"])
+        if not isinstance(context.get("source", ""), str):
+            raise ProtocolError("A flow's source must be text")
+        manager = flow_manager(self.hass, request.kind)
+        data = _Ticket(request.ticket)
+        return self._answer_result(
+            await manager.async_init(handler, context=context, data=data)
+        )
+
+    async def _async_continue(self, request: pb.ContinueFlow) -> Value:
+        flow = self._own_flow(request.flow_id)
+        user_input = self.values.decode(request.user_input)
+        return self._answer_result(
+            await flow.manager.async_configure(flow.flow_id, user_input)
+        )
+
+    def _answer_result(self, result: dict[str, Any]) -> Value:
+        crossing = {
+            k: v for k, v in result.items() if k not in ("data_schema", "result")
+        }
+        if "result" in result:
+            crossing["result"] = result["result"].entry_id
+        return self.answer(crossing)
+
+    def _on_end(self, message: pb.EndFlow) -> None:
+        if flow := self._flows.get(message.flow_id):
+            flow.manager.async_abort(flow.flow_id)
+
+    def _on_changed(self, message: pb.FlowChanged) -> None:
+        if flow := self._flows.get(message.flow_id):
+            flow.context.update(self.writable_context(message.context))
+            if message.HasField("progress"):
+                flow.async_update_progress(message.progress)
+            else:
+                flow.async_notify_flow_changed()
+
+
+def _check_new_entry(flow: RemoteFlow, result: dict[str, Any]) -> None:
+    """Raise unless what a flow wants stored can be."""
+    fields = {key: value for key, value in result.items() if key != "handler"}
+    if flow.kind == pb.FLOW_KIND_OPTIONS and fields.get("data") is None:
+        fields.pop("data", None)
+    try:
+        require_storable(
+            ENTRY_FIELDS(fields | {"subentries": list(fields.get("subentries", ()))})
+        )
+    except (ProtocolError, probatio.Invalid) as err:
+        raise ProtocolError(
+            f"A flow of {flow.stand_in.domain} ended wrongly: {err}"
+        ) from err

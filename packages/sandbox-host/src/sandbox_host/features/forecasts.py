@@ -1,0 +1,41 @@
+"""Passes a child's new forecasts to main's subscribers."""
+
+from typing import TYPE_CHECKING, Any
+
+from sandbox_protocol.messages import forecasts_pb2 as pb
+
+from .._seams.entities import SubscribableWeather
+from .base import Feature
+
+if TYPE_CHECKING:
+    from ..bridge import SandboxBridge
+
+
+class ForecastWatcher(SubscribableWeather):
+    """The part of a weather proxy that subscribes in the child."""
+
+    bridge: SandboxBridge
+    handle: int
+
+    def async_watch(self, forecast_type: str, watch: bool) -> None:
+        """Tell the child whether anyone wants a forecast."""
+        self.bridge.channel.push(
+            pb.WatchForecast(
+                handle=self.handle, forecast_type=forecast_type, watch=watch
+            )
+        )
+
+
+class ForecastMirror(Feature):
+    """Main's half of forecast subscriptions."""
+
+    def register(self) -> None:
+        """Take the child's forecasts."""
+        self.channel.on_push(pb.Forecast, self._on_forecast)
+
+    def _on_forecast(self, message: pb.Forecast) -> None:
+        proxy: Any = self.bridge.entities.get(message.handle)
+        if isinstance(proxy, ForecastWatcher):
+            proxy.async_deliver(
+                message.forecast_type, self.values.decode(message.forecast)
+            )

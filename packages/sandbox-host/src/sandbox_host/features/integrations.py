@@ -1,0 +1,56 @@
+"""Has the child load, describe and set up integrations."""
+
+from typing import TYPE_CHECKING
+
+from sandbox_protocol.messages import integrations_pb2 as pb
+
+from .._seams.entries import set_flags
+from .base import Feature
+
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
+
+class IntegrationBridge(Feature):
+    """Main's requests about a whole integration."""
+
+    def register(self) -> None:
+        """Handle nothing: the child only answers."""
+
+    def attach(self, stand_in: StandIn) -> None:
+        """Tell the child where the code is."""
+        self.channel.push(
+            pb.Attach(domain=stand_in.domain, path=str(stand_in.custom_folder or ""))
+        )
+
+    async def async_describe(self, stand_in: StandIn) -> None:
+        """Have the code loaded, and learn what only it can tell."""
+        description = await self.bridge.call(
+            pb.Describe(domain=stand_in.domain), pb.Description
+        )
+        stand_in.offer(
+            unload=description.supports_unload,
+            remove_device=description.supports_remove_device,
+        )
+        for entry in self.hass.config_entries.async_entries(stand_in.domain):
+            if entry.entry_id not in description.entries:
+                continue
+            flags = description.entries[entry.entry_id]
+            entry.supports_unload = description.supports_unload
+            entry.supports_remove_device = description.supports_remove_device
+            set_flags(
+                entry,
+                options=flags.supports_options,
+                reconfigure=flags.supports_reconfigure,
+                subentry_types={
+                    each.name: {"supports_reconfigure": each.supports_reconfigure}
+                    for each in flags.subentry_types
+                },
+            )
+
+    async def async_set_up(self, stand_in: StandIn) -> bool:
+        """Run the integration's `async_setup`, unless it has run in this process."""
+        await self.async_describe(stand_in)
+        config = self.values.encode(stand_in.config, lenient=True)
+        request = pb.SetUpIntegration(domain=stand_in.domain, config=config)
+        return bool(await self.bridge.async_ask(request))

@@ -1,0 +1,192 @@
+"""The entity on main that stands for one in a child.
+
+Its class is made from the domain's own base class and one row of the entity table.
+"""
+
+from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.const import ATTR_FRIENDLY_NAME
+from homeassistant.core import Context, callback
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers import device_registry as dr, entity_registry as er
+from homeassistant.helpers.entity import Entity, StateInfo
+
+from sandbox_protocol import EncodeError
+from sandbox_protocol.messages import entities_pb2 as pb
+from sandbox_protocol.tables.entities import (
+    COMMON_PROPERTIES,
+    HASS_METHODS,
+    UPDATE_METHOD,
+    EntityDomain,
+)
+
+from .._seams.entities import PublishingEntity, plain_hooks
+
+if TYPE_CHECKING:
+    from ..bridge import SandboxBridge
+
+# What Home Assistant writes to an entity's row as it adds it. The child has written
+# the row already, so the proxy gives back what is there.
+_FROM_ROW = {
+    "capability_attributes": "capabilities",
+    "device_class": "original_device_class",
+    "entity_category": "entity_category",
+    "has_entity_name": "has_entity_name",
+    "icon": "original_icon",
+    "name": "original_name",
+    "suggested_object_id": "object_id_base",
+    "translation_key": "translation_key",
+    "unique_id": "unique_id",
+    "unit_of_measurement": "unit_of_measurement",
+}
+
+_in_action: ContextVar[Entity | None] = ContextVar("sandbox_in_action", default=None)
+
+
+class ProxyEntity(PublishingEntity):
+    """Publishes the child's states, and forwards calls to it."""
+
+    spec: EntityDomain
+    overrides: frozenset[str]
+
+    def __init__(
+        self, bridge: SandboxBridge, request: pb.AddEntity, row: er.RegistryEntry | None
+    ) -> None:
+        """Take what the child said about the entity."""
+        self.bridge = bridge
+        self.handle = request.handle
+        self.integration = request.platform.integration
+        self.mirrored = bridge.channel.codec.values.decode_dict(request.properties)
+        self.published_state: str | None = None
+        self._attributes: dict[str, Any] = {}
+        self._info = StateInfo(
+            unrecorded_attributes=frozenset(request.unrecorded_attributes)
+        )
+        self._news: tuple[bool, Context] | None = None
+        self.registry_entry = row
+        self.suggest_object_id(
+            row.suggested_object_id if row else request.object_id or None
+        )
+        if row and row.device_id:
+            self.device_entry = dr.async_get(bridge.hass).async_get(row.device_id)
+
+    @callback
+    def async_receive(self, message: pb.WriteState) -> None:
+        """Take a state from the child."""
+        values = self.bridge.channel.codec.values
+        if message.HasField("properties"):
+            self.mirrored = values.decode_dict(message.properties)
+        if message.HasField("attributes"):
+            self._attributes = values.decode_dict(message.attributes)
+        if message.HasField("state"):
+            self.published_state = message.state
+            self._news = (
+                message.force_update,
+                self.bridge.contexts.restore(message.context_id),
+            )
+        self.async_write_ha_state()
+
+    @callback
+    def async_publish(self) -> None:
+        """Write the child's last state, if there is a reason to.
+
+        Main also asks for a write whenever the entity's row changes. The child gets
+        that change too and writes by itself, and one transition must not become two.
+        """
+        if (state := self.published_state) is None:
+            return
+        news, self._news = self._news, None
+        attributes = self._attributes
+        if news is None:
+            if self.registry_entry and self.hass.states.get(self.entity_id) is None:
+                # The entity was renamed, and must not be missing in the meantime.
+                if name := er.async_get_legacy_friendly_name(
+                    self.hass, self.registry_entry
+                ):
+                    attributes = attributes | {ATTR_FRIENDLY_NAME: name}
+            elif not self.spec.zone_attributes:
+                return
+        if zoned := attributes.keys() & self.spec.zone_attributes:
+            calculated = self.async_calculate()
+            attributes = attributes | {
+                name: calculated.attributes.get(name) for name in zoned
+            }
+            if "state" not in self.overrides:
+                state = calculated.state
+        force_update, context = news or (False, None)
+        self.async_set_state(state, attributes, force_update, context, self._info)
+
+    async def async_request_call[T](self, coro: Coroutine[Any, Any, T]) -> T:
+        """Run an action on the entity. Only those have a context, and poll after."""
+        token = _in_action.set(self)
+        try:
+            return await coro
+        finally:
+            _in_action.reset(token)
+
+    async def async_forward(
+        self, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        """Call a method of the real entity."""
+        bridge = self.bridge
+        request = pb.CallEntity(handle=self.handle, method=method)
+        if _in_action.get() is self and (context := self.caller_context):
+            request.context.CopyFrom(bridge.contexts.hand_down(context))
+        try:
+            arguments = [list(args[1:] if method in HASS_METHODS else args), kwargs]
+            request.arguments = bridge.channel.codec.values.encode(arguments)
+            return await bridge.async_ask(request)
+        except EncodeError as err:
+            raise HomeAssistantError(
+                f"{self.entity_id} of {self.integration}: {err}"
+            ) from err
+
+
+@cache
+def proxy_class(
+    base: type[Entity],
+    spec: EntityDomain,
+    overrides: frozenset[str],
+    mixins: tuple[type, ...],
+) -> type[ProxyEntity]:
+    """Return the class for entities of one base class."""
+    bases = (ProxyEntity,) if base is Entity else (*mixins, base, ProxyEntity)
+    metaclass: Any = type(base)
+    cls: type[ProxyEntity] = metaclass(
+        f"Sandboxed{base.__name__}", bases, {"__module__": __name__}
+    )
+    forwarded = {*spec.methods, UPDATE_METHOD} - (set(spec.defaults) - overrides)
+    members = {
+        **plain_hooks(keep_options=spec.reads_options, keep_notifying=spec.notifies),
+        **{name: _from_row(field) for name, field in _FROM_ROW.items()},
+        **{name: _mirrored(name) for name in (*COMMON_PROPERTIES, *spec.properties)},
+        **{name: _forwarded(name) for name in forwarded},
+        "device_info": None,
+        "overrides": overrides,
+        "should_poll": False,
+        "spec": spec,
+    }
+    if not spec.zone_attributes:
+        members["state"] = property(lambda self: self.published_state)
+    # Set afterwards, since base classes warn about a subclass that defines some.
+    for name, member in members.items():
+        setattr(cls, name, member)
+    return cls
+
+
+def _from_row(field: str) -> property:
+    return property(lambda self: getattr(self.registry_entry, field, None))
+
+
+def _mirrored(name: str) -> property:
+    return property(lambda self: self.mirrored.get(name))
+
+
+def _forwarded(name: str) -> Callable[..., Coroutine[Any, Any, Any]]:
+    async def method(self: ProxyEntity, *args: Any, **kwargs: Any) -> Any:
+        return await self.async_forward(name, args, kwargs)
+
+    return method

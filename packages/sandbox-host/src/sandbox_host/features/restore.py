@@ -1,0 +1,58 @@
+"""Holds a child's newest restore state in memory, and saves it if the child crashes."""
+
+import logging
+from typing import Any
+
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.json import json_bytes
+from homeassistant.helpers.restore_state import STORAGE_KEY, STORAGE_VERSION
+from homeassistant.util.json import json_loads
+
+from sandbox_protocol.messages.restore_pb2 import Checkpoint
+
+from .base import Feature
+
+_LOGGER = logging.getLogger(__name__)
+
+
+class Checkpoints(Feature):
+    """What changed since the child last saved its restore state."""
+
+    def register(self) -> None:
+        """Take the child's checkpoints."""
+        self._newest: dict[str, bytes] = {}
+        self.channel.on_push(Checkpoint, self._on_checkpoint)
+
+    def _on_checkpoint(self, message: Checkpoint) -> None:
+        if proxy := self.bridge.entities.get(message.handle):
+            row = proxy.registry_entry
+            self._newest[row.id if row else proxy.entity_id] = message.stored_state
+
+    def on_save(self, key: str) -> None:
+        """Forget the checkpoints when the child saves all of its restore state."""
+        if key == STORAGE_KEY:
+            self._newest.clear()
+
+    async def async_close(self) -> None:
+        """Save what the child did not get to."""
+        if not self._newest:
+            return
+        try:
+            await self.hass.async_add_executor_job(self._merge)
+        except (HomeAssistantError, LookupError, OSError, TypeError, ValueError) as err:
+            group = self.bridge.supervisor.group
+            _LOGGER.error("Cannot save the restore state of sandbox %s: %r", group, err)
+
+    def _merge(self) -> None:
+        stores = self.bridge.supervisor.folders.stores
+        stored: Any = {"version": STORAGE_VERSION, "key": STORAGE_KEY, "data": []}
+        if content := stores.read(STORAGE_KEY):
+            stored = json_loads(content)
+        items: list[Any] = [*stored["data"], *map(json_loads, self._newest.values())]
+        by_entity = {
+            dict(each).get("entity_registry_id") or each["state"]["entity_id"]: each
+            for each in items
+        }
+        stores.write(
+            STORAGE_KEY, json_bytes(stored | {"data": list(by_entity.values())})
+        )

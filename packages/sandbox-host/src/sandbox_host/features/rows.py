@@ -1,0 +1,162 @@
+"""Keeps the child's replica of its entity rows, and takes its writes to them."""
+
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.const import EntityCategory
+from homeassistant.core import Event
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.typing import Undefined
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import rows_pb2 as pb
+from sandbox_protocol.tables.fields import ROW, fields_of
+
+from .._seams.registries import deleted_rows, update_row
+from .base import Feature, require_storable
+
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
+type Key = tuple[str, str, str]
+
+# What an integration gives for a new row. The rest is main's or the user's.
+_GIVEN = (
+    "capabilities",
+    "config_subentry_id",
+    "device_id",
+    "disabled_by",
+    "entity_category",
+    "has_entity_name",
+    "hidden_by",
+    "object_id_base",
+    "original_device_class",
+    "original_icon",
+    "original_name",
+    "suggested_object_id",
+    "supported_features",
+    "translation_key",
+    "unit_of_measurement",
+)
+_ENUMS = {
+    "disabled_by": er.RegistryEntryDisabler,
+    "entity_category": EntityCategory,
+    "hidden_by": er.RegistryEntryHider,
+}
+_DERIVED = (er.RegistryEntryDisabler.CONFIG_ENTRY, er.RegistryEntryDisabler.DEVICE)
+
+
+def _key(row: er.RegistryEntry | er.DeletedRegistryEntry) -> Key:
+    return (row.domain, row.platform, row.unique_id)
+
+
+class RowMirror(Feature):
+    """Main's half of the child's rows in the entity registry."""
+
+    def register(self) -> None:
+        """Follow the registry on both sides."""
+        self._registry = er.async_get(self.hass)
+        self._seen = 0
+        self._sent: dict[str, Key] = {}
+        self._writing: Key | None = None
+        self.channel.on_push(pb.WriteRow, self._on_write)
+        self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_updated)
+
+    def attach(self, stand_in: StandIn) -> None:
+        """Send the integration's rows, past and present."""
+        for past in deleted_rows(self._registry):
+            if past.platform == stand_in.domain:
+                fields = self.values.encode(fields_of(past, Undefined))
+                self.channel.push(
+                    pb.Row(
+                        key=self.values.encode(_key(past)), fields=fields, deleted=True
+                    )
+                )
+        for row in self._registry.entities.values():
+            if row.platform == stand_in.domain:
+                self._send(_key(row))
+
+    def get(self, key: Key) -> er.RegistryEntry | None:
+        """Return the row with a key."""
+        entity_id = self._registry.async_get_entity_id(*key)
+        return self._registry.async_get(entity_id) if entity_id else None
+
+    def _on_updated(self, event: Event[Any]) -> None:
+        entity_id = event.data["entity_id"]
+        sent = self._sent.pop(event.data.get("old_entity_id", entity_id), None)
+        row = self._registry.async_get(entity_id)
+        key = _key(row) if row and row.platform in self.bridge.hosted else sent
+        if key and key != self._writing:
+            self._send(key)
+
+    def _send(self, key: Key) -> None:
+        message = pb.Row(key=self.values.encode(key), seen=self._seen)
+        if row := self.get(key):
+            self._sent[row.entity_id] = key
+            message.fields = self.values.encode(fields_of(row, Undefined), lenient=True)
+            message.area_name = self.area_name(row.area_id)
+        self.channel.push(message)
+
+    def _on_write(self, message: pb.WriteRow) -> None:
+        self._seen = message.serial
+        domain, platform, unique_id = self.values.decode(message.key)
+        self.bridge.own_integration(platform)
+        key = new_key = self._writing = (domain, platform, unique_id)
+        row = self.get(key)
+        try:
+            if not message.HasField("changes"):
+                if row:
+                    self._registry.async_remove(row.entity_id)
+                return
+            unique_id = self.values.decode_dict(message.changes).get(
+                "unique_id", unique_id
+            )
+            new_key = (domain, platform, unique_id)
+            if message.is_new:
+                self._create(key, self._changes(message))
+            elif row:
+                self._update(row, self._changes(message))
+        finally:
+            self._writing = None
+            # If the key changed, the child first hears of the one that has no row.
+            for each in sorted(
+                {key, new_key}, key=lambda each: self.get(each) is not None
+            ):
+                self._send(each)
+
+    def _changes(self, message: pb.WriteRow) -> dict[str, Any]:
+        changes = self.storable(message.changes, ROW)
+        if changes.get("config_entry_id") is not None:
+            self.bridge.own_entry(changes["config_entry_id"])
+        self.bridge.devices.require_own(changes.get("device_id"))
+        for name, kind in _ENUMS.items():
+            if changes.get(name) is not None:
+                changes[name] = kind(changes[name])
+        if changes.get("disabled_by") in _DERIVED:
+            changes["disabled_by"] = None
+        if "area_id" in changes:
+            changes["area_id"] = self.area_id(message.area_name)
+        return changes
+
+    def _create(self, key: Key, fields: dict[str, Any]) -> None:
+        if not self.bridge.entities.may_have(key[1], key[0]):
+            raise ProtocolError(
+                f"{key[1]} may not have entities of domain {key[0]!r:.50}"
+            )
+        require_storable({"unique_id": key[2]})
+        entry_id = fields["config_entry_id"]
+        self._registry.async_get_or_create(
+            *key,
+            config_entry=self.bridge.own_entry(entry_id) if entry_id else None,
+            get_initial_options=lambda: fields["options"],
+            **{name: fields[name] for name in _GIVEN},
+        )
+
+    def _update(self, row: er.RegistryEntry, changes: dict[str, Any]) -> None:
+        for name in changes.keys() & ("entity_id", "unique_id"):
+            changes[f"new_{name}"] = changes.pop(name)
+        if "options" in changes:
+            options = {**row.options, **changes["options"]}
+            changes["options"] = {k: v for k, v in options.items() if v is not None}
+        if "config_entry_id" in changes:
+            changes.setdefault("config_subentry_id", row.config_subentry_id)
+        update_row(self._registry, row.entity_id, **changes)

@@ -1,0 +1,157 @@
+"""Registers a child's actions on main, and checks who calls them on what."""
+
+from functools import partial
+from typing import Any
+
+from homeassistant.auth.permissions.const import POLICY_CONTROL
+from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
+from homeassistant.core import ServiceCall, SupportsResponse
+from homeassistant.exceptions import HomeAssistantError, Unauthorized, UnknownUser
+from homeassistant.helpers import config_validation as cv, entity_registry as er
+from homeassistant.helpers.service import async_set_service_schema
+from homeassistant.helpers.target import (
+    SelectedEntities,
+    TargetSelection,
+    async_extract_referenced_entity_ids,
+)
+import probatio
+
+from sandbox_protocol import EncodeError
+from sandbox_protocol.messages import services_pb2 as pb
+
+from .base import Feature, require_storable
+
+_TARGETS = probatio.Schema(cv.ENTITY_SERVICE_FIELDS, extra=probatio.REMOVE_EXTRA)
+
+
+class ServiceMirror(Feature):
+    """Main's half of every action that an integration registers."""
+
+    def register(self) -> None:
+        """Take the child's actions."""
+        self._registered: set[tuple[str, str]] = set()
+        self.channel.on_push(pb.RegisterService, self._on_register)
+        self.channel.on_push(pb.RemoveService, self._on_remove)
+
+    async def async_close(self) -> None:
+        """Remove the actions. The next process registers its own."""
+        if not self.hass.is_stopping:
+            for key in self._registered:
+                self.hass.services.async_remove(*key)
+
+    def _on_register(self, message: pb.RegisterService) -> None:
+        stand_in = self.bridge.own_integration(message.integration)
+        key = domain, name = message.domain, message.service.lower()
+        # Notifiers of the older kind each have an action in the notify domain.
+        is_own = domain == "notify" or (
+            domain == stand_in.domain and stand_in.has_namespace
+        )
+        if not is_own or (
+            key not in self._registered and self.hass.services.has_service(*key)
+        ):
+            stand_in.gaps.async_add("registering the action", f"{domain}.{name}")
+            return
+        if message.HasField("description") and key in self._registered:
+            description = self.values.decode_dict(message.description)
+            require_storable(description)
+            async_set_service_schema(self.hass, domain, name, description)
+            return
+        placeholders = self.values.decode_dict(message.description_placeholders)
+        require_storable(placeholders)
+        self.hass.services.async_register(
+            domain,
+            name,
+            partial(self._async_call, message),
+            supports_response=SupportsResponse(message.supports_response),
+            description_placeholders=placeholders or None,
+        )
+        self._registered.add(key)
+
+    def _on_remove(self, message: pb.RemoveService) -> None:
+        if (key := (message.domain, message.service)) in self._registered:
+            self._registered.remove(key)
+            self.hass.services.async_remove(*key)
+
+    async def _async_call(self, action: pb.RegisterService, call: ServiceCall) -> Any:
+        request = pb.CallService(
+            domain=call.domain,
+            service=call.service,
+            return_response=call.return_response,
+        )
+        if selected := self._resolve(call):
+            request.targets.CopyFrom(self._visible(selected, call))
+        if call.context.user_id:
+            request.caller.CopyFrom(
+                await self._async_authorise(action, call, selected, request.targets)
+            )
+        request.context.CopyFrom(self.bridge.contexts.hand_down(call.context))
+        try:
+            request.data = self.values.encode(call.data)
+            return await self.bridge.async_ask(request)
+        except EncodeError as err:
+            raise HomeAssistantError(f"{call.domain}.{call.service}: {err}") from err
+
+    def _resolve(self, call: ServiceCall) -> SelectedEntities | None:
+        """Return what a call targets, if its data has the form of a target."""
+        try:
+            targets = _TARGETS(dict(call.data))
+        except probatio.Invalid:
+            return None
+        if not targets or targets.get(ATTR_ENTITY_ID) == ENTITY_MATCH_ALL:
+            return None
+        return async_extract_referenced_entity_ids(self.hass, TargetSelection(targets))
+
+    def _visible(self, selected: SelectedEntities, call: ServiceCall) -> pb.Targets:
+        """Return the targets, less any that would tell the child what else there is."""
+        registry = er.async_get(self.hass)
+        entities = self.bridge.entities.entity_ids()
+        named = TargetSelection(_TARGETS(dict(call.data)))
+
+        def is_own(entity_id: str) -> bool:
+            row = registry.async_get(entity_id)
+            return entity_id in entities or (
+                row is not None and row.platform in self.bridge.hosted
+            )
+
+        return pb.Targets(
+            entities=[
+                e for e in selected.referenced if e in named.entity_ids or is_own(e)
+            ],
+            indirect_entities=filter(is_own, selected.indirectly_referenced),
+            devices=[
+                each
+                for each in selected.referenced_devices
+                if each in named.device_ids or self.bridge.devices.get_own(each)
+            ],
+        )
+
+    async def _async_authorise(
+        self,
+        action: pb.RegisterService,
+        call: ServiceCall,
+        selected: SelectedEntities | None,
+        visible: pb.Targets,
+    ) -> pb.Caller:
+        """Raise unless the caller may do this, and describe them for the child."""
+        user = await self.hass.auth.async_get_user(call.context.user_id or "")
+        if user is None:
+            if action.admin_only or action.targets_entities:
+                raise UnknownUser(context=call.context)
+            return pb.Caller()
+        if user.is_admin:
+            return pb.Caller(name=user.name or "", is_admin=True)
+        if action.admin_only:
+            raise Unauthorized(context=call.context)
+        may_control = partial(user.permissions.check_entity, key=POLICY_CONTROL)
+        targeted = (
+            selected.referenced | selected.indirectly_referenced if selected else set()
+        )
+        for entity_id in targeted if action.targets_entities else ():
+            if not may_control(entity_id):
+                raise Unauthorized(
+                    context=call.context, entity_id=entity_id, permission=POLICY_CONTROL
+                )
+        known = self.bridge.entities.entity_ids().union(
+            visible.entities, visible.indirect_entities
+        )
+        return pb.Caller(name=user.name or "", controllable=filter(may_control, known))

@@ -1,0 +1,72 @@
+"""Takes the states that an integration sets without an entity."""
+
+from homeassistant.const import ATTR_RESTORED
+from homeassistant.core import split_entity_id
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.entity import entity_sources
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages.states_pb2 import SetState
+from sandbox_protocol.text import one_line
+
+from .base import Feature
+
+
+class StateMirror(Feature):
+    """Sets a bare state, if its id is no one else's."""
+
+    def register(self) -> None:
+        """Take the child's states."""
+        self._owners: dict[str, str] = {}
+        self.channel.on_push(SetState, self._on_set)
+
+    async def async_close(self) -> None:
+        """Show the states as unavailable."""
+        if self.hass.is_stopping:
+            return
+        for entity_id, integration in self._owners.items():
+            if self._is_bare(entity_id) and (state := self.hass.states.get(entity_id)):
+                self.bridge.entities.mark_lost(
+                    integration, entity_id, dict(state.attributes)
+                )
+
+    def _on_set(self, message: SetState) -> None:
+        states, entity_id = self.hass.states, message.entity_id
+        owner = self._owners.get(entity_id) or self._claim(entity_id)
+        if owner is None or not self._is_bare(entity_id):
+            raise ProtocolError(
+                f"The state of {one_line(entity_id)} is not this sandbox's"
+            )
+        context = self.bridge.contexts.restore(message.context_id)
+        if message.HasField("state"):
+            attributes = self.values.decode_dict(message.attributes)
+            states.async_set(
+                entity_id, message.state, attributes, message.force_update, context
+            )
+            self._owners[entity_id] = owner
+        else:
+            states.async_remove(entity_id, context)
+            self._owners.pop(entity_id, None)
+
+    def _is_bare(self, entity_id: str) -> bool:
+        return not (
+            entity_id in entity_sources(self.hass)
+            or er.async_get(self.hass).async_is_registered(entity_id)
+        )
+
+    def _claim(self, entity_id: str) -> str | None:
+        """Return the integration that may take an id that is new to the child."""
+        if lost := self.bridge.supervisor.lost_states.pop(entity_id, None):
+            state = self.hass.states.get(entity_id)
+            if state and ATTR_RESTORED in state.attributes:
+                return lost
+        if (
+            not self.hass.states.async_available(entity_id)
+            or entity_id != entity_id.lower()
+        ):
+            return None
+        domain = split_entity_id(entity_id)[0]
+        may_have = self.bridge.entities.may_have
+        return next(
+            (each for each in self.bridge.hosted if may_have(each, domain)), None
+        )

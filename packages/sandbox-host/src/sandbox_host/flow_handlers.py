@@ -1,0 +1,131 @@
+"""The flows on main that stand in for an integration's own."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from homeassistant.config_entries import (
+    ConfigEntry,
+    ConfigFlow,
+    ConfigFlowResult,
+    ConfigSubentryFlow,
+    OptionsFlowWithReload,
+)
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.data_entry_flow import FlowHandler, UnknownFlow, UnknownStep
+
+from sandbox_protocol.messages import flows_pb2 as pb
+
+from .const import DOMAIN
+from .errors import SandboxUnavailableError
+from .markdown import code
+
+if TYPE_CHECKING:
+    from .bridge import SandboxBridge
+    from .stand_in import StandIn
+
+_STEP = "async_step_"
+
+
+class RemoteFlow(FlowHandler[Any, Any, Any]):
+    """A flow that has every step, and runs each in the child."""
+
+    kind: ClassVar[pb.FlowKind.ValueType]
+    stand_in: ClassVar[StandIn]
+    failure: ClassVar[Exception | None] = None
+
+    bridge: SandboxBridge | None = None
+    progress: tuple[int, asyncio.Task[Any]] | None = None
+    """The child's progress task by its number, and the task that waits for it."""
+
+    def __getattribute__(self, name: str) -> Any:
+        """Answer for any step, including those that the base classes define."""
+        if name.startswith(_STEP):
+            return partial(self._async_step, name.removeprefix(_STEP))
+        return super().__getattribute__(name)
+
+    async def _async_step(self, step_id: str, user_input: Any) -> Any:
+        if self.failure:
+            return self._unavailable(self.failure)
+        try:
+            self.bridge = self.bridge or await self.stand_in.async_bridge()
+            return await self.bridge.flows.async_run_step(self, step_id, user_input)
+        except SandboxUnavailableError as err:
+            return self._unavailable(err)
+        except UnknownStep:
+            with suppress(UnknownFlow):
+                self.manager.async_abort(self.flow_id)
+            raise
+
+    @property
+    def manager(self) -> Any:
+        """Return the flow manager that runs this flow."""
+        return flow_manager(self.hass, self.kind)
+
+    def _unavailable(self, error: Exception) -> Any:
+        return self.async_abort(
+            reason="unavailable",
+            description_placeholders={"cause": code(str(error))},
+            translation_domain=DOMAIN,
+        )
+
+    @callback
+    def async_remove(self) -> None:
+        """End the child's flow too."""
+        if self.bridge:
+            self.bridge.flows.end(self)
+
+
+def flow_manager(hass: HomeAssistant, kind: pb.FlowKind.ValueType) -> Any:
+    """Return the manager of one kind of flow."""
+    entries = hass.config_entries
+    return {
+        pb.FLOW_KIND_CONFIG: entries.flow,
+        pb.FLOW_KIND_OPTIONS: entries.options,
+        pb.FLOW_KIND_SUBENTRY: entries.subentries,
+    }[kind]
+
+
+class _OptionsFlow(RemoteFlow, OptionsFlowWithReload):
+    kind = pb.FLOW_KIND_OPTIONS
+
+
+class _SubentryFlow(RemoteFlow, ConfigSubentryFlow):
+    kind = pb.FLOW_KIND_SUBENTRY
+
+
+class _ConfigFlow(RemoteFlow, ConfigFlow):
+    kind = pb.FLOW_KIND_CONFIG
+
+    @classmethod
+    @callback
+    def async_get_options_flow(cls, config_entry: ConfigEntry) -> OptionsFlowWithReload:
+        return _bound(_OptionsFlow, cls.stand_in, cls.failure)()
+
+    @classmethod
+    @callback
+    def async_get_supported_subentry_types(
+        cls, config_entry: ConfigEntry
+    ) -> dict[str, type[ConfigSubentryFlow]]:
+        flow = _bound(_SubentryFlow, cls.stand_in, cls.failure)
+        return dict.fromkeys(config_entry.supported_subentry_types, flow)
+
+    async def async_on_create_entry(self, result: ConfigFlowResult) -> ConfigFlowResult:
+        assert self.bridge
+        with suppress(SandboxUnavailableError):
+            await self.bridge.flows.async_entry_created(self, result)
+        return result
+
+
+def config_flow_for(
+    stand_in: StandIn, failure: Exception | None = None
+) -> type[ConfigFlow]:
+    """Return an integration's flow class. With `failure`, its flows abort."""
+    return _bound(_ConfigFlow, stand_in, failure)
+
+
+def _bound[F: RemoteFlow](
+    flow: type[F], stand_in: StandIn, failure: Exception | None
+) -> type[F]:
+    return type(flow.__name__, (flow,), {"stand_in": stand_in, "failure": failure})

@@ -1,0 +1,104 @@
+"""A group's places on disk. Everything here blocks."""
+
+from pathlib import Path
+import shutil
+import sys
+from threading import Lock
+
+from homeassistant.const import __version__
+from homeassistant.util import dt as dt_util
+from homeassistant.util.file import WriteError, write_utf8_file_atomic
+
+from sandbox_protocol.text import one_line
+
+from . import limits
+from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER
+
+
+class GroupFolders:
+    """The private folder, the requirements and the stores of one group."""
+
+    def __init__(self, config_dir: str, group: str) -> None:
+        """Name the folders, without making them."""
+        root = Path(config_dir).absolute()
+        self.private = root / PRIVATE_FOLDER / group
+        # Packages chosen under one release's constraints must not outlive them.
+        release = f"{__version__}-{sys.implementation.cache_tag}"
+        self.requirements = root / REQUIREMENTS_FOLDER / group / release
+        self.stores = StoreFolder(root / STORES_FOLDER / group)
+
+    def prepare(self) -> None:
+        """Make the folders, and drop the requirements of other releases."""
+        (self.private / ".storage").mkdir(parents=True, exist_ok=True)
+        for folder in self.requirements.parent.glob("*"):
+            if folder != self.requirements:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+class StoreFolder:
+    """The files of a group's stores, which only main touches."""
+
+    def __init__(self, root: Path) -> None:
+        """Name the folder."""
+        self._root = root
+        self._lock = Lock()
+        self._sizes: dict[Path, int] | None = None
+
+    def read(self, key: str) -> bytes | None:
+        """Return a store's content, or None if there is none."""
+        with self._lock:
+            try:
+                return self._path(key).read_bytes()
+            except FileNotFoundError:
+                return None
+
+    def write(self, key: str, content: bytes) -> None:
+        """Replace a store's content, whole or not at all."""
+        path = self._path(key)
+        with self._lock:
+            if self._sizes is None:
+                files = (each for each in self._root.rglob("*") if each.is_file())
+                self._sizes = {each: each.stat().st_size for each in files}
+            sizes = self._sizes | {path: len(content)}
+            if len(sizes) > limits.MAX_STORES_PER_GROUP:
+                raise WriteError(
+                    f"A sandbox may have {limits.MAX_STORES_PER_GROUP} stores"
+                )
+            if sum(sizes.values()) > limits.MAX_STORE_BYTES_PER_GROUP:
+                raise WriteError(
+                    f"A sandbox may store {limits.MAX_STORE_BYTES_PER_GROUP} bytes"
+                )
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as err:
+                raise WriteError(err) from err
+            write_utf8_file_atomic(str(path), content, private=True, mode="wb")
+            self._sizes = sizes
+
+    def remove(self, key: str) -> None:
+        """Remove a store, if it exists."""
+        with self._lock:
+            self._path(key).unlink(missing_ok=True)
+            self._sizes = None
+
+    def set_aside(self, key: str) -> str:
+        """Rename a corrupt store, and return where it is now."""
+        path = self._path(key)
+        with self._lock:
+            self._sizes = None
+            aside = path.with_name(
+                f"{path.name}.corrupt.{dt_util.utcnow().isoformat()}"
+            )
+            return str(path.rename(aside))
+
+    def _path(self, key: str) -> Path:
+        if (
+            not key.isprintable()
+            or len(key.encode()) > limits.MAX_STORE_KEY_BYTES
+            or any(part in ("", ".", "..") for part in key.split("/"))
+        ):
+            raise WriteError(
+                f"'{one_line(key)}' is no store key: that is a relative path without"
+                f" '..', of at most {limits.MAX_STORE_KEY_BYTES} bytes"
+            )
+        return self._root / key

@@ -1,0 +1,66 @@
+"""The one repair issue that names all that an integration loses in its sandbox."""
+
+from collections.abc import Iterable
+
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import issue_registry as ir
+from homeassistant.loader import Integration
+
+from .const import DOMAIN
+from .limits import MAX_GAPS
+from .markdown import code
+
+
+class GapIssue:
+    """Collects an integration's gaps: those in its files, and those seen as it runs."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        integration: Integration,
+        group: str,
+        known: Iterable[tuple[str, str]],
+    ) -> None:
+        """Start with what placement found."""
+        self._hass = hass
+        self._domain = integration.domain
+        self._group = group
+        self._gaps = dict.fromkeys(known)
+        self._cut_short = False
+
+    @callback
+    def async_add(self, kind: str, name: str) -> None:
+        """Add a gap to the issue."""
+        if (kind, name) in self._gaps or self._cut_short:
+            return
+        if len(self._gaps) < MAX_GAPS:
+            self._gaps[kind, name] = None
+        else:
+            self._cut_short = True
+        self.async_show()
+
+    @callback
+    def async_show(self) -> None:
+        """Raise the issue, if there is anything to name."""
+        if not self._gaps:
+            return
+        lines = [f"- {code(f'{kind} {name}')}" for kind, name in self._gaps]
+        ir.async_create_issue(
+            self._hass,
+            DOMAIN,
+            f"gaps_{self._domain}",
+            is_fixable=False,
+            issue_domain=self._domain,
+            severity=ir.IssueSeverity.WARNING,
+            translation_key="gaps",
+            translation_placeholders={
+                "integration": self._domain,
+                "group": self._group,
+                "gaps": "\n".join([*lines, "- …"] if self._cut_short else lines),
+            },
+        )
+
+    @callback
+    def async_hide(self) -> None:
+        """Withdraw the issue."""
+        ir.async_delete_issue(self._hass, DOMAIN, f"gaps_{self._domain}")

@@ -1,0 +1,43 @@
+"""Every limit and timeout on main, with the reason for its value."""
+
+from typing import Final
+
+# A cold start takes some 15 s on the slowest boards while Home Assistant boots.
+READY_SECONDS: Final = 30
+
+# One crash is bad luck. This many in a row is a fault that a restart will not mend.
+CRASH_BUDGET: Final = 3
+CRASH_WINDOW_SECONDS: Final = 60
+
+# A failed group is tried again after a wait that doubles, so a fault that passes by
+# itself is noticed and one that stays costs little.
+FIRST_BACK_OFF_SECONDS: Final = 60
+LAST_BACK_OFF_SECONDS: Final = 900
+
+# From the request to stop until SIGTERM, and from there until SIGKILL. Together
+# they leave most of the 100 s that Home Assistant gives its own stop stage.
+STOP_SECONDS: Final = 20
+TERMINATE_SECONDS: Final = 5
+
+# Enough of a child's standard error for Python's report of a fatal signal.
+OUTPUT_TAIL_BYTES: Final = 8 * 1024
+
+# A device may take minutes to confirm an action, but a context must not be usable
+# for ever. The count is some hours of a busy home.
+CONTEXT_SECONDS: Final = 15 * 60
+MAX_CONTEXTS: Final = 4096
+
+# Far beyond any integration seen, and small beside an SD card.
+MAX_STORE_BYTES_PER_GROUP: Final = 256 * 1024 * 1024
+MAX_STORES_PER_GROUP: Final = 2000
+# A file name has 255 bytes, and a corrupt store is renamed to a longer one.
+MAX_STORE_KEY_BYTES: Final = 200
+
+# Room for a debug log of a whole set-up, then for one of normal running.
+LOG_BURST: Final = 4000
+LOG_RECORDS_PER_SECOND: Final = 200
+# Python never frees a logger.
+MAX_LOGGERS: Final = 2000
+
+# More than a reader of one repair issue would take in.
+MAX_GAPS: Final = 40

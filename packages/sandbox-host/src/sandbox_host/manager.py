@@ -1,0 +1,47 @@
+"""All the groups of one Home Assistant."""
+
+import asyncio
+from typing import Any
+
+from homeassistant.core import Event, HomeAssistant, callback
+
+from .stand_in import DATA_STAND_INS
+from .supervisor import Supervisor
+
+
+class SandboxManager:
+    """Keeps one supervisor for each group."""
+
+    def __init__(self, hass: HomeAssistant, use_socket: bool) -> None:
+        """Start with no process running."""
+        self._hass = hass
+        self._use_socket = use_socket
+        self._supervisors: dict[str, Supervisor] = {}
+
+    @callback
+    def async_supervisor(self, group: str) -> Supervisor:
+        """Return a group's supervisor. That does not start its process."""
+        if group not in self._supervisors:
+            self._supervisors[group] = Supervisor(self._hass, group, self._use_socket)
+        return self._supervisors[group]
+
+    @callback
+    def async_groups(self) -> dict[str, dict[str, Any]]:
+        """Describe each group that has an integration placed in it, or is in use."""
+        members = self._hass.data[DATA_STAND_INS].placer.groups()
+        groups = {}
+        for name in sorted({*members, *self._supervisors}):
+            supervisor = self.async_supervisor(name)
+            groups[name] = {
+                "state": supervisor.state,
+                "pid": supervisor.pid,
+                "integrations": sorted({*members.get(name, ()), *supervisor.stand_ins}),
+                "crashes": supervisor.crash_count,
+            }
+        return groups
+
+    async def async_stop(self, _: Event) -> None:
+        """Stop every group, and wait for their final writes."""
+        await asyncio.gather(
+            *(each.async_stop() for each in self._supervisors.values())
+        )

@@ -1,0 +1,6 @@
+"""Which group each integration runs in."""
+
+from .placer import Placer
+from .rules import Placement, Reason, Records, classify
+
+__all__ = ["Placement", "Placer", "Reason", "Records", "classify"]

@@ -1,0 +1,179 @@
+"""Applies the rules to the integrations on disk. Everything here blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+import json
+from pathlib import Path
+import re
+from threading import RLock
+from typing import Any
+
+from homeassistant import components
+from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
+
+from ..const import DOMAIN, MAIN
+from .rules import Needs, Placement, Reason, Records, classify, needs
+from .store import count_entries, load_placements, save_placements
+
+_BUILT_IN = Path(components.__file__).parent
+
+
+class Placer:
+    """Places the integrations of one config folder."""
+
+    def __init__(
+        self,
+        config_dir: Path,
+        custom_folders: Iterable[Path] | None = None,
+        in_yaml: Iterable[str] = (),
+    ) -> None:
+        """Read the records. On first use, what is installed so far stays on main."""
+        self._config_dir = config_dir
+        self._custom_folders = list(
+            custom_folders or [config_dir / "custom_components"]
+        )
+        self._lock = RLock()
+        self._decided: dict[Path, Placement] = {}
+        self.entries = count_entries(config_dir)
+        custom = {
+            each.name for root in self._custom_folders for each in _integrations(root)
+        }
+        self.custom = custom
+        self.domains = custom | {each.name for each in _BUILT_IN.iterdir()}
+        """Every domain that was installed when the records were read."""
+        if (placed := load_placements(config_dir)) is None:
+            placed = dict.fromkeys(
+                custom - {DOMAIN}, Placement(MAIN, Reason.PREEXISTING)
+            )
+        self.placed = placed
+        self._records = Records(placed, self.entries, frozenset(in_yaml))
+        self._follow_dependencies(
+            {*custom, *placed, *self.entries, *self._records.in_yaml}
+        )
+
+    def _follow_dependencies(self, in_use: set[str]) -> None:
+        """Note which side each integration in use needs its dependencies on."""
+        on_main: set[str] = set()
+        in_group: dict[str, str] = {}
+        for domain in sorted(in_use | DEFAULT_INTEGRATIONS):
+            if (folder := self.find(domain)) is None:
+                continue
+            group = self.place_folder(folder).group
+            for dependency in self._all_dependencies(folder):
+                if group == MAIN:
+                    on_main.add(dependency)
+                else:
+                    in_group.setdefault(dependency, group)
+        self._records = replace(
+            self._records, needed_on_main=on_main, needed_in_group=in_group
+        )
+        self._decided.clear()
+
+    def find(self, domain: str) -> Path | None:
+        """Return the folder that Home Assistant would load a domain from."""
+        if not re.fullmatch(r"[\w-]{1,64}", domain):
+            return None
+        folders = (root / domain for root in (*self._custom_folders, _BUILT_IN))
+        return next(
+            (each for each in folders if (each / "manifest.json").is_file()), None
+        )
+
+    def built_in_manifest(self, domain: str) -> dict[str, Any] | None:
+        """Return the manifest of the built-in integration of that name, if any."""
+        folder = _BUILT_IN / domain
+        return _manifest(folder) if (folder / "manifest.json").is_file() else None
+
+    def place_folder(self, folder: Path) -> Placement:
+        """Return the placement of the integration in a folder. It does not change."""
+        with self._lock:
+            if folder not in self._decided:
+                # This stands while its dependencies are placed, in case of a cycle.
+                self._decided[folder] = Placement(MAIN, Reason.DOES_NOT_CROSS)
+                manifest = _manifest(folder)
+                records = replace(
+                    self._records, in_sandboxes=self._in_sandboxes(manifest)
+                )
+                self._decided[folder] = classify(manifest, _files(folder), records)
+            return self._decided[folder]
+
+    def needs(self, folder: Path) -> Needs:
+        """Return what the integration in a folder needs of its sandbox."""
+        manifest = _manifest(folder)
+        return needs(manifest, _files(folder), self._in_sandboxes(manifest))
+
+    def _in_sandboxes(self, manifest: dict[str, Any]) -> set[str]:
+        return {
+            domain
+            for domain in manifest["dependencies"]
+            if (folder := self.find(domain)) and self.place_folder(folder).group != MAIN
+        }
+
+    def _all_dependencies(self, folder: Path) -> set[str]:
+        found: set[str] = set()
+        todo = [folder]
+        while todo:
+            new = set(_manifest(todo.pop())["dependencies"]) - found
+            found |= new
+            todo += filter(None, map(self.find, new))
+        return found
+
+    def groups(self) -> dict[str, list[str]]:
+        """Return the domains stored as placed in each sandbox. This does not block."""
+        groups = defaultdict(list)
+        for domain, placement in sorted(self.placed.copy().items()):
+            if placement.group != MAIN:
+                groups[placement.group].append(domain)
+        return dict(groups)
+
+    def keep(self, placements: dict[str, Placement]) -> None:
+        """Store placements, so that no later change of the rules moves them."""
+        with self._lock:
+            merged = self.placed | placements
+            if merged != load_placements(self._config_dir):
+                save_placements(self._config_dir, merged)
+            self.placed.update(placements)
+
+    def keep_what_is_on_main(self) -> None:
+        """Store the place of every integration that is configured on main."""
+        configured = {*self.entries, *self._records.in_yaml} - {DOMAIN}
+        placements = {
+            folder.name: self.place_folder(folder)
+            for folder in filter(None, map(self.find, configured))
+        }
+        self.keep(
+            {
+                domain: each
+                for domain, each in placements.items()
+                if each.reason in (Reason.PREEXISTING, Reason.DOES_NOT_CROSS)
+            }
+        )
+
+
+def _integrations(root: Path) -> Iterator[Path]:
+    return (each.parent for each in root.glob("*/manifest.json"))
+
+
+def _files(folder: Path) -> set[str]:
+    """Return the names of an integration's modules and packages."""
+    return {
+        each.name
+        for each in folder.iterdir()
+        if each.suffix == ".py" or (each / "__init__.py").exists()
+    }
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    """Read a manifest. A custom one may hold anything, and the loader reports that."""
+    try:
+        manifest = dict(json.loads((folder / "manifest.json").read_bytes()))
+    except OSError, RecursionError, TypeError, ValueError:
+        manifest = {}
+    listed = manifest.get("dependencies")
+    return manifest | {
+        "domain": folder.name,
+        "is_built_in": folder.parent == _BUILT_IN,
+        "dependencies": [each for each in listed if isinstance(each, str)]
+        if isinstance(listed, list)
+        else [],
+    }

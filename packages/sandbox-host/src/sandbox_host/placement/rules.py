@@ -1,0 +1,165 @@
+"""The rules of placement. They are pure, and import no integration."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
+from homeassistant.const import BASE_PLATFORMS
+
+from sandbox_protocol.tables.components import ABSENT_PLATFORMS, FACADES, PRIVATE
+from sandbox_protocol.tables.entities import ENTITY_DOMAINS
+
+from ..const import BUILT_IN, CUSTOM, DOMAIN, MAIN
+from .lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
+
+type Manifest = Mapping[str, Any]
+
+
+class Reason(StrEnum):
+    """Why an integration is where it is. These values are stored."""
+
+    ITSELF = "itself"
+    ASSIGNED = "assigned"
+    PREEXISTING = "preexisting"
+    RUNTIME = "runtime"
+    NEEDED_ON_MAIN = "needed_on_main"
+    WORKS_ON_OTHERS = "works_on_others"
+    DOES_NOT_CROSS = "does_not_cross"
+    TOGETHER = "together"
+    CUSTOM = "custom"
+    BUILT_IN = "built_in"
+
+
+_EXPLANATIONS = {
+    Reason.ITSELF: "it runs the sandboxes",
+    Reason.ASSIGNED: "you assigned it",
+    Reason.PREEXISTING: "it was already set up or installed on main",
+    Reason.RUNTIME: "it is part of Home Assistant's runtime",
+    Reason.NEEDED_ON_MAIN: "something on main depends on it",
+    Reason.WORKS_ON_OTHERS: "it works on other integrations' entities",
+    Reason.DOES_NOT_CROSS: "it needs what a sandbox lacks",
+    Reason.TOGETHER: "another integration in the group depends on it",
+    Reason.CUSTOM: "it is a custom integration",
+    Reason.BUILT_IN: "it is a built-in integration",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """A group, and why."""
+
+    group: str
+    reason: Reason
+    detail: str = ""
+
+    def explain(self) -> str:
+        """Return the reason in words."""
+        words = _EXPLANATIONS[self.reason]
+        return f"{words}: {self.detail}" if self.detail else words
+
+
+@dataclass(frozen=True, slots=True)
+class Records:
+    """What main knows, besides an integration's own files."""
+
+    placed: Mapping[str, Placement] = field(default_factory=dict)
+    """Placements made earlier, the user's among them."""
+    with_entries: Collection[str] = ()
+    in_yaml: Collection[str] = ()
+    needed_on_main: Collection[str] = ()
+    needed_in_group: Mapping[str, str] = field(default_factory=dict)
+    in_sandboxes: Collection[str] = ()
+    """Which of this integration's dependencies run in a sandbox."""
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """What becomes of an integration's platforms and dependencies in a sandbox."""
+
+    together: tuple[str, ...]
+    absent: tuple[tuple[str, str], ...]
+    """The kind and the name of each that does not cross."""
+
+
+def is_runtime(manifest: Manifest | None) -> bool:
+    """Return whether a built-in integration is one that all others rely on."""
+    return manifest is not None and (
+        manifest.get("integration_type") in ("entity", "hardware", "system")
+        or manifest["domain"] in DEFAULT_INTEGRATIONS
+    )
+
+
+def needs(
+    manifest: Manifest, files: Collection[str], in_sandboxes: Collection[str]
+) -> Needs:
+    """Sort an integration's platforms and dependencies by their treatment."""
+    modules = {name.removesuffix(".py") for name in files}
+    platforms = modules & (ABSENT_PLATFORMS | BASE_PLATFORMS - ENTITY_DOMAINS.keys())
+    others = [
+        each
+        for each in manifest.get("dependencies", ())
+        if each not in PRIVATE and each not in FACADES
+    ]
+    return Needs(
+        together=tuple(each for each in others if each in in_sandboxes),
+        absent=(
+            *(("platform", each) for each in sorted(platforms)),
+            *(("dependency", each) for each in others if each not in in_sandboxes),
+        ),
+    )
+
+
+def classify(manifest: Manifest, files: Collection[str], records: Records) -> Placement:
+    """Return an integration's group. `manifest` has Home Assistant's `is_built_in`."""
+    domain = manifest["domain"]
+    if domain == DOMAIN:
+        return Placement(MAIN, Reason.ITSELF)
+    if placed := records.placed.get(domain):
+        return placed
+    # An entry in a sandbox has its placement stored first, so this one was main's.
+    if domain in records.with_entries:
+        return Placement(MAIN, Reason.PREEXISTING)
+    built_in = manifest["is_built_in"]
+    if built_in and (placed := _stays_on_main(manifest, files, records)):
+        return placed
+    if group := records.needed_in_group.get(domain):
+        return Placement(group, Reason.TOGETHER)
+    return (
+        Placement(BUILT_IN, Reason.BUILT_IN)
+        if built_in
+        else Placement(CUSTOM, Reason.CUSTOM)
+    )
+
+
+def _stays_on_main(
+    manifest: Manifest, files: Collection[str], records: Records
+) -> Placement | None:
+    """Return why a built-in integration is main's, if it is."""
+    domain = manifest["domain"]
+    if domain in WORKS_ON_OTHERS:
+        return Placement(MAIN, Reason.WORKS_ON_OTHERS)
+    if is_runtime(manifest) or domain in SHARED:
+        return Placement(MAIN, Reason.RUNTIME)
+    if domain in records.needed_on_main:
+        return Placement(MAIN, Reason.NEEDED_ON_MAIN)
+    # What is registered with a facade does not reach main. A custom integration runs
+    # without that, and says so; a built-in one need not lose anything.
+    uses = (*manifest.get("dependencies", ()), *manifest.get("after_dependencies", ()))
+    lacking = [
+        *(name for _, name in needs(manifest, files, records.in_sandboxes).absent),
+        *(
+            each
+            for each in uses
+            if each not in PRIVATE and each not in records.in_sandboxes
+        ),
+        *(key for key in ("bluetooth", "lorawan", "mqtt") if key in manifest),
+    ]
+    if domain in records.in_yaml or not manifest.get("config_flow"):
+        lacking.append("YAML")
+    if domain in REACHES_INTO_MAIN:
+        lacking.append(REACHES_INTO_MAIN[domain])
+    if lacking:
+        return Placement(MAIN, Reason.DOES_NOT_CROSS, ", ".join(dict.fromkeys(lacking)))
+    return None

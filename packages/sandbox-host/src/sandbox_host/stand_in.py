@@ -1,0 +1,283 @@
+"""What Home Assistant's loader gets in place of a sandboxed integration.
+
+A stand-in has the real manifest and data files, and made-up modules that pass each
+call to the integration's sandbox. Entry states, retries and locks are all Home
+Assistant's own.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import partial
+import logging
+from pathlib import Path
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from homeassistant import config as conf_util
+from homeassistant.config_entries import ConfigEntry, ConfigFlow
+from homeassistant.const import BASE_PLATFORMS, __version__
+from homeassistant.core import HomeAssistant
+from homeassistant.data_entry_flow import UnknownHandler
+from homeassistant.exceptions import ConfigEntryNotReady, HomeAssistantError
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.device_registry import DeviceEntry
+from homeassistant.helpers.typing import ConfigType
+from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS, Integration
+from homeassistant.requirements import RequirementsNotFound
+from homeassistant.setup import async_setup_component
+from homeassistant.util.hass_dict import HassKey
+
+from sandbox_protocol.messages.entries_pb2 import RunEntry
+from sandbox_protocol.tables.components import FACADES
+
+from ._seams import entries as entries_seam, loader as loader_seam
+from ._seams.check import verify
+from .const import DOMAIN, MAIN
+from .errors import PlacementError, SandboxUnavailableError
+from .flow_handlers import config_flow_for
+from .gap_issue import GapIssue
+from .placement import Placer
+from .placement.rules import is_runtime
+
+if TYPE_CHECKING:
+    from .bridge import SandboxBridge
+    from .manager import SandboxManager
+    from .supervisor import Supervisor
+
+_LOGGER = logging.getLogger(__name__)
+
+# Faults that may pass, and that are no fault of the entry's.
+_PASSING = (RequirementsNotFound, SandboxUnavailableError)
+
+
+@dataclass
+class StandIns:
+    """The stand-ins of one Home Assistant."""
+
+    placer: Placer
+    by_domain: dict[str, StandIn] = field(default_factory=dict)
+    manager: SandboxManager = field(init=False)
+    """There once `sandbox` is set up, which every stand-in depends on."""
+
+
+DATA_STAND_INS: HassKey[StandIns] = HassKey("sandbox.stand_ins")
+
+
+def stand_ins_of(hass: HomeAssistant) -> StandIns:
+    """Return the stand-ins, reading the records on first use. This blocks."""
+    if DATA_STAND_INS not in hass.data:
+        if gone := verify():
+            raise HomeAssistantError(
+                f"this version does not support Home Assistant {__version__}, which"
+                f" lacks {', '.join(gone)}"
+            )
+        config = entries_seam.yaml_config(hass)
+        platforms = conf_util.extract_platform_integrations(config, BASE_PLATFORMS)
+        custom = sys.modules.get(PACKAGE_CUSTOM_COMPONENTS)
+        placer = Placer(
+            Path(hass.config.config_dir),
+            custom_folders=map(Path, custom.__path__) if custom else None,
+            in_yaml={*map(cv.domain_key, config)}.union(*platforms.values()),
+        )
+        hass.data[DATA_STAND_INS] = stand_ins = StandIns(placer)
+        entries_seam.open_entries(hass, stand_ins.by_domain)
+    return hass.data[DATA_STAND_INS]
+
+
+def place_integration(hass: HomeAssistant, integration: Integration) -> None:
+    """Turn a newly resolved integration into its stand-in, unless it is main's."""
+    stand_ins = stand_ins_of(hass)
+    domain = integration.domain
+    folder = integration.file_path
+    present = stand_ins.by_domain.get(domain)
+    if integration.is_built_in and present and present.custom_folder:
+        loader_seam.block(integration, "A custom integration replaces it")
+        return
+    group = stand_ins.placer.place_folder(folder).group
+    if group != MAIN and domain != folder.name:
+        # Placement goes by the folder, and a manifest must not borrow another's place.
+        loader_seam.block(
+            integration, f"Its folder, {folder.name}, is not named {domain}"
+        )
+        return
+    if group == MAIN:
+        return
+    if domain not in stand_ins.by_domain:
+        stand_ins.by_domain[domain] = StandIn(hass, integration, group)
+    stand_ins.by_domain[domain].dress(integration)
+
+
+class StandIn:
+    """One sandboxed integration, as main knows it."""
+
+    def __init__(
+        self, hass: HomeAssistant, integration: Integration, group: str
+    ) -> None:
+        """Note what placement knows of the integration. This blocks."""
+        self.hass = hass
+        self.domain = integration.domain
+        self.group = group
+        self.custom_folder = None if integration.is_built_in else integration.file_path
+        self.config: ConfigType = {}
+        self._all = hass.data[DATA_STAND_INS]
+        placer = self._all.placer
+        self._placement = placer.place_folder(integration.file_path)
+        self._needs = placer.needs(integration.file_path)
+        self.has_namespace = not is_runtime(placer.built_in_manifest(self.domain))
+        """Whether actions, events and states named after the domain are its own."""
+        self.gaps = GapIssue(hass, integration, group, self._needs.absent)
+        self.component = _module(
+            integration.pkg_path,
+            async_setup=self._async_setup,
+            async_setup_entry=self._async_setup_entry,
+            async_remove_entry=self._async_remove_entry,
+        )
+
+    def dress(self, integration: Integration) -> None:
+        """Make the loader's object load this stand-in."""
+        name = integration.pkg_path
+        platforms = {"config_flow": _module(f"{name}.config_flow")} | {
+            domain: _module(
+                f"{name}.{domain}",
+                async_setup_platform=partial(self._async_setup_platform, domain),
+            )
+            for domain in BASE_PLATFORMS
+        }
+        if self.custom_folder:
+            # Main would subscribe to these topics and hand over what arrives.
+            integration.manifest.pop("mqtt", None)
+        facades = [each for each in integration.dependencies if each in FACADES]
+        dependencies = [DOMAIN, *facades, *self._needs.together]
+        loader_seam.replace_code(integration, self.component, platforms, dependencies)
+
+    def offer(self, *, unload: bool, remove_device: bool) -> None:
+        """Have the functions that the real integration has, and no others."""
+        for name, function, present in (
+            ("async_unload_entry", self._async_unload_entry, unload),
+            (
+                "async_remove_config_entry_device",
+                self._async_remove_device,
+                remove_device,
+            ),
+        ):
+            if present:
+                setattr(self.component, name, function)
+            else:
+                vars(self.component).pop(name, None)
+
+    @property
+    def supervisor(self) -> Supervisor:
+        """Return the supervisor of the integration's group."""
+        return self._all.manager.async_supervisor(self.group)
+
+    async def async_bridge(self) -> SandboxBridge:
+        """Return the bridge to a process that hosts this and what it depends on."""
+        for domain in self._needs.together:
+            other = self._all.by_domain[domain]
+            if other.group != self.group:
+                raise PlacementError(
+                    f"{self.domain} in sandbox {self.group} depends on {domain} in"
+                    f" sandbox {other.group}. Assign both to one group"
+                )
+            await other.async_try_setup()
+        return await self.supervisor.async_bridge(self)
+
+    async def _async_setup(self, hass: HomeAssistant, config: ConfigType) -> bool:
+        """Set up the integration. This must not fail, or it is never tried again."""
+        self.config = {
+            k: v for k, v in config.items() if cv.domain_key(k) == self.domain
+        }
+        # From here on the integration may store things, so its place must last.
+        await hass.async_add_executor_job(
+            self._all.placer.keep, {self.domain: self._placement}
+        )
+        self.gaps.async_show()
+        await self.async_try_setup()
+        return True
+
+    async def async_try_setup(self) -> None:
+        """Run the integration's `async_setup`. Its entries report what goes wrong."""
+        try:
+            await (await self.async_bridge()).integrations.async_set_up(self)
+        except Exception as err:  # noqa: BLE001
+            _LOGGER.warning(
+                "Cannot set up %s in sandbox %s: %s", self.domain, self.group, err
+            )
+
+    async def async_migrate(self, entry: ConfigEntry) -> bool:
+        """Get the child ready for an entry, and let it check the entry's version."""
+
+        async def migrate(bridge: SandboxBridge) -> bool:
+            if not await bridge.integrations.async_set_up(self):
+                raise ConfigEntryNotReady(f"Integration {self.domain} failed to set up")
+            return bool(await bridge.entries.async_run(entry, RunEntry.STEP_MIGRATE))
+
+        return await self._async_for_entry(migrate)
+
+    async def _async_setup_entry(self, hass: HomeAssistant, entry: ConfigEntry) -> Any:
+        self.gaps.async_show()
+        return await self._async_for_entry(
+            lambda bridge: bridge.entries.async_run(entry, RunEntry.STEP_SET_UP)
+        )
+
+    async def _async_for_entry[T](
+        self, step: Callable[[SandboxBridge], Awaitable[T]]
+    ) -> T:
+        try:
+            return await step(await self.async_bridge())
+        except (*_PASSING, PlacementError) as err:
+            raise ConfigEntryNotReady(str(err)) from err
+
+    async def _async_unload_entry(self, hass: HomeAssistant, entry: ConfigEntry) -> Any:
+        try:
+            if bridge := self.supervisor.bridge:
+                return await bridge.entries.async_run(entry, RunEntry.STEP_UNLOAD)
+        except SandboxUnavailableError:
+            _LOGGER.debug("The process that ran %s has ended by itself", entry.title)
+        return None
+
+    async def _async_remove_entry(
+        self, hass: HomeAssistant, entry: ConfigEntry
+    ) -> None:
+        try:
+            if not await async_setup_component(hass, DOMAIN, {}):
+                return
+            bridge = await self.async_bridge()
+            await bridge.integrations.async_describe(self)
+            await bridge.entries.async_run(entry, RunEntry.STEP_REMOVE)
+        finally:
+            if not hass.config_entries.async_has_entries(self.domain):
+                self.gaps.async_hide()
+
+    async def _async_remove_device(
+        self, hass: HomeAssistant, entry: ConfigEntry, device: DeviceEntry
+    ) -> bool:
+        bridge = await self.async_bridge()
+        return bool(
+            await bridge.entries.async_run(
+                entry, RunEntry.STEP_REMOVE_DEVICE, device.id
+            )
+        )
+
+    async def _async_setup_platform(self, domain: str, *args: Any) -> None:
+        self.gaps.async_add("YAML platform", domain)
+
+    async def async_flow_handler(self) -> type[ConfigFlow]:
+        """Return the class whose flows stand in for the integration's."""
+        try:
+            await (await self.async_bridge()).integrations.async_describe(self)
+        except ImportError as err:
+            _LOGGER.error(
+                "Error occurred loading flow for integration %s: %s", self.domain, err
+            )
+            raise UnknownHandler from err
+        except (*_PASSING, PlacementError) as err:
+            return config_flow_for(self, err)
+        return config_flow_for(self)
+
+
+def _module(name: str, **members: Any) -> ModuleType:
+    module = ModuleType(name)
+    vars(module).update(members)
+    return module

@@ -1,0 +1,41 @@
+"""Sets up the integration."""
+
+from pathlib import Path
+from typing import Any
+
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers import issue_registry as ir
+
+from . import boot, hook, websocket_api
+from .const import CONF_TRANSPORT, DOMAIN
+from .manager import SandboxManager
+from .stand_in import DATA_STAND_INS, stand_ins_of
+
+
+async def async_setup(hass: HomeAssistant, options: dict[str, Any]) -> bool:
+    """Make the manager, and finish an install that was only a copied folder."""
+    if boot.DATA_BROKEN in hass.data:
+        return False
+    if DATA_STAND_INS not in hass.data:
+        await _async_finish_install(hass)
+    stand_ins = hass.data[DATA_STAND_INS]
+    await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
+    stand_ins.manager = SandboxManager(hass, options.get(CONF_TRANSPORT) == "unix")
+    hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, stand_ins.manager.async_stop)
+    websocket_api.async_setup(hass, stand_ins.manager)
+    return True
+
+
+async def _async_finish_install(hass: HomeAssistant) -> None:
+    """Add the hook. This boot has resolved integrations without it."""
+    await hass.async_add_executor_job(hook.add, Path(hass.config.config_dir))
+    await hass.async_add_executor_job(stand_ins_of, hass)
+    ir.async_create_issue(
+        hass,
+        DOMAIN,
+        "restart_required",
+        is_fixable=False,
+        severity=ir.IssueSeverity.WARNING,
+        translation_key="restart_required",
+    )

@@ -1,0 +1,239 @@
+"""Keeps one group's process running.
+
+    stopped → starting → running → restarting → running …
+                  ↘ failed ↙   (after the crash budget; back to starting, slowly)
+
+Any exit that main did not ask for is a crash, and so is a start that fails.
+"""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+import contextvars
+from enum import StrEnum
+import logging
+from typing import TYPE_CHECKING
+
+from homeassistant.config_entries import ConfigEntry, ConfigEntryState
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import issue_registry as ir
+
+from . import limits
+from ._seams.entries import set_retrying
+from .bridge import SandboxBridge
+from .const import DOMAIN
+from .errors import SandboxUnavailableError
+from .folders import GroupFolders
+from .markdown import code
+from .process import SandboxProcess
+
+if TYPE_CHECKING:
+    from .stand_in import StandIn
+
+_LOGGER = logging.getLogger(__name__)
+
+
+class GroupState(StrEnum):
+    """Where a group is in its life."""
+
+    STOPPED = "stopped"
+    STARTING = "starting"
+    RUNNING = "running"
+    RESTARTING = "restarting"
+    FAILED = "failed"
+
+
+class CrashBudget:
+    """Decides how long to wait after each crash. There is no I/O here."""
+
+    def __init__(self) -> None:
+        """Start with a full budget."""
+        self._crashes: deque[float] = deque(maxlen=limits.CRASH_BUDGET)
+        self._failed_starts = 0
+        self._back_off = 0
+
+    def spend(self, now: float, uptime: float | None) -> int:
+        """Count a crash, and return the seconds until the next start.
+
+        `uptime` is None if the process never got ready.
+        """
+        self._crashes.append(now)
+        self._failed_starts = self._failed_starts + 1 if uptime is None else 0
+        if uptime is not None and uptime > limits.CRASH_WINDOW_SECONDS:
+            self._back_off = 0
+        if (
+            self._back_off
+            # Starts that time out are too slow to fall within one window.
+            or self._failed_starts >= limits.CRASH_BUDGET
+            or (
+                len(self._crashes) == limits.CRASH_BUDGET
+                and now - self._crashes[0] <= limits.CRASH_WINDOW_SECONDS
+            )
+        ):
+            doubled = max(2 * self._back_off, limits.FIRST_BACK_OFF_SECONDS)
+            self._back_off = min(doubled, limits.LAST_BACK_OFF_SECONDS)
+        return self._back_off
+
+
+class Supervisor:
+    """Starts a group's process on first need, and again after each crash."""
+
+    def __init__(self, hass: HomeAssistant, group: str, use_socket: bool) -> None:
+        """Prepare a group that is stopped."""
+        self.hass = hass
+        self.group = group
+        self.folders = GroupFolders(hass.config.config_dir, group)
+        self.state = GroupState.STOPPED
+        self.crash_count = 0
+        self.stand_ins: dict[str, StandIn] = {}
+        """The integrations that have needed this group."""
+        self.bridge: SandboxBridge | None = None
+        self.lost_states: dict[str, str] = {}
+        """States without a row that a crash left unavailable, and whose they are."""
+        self._use_socket = use_socket
+        self._process: SandboxProcess | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._settled = asyncio.Condition()
+        self._cause = ""
+
+    @property
+    def pid(self) -> int | None:
+        """Return the id of the process that runs the integrations."""
+        return self._process.pid if self._process else None
+
+    async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
+        """Return the bridge to a running process that hosts an integration."""
+        self.stand_ins[stand_in.domain] = stand_in
+        if self._task is None and not self.hass.is_stopping:
+            self.state = GroupState.STARTING
+            # Not one of Home Assistant's tasks, which it waits for or cancels. And
+            # in a context of its own, as it outlives the request that caused it.
+            self._task = asyncio.create_task(
+                self._async_run(), context=contextvars.Context()
+            )
+        async with self._settled:
+            await self._settled.wait_for(
+                lambda: (
+                    self._is_up or self.state in (GroupState.FAILED, GroupState.STOPPED)
+                )
+            )
+        if self.bridge is None:
+            raise SandboxUnavailableError(self.group, self._cause or "it has stopped")
+        self.bridge.attach(stand_in)
+        return self.bridge
+
+    @property
+    def _is_up(self) -> bool:
+        return self.bridge is not None and not self.bridge.channel.is_closed
+
+    async def async_stop(self) -> None:
+        """Stop the process in an orderly way, for good."""
+        if self._task is None:
+            return
+        if self.bridge and self._process:
+            await self._process.async_ask_to_stop()
+        self._task.cancel()
+        with suppress(asyncio.CancelledError):
+            await self._task
+        self._cause = "Home Assistant is stopping"
+        await self._async_enter(GroupState.STOPPED)
+
+    async def _async_enter(self, state: GroupState) -> None:
+        self.state = state
+        async with self._settled:
+            self._settled.notify_all()
+
+    async def _async_run(self) -> None:
+        budget = CrashBudget()
+        while True:
+            uptime = await self._async_run_once()
+            if self.hass.is_stopping:
+                return
+            self.crash_count += 1
+            self._interrupt_entries()
+            if wait := budget.spend(self.hass.loop.time(), uptime):
+                self._raise_issue(wait)
+                await self._async_enter(GroupState.FAILED)
+                await asyncio.sleep(wait)
+            self.state = GroupState.RESTARTING
+
+    async def _async_run_once(self) -> float | None:
+        """Run one process to its end, and return for how long it was ready."""
+        loop = self.hass.loop
+        process = self._process = SandboxProcess(
+            self.group, self.folders, self._use_socket
+        )
+        bridge: SandboxBridge | None = None
+        ready_at: float | None = None
+        problem: Exception
+        try:
+            async with asyncio.timeout(limits.READY_SECONDS):
+                await self.hass.async_add_executor_job(self.folders.prepare)
+                bridge = SandboxBridge(self, await process.async_start())
+                await bridge.async_start()
+            self.bridge, ready_at = bridge, loop.time()
+            ir.async_delete_issue(self.hass, DOMAIN, f"failed_{self.group}")
+            if self.crash_count:
+                self._recover()
+            await self._async_enter(GroupState.RUNNING)
+            problem = await bridge.channel.wait_closed()
+        except TimeoutError:
+            problem = TimeoutError(f"it was not ready within {limits.READY_SECONDS} s")
+        except Exception as err:  # noqa: BLE001
+            problem = err
+        finally:
+            self.bridge = None
+            if self.state is GroupState.RUNNING:
+                self.state = GroupState.RESTARTING
+            if bridge:
+                await bridge.async_close()
+            await process.async_end()
+            self._process = None
+        self._cause = process.explain(problem)
+        if not self.hass.is_stopping:
+            _LOGGER.error(
+                "Sandbox %s crashed: %s%s", self.group, self._cause, process.output
+            )
+        return None if ready_at is None else loop.time() - ready_at
+
+    def _entries(self, state: ConfigEntryState) -> list[ConfigEntry]:
+        return [
+            entry
+            for domain in self.stand_ins
+            for entry in self.hass.config_entries.async_entries(domain)
+            if entry.state is state
+        ]
+
+    @callback
+    def _interrupt_entries(self) -> None:
+        error = SandboxUnavailableError(self.group, self._cause)
+        for entry in self._entries(ConfigEntryState.LOADED):
+            set_retrying(self.hass, entry, error)
+
+    @callback
+    def _recover(self) -> None:
+        """Bring back what the last process ran."""
+        for stand_in in self.stand_ins.values():
+            if stand_in.domain in self.hass.config.components:
+                self.hass.async_create_task(stand_in.async_try_setup())
+        for entry in self._entries(ConfigEntryState.SETUP_RETRY):
+            self.hass.config_entries.async_schedule_reload(entry.entry_id)
+
+    @callback
+    def _raise_issue(self, wait: int) -> None:
+        _LOGGER.error(
+            "Sandbox %s keeps crashing. Trying again in %d s", self.group, wait
+        )
+        ir.async_create_issue(
+            self.hass,
+            DOMAIN,
+            f"failed_{self.group}",
+            is_fixable=False,
+            severity=ir.IssueSeverity.ERROR,
+            translation_key="failed",
+            translation_placeholders={
+                "group": self.group,
+                "cause": code(self._cause),
+                "integrations": ", ".join(map(code, sorted(self.stand_ins))),
+            },
+        )
