@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import CALLBACK_TYPE, Event, callback
@@ -46,9 +45,12 @@ class Feature(ABC):
         self, event_type: EventType[Any] | str, listener: Callable[[Event[Any]], None]
     ) -> None:
         """Listen to main's bus for as long as the process lasts."""
-        self.subscriptions.append(
-            self.hass.bus.async_listen(event_type, callback(partial(listener)))
-        )
+
+        @callback
+        def in_loop(event: Event[Any]) -> None:
+            listener(event)
+
+        self.subscriptions.append(self.hass.bus.async_listen(event_type, in_loop))
 
     def unsubscribe(self) -> None:
         """Stop listening."""

@@ -66,6 +66,7 @@ class ProxyEntity(PublishingEntity):
             unrecorded_attributes=frozenset(request.unrecorded_attributes)
         )
         self._news: tuple[bool, Context] | None = None
+        self._renamed = False
         self.registry_entry = row
         self.suggest_object_id(
             row.suggested_object_id if row else request.object_id or None
@@ -103,6 +104,7 @@ class ProxyEntity(PublishingEntity):
         if news is None:
             if self.registry_entry and self.hass.states.get(self.entity_id) is None:
                 # The entity was renamed, and must not be missing in the meantime.
+                self._renamed = True
                 if name := er.async_get_legacy_friendly_name(
                     self.hass, self.registry_entry
                 ):
@@ -117,6 +119,8 @@ class ProxyEntity(PublishingEntity):
             if "state" not in self.overrides:
                 state = calculated.state
         force_update, context = news or (False, None)
+        if news and self._renamed:
+            force_update = self._renamed = False
         self.async_set_state(state, attributes, force_update, context, self._info)
 
     async def async_request_call[T](self, coro: Coroutine[Any, Any, T]) -> T:
