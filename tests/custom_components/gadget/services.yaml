@@ -1,0 +1,12 @@
+run:
+  fields:
+    deed:
+      required: true
+      selector:
+        text:
+reset:
+targets:
+blink:
+  target:
+    entity:
+      integration: gadget
