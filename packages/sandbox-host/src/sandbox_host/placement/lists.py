@@ -36,4 +36,32 @@ WORKS_ON_OTHERS: Final = frozenset(
 )
 
 # What each one's code uses without declaring it. A test derives this from the source.
-REACHES_INTO_MAIN: Final[dict[str, str]] = {}
+REACHES_INTO_MAIN: Final = {
+    "color_extractor": "other integrations' actions",
+    "datadog": "other integrations' states",
+    "discord": "files on main",
+    "downloader": "files on main",
+    "dunehd": "media_source",
+    "emulated_roku": "events without its name",
+    "energyid": "other integrations' states",
+    "file": "files on main",
+    "filesize": "files on main",
+    "folder": "files on main",
+    "folder_watcher": "files on main",
+    "google_travel_time": "other integrations' states",
+    "here_travel_time": "other integrations' states",
+    "media_extractor": "other integrations' actions",
+    "mpd": "media_source",
+    "nfandroidtv": "files on main",
+    "openhome": "media_source",
+    "profiler": "main's process",
+    "pushbullet": "files on main",
+    "pushover": "files on main",
+    "sentry": "main's process",
+    "slack": "files on main",
+    "soundtouch": "media_source",
+    "squeezebox": "media_source",
+    "time_date": "websocket_api",
+    "transmission": "files on main",
+    "vlc_telnet": "media_source",
+}

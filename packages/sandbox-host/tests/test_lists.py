@@ -1,0 +1,56 @@
+"""The built-in integrations that are placed in a sandbox use only what crosses."""
+
+import ast
+
+from sandbox_host.placement import Placer, Reason, rules
+from sandbox_host.placement.lists import REACHES_INTO_MAIN
+from sandbox_protocol.tables.components import PRIVATE
+
+# Imports that need nothing of main: types, or a question with a harmless default.
+HARMLESS_IMPORTS = {"onboarding"}
+
+SIGNS = {
+    "other integrations' states": (
+        "async_track_state_change",
+        "find_coordinates",
+        " EVENT_STATE_CHANGED",
+        "states.async_all",
+        "EntitySelector",
+    ),
+    "other integrations' actions": ("services.async_call", "services.call"),
+    "files on main": ("is_allowed_path",),
+}
+# These look at the process that they run in, or fire events under no domain's name.
+BY_READING = {"downloader", "emulated_roku", "profiler", "sentry"}
+
+
+def first_sign(folder):
+    """Return what an integration's code uses of main, if anything."""
+    sources = [path.read_text() for path in sorted(folder.rglob("*.py"))]
+    imported = set()
+    for node in (node for source in sources for node in ast.walk(ast.parse(source))):
+        if isinstance(node, ast.ImportFrom) and node.level == 0:
+            match node.module.split("."):
+                case ["homeassistant", "components"]:
+                    imported |= {each.name for each in node.names}
+                case ["homeassistant", "components", name, *_]:
+                    imported.add(name)
+    text = "".join(sources)
+    signs = [sign for sign, marks in SIGNS.items() if any(m in text for m in marks)]
+    signs += sorted(imported - PRIVATE - HARMLESS_IMPORTS - {folder.name})
+    return next(iter(signs), None)
+
+
+def test_the_list_is_what_the_source_shows(tmp_path, monkeypatch):
+    monkeypatch.setattr(rules, "REACHES_INTO_MAIN", {})
+    placer = Placer(tmp_path)
+    folders = filter(None, map(placer.find, sorted(placer.domains)))
+    placed = [f for f in folders if placer.place_folder(f).reason is Reason.BUILT_IN]
+
+    found = {f.name: sign for f in placed if (sign := first_sign(f))}
+
+    assert len(placed) > 200
+    assert {k: v for k, v in REACHES_INTO_MAIN.items() if k not in BY_READING} == {
+        k: v for k, v in found.items() if k not in BY_READING
+    }
+    assert REACHES_INTO_MAIN.keys() >= BY_READING
