@@ -1,12 +1,11 @@
 """Lay out the configuration folder of a home before its first start."""
 
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 import json
 from pathlib import Path
 import re
 import shutil
-import subprocess
-import sys
 from typing import Any
 
 HOST = "127.0.0.1"
@@ -33,14 +32,13 @@ def lay_out(
     sandboxes: Mapping[str, str] | None,
     custom_components: Iterable[Path],
     configuration: str,
-    env: Mapping[str, str],
 ) -> None:
     """Write everything that a home needs. The folder may be an earlier home's."""
     config_dir.mkdir(parents=True, exist_ok=True)
     sections = {"homeassistant": _CORE_SECTION, PROBE: f"{PROBE}:\n"}
     # Whatever is there before the sandbox stays on main, so the sandbox goes first.
     if sandboxes is not None:
-        _hass_sandbox("install", config_dir, env=env)
+        _hass_sandbox("install", config_dir)
         sections["sandbox"] = "sandbox:\n"
 
     _copy_integration(Path(__file__).with_name("_probe"), config_dir, PROBE)
@@ -48,7 +46,7 @@ def lay_out(
         _copy_integration(source, config_dir, source.name)
     if sandboxes is not None:
         for domain, group in {PROBE: "main", **sandboxes}.items():
-            _hass_sandbox("assign", config_dir, domain, group, env=env)
+            _hass_sandbox("assign", config_dir, domain, group)
 
     defaults = "".join(
         text
@@ -72,21 +70,14 @@ def has_owner(config_dir: Path) -> bool:
     return "user" in onboarding["data"]["done"]
 
 
-def _hass_sandbox(
-    command: str, config_dir: Path, *arguments: str, env: Mapping[str, str]
-) -> None:
-    program = [sys.executable, "-m", "sandbox_host"]
-    done = subprocess.run(
-        [*program, command, "--config", config_dir, *arguments],
-        env=env,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
-    if done.returncode:
+def _hass_sandbox(command: str, config_dir: Path, *arguments: str) -> None:
+    """Run a command in this process, which then imports Home Assistant only once."""
+    function = getattr(import_module("sandbox_host.cli"), command)
+    try:
+        function(config_dir, *arguments)
+    except Exception as err:
         invocation = " ".join([command, *arguments])
-        raise AssertionError(f"hass-sandbox {invocation} failed:\n{done.stdout}")
+        raise AssertionError(f"hass-sandbox {invocation} failed: {err}") from err
 
 
 def _copy_integration(source: Path, config_dir: Path, domain: str) -> None:

@@ -53,7 +53,6 @@ class Home(Client):
             sandboxes=sandboxes,
             custom_components=tuple(custom_components),
             configuration=configuration,
-            env=self._env,
         )
         self._laid_out = False
         self._process: HassProcess | None = None
