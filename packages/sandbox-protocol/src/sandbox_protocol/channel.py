@@ -196,6 +196,8 @@ class Channel:
             if not task.done():
                 self._serving[call_id] = task
                 task.add_done_callback(lambda _: self._serving.pop(call_id))
+                if self._close_reason:
+                    task.cancel()
 
     async def _serve(
         self, call_id: int, work: Callable[[], Awaitable[Message | None]]

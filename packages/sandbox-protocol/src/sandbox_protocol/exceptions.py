@@ -6,6 +6,7 @@ that is an ancestor, it gets a subclass with the original name, so that both
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 import traceback
 from typing import Any
@@ -45,11 +46,13 @@ _ATTRIBUTES = (
     "config_entry_id",
     "perm_category",
     "permission",
+    "requirements",
 )
 
-# A validation error keeps these behind read-only properties, so they are passed to
-# the constructor of its base class, in this order.
+# A validation error keeps these behind properties, so they are passed to the
+# constructor of its base class: the first in this order, the others by name.
 _INVALID = ("msg", "path", "error_message", "error_type")
+_INVALID_BY_NAME = ("code", "context", "placeholders", "translation_key")
 
 _MAX_GATHERED = 100
 
@@ -64,25 +67,36 @@ class ErrorCodec:
 
     def encode(self, error: BaseException) -> Error:
         """Describe an exception. This does not fail."""
-        names = (*_ATTRIBUTES, *(_INVALID if _invalid_base(type(error)) else ()))
-        fields = {name: getattr(error, name) for name in names if hasattr(error, name)}
         try:
-            encoded = self._values.encode(fields, lenient=True)
             message = str(error)
         except Exception:  # noqa: BLE001
-            encoded, message = b"", type(error).__name__
-        gathered = getattr(error, "errors", ()) if "path" in fields else ()
+            message = type(error).__name__
+        gathers = _ancestor(type(error), "MultipleInvalid")
+        gathered = getattr(error, "errors", ()) if gathers else ()
         return Error(
             classes=[class_name(cls) for cls in type(error).__mro__],
             message=printable(message),
-            fields=encoded,
+            fields=self._encode_fields(error),
             traceback=printable("".join(traceback.format_exception(error))),
             errors=[self.encode(each) for each in gathered[:_MAX_GATHERED]],
         )
 
+    def _encode_fields(self, error: BaseException) -> bytes:
+        """Return those attributes that can be read and encoded."""
+        names: tuple[str, ...] = _ATTRIBUTES
+        if _ancestor(type(error), "Invalid"):
+            names += (*_INVALID, *_INVALID_BY_NAME, "secret")
+        fields = {}
+        for name in names:
+            with suppress(Exception):
+                value = getattr(error, name)
+                self._values.encode({name: value}, lenient=True)
+                fields[name] = value
+        return self._values.encode(fields, lenient=True)
+
     def decode(self, wire: Error) -> Exception:
         """Rebuild an exception."""
-        base = next(
+        base: Any = next(
             (self._classes[name] for name in wire.classes if name in self._classes),
             RemoteError,
         )
@@ -104,23 +118,34 @@ class ErrorCodec:
         error: Any = cls.__new__(cls)
         error.args = (printable(wire.message),)
         error.remote_message = error.args[0]
-        if wire.errors:
+        invalid = _ancestor(cls, "Invalid")
+        if _ancestor(cls, "MultipleInvalid"):
             error.errors = [self.decode(each) for each in wire.errors[:_MAX_GATHERED]]
-        elif invalid := _invalid_base(cls):
-            invalid.__init__(error, *(fields[name] for name in _INVALID))
+            if not all(isinstance(each, invalid) for each in error.errors):
+                raise TypeError("only validation errors can be gathered")
+        elif invalid:
+            # Without a message, it would look for one by the peer's translation key.
+            fields["msg"] = printable(str(fields.get("msg", wire.message)))
+            invalid.__init__(
+                error,
+                *map(fields.get, _INVALID),
+                **{name: fields.get(name) for name in _INVALID_BY_NAME},
+            )
+            # Without this, the text for the user would quote a secret value.
+            error.secret = bool(fields.get("secret"))
         vars(error).update(
             {name: fields[name] for name in _ATTRIBUTES if name in fields}
         )
         return error  # type: ignore[no-any-return]
 
 
-def _invalid_base(cls: type) -> Any:
-    """Return the validation library's `Invalid`, if `cls` derives from it."""
+def _ancestor(cls: type, name: str) -> Any:
+    """Return the validation library's class of that name, if `cls` derives from it."""
     return next(
         (
             base
             for base in reversed(cls.__mro__)
-            if base.__name__ == "Invalid" and hasattr(base, "error_message")
+            if base.__name__ == name and hasattr(base, "error_message")
         ),
         None,
     )

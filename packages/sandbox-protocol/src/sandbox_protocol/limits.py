@@ -18,8 +18,8 @@ MAX_UNSENT_BYTES: Final = 4 * MAX_FRAME_BYTES
 # Where a sender that may block starts to wait for its peer.
 BACK_PRESSURE_BYTES: Final = 4 * MIB
 
-# A frame that gets no further for this long had a garbled length. It is longer
-# than any pause of a working peer's event loop.
+# A frame that is still unfinished after this long had a garbled length. It is
+# longer than any pause of a working peer's event loop.
 STALLED_FRAME_SECONDS: Final = 60
 
 # One call for each entity of the largest entry that Home Assistant allows, twice.

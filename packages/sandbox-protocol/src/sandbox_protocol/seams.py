@@ -17,8 +17,8 @@ def intercept(owner: object, name: str, interceptor: Callable[..., Any]) -> None
     """
     if (key := (owner, name, interceptor)) in _intercepted:
         return
-    _intercepted.add(key)
     original = getattr(owner, name)
+    _intercepted.add(key)
 
     @wraps(original, updated=())
     def intercepted(*args: Any, **kwargs: Any) -> Any:

@@ -77,7 +77,7 @@ class Transport:
             return
         self._closed = True
         self._unsent.clear()
-        self._watch_for_stall()
+        self._stop_watching()
         self._loop.remove_reader(self._reader)
         self._loop.remove_writer(self._writer)
         for descriptor in {self._reader, self._writer}:
@@ -113,6 +113,7 @@ class Transport:
             return
         try:
             for payload in self._frames.feed(data):
+                self._stop_watching()
                 self._on_frame(payload)
                 if self._closed:
                     return
@@ -121,11 +122,14 @@ class Transport:
         else:
             self._watch_for_stall()
 
-    def _watch_for_stall(self) -> None:
+    def _stop_watching(self) -> None:
         if self._stall_timer:
             self._stall_timer.cancel()
             self._stall_timer = None
-        if self._frames.partial and not self._closed:
+
+    def _watch_for_stall(self) -> None:
+        # Timed from the frame's start, since a garbled length swallows what follows.
+        if self._frames.partial and not self._stall_timer:
             self._stall_timer = self._loop.call_later(
                 STALLED_FRAME_SECONDS, lambda: self._lose(self._truncated("stalled"))
             )

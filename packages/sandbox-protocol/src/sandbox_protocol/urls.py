@@ -12,13 +12,14 @@ def socket_path(url: str) -> str | None:
     """Return the path of a `unix://` URL, or None for `stdio://`."""
     if url == STDIO:
         return None
-    if url.startswith(UNIX) and url != UNIX:
+    if url == UNIX:
+        problem = "it names no socket"
+    elif url.startswith(UNIX):
         return url.removeprefix(UNIX)
-    problem = (
-        "WebSocket URLs are reserved and not supported"
-        if url.startswith(("ws://", "wss://"))
-        else "no such transport"
-    )
+    elif url.startswith(("ws://", "wss://")):
+        problem = "WebSocket URLs are reserved and not supported"
+    else:
+        problem = "no such transport"
     raise UnsupportedUrlError(
         f"Cannot use {url!r}: {problem}. Use {STDIO} or {UNIX}PATH"
     )

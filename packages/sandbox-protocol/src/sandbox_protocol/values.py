@@ -12,6 +12,7 @@ import dataclasses
 from datetime import date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from enum import Enum
+from functools import partial
 from inspect import signature
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from math import isfinite
@@ -53,9 +54,19 @@ _SCALARS: tuple[
     ("float", float, repr, float),
 )
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+
+
+def _collect(cls: type, items: list[Any]) -> Any:
+    """Return a collection, or a list if its records arrived as dictionaries."""
+    try:
+        return cls(items)
+    except TypeError:
+        return list(items)
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     **{tag: read for tag, _, _, read in _SCALARS},
-    **_COLLECTIONS,
+    **{tag: partial(_collect, cls) for tag, cls in _COLLECTIONS.items()},
     "dict": dict,
 }
 
@@ -108,7 +119,10 @@ class ValueCodec:
         """Return `value` as bytes. With `lenient`, unknown objects become text."""
         try:
             return orjson.dumps(self._write(value, MAX_VALUE_DEPTH, lenient))
-        except orjson.JSONEncodeError as err:
+        except EncodeError:
+            raise
+        except Exception as err:
+            # Besides orjson, this ran the value's own code, such as its `as_dict`.
             raise EncodeError(f"A value cannot be encoded: {err}") from err
 
     def decode(self, data: bytes) -> Any:
@@ -227,6 +241,11 @@ class ValueCodec:
         text, zone = payload
         moment = datetime.fromisoformat(text)
         if zone and zone == getattr(home := self.home_zone(), "key", None):
+            # Converting would move a skipped hour, and overflow at `datetime.min`.
+            for fold in (0, 1):
+                local = moment.replace(tzinfo=home, fold=fold)
+                if local.utcoffset() == moment.utcoffset():
+                    return local
             return moment.astimezone(home)
         return moment
 
