@@ -1,5 +1,6 @@
 """A group's places on disk. Everything here blocks."""
 
+from contextlib import suppress
 from pathlib import Path
 import shutil
 import sys
@@ -80,6 +81,10 @@ class StoreFolder:
         with self._lock:
             self._path(key).unlink(missing_ok=True)
             self._sizes = None
+            # No quota counts folders, so empty ones must not pile up.
+            with suppress(OSError):
+                for folder in Path(key).parents[:-1]:
+                    (self._root / folder).rmdir()
 
     def set_aside(self, key: str) -> str:
         """Rename a corrupt store, and return where it is now."""

@@ -4,8 +4,10 @@ Home Assistant imports that file before it resolves any integration. Anything la
 would race with the integrations that must never be imported on main.
 """
 
+from codecs import BOM_UTF8
 from pathlib import Path
 import re
+import stat
 
 from homeassistant.util.file import write_utf8_file_atomic
 
@@ -17,9 +19,14 @@ except ImportError:
     pass
 else:
     _install_sandbox()
-# <<< sandbox <<<
+# <<< sandbox <<<%s
 """
-_MARKED = re.compile(rb"(?ms)^# >>> sandbox\b.*?^# <<< sandbox <<<[^\n]*\n?")
+# Ends the last line if the user's file did not end in a line break, or was empty.
+_NOTE = b" and the line break before"
+_MARKED = re.compile(
+    rb"(?ms)(?:^|(?<=\A%s))# >>> sandbox\b(?:(?!^# >>> sandbox\b).)*?"
+    rb"^# <<< sandbox <<<(?P<note>(?:%s)?)[^\n]*\n?" % (BOM_UTF8, _NOTE)
+)
 
 
 def _path(config_dir: Path) -> Path:
@@ -31,24 +38,39 @@ def _read(config_dir: Path) -> bytes:
     return path.read_bytes() if path.exists() else b""
 
 
+def _write(path: Path, content: bytes) -> None:
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    write_utf8_file_atomic(str(path), content, mode="wb")
+    if mode is not None:
+        path.chmod(mode)
+
+
 def is_present(config_dir: Path) -> bool:
     """Return whether the lines are there."""
     return bool(_MARKED.search(_read(config_dir)))
 
 
 def add(config_dir: Path) -> None:
-    """Put the lines at the end of the file, once."""
-    own = _MARKED.sub(b"", _read(config_dir))
-    if own and not own.endswith(b"\n"):
-        own += b"\n"
-    write_utf8_file_atomic(str(_path(config_dir)), own + _BLOCK, mode="wb")
+    """Put the lines at the end of the file, or renew them where they are."""
+    path, content = _path(config_dir), _read(config_dir)
+    if _MARKED.search(content):
+        content = _MARKED.sub(lambda old: _BLOCK % old["note"], content)
+    elif path.exists() and not content.endswith(b"\n"):
+        content += b"\n" + _BLOCK % _NOTE
+    else:
+        content += _BLOCK % b""
+    _write(path, content)
 
 
 def remove(config_dir: Path) -> None:
-    """Take the lines out, and the file with them if it holds nothing else."""
-    if not is_present(config_dir):
+    """Leave the file as it was without the lines, or delete it if they made it."""
+    path, content = _path(config_dir), _read(config_dir)
+    if not (block := _MARKED.search(content)):
         return
-    if own := _MARKED.sub(b"", _read(config_dir)):
-        write_utf8_file_atomic(str(_path(config_dir)), own, mode="wb")
+    own = _MARKED.sub(b"", content)
+    if block["note"] and block.end() == len(content):
+        _write(path, own.removesuffix(b"\n"))
+    elif own.removeprefix(BOM_UTF8):
+        _write(path, own)
     else:
-        _path(config_dir).unlink()
+        path.unlink()

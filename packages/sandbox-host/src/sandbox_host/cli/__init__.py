@@ -15,8 +15,10 @@ from .status import status
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit code."""
-    arguments = vars(_parser().parse_args(argv))
-    command = arguments.pop("command")
+    parser = _parser()
+    arguments = vars(parser.parse_args(argv))
+    if (command := arguments.pop("command", None)) is None:
+        parser.exit(2, parser.format_help())
     config_dir = arguments.pop("config").expanduser().absolute()
     try:
         if not config_dir.is_dir():
@@ -37,21 +39,16 @@ def _parser() -> argparse.ArgumentParser:
         prog="hass-sandbox",
         description="Run Home Assistant's integrations in processes of their own.",
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_config_option(parser, Path(get_default_config_dir()))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for command in (install, uninstall, assign, status):
         summary = (command.__doc__ or "").partition("\n")[0]
         each = commands.add_parser(
             command.__name__, help=summary, description=command.__doc__
         )
         each.set_defaults(command=command)
-        each.add_argument(
-            "-c",
-            "--config",
-            type=Path,
-            default=Path(get_default_config_dir()),
-            metavar="DIR",
-            help="Home Assistant's config folder (default: %(default)s)",
-        )
+        # A default here would replace a folder that was named before the command.
+        _add_config_option(each, argparse.SUPPRESS)
         if command is assign:
             each.add_argument(
                 "domain", metavar="DOMAIN", help="the integration, such as moon"
@@ -60,3 +57,15 @@ def _parser() -> argparse.ArgumentParser:
                 "group", metavar="GROUP", help="any name; main is no sandbox"
             )
     return parser
+
+
+def _add_config_option(parser: argparse.ArgumentParser, default: object) -> None:
+    usual = get_default_config_dir().replace("%", "%%")
+    parser.add_argument(
+        "-c",
+        "--config",
+        type=Path,
+        default=default,
+        metavar="DIR",
+        help=f"Home Assistant's config folder (default: {usual})",
+    )

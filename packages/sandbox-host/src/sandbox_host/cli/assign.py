@@ -8,7 +8,7 @@ from ..errors import PlacementError
 from ..placement import Placement, Placer, Reason
 from ..placement.rules import is_runtime
 from ..placement.store import check_group_name
-from .home import require_installed, require_stopped
+from .home import command_line, require_installed, require_stopped
 
 
 def assign(config_dir: Path, domain: str, group: str) -> str:
@@ -26,11 +26,12 @@ def assign(config_dir: Path, domain: str, group: str) -> str:
     # One that has been uninstalled can still be given back to main.
     before = placer.place_folder(folder) if folder else placer.placed.get(domain)
     if before is None or (folder is None and group != MAIN):
-        similar = get_close_matches(domain.lower(), placer.domains, n=1)
-        raise PlacementError(
-            f"No integration named {domain!r} is installed"
-            + (f". Did you mean {similar[0]}?" if similar else "")
-        )
+        hint = _hint(placer, domain, group)
+        raise PlacementError(f"No integration named {domain!r} is installed{hint}")
+    manifest = placer.built_in_manifest(domain)
+    if manifest and domain not in placer.custom and "supported_by" in manifest:
+        real = manifest["supported_by"]
+        raise PlacementError(f"{domain} is another name for {real}. Assign {real}")
     if before.group != group and (count := placer.entries[domain]):
         raise PlacementError(
             f"{domain} has {count} {'entry' if count == 1 else 'entries'} in"
@@ -39,11 +40,11 @@ def assign(config_dir: Path, domain: str, group: str) -> str:
         )
     placements = {domain: Placement(group, Reason.ASSIGNED)}
     if folder and group != MAIN:
-        if domain == DOMAIN or is_runtime(placer.built_in_manifest(domain)):
+        if domain == DOMAIN or is_runtime(manifest):
             raise PlacementError(
                 f"{domain} is part of Home Assistant's runtime, and stays on main"
             )
-        placements |= _companions(placer, folder, group)
+        placements |= _companions(placer, domain, group)
     placer.keep(placements)
 
     lines = [f"{name} runs in {group}." for name in placements]
@@ -51,32 +52,52 @@ def assign(config_dir: Path, domain: str, group: str) -> str:
         lines.append(
             f"There it runs without: {', '.join(' '.join(each) for each in absent)}."
         )
+    if folder and group == MAIN:
+        lines += (
+            f"It depends on {name}, which is in {placed.group}. Run"
+            f" {command_line(config_dir, 'assign', name, MAIN)} too."
+            for name in placer.needs(folder).together
+            if (placed := placer.placed.get(name))
+        )
     stores = config_dir / STORES_FOLDER / before.group
     if before.group != group and any(stores.glob(f"{domain}*")):
         lines.append(f"What it stored before stays in {stores}.")
     return "\n".join(lines)
 
 
-def _companions(placer: Placer, folder: Path, group: str) -> dict[str, Placement]:
-    """Return what must share the group, or refuse to split it."""
-    domain = folder.name
-    dependencies = placer.needs(folder).together
-    dependents = [
-        name
-        for names in placer.groups().values()
-        for name in names
-        if (other := placer.find(name)) and domain in placer.needs(other).together
-    ]
-    companions = {}
-    for name in (*dependencies, *dependents):
-        placed = placer.placed.get(name)
-        if placed is None or (
-            placed.reason is Reason.TOGETHER and not placer.entries[name]
-        ):
-            companions[name] = Placement(group, Reason.TOGETHER)
-        elif placed.group != group:
-            raise PlacementError(
-                f"{domain} and {name} must share a process, and {name} is in"
-                f" {placed.group}. Assign {domain} there, or {name} to main first"
-            )
+def _hint(placer: Placer, domain: str, group: str) -> str:
+    """Return what the user may have meant by a domain that does not exist."""
+    if group in placer.domains:
+        return ". The integration comes first, then the group"
+    similar = get_close_matches(domain.lower(), placer.domains, n=1)
+    return f". Did you mean {similar[0]}?" if similar else ""
+
+
+def _companions(placer: Placer, domain: str, group: str) -> dict[str, Placement]:
+    """Return all that must share the group, or refuse to split it."""
+    sandboxed = {
+        folder.name: placer.needs(folder).together
+        for folder in filter(None, map(placer.find, {*placer.placed, *placer.custom}))
+        if placer.place_folder(folder).group != MAIN
+    }
+    companions: dict[str, Placement] = {}
+    members = [domain]
+    for member in members:
+        folder = placer.find(member)
+        dependencies = placer.needs(folder).together if folder else ()
+        dependents = (name for name in sorted(sandboxed) if member in sandboxed[name])
+        for name in (*dependencies, *dependents):
+            if name in members:
+                continue
+            members.append(name)
+            placed = placer.placed.get(name)
+            if placed is None or (
+                placed.reason is Reason.TOGETHER and not placer.entries[name]
+            ):
+                companions[name] = Placement(group, Reason.TOGETHER)
+            elif placed.group != group:
+                raise PlacementError(
+                    f"{domain} and {name} must share a process, and {name} is in"
+                    f" {placed.group}. Assign {domain} there, or {name} to main first"
+                )
     return companions

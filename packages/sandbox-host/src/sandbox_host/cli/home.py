@@ -2,9 +2,12 @@
 
 import fcntl
 from pathlib import Path
+import shlex
 
+from homeassistant.config import get_default_config_dir
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.runner import LOCK_FILE_NAME
+from homeassistant.util.json import load_json_object
 
 from ..const import DOMAIN
 
@@ -14,11 +17,25 @@ def installed_folder(config_dir: Path) -> Path:
     return config_dir / "custom_components" / DOMAIN
 
 
+def installed_version(config_dir: Path) -> str:
+    """Return the version of the installed integration."""
+    manifest = load_json_object(installed_folder(config_dir) / "manifest.json")
+    return str(manifest.get("version"))
+
+
+def command_line(config_dir: Path, *words: str) -> str:
+    """Return a command to suggest, which works on this folder as it stands."""
+    if config_dir != Path(get_default_config_dir()):
+        words += ("--config", str(config_dir))
+    return f"`hass-sandbox {shlex.join(words)}`"
+
+
 def require_installed(config_dir: Path) -> None:
     """Raise unless the integration is installed."""
     if not (installed_folder(config_dir) / "boot.py").is_file():
         raise HomeAssistantError(
-            f"Sandbox is not installed in {config_dir}. Run `hass-sandbox install`"
+            f"Sandbox is not installed in {config_dir}."
+            f" Run {command_line(config_dir, 'install')}"
         )
 
 

@@ -2,20 +2,16 @@
 
 from pathlib import Path
 
-from homeassistant.util.json import load_json_object
-
 from .. import hook
 from ..const import MAIN
 from ..placement import Placer
-from .home import installed_folder, is_running, require_installed
+from .home import command_line, installed_version, is_running, require_installed
 
 
 def status(config_dir: Path) -> str:
     """Show which integrations run in which group, and why."""
     require_installed(config_dir)
-    version = load_json_object(installed_folder(config_dir) / "manifest.json").get(
-        "version"
-    )
+    version = installed_version(config_dir)
     running = "running" if is_running(config_dir) else "stopped"
     lines = [
         f"Sandbox {version} is installed in {config_dir}. Home Assistant is {running}."
@@ -23,7 +19,7 @@ def status(config_dir: Path) -> str:
     if not hook.is_present(config_dir):
         lines.append(
             "Its lines in custom_components/__init__.py are missing, so nothing is"
-            " sandboxed. Run `hass-sandbox install`."
+            f" sandboxed. Run {command_line(config_dir, 'install')}."
         )
     placer = Placer(config_dir)
     placements = placer.placed | {

@@ -40,7 +40,9 @@ class Placer:
             each.name for root in self._custom_folders for each in _integrations(root)
         }
         self.custom = custom
-        self.domains = custom | {each.name for each in _BUILT_IN.iterdir()}
+        self.domains = custom | {
+            each.name for each in _BUILT_IN.iterdir() if each.name[0] != "_"
+        }
         """Every domain that was installed when the records were read."""
         if (placed := load_placements(config_dir)) is None:
             placed = dict.fromkeys(
@@ -54,20 +56,33 @@ class Placer:
 
     def _follow_dependencies(self, in_use: set[str]) -> None:
         """Note which side each integration in use needs its dependencies on."""
-        on_main: set[str] = set()
+        names = in_use | DEFAULT_INTEGRATIONS
+        below = {
+            folder: self._all_dependencies(folder)
+            for folder in filter(None, map(self.find, names))
+        }
+        # A stored placement has the first claim on a dependency.
+        users = sorted(below, key=lambda each: (each.name not in self.placed, each))
+        for folder in filter(
+            None, map(self.find, set().union(*below.values()) - names)
+        ):
+            below[folder] = self._all_dependencies(folder)
+        # What is needed on main draws in the built-ins that depend on it, and those
+        # their other dependencies.
+        while on_main := {
+            dependency
+            for folder, dependencies in below.items()
+            if self.place_folder(folder).group == MAIN
+            for dependency in dependencies
+        }.difference(self._records.needed_on_main):
+            on_main.update(self._records.needed_on_main)
+            self._records = replace(self._records, needed_on_main=on_main)
+            self._decided.clear()
         in_group: dict[str, str] = {}
-        for domain in sorted(in_use | DEFAULT_INTEGRATIONS):
-            if (folder := self.find(domain)) is None:
-                continue
-            group = self.place_folder(folder).group
-            for dependency in self._all_dependencies(folder):
-                if group == MAIN:
-                    on_main.add(dependency)
-                else:
-                    in_group.setdefault(dependency, group)
-        self._records = replace(
-            self._records, needed_on_main=on_main, needed_in_group=in_group
-        )
+        for folder in users:
+            if (group := self.place_folder(folder).group) != MAIN:
+                in_group = dict.fromkeys(below[folder], group) | in_group
+        self._records = replace(self._records, needed_in_group=in_group)
         self._decided.clear()
 
     def find(self, domain: str) -> Path | None:

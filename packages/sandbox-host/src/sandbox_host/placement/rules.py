@@ -40,7 +40,7 @@ _EXPLANATIONS = {
     Reason.NEEDED_ON_MAIN: "something on main depends on it",
     Reason.WORKS_ON_OTHERS: "it works on other integrations' entities",
     Reason.DOES_NOT_CROSS: "it needs what a sandbox lacks",
-    Reason.TOGETHER: "another integration in the group depends on it",
+    Reason.TOGETHER: "a dependency ties it to another in the group",
     Reason.CUSTOM: "it is a custom integration",
     Reason.BUILT_IN: "it is a built-in integration",
 }

@@ -5,11 +5,11 @@ a running Home Assistant, which is not there yet at boot, nor on the command lin
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 import json
 from pathlib import Path
 import re
-from typing import Any
 
 from homeassistant.util.file import write_utf8_file_atomic
 
@@ -36,25 +36,28 @@ def check_group_name(name: str) -> str:
 def load_placements(config_dir: Path) -> dict[str, Placement] | None:
     """Return the stored placements, or None if none were ever stored."""
     path = config_dir / PLACEMENTS_FILE
-    if (stored := _load(path)) is None:
-        return None
-    try:
+    with _reading(path) as content:
+        if content is None:
+            return None
+        stored = json.loads(content)
         if stored["version"] > VERSION:
             raise PlacementError(
                 f"{path} has version {stored['version']}, from a newer Sandbox"
             )
         return {
             domain: Placement(
-                check_group_name(each["group"]),
+                _stored_group(each["group"]),
                 Reason(each["reason"]),
                 each.get("detail", ""),
             )
             for domain, each in stored["data"]["domains"].items()
         }
-    except (AttributeError, LookupError, TypeError, ValueError) as err:
-        raise PlacementError(
-            f"{path} is damaged ({err!r}). Restore it from a backup"
-        ) from err
+
+
+def _stored_group(name: str) -> str:
+    if not _GROUP_NAME.fullmatch(name):
+        raise ValueError(f"no group can be named {name!r}")
+    return name
 
 
 def save_placements(config_dir: Path, placements: Mapping[str, Placement]) -> None:
@@ -77,18 +80,23 @@ def save_placements(config_dir: Path, placements: Mapping[str, Placement]) -> No
 def count_entries(config_dir: Path) -> Counter[str]:
     """Return how many config entries each domain has, ignored discoveries aside."""
     path = config_dir / ".storage" / "core.config_entries"
-    stored = _load(path) or {"data": {"entries": []}}
-    try:
-        entries = stored["data"]["entries"]
+    with _reading(path) as content:
+        entries = [] if content is None else json.loads(content)["data"]["entries"]
         return Counter(each["domain"] for each in entries if each["source"] != "ignore")
-    except (LookupError, TypeError) as err:
-        raise PlacementError(f"{path} is damaged ({err!r})") from err
 
 
-def _load(path: Path) -> Any:
+@contextmanager
+def _reading(path: Path) -> Iterator[bytes | None]:
+    """Give a file's content, or None without a file. What fails within is damage."""
     try:
-        return json.loads(path.read_bytes())
+        content = path.read_bytes()
     except FileNotFoundError:
-        return None
-    except (OSError, ValueError) as err:
-        raise PlacementError(f"{path} cannot be read: {err}") from err
+        content = None
+    except OSError as err:
+        raise PlacementError(f"{path} cannot be read: {err.strerror}") from err
+    try:
+        yield content
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as err:
+        raise PlacementError(
+            f"{path} is damaged ({err!r}). Restore it from a backup"
+        ) from err

@@ -1,0 +1,369 @@
+import re
+import shlex
+import shutil
+
+from homeassistant.runner import ensure_single_execution
+import pytest
+
+from sandbox_host.cli import main
+from sandbox_host.placement import Placer
+
+COMMANDS = [["install"], ["uninstall"], ["assign", "season", "sky"], ["status"]]
+FOLDER = "custom_components/sandbox"
+
+
+class Cli:
+    def __init__(self, config, capsys):
+        self.config, self.capsys = config, capsys
+
+    def ok(self, *words):
+        code = main([*words, "--config", str(self.config.path)])
+        output, errors = self.capsys.readouterr()
+        assert (code, errors) == (0, "")
+        return output
+
+    def refused(self, *words):
+        """Return the complaint of a command that must fail and change nothing."""
+        before = self.config.files()
+        code = main([*words, "--config", str(self.config.path)])
+        output, errors = self.capsys.readouterr()
+        assert (code, output) == (1, "")
+        assert errors.startswith("hass-sandbox: ")
+        assert self.config.files() == before
+        return errors
+
+    def follow(self, advice):
+        """Run the commands that a message suggests, exactly as they stand."""
+        commands = re.findall("`hass-sandbox (.*?)`", advice)
+        assert commands
+        for command in commands:
+            assert str(self.config.path) in command
+            assert main(shlex.split(command)) == 0
+        self.capsys.readouterr()
+
+    def groups(self):
+        return Placer(self.config.path).groups()
+
+
+@pytest.fixture
+def cli(config, capsys, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return Cli(config, capsys)
+
+
+@pytest.fixture
+def installed(cli):
+    cli.ok("install")
+    return cli
+
+
+def exits(capsys, *words):
+    with pytest.raises(SystemExit) as caught:
+        main(words)
+    return caught.value.code, " ".join("".join(capsys.readouterr()).split())
+
+
+@pytest.mark.parametrize(("words", "code"), [(["--help"], 0), ([], 2)])
+def test_help_lists_the_commands(capsys, words, code):
+    result, text = exits(capsys, *words)
+
+    assert result == code
+    assert re.search("install Add .* uninstall Remove .* assign .* status Show", text)
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("install", "stay where they are"),
+        ("uninstall", "refuses"),
+        ("assign", "main is no sandbox"),
+        ("status", "which group, and why"),
+    ],
+)
+def test_each_command_has_help(capsys, command, says):
+    code, text = exits(capsys, command, "--help")
+
+    assert code == 0
+    assert says in text
+    assert "--config DIR" in text
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [(["move"], "invalid choice: 'move'"), (["assign", "season"], "required: GROUP")],
+)
+def test_a_usage_error_is_named(capsys, words, says):
+    code, text = exits(capsys, *words)
+
+    assert code == 2
+    assert says in text
+
+
+@pytest.mark.parametrize("option", [["-c", "~/config"], ["--config", "config"]])
+def test_the_folder_may_be_named_first_and_relatively(cli, monkeypatch, option):
+    monkeypatch.chdir(cli.config.path.parent)
+
+    assert main([*option, "install"]) == 0
+    assert (cli.config.path / FOLDER).is_dir()
+
+
+def test_the_default_folder_is_home_assistants(cli, tmp_path):
+    (tmp_path / ".homeassistant").mkdir()
+
+    assert main(["install"]) == 0
+    assert (tmp_path / ".homeassistant" / FOLDER).is_dir()
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_a_missing_folder_is_named(cli, config, words):
+    config.path.rmdir()
+
+    assert f"{config.path} is not a folder" in cli.refused(*words)
+
+
+@pytest.mark.parametrize("words", COMMANDS[1:])
+def test_the_other_commands_need_an_install(cli, config, words):
+    assert f"Sandbox is not installed in {config.path}" in cli.refused(*words)
+
+
+def test_the_advice_to_install_works_as_it_stands(cli):
+    cli.follow(cli.refused("status"))
+
+    assert "is installed in" in cli.ok("status")
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_damaged_placements_stop_every_command(installed, config, words):
+    config.placements.write_text("{")
+
+    assert f"{config.placements} is damaged" in installed.refused(*words)
+
+
+def test_install_in_a_folder_that_was_never_started(cli, config):
+    output = cli.ok("install")
+    files = config.files()
+
+    assert output.startswith(f"Installed Sandbox 0.1.0 in {config.path / FOLDER}.")
+    assert "no configuration.yaml" in output
+    assert {f"{FOLDER}/manifest.json", f"{FOLDER}/translations/en.json"} <= files.keys()
+    assert {
+        name for name in files if not name.startswith(FOLDER) or ".pyc" in name
+    } == {
+        ".storage/sandbox.placements",
+        "custom_components/__init__.py",
+    }
+
+
+@pytest.mark.parametrize(
+    ("yaml", "has_line"),
+    [("default_config:\n# sandbox:\n", False), ("sun:\nsandbox:\n", True)],
+)
+def test_configuration_is_mentioned_only_when_it_needs_a_change(cli, yaml, has_line):
+    path = cli.config.write("configuration.yaml", yaml)
+
+    assert ("Add the line `sandbox:`" in cli.ok("install")) is not has_line
+    assert ("out of configuration.yaml" in cli.ok("uninstall")) is has_line
+    assert path.read_text() == yaml
+
+
+def test_an_upgrade_replaces_the_code_and_keeps_the_placements(installed, config):
+    installed.ok("assign", "season", "sky")
+    config.add_custom("later")
+    before = config.files()
+    config.write(f"{FOLDER}/obsolete.py", "")
+    config.write(f"{FOLDER}/boot.py", "old")
+
+    assert installed.ok("install").startswith("Upgraded Sandbox to 0.1.0")
+    assert config.files() == before
+
+
+def test_a_failed_upgrade_leaves_the_old_copy(installed, monkeypatch):
+    def copytree(*args, **kwargs):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copytree", copytree)
+
+    assert "No space left on device" in installed.refused("install")
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_another_integration_of_the_same_name_is_left_alone(cli, config, command):
+    config.add_custom("sandbox")
+
+    assert "holds something other than Sandbox" in cli.refused(command)
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+@pytest.mark.parametrize("dangling", [False, True])
+def test_a_link_is_replaced_and_not_followed(installed, config, command, dangling):
+    target, checkout = config.path / FOLDER, config.path / "checkout"
+    target.rename(checkout)
+    target.symlink_to(config.path / "gone" if dangling else checkout)
+    installed.ok(command)
+
+    assert not target.is_symlink()
+    assert (checkout / "boot.py").is_file()
+
+
+def test_a_running_home_is_not_changed_under_its_feet(installed, config):
+    with ensure_single_execution(str(config.path)):
+        for words in (["assign", "season", "sky"], ["uninstall"]):
+            assert "is running in" in installed.refused(*words)
+        assert "Home Assistant is running." in installed.ok("status")
+        assert "Restart Home Assistant" in installed.ok("install")
+
+    assert "Home Assistant is stopped." in installed.ok("status")
+
+
+def test_uninstall_leaves_the_folder_as_it_was(cli, config):
+    config.add_custom("lamp")
+    config.set_entries("lamp", "season")
+    before = config.files()
+    cli.ok("install")
+    config.write(".cache/sandbox/custom/release/package.py", "")
+
+    assert cli.ok("uninstall") == "Removed Sandbox.\n"
+    assert config.files() == before
+
+
+def test_uninstall_refuses_until_its_advice_is_followed(installed, config):
+    installed.ok("assign", "season", "sky")
+    installed.ok("assign", "uptime", "sky")
+    config.set_entries("season")
+    store = config.write(".storage/sandbox/sky/season", "{}")
+    advice = installed.refused("uninstall")
+
+    assert "season (in sky): delete its entries" in advice
+    assert "uptime (in sky): run" in advice
+    config.set_entries()
+    installed.follow(advice)
+    assert "still in .storage/sandbox" in installed.ok("uninstall")
+    assert store.exists()
+
+
+@pytest.mark.parametrize("group", ["sky", "x", "Living room", "é-2.0", "x" * 50])
+def test_any_name_is_a_group(installed, group):
+    assert installed.ok("assign", "season", group) == f"season runs in {group}.\n"
+    assert installed.groups() == {group: ["season"]}
+
+
+@pytest.mark.parametrize("group", ["", "..", "a/b", " a", "a\n", "x" * 51])
+def test_a_name_that_cannot_be_a_folder_is_no_group(installed, group):
+    assert "cannot name a group" in installed.refused("assign", "season", group)
+
+
+@pytest.mark.parametrize(
+    ("domain", "group", "says"),
+    [
+        ("season", "Main", "For none, write main"),
+        (
+            "Season",
+            "sky",
+            "No integration named 'Season' is installed. Did you mean season?",
+        ),
+        ("zzzzzz", "main", "No integration named 'zzzzzz' is installed\n"),
+        ("__init__", "sky", "No integration named '__init__' is installed\n"),
+        ("sky", "season", "The integration comes first"),
+        ("http", "sky", "http is part of Home Assistant's runtime"),
+        ("sandbox", "sky", "stays on main"),
+        ("sensorblue", "sky", "Assign thermobeacon"),
+    ],
+)
+def test_assign_says_what_is_wrong(installed, domain, group, says):
+    assert says in installed.refused("assign", domain, group)
+
+
+def test_a_domain_with_entries_stays_where_its_data_is(installed, config):
+    installed.ok("assign", "season", "sky")
+    config.set_entries("season", "uptime", "uptime")
+
+    assert "season has 1 entry in sky" in installed.refused("assign", "season", "main")
+    assert "has 2 entries in main" in installed.refused("assign", "uptime", "sky")
+    assert installed.ok("assign", "season", "sky") == "season runs in sky.\n"
+
+
+def test_assign_says_what_is_lost_or_left_behind(installed, config):
+    config.add_custom("lamp", "tts.py", dependencies=["infrared"])
+    config.write(".storage/sandbox/custom/lamp.state", "{}")
+    output = installed.ok("assign", "lamp", "sky")
+
+    assert "runs without: platform tts, dependency infrared." in output
+    assert f"stays in {config.path}/.storage/sandbox/custom." in output
+
+
+def test_a_deleted_integration_can_only_go_back_to_main(installed, config):
+    config.add_custom("lamp")
+    installed.ok("assign", "lamp", "sky")
+    shutil.rmtree(config.path / "custom_components/lamp")
+
+    assert "No integration named" in installed.refused("assign", "lamp", "other")
+    installed.ok("assign", "lamp", "main")
+    assert installed.groups() == {}
+
+
+def test_dependencies_come_along_all_the_way_down(installed, config):
+    config.add_custom("lamp", dependencies=["hub"])
+    config.add_custom("hub", dependencies=["season"])
+
+    for group in ("sky", "sea"):
+        assert f"season runs in {group}." in installed.ok("assign", "lamp", group)
+        assert installed.groups() == {group: ["hub", "lamp", "season"]}
+
+
+def test_what_depends_on_an_integration_comes_along(installed, config):
+    config.add_custom("lamp", dependencies=["hub"])
+    config.add_custom("hub")
+    installed.ok("assign", "hub", "sky")
+
+    assert installed.groups() == {"sky": ["hub", "lamp"]}
+
+
+def test_a_split_is_refused_by_name(installed, config):
+    installed.ok("assign", "season", "sky")
+    config.add_custom("lamp", dependencies=["season"])
+
+    assert "lamp and season must share a process, and season is in sky" in (
+        installed.refused("assign", "lamp", "sea")
+    )
+    installed.ok("assign", "lamp", "sky")
+    assert "lamp is in sky" in installed.refused("assign", "season", "sea")
+
+
+def test_going_to_main_names_the_dependencies_that_stay_behind(installed, config):
+    config.add_custom("lamp", dependencies=["season"])
+    installed.ok("assign", "lamp", "sky")
+    output = installed.ok("assign", "lamp", "main")
+
+    assert "It depends on season, which is in sky" in output
+    installed.follow(output)
+    assert installed.groups() == {}
+
+
+def test_status_shows_each_integration_and_why(cli, config):
+    config.add_custom("old")
+    config.set_entries("uptime", "uptime", "since_deleted")
+    cli.ok("install")
+    cli.ok("assign", "season", "sky")
+    config.add_custom("new")
+    before = config.files()
+
+    assert cli.ok("status").splitlines() == [
+        f"Sandbox 0.1.0 is installed in {config.path}. Home Assistant is stopped.",
+        "",
+        "GROUP   INTEGRATION  ENTRIES  BECAUSE",
+        "custom  new          0        it is a custom integration",
+        "sky     season       0        you assigned it",
+        "main    old          0        it was already set up or installed on main",
+        "main    sandbox      0        it runs the sandboxes",
+        "main    uptime       2        it was already set up or installed on main",
+    ]
+    assert config.files() == before
+
+
+def test_status_notices_that_the_hook_is_gone(installed, config):
+    config.write("custom_components/__init__.py", "")
+    output = installed.ok("status")
+
+    assert "custom_components/__init__.py are missing" in output
+    installed.follow(output)
+    assert "missing" not in installed.ok("status")
