@@ -233,9 +233,7 @@ def test_registered_actions_are_forwarded(domain):
 
 
 @pytest.mark.parametrize("domain", ENTITY_DOMAINS)
-def test_the_proxy_answers_all_that_its_domain_asks(domain, request):
-    if domain == "media_player":
-        request.applymarker(pytest.mark.xfail(reason="volume_level is not mirrored"))
+def test_the_proxy_answers_all_that_its_domain_asks(domain):
     for base in bases_of(domain):
         assert holes(domain, base, ENTITY_DOMAINS[domain]) == set(), base
 

@@ -159,7 +159,7 @@ ENTITY_DOMAINS: Final = {
     ),
     "media_player": _row(
         "MediaPlayerEntity",
-        "access_token",
+        "access_token volume_level",
         f"""{_TOGGLE} async_browse_media async_clear_playlist async_get_browse_image
             async_get_media_image async_internal_search_media async_join_players
             async_media_next_track async_media_pause async_media_play
