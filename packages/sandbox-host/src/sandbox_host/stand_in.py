@@ -39,6 +39,7 @@ from .flow_handlers import config_flow_for
 from .gap_issue import GapIssue
 from .placement import Placer
 from .placement.rules import is_runtime
+from .platform_modules import PLATFORMS, PlatformModule
 
 if TYPE_CHECKING:
     from .bridge import SandboxBridge
@@ -120,6 +121,8 @@ class StandIn:
         self.group = group
         self.custom_folder = None if integration.is_built_in else integration.file_path
         self.config: ConfigType = {}
+        self.platform_members: dict[str, frozenset[str]] = {}
+        """What each platform file holds, once a child has described it."""
         self._all = hass.data[DATA_STAND_INS]
         placer = self._all.placer
         self._placement = placer.place_folder(integration.file_path)
@@ -144,6 +147,7 @@ class StandIn:
             )
             for domain in BASE_PLATFORMS
         }
+        platforms |= {each: PlatformModule(name, each, self) for each in PLATFORMS}
         if self.custom_folder:
             # Main would subscribe to these topics and hand over what arrives.
             integration.manifest.pop("mqtt", None)
@@ -182,6 +186,12 @@ class StandIn:
                 )
             await other.async_try_setup()
         return await self.supervisor.async_bridge(self)
+
+    async def async_loaded_bridge(self) -> SandboxBridge:
+        """Like `async_bridge`, with the code loaded. Platform functions need that."""
+        bridge = await self.async_bridge()
+        await bridge.integrations.async_load(self)
+        return bridge
 
     async def _async_setup(self, hass: HomeAssistant, config: ConfigType) -> bool:
         """Set up the integration. This must not fail, or it is never tried again."""
@@ -243,8 +253,7 @@ class StandIn:
         try:
             if not await async_setup_component(hass, DOMAIN, {}):
                 return
-            bridge = await self.async_bridge()
-            await bridge.integrations.async_describe(self)
+            bridge = await self.async_loaded_bridge()
             await bridge.entries.async_run(entry, RunEntry.STEP_REMOVE)
         finally:
             if not hass.config_entries.async_has_entries(self.domain):

@@ -1,5 +1,6 @@
 """Loads, describes and sets up the integrations that main places here."""
 
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -77,13 +78,23 @@ class IntegrationRunner(Feature):
         name = f"{spec.name}.{folder.name}"
         return loader.Integration(self.hass, name, folder, manifest, files)
 
+    async def async_platform(self, domain: str, name: str) -> Any:
+        """Return one of a hosted integration's platform files."""
+        return await (await self._async_load(domain)).async_get_platform(name)
+
     async def _async_describe(self, request: pb.Describe) -> pb.Description:
         integration = await self._async_load(request.domain)
         component = await integration.async_get_component()
         entries = self.hass.config_entries.async_entries(request.domain)
         if integration.platforms_exists(("config_flow",)):
             await integration.async_get_platform("config_flow")
+        platforms = {}
+        for name in integration.platforms_exists(request.platforms):
+            with suppress(ImportError):
+                members = dir(await integration.async_get_platform(name))
+                platforms[name] = pb.Members(names=[n for n in members if n[0] != "_"])
         return pb.Description(
+            platforms=platforms,
             supports_unload=hasattr(component, "async_unload_entry"),
             supports_remove_device=hasattr(
                 component, "async_remove_config_entry_device"

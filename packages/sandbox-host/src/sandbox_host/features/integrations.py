@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sandbox_protocol.messages import integrations_pb2 as pb
 
 from .._seams.entries import set_flags
+from ..platform_modules import PLATFORMS
 from .base import Feature
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ class IntegrationBridge(Feature):
 
     def register(self) -> None:
         """Handle nothing: the child only answers."""
+        self._described: set[str] = set()
 
     def attach(self, stand_in: StandIn) -> None:
         """Tell the child where the code is."""
@@ -23,11 +25,20 @@ class IntegrationBridge(Feature):
             pb.Attach(domain=stand_in.domain, path=str(stand_in.custom_folder or ""))
         )
 
+    async def async_load(self, stand_in: StandIn) -> None:
+        """Have the code loaded, unless it is."""
+        if stand_in.domain not in self._described:
+            await self.async_describe(stand_in)
+
     async def async_describe(self, stand_in: StandIn) -> None:
         """Have the code loaded, and learn what only it can tell."""
         description = await self.bridge.call(
-            pb.Describe(domain=stand_in.domain), pb.Description
+            pb.Describe(domain=stand_in.domain, platforms=PLATFORMS), pb.Description
         )
+        self._described.add(stand_in.domain)
+        stand_in.platform_members = {
+            name: frozenset(description.platforms[name].names) for name in PLATFORMS
+        }
         stand_in.offer(
             unload=description.supports_unload,
             remove_device=description.supports_remove_device,

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n,sandbox_protocol/messages/integrations.proto\x12\x14sandbox.integrations\"&\n\x06\x41ttach\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\"\x1a\n\x08\x44\x65scribe\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\"\xdf\x01\n\x0b\x44\x65scription\x12\x17\n\x0fsupports_unload\x18\x01 \x01(\x08\x12\x1e\n\x16supports_remove_device\x18\x02 \x01(\x08\x12?\n\x07\x65ntries\x18\x03 \x03(\x0b\x32..sandbox.integrations.Description.EntriesEntry\x1aV\n\x0c\x45ntriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x35\n\x05value\x18\x02 \x01(\x0b\x32&.sandbox.integrations.EntryDescription:\x02\x38\x01\"\x86\x01\n\x10\x45ntryDescription\x12\x18\n\x10supports_options\x18\x01 \x01(\x08\x12\x1c\n\x14supports_reconfigure\x18\x02 \x01(\x08\x12:\n\x0esubentry_types\x18\x03 \x03(\x0b\x32\".sandbox.integrations.SubentryType\":\n\x0cSubentryType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x14supports_reconfigure\x18\x02 \x01(\x08\"2\n\x10SetUpIntegration\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\x12\x0e\n\x06\x63onfig\x18\x02 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n,sandbox_protocol/messages/integrations.proto\x12\x14sandbox.integrations\"&\n\x06\x41ttach\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\"-\n\x08\x44\x65scribe\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\x12\x11\n\tplatforms\x18\x02 \x03(\t\"\xf5\x02\n\x0b\x44\x65scription\x12\x17\n\x0fsupports_unload\x18\x01 \x01(\x08\x12\x1e\n\x16supports_remove_device\x18\x02 \x01(\x08\x12?\n\x07\x65ntries\x18\x03 \x03(\x0b\x32..sandbox.integrations.Description.EntriesEntry\x12\x43\n\tplatforms\x18\x04 \x03(\x0b\x32\x30.sandbox.integrations.Description.PlatformsEntry\x1aV\n\x0c\x45ntriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x35\n\x05value\x18\x02 \x01(\x0b\x32&.sandbox.integrations.EntryDescription:\x02\x38\x01\x1aO\n\x0ePlatformsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.sandbox.integrations.Members:\x02\x38\x01\"\x18\n\x07Members\x12\r\n\x05names\x18\x01 \x03(\t\"\x86\x01\n\x10\x45ntryDescription\x12\x18\n\x10supports_options\x18\x01 \x01(\x08\x12\x1c\n\x14supports_reconfigure\x18\x02 \x01(\x08\x12:\n\x0esubentry_types\x18\x03 \x03(\x0b\x32\".sandbox.integrations.SubentryType\":\n\x0cSubentryType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x14supports_reconfigure\x18\x02 \x01(\x08\"2\n\x10SetUpIntegration\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\x12\x0e\n\x06\x63onfig\x18\x02 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,18 +33,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DESCRIPTION_ENTRIESENTRY']._loaded_options = None
   _globals['_DESCRIPTION_ENTRIESENTRY']._serialized_options = b'8\001'
+  _globals['_DESCRIPTION_PLATFORMSENTRY']._loaded_options = None
+  _globals['_DESCRIPTION_PLATFORMSENTRY']._serialized_options = b'8\001'
   _globals['_ATTACH']._serialized_start=70
   _globals['_ATTACH']._serialized_end=108
   _globals['_DESCRIBE']._serialized_start=110
-  _globals['_DESCRIBE']._serialized_end=136
-  _globals['_DESCRIPTION']._serialized_start=139
-  _globals['_DESCRIPTION']._serialized_end=362
-  _globals['_DESCRIPTION_ENTRIESENTRY']._serialized_start=276
-  _globals['_DESCRIPTION_ENTRIESENTRY']._serialized_end=362
-  _globals['_ENTRYDESCRIPTION']._serialized_start=365
-  _globals['_ENTRYDESCRIPTION']._serialized_end=499
-  _globals['_SUBENTRYTYPE']._serialized_start=501
-  _globals['_SUBENTRYTYPE']._serialized_end=559
-  _globals['_SETUPINTEGRATION']._serialized_start=561
-  _globals['_SETUPINTEGRATION']._serialized_end=611
+  _globals['_DESCRIBE']._serialized_end=155
+  _globals['_DESCRIPTION']._serialized_start=158
+  _globals['_DESCRIPTION']._serialized_end=531
+  _globals['_DESCRIPTION_ENTRIESENTRY']._serialized_start=364
+  _globals['_DESCRIPTION_ENTRIESENTRY']._serialized_end=450
+  _globals['_DESCRIPTION_PLATFORMSENTRY']._serialized_start=452
+  _globals['_DESCRIPTION_PLATFORMSENTRY']._serialized_end=531
+  _globals['_MEMBERS']._serialized_start=533
+  _globals['_MEMBERS']._serialized_end=557
+  _globals['_ENTRYDESCRIPTION']._serialized_start=560
+  _globals['_ENTRYDESCRIPTION']._serialized_end=694
+  _globals['_SUBENTRYTYPE']._serialized_start=696
+  _globals['_SUBENTRYTYPE']._serialized_end=754
+  _globals['_SETUPINTEGRATION']._serialized_start=756
+  _globals['_SETUPINTEGRATION']._serialized_end=806
 # @@protoc_insertion_point(module_scope)

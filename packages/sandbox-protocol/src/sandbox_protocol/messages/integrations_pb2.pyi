@@ -46,13 +46,19 @@ class Describe(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     DOMAIN_FIELD_NUMBER: builtins.int
+    PLATFORMS_FIELD_NUMBER: builtins.int
     domain: builtins.str
+    @property
+    def platforms(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The platform files to list the members of, where the integration has them."""
+
     def __init__(
         self,
         *,
         domain: builtins.str = ...,
+        platforms: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["domain", b"domain"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["domain", b"domain", "platforms", b"platforms"]) -> None: ...
 
 Global___Describe: typing_extensions.TypeAlias = Describe
 
@@ -80,23 +86,61 @@ class Description(google.protobuf.message.Message):
         def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
         def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
+    @typing.final
+    class PlatformsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> Global___Members: ...
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: Global___Members | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     SUPPORTS_UNLOAD_FIELD_NUMBER: builtins.int
     SUPPORTS_REMOVE_DEVICE_FIELD_NUMBER: builtins.int
     ENTRIES_FIELD_NUMBER: builtins.int
+    PLATFORMS_FIELD_NUMBER: builtins.int
     supports_unload: builtins.bool
     supports_remove_device: builtins.bool
     @property
     def entries(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, Global___EntryDescription]: ...
+    @property
+    def platforms(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, Global___Members]: ...
     def __init__(
         self,
         *,
         supports_unload: builtins.bool = ...,
         supports_remove_device: builtins.bool = ...,
         entries: collections.abc.Mapping[builtins.str, Global___EntryDescription] | None = ...,
+        platforms: collections.abc.Mapping[builtins.str, Global___Members] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["entries", b"entries", "supports_remove_device", b"supports_remove_device", "supports_unload", b"supports_unload"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["entries", b"entries", "platforms", b"platforms", "supports_remove_device", b"supports_remove_device", "supports_unload", b"supports_unload"]) -> None: ...
 
 Global___Description: typing_extensions.TypeAlias = Description
+
+@typing.final
+class Members(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: builtins.int
+    @property
+    def names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        names: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["names", b"names"]) -> None: ...
+
+Global___Members: typing_extensions.TypeAlias = Members
 
 @typing.final
 class EntryDescription(google.protobuf.message.Message):
