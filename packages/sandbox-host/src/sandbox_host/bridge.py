@@ -25,7 +25,10 @@ from .features.flows import FlowBridge
 from .features.forecasts import ForecastMirror
 from .features.gaps import GapCollector
 from .features.integrations import IntegrationBridge
+from .features.issues import IssueMirror
 from .features.logs import LogReceiver
+from .features.notifications import NotificationMirror
+from .features.oauth import OAuthBridge
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
@@ -61,6 +64,9 @@ class SandboxBridge:
         self._add(GapCollector)
         self.entries = self._add(EntryMirror)
         self.flows = self._add(FlowBridge)
+        self._add(OAuthBridge)
+        self._add(IssueMirror)
+        self._add(NotificationMirror)
         self.devices = self._add(DeviceMirror)
         self.rows = self._add(RowMirror)
         self.entities = self._add(EntityBridge)

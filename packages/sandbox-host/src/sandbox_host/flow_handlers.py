@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from homeassistant.components.repairs import RepairsFlow, repairs_flow_manager
 from homeassistant.config_entries import (
     ConfigEntry,
     ConfigFlow,
@@ -79,6 +80,8 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
 
 def flow_manager(hass: HomeAssistant, kind: pb.FlowKind.ValueType) -> Any:
     """Return the manager of one kind of flow."""
+    if kind == pb.FLOW_KIND_REPAIR:
+        return repairs_flow_manager(hass)
     entries = hass.config_entries
     return {
         pb.FLOW_KIND_CONFIG: entries.flow,
@@ -93,6 +96,10 @@ class _OptionsFlow(RemoteFlow, OptionsFlowWithReload):
 
 class _SubentryFlow(RemoteFlow, ConfigSubentryFlow):
     kind = pb.FLOW_KIND_SUBENTRY
+
+
+class _RepairFlow(RemoteFlow, RepairsFlow):
+    kind = pb.FLOW_KIND_REPAIR
 
 
 class _ConfigFlow(RemoteFlow, ConfigFlow):
@@ -123,6 +130,15 @@ def config_flow_for(
 ) -> type[ConfigFlow]:
     """Return an integration's flow class. With `failure`, its flows abort."""
     return _bound(_ConfigFlow, stand_in, failure)
+
+
+def repairs_platform(stand_in: StandIn) -> dict[str, Any]:
+    """Return the functions of the `repairs` platform."""
+
+    async def async_create_fix_flow(*args: Any) -> RepairsFlow:
+        return _bound(_RepairFlow, stand_in, None)()
+
+    return {"async_create_fix_flow": async_create_fix_flow}
 
 
 def _bound[F: RemoteFlow](

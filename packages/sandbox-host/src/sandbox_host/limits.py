@@ -41,3 +41,12 @@ MAX_LOGGERS: Final = 2000
 
 # More than a reader of one repair issue would take in.
 MAX_GAPS: Final = 40
+
+# For an integration's repair issues, and for a group's notifications. One for each
+# device of a large home, with a few pages of text.
+MAX_NOTICES: Final = 1000
+MAX_NOTICE_BYTES: Final = 64 * 1024
+
+# An integration imports one application credential from YAML, or one for each account.
+MAX_CREDENTIALS: Final = 100
+MAX_CREDENTIAL_BYTES: Final = 16 * 1024

@@ -4,11 +4,21 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .features.diagnostics import diagnostics_platform
+from .features.oauth import credentials_platform
+from .features.system_health import system_health_platform
+from .flow_handlers import repairs_platform
+
 if TYPE_CHECKING:
     from .stand_in import StandIn
 
 # Each platform file that crosses, and what makes its functions for one integration.
-PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {}
+PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {
+    "application_credentials": credentials_platform,
+    "diagnostics": diagnostics_platform,
+    "repairs": repairs_platform,
+    "system_health": system_health_platform,
+}
 
 
 class PlatformModule(ModuleType):

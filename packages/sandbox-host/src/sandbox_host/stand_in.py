@@ -119,6 +119,7 @@ class StandIn:
         self.hass = hass
         self.domain = integration.domain
         self.group = group
+        self.folder = integration.file_path
         self.custom_folder = None if integration.is_built_in else integration.file_path
         self.config: ConfigType = {}
         self.platform_members: dict[str, frozenset[str]] = {}
@@ -174,6 +175,12 @@ class StandIn:
     def supervisor(self) -> Supervisor:
         """Return the supervisor of the integration's group."""
         return self._all.manager.async_supervisor(self.group)
+
+    @property
+    def running_bridge(self) -> SandboxBridge | None:
+        """Return the bridge to a process that has the code loaded, if one runs."""
+        bridge = self.supervisor.bridge if self.platform_members else None
+        return bridge if bridge and self.domain in bridge.hosted else None
 
     async def async_bridge(self) -> SandboxBridge:
         """Return the bridge to a process that hosts this and what it depends on."""

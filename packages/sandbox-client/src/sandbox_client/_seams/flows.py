@@ -8,6 +8,7 @@ keeps validation and serialisation exactly those of the running release.
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
+from homeassistant.components.repairs import issue_handler, repairs_flow_manager
 from homeassistant.core import HomeAssistant
 from homeassistant.data_entry_flow import (
     AbortFlow,
@@ -18,6 +19,7 @@ from homeassistant.data_entry_flow import (
 from homeassistant.helpers.data_entry_flow import FlowManagerResourceView
 
 NEEDS = (
+    "homeassistant.components.repairs.issue_handler:async_setup",
     "homeassistant.data_entry_flow:FlowManager._abort_flow_result",
     "homeassistant.data_entry_flow:FlowManager._async_add_flow_progress",
     "homeassistant.data_entry_flow:FlowManager._async_configure",
@@ -30,6 +32,12 @@ NEEDS = (
 
 type Flow = FlowHandler[Any, Any, Any]
 type Manager = FlowManager[Any, Any, Any]
+
+
+def repairs_manager(hass: HomeAssistant) -> Manager:
+    """Make the manager of repair flows, without the component's web surfaces."""
+    issue_handler.async_setup(hass)
+    return repairs_flow_manager(hass)
 
 
 def add(manager: Manager, flow: Flow) -> None:

@@ -12,6 +12,7 @@ from sandbox_protocol.messages.core_pb2 import Start
 from .base import Feature
 from .core import CoreFollower
 from .devices import DeviceReplica
+from .diagnostics import DiagnosticsRunner
 from .entities import EntityBridge
 from .entries import EntryRunner
 from .events import EventMirror
@@ -20,13 +21,17 @@ from .flows import FlowRunner
 from .forecasts import ForecastMirror
 from .gaps import GapReporter
 from .integrations import IntegrationRunner
+from .issues import IssueMirror
 from .logs import LogForwarder
+from .notifications import NotificationMirror
+from .oauth import OAuthProvider
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
 from .services import ServiceMirror
 from .states import StateMirror
 from .storage import RemoteStorage
+from .system_health import HealthRunner
 
 
 class Features:
@@ -48,6 +53,11 @@ class Features:
         self._add(Facades)
         self.entries = self._add(EntryRunner)
         self._add(FlowRunner)
+        self._add(OAuthProvider)
+        self._add(IssueMirror)
+        self._add(NotificationMirror)
+        self._add(DiagnosticsRunner)
+        self._add(HealthRunner)
         self.devices = self._add(DeviceReplica)
         self.rows = self._add(RowReplica)
         self.checkpoints = self._add(Checkpoints)

@@ -1,12 +1,14 @@
-"""Runs the steps of config, options and subentry flows for main."""
+"""Runs the steps of config, options, subentry and repair flows for main."""
 
 import asyncio
 from contextlib import suppress
 from functools import partial
 from itertools import count
+from types import SimpleNamespace
 from typing import Any
 
 from homeassistant import data_entry_flow
+from homeassistant.components.http import current_request
 from homeassistant.config_entries import OptionsFlowWithReload
 from homeassistant.core import Event, callback
 from homeassistant.data_entry_flow import (
@@ -16,6 +18,8 @@ from homeassistant.data_entry_flow import (
     UnknownFlow,
     UnknownHandler,
 )
+from multidict import CIMultiDict
+from yarl import URL
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import flows_pb2 as pb
@@ -27,6 +31,15 @@ from .base import Feature
 
 # These parts of a result are objects of the side that made it.
 _LOCAL_KEYS = ("context", "data_schema", "progress_task", "result")
+
+
+def _request_from(origin: pb.Origin) -> Any:
+    """Return as much of the user's request as helpers read to make a URL."""
+    url = URL(origin.url)
+    headers = CIMultiDict(dict(origin.headers))
+    return SimpleNamespace(
+        url=url, scheme=url.scheme, host=url.host_port_subcomponent, headers=headers
+    )
 
 
 class FlowRunner(Feature):
@@ -43,6 +56,7 @@ class FlowRunner(Feature):
             pb.FLOW_KIND_CONFIG: entries.flow,
             pb.FLOW_KIND_OPTIONS: entries.options,
             pb.FLOW_KIND_SUBENTRY: entries.subentries,
+            pb.FLOW_KIND_REPAIR: seam.repairs_manager(self.hass),
         }
         for kind, manager in self._managers.items():
             manager.async_init = partial(self._async_start_on_main, kind)
@@ -59,6 +73,8 @@ class FlowRunner(Feature):
             self.hass.bus.async_listen(event_type, self._on_changed)
 
     async def _async_run_step(self, request: pb.RunStep) -> pb.StepResult:
+        if request.HasField("origin"):
+            current_request.set(_request_from(request.origin))
         user_input = self.values.decode(request.user_input)
         if request.HasField("new_flow"):
             user_input = self._kept_data.get(request.new_flow.ticket, user_input)
@@ -105,6 +121,9 @@ class FlowRunner(Feature):
         manager = self._managers[request.kind]
         handler = self.values.decode(request.handler)
         context = self.values.decode(request.context)
+        if request.kind == pb.FLOW_KIND_REPAIR:
+            # Without this, the manager would pass over the platform in silence.
+            await self.features.integrations.async_require_set_up(handler)
         flow = await manager.async_create_flow(handler, context=context, data=data)
         flow.hass = self.hass
         flow.handler = handler

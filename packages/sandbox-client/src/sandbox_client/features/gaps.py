@@ -9,8 +9,8 @@ from typing import Any
 
 from homeassistant.components import persistent_notification
 from homeassistant.config_entries import current_entry
-from homeassistant.core import Event, ServiceRegistry, State, StateMachine, callback
-from homeassistant.helpers import entity_registry as er, issue_registry as ir
+from homeassistant.core import ServiceRegistry, State, StateMachine
+from homeassistant.helpers import entity_registry as er
 
 from sandbox_protocol.messages.gaps_pb2 import Gap
 from sandbox_protocol.tables.components import PRIVATE
@@ -34,8 +34,6 @@ class GapReporter(Feature):
         hass = self.hass
         hass.states = _WatchedStates(self)
         hass.services = _WatchedServices(self)
-        hass.bus.async_listen(ir.EVENT_REPAIRS_ISSUE_REGISTRY_UPDATED, self._on_issue)
-        persistent_notification.async_register_callback(hass, self._on_notification)
 
     def report(self, kind: str, name: object, integration: str | None = None) -> None:
         """Report something that `integration`, or the one now running, did."""
@@ -54,7 +52,7 @@ class GapReporter(Feature):
         while frame:
             if (domain := _component_of(frame)) in hosted:
                 return domain
-            if domain in PRIVATE and domain != persistent_notification.DOMAIN:
+            if domain in PRIVATE:
                 return None
             frame = frame.f_back
         return None
@@ -73,25 +71,6 @@ class GapReporter(Feature):
             or er.async_get(self.hass).async_is_registered(entity_id)
             or not self.hass.states.async_available(entity_id)
         )
-
-    @callback
-    def _on_issue(self, event: Event[ir.EventIssueRegistryUpdatedData]) -> None:
-        issue = ir.async_get(self.hass).async_get_issue(
-            event.data["domain"], event.data["issue_id"]
-        )
-        hosted = self.features.integrations.hosted
-        for domain in hosted & {issue.domain, issue.issue_domain} if issue else ():
-            self.report("repair issue", event.data["issue_id"], domain)
-
-    @callback
-    def _on_notification(
-        self, change: persistent_notification.UpdateType, notifications: dict[str, Any]
-    ) -> None:
-        if change is persistent_notification.UpdateType.ADDED:
-            for notification in notifications.values():
-                self.report(
-                    "notification", notification["title"] or notification["message"]
-                )
 
 
 def _component_of(frame: FrameType | None) -> str | None:
@@ -144,8 +123,10 @@ class _WatchedServices(ServiceRegistry):
         **kwargs: Any,
     ) -> Any:
         gaps = self._gaps
-        if domain not in gaps.features.integrations.hosted and not (
-            gaps.features.services.is_mirrored(domain, service)
+        if not (
+            domain in gaps.features.integrations.hosted
+            or domain == persistent_notification.DOMAIN
+            or gaps.features.services.is_mirrored(domain, service)
         ):
             ids = {**(service_data or {}), **(kwargs.get("target") or {})}.get(
                 "entity_id"

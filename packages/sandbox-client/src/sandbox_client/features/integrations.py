@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from homeassistant import loader
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.setup import async_process_deps_reqs, async_setup_component
 from homeassistant.util.json import load_json_object
@@ -81,6 +82,12 @@ class IntegrationRunner(Feature):
     async def async_platform(self, domain: str, name: str) -> Any:
         """Return one of a hosted integration's platform files."""
         return await (await self._async_load(domain)).async_get_platform(name)
+
+    async def async_require_set_up(self, domain: str) -> None:
+        """Wait for a hosted integration's `async_setup`, and raise if it fails."""
+        await self._async_load(domain)
+        if not await async_setup_component(self.hass, domain, self.config):
+            raise HomeAssistantError(f"Integration {domain} failed to set up")
 
     async def _async_describe(self, request: pb.Describe) -> pb.Description:
         integration = await self._async_load(request.domain)

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from homeassistant.components.http import current_request
+from homeassistant.components.repairs import RepairsFlow
 from homeassistant.config_entries import ConfigFlowResult, OptionsFlowWithReload
 from homeassistant.data_entry_flow import FlowResultType, UnknownFlow
 from homeassistant.helpers.selector import Selector
@@ -15,16 +17,23 @@ from sandbox_protocol.messages.channel_pb2 import Value
 
 from ..errors import SandboxUnavailableError
 from ..flow_handlers import RemoteFlow, flow_manager
+from ..links import require_link
 from .base import Feature, require_storable
 from .entries import ENTRY_FIELDS
+from .oauth import signed_by_main
 
 # These say what a flow is for, and main decided that.
-_FIXED_CONTEXT = frozenset({"discovery_key", "entry_id", "source", "subentry_id"})
+_FIXED_CONTEXT = frozenset(
+    {"discovery_key", "entry_id", "issue_id", "source", "subentry_id"}
+)
 
 # These parts of a result are objects of the side that made it.
 _LOCAL_KEYS = frozenset(
     {"context", "data_schema", "flow_id", "handler", "progress_task", "result"}
 )
+
+# What an integration needs to make a URL that the user's browser can come back to.
+_ORIGIN_HEADERS = ("Host", "HA-Frontend-Base")
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +105,11 @@ class FlowBridge(Feature):
             request.new_flow.kind = flow.kind
             request.new_flow.handler = self.values.encode(flow.handler)
             request.new_flow.context = self.values.encode(flow.context, lenient=True)
+        if user_request := current_request.get():
+            request.origin.url = str(user_request.url.origin())
+            for name in _ORIGIN_HEADERS:
+                if name in user_request.headers:
+                    request.origin.headers[name] = user_request.headers[name]
         reply = await self.bridge.call(request, pb.StepResult)
 
         flow.context.update(self.writable_context(reply.context))
@@ -112,6 +126,14 @@ class FlowBridge(Feature):
                 result["data_schema"] = probatio.Schema({"next_step_id": options})
             case FlowResultType.SHOW_PROGRESS:
                 result["progress_task"] = self._progress_task(flow, reply.progress_task)
+            case FlowResultType.EXTERNAL_STEP:
+                url = require_link(result["url"])
+                result["url"] = signed_by_main(self.hass, url, flow.flow_id)
+            case _ if isinstance(flow, RepairsFlow):
+                if next_flow := result.get("next_flow"):
+                    # This finds the entry that the next flow is about.
+                    ended = flow.async_abort(reason="", next_flow=next_flow)
+                    result["result"] = ended["result"]
             case FlowResultType.CREATE_ENTRY:
                 _check_new_entry(flow, result)
                 result["context"] = flow.context
@@ -130,7 +152,7 @@ class FlowBridge(Feature):
 
     def _crossing(self, result: dict[str, Any]) -> dict[str, Any]:
         if "next_flow" in result:
-            self._own_flow(result["next_flow"][1])
+            self.own_flow(result["next_flow"][1])
         return {key: value for key, value in result.items() if key not in _LOCAL_KEYS}
 
     def _progress_task(self, flow: RemoteFlow, number: int) -> Any:
@@ -150,7 +172,8 @@ class FlowBridge(Feature):
         with suppress(SandboxUnavailableError, UnknownFlow):
             await self.bridge.call(pb.AwaitProgress(flow_id=flow.flow_id))
 
-    def _own_flow(self, flow_id: str) -> RemoteFlow:
+    def own_flow(self, flow_id: str) -> RemoteFlow:
+        """Return a flow that the child named, if it is the child's."""
         if flow_id not in self._flows:
             raise UnknownFlow
         return self._flows[flow_id]
@@ -158,7 +181,7 @@ class FlowBridge(Feature):
     async def _async_start(self, request: pb.StartFlow) -> Value:
         handler = self.values.decode(request.handler)
         context = self.values.decode_dict(request.context)
-        if request.kind == pb.FLOW_KIND_CONFIG:
+        if request.kind in (pb.FLOW_KIND_CONFIG, pb.FLOW_KIND_REPAIR):
             self.bridge.own_integration(handler)
         else:
             self.bridge.own_entry(handler if isinstance(handler, str) else handler[0])
@@ -167,13 +190,14 @@ class FlowBridge(Feature):
         if not isinstance(context.get("source", ""), str):
             raise ProtocolError("A flow's source must be text")
         manager = flow_manager(self.hass, request.kind)
-        data = _Ticket(request.ticket)
+        # The manager of repairs makes a flow's data itself.
+        data = None if request.kind == pb.FLOW_KIND_REPAIR else _Ticket(request.ticket)
         return self._answer_result(
             await manager.async_init(handler, context=context, data=data)
         )
 
     async def _async_continue(self, request: pb.ContinueFlow) -> Value:
-        flow = self._own_flow(request.flow_id)
+        flow = self.own_flow(request.flow_id)
         user_input = self.values.decode(request.user_input)
         return self._answer_result(
             await flow.manager.async_configure(flow.flow_id, user_input)
@@ -183,7 +207,7 @@ class FlowBridge(Feature):
         crossing = {
             k: v for k, v in result.items() if k not in ("data_schema", "result")
         }
-        if "result" in result:
+        if result.get("result"):
             crossing["result"] = result["result"].entry_id
         return self.answer(crossing)
 

@@ -24,31 +24,37 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%sandbox_protocol/messages/flows.proto\x12\rsandbox.flows\"i\n\x07RunStep\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x0f\n\x07step_id\x18\x02 \x01(\t\x12\x12\n\nuser_input\x18\x03 \x01(\x0c\x12(\n\x08new_flow\x18\x04 \x01(\x0b\x32\x16.sandbox.flows.NewFlow\"b\n\x07NewFlow\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.sandbox.flows.FlowKind\x12\x0f\n\x07handler\x18\x02 \x01(\x0c\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x0e\n\x06ticket\x18\x04 \x01(\x04\"z\n\nStepResult\x12\x0e\n\x06result\x18\x01 \x01(\x0c\x12\x11\n\x04\x66orm\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x15\n\rprogress_task\x18\x04 \x01(\x04\x12\x18\n\x10\x61utomatic_reload\x18\x05 \x01(\x08\x42\x07\n\x05_form\" \n\rAwaitProgress\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\"1\n\x0c\x45ntryCreated\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x10\n\x08\x65ntry_id\x18\x02 \x01(\t\"\x1a\n\x07\x45ndFlow\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\"S\n\x0b\x46lowChanged\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x02 \x01(\x0c\x12\x15\n\x08progress\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_progress\"d\n\tStartFlow\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.sandbox.flows.FlowKind\x12\x0f\n\x07handler\x18\x02 \x01(\x0c\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x0e\n\x06ticket\x18\x04 \x01(\x04\"3\n\x0c\x43ontinueFlow\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x12\n\nuser_input\x18\x02 \x01(\x0c*j\n\x08\x46lowKind\x12\x19\n\x15\x46LOW_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x46LOW_KIND_CONFIG\x10\x01\x12\x15\n\x11\x46LOW_KIND_OPTIONS\x10\x02\x12\x16\n\x12\x46LOW_KIND_SUBENTRY\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%sandbox_protocol/messages/flows.proto\x12\rsandbox.flows\"\x90\x01\n\x07RunStep\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x0f\n\x07step_id\x18\x02 \x01(\t\x12\x12\n\nuser_input\x18\x03 \x01(\x0c\x12(\n\x08new_flow\x18\x04 \x01(\x0b\x32\x16.sandbox.flows.NewFlow\x12%\n\x06origin\x18\x05 \x01(\x0b\x32\x15.sandbox.flows.Origin\"z\n\x06Origin\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x33\n\x07headers\x18\x02 \x03(\x0b\x32\".sandbox.flows.Origin.HeadersEntry\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x07NewFlow\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.sandbox.flows.FlowKind\x12\x0f\n\x07handler\x18\x02 \x01(\x0c\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x0e\n\x06ticket\x18\x04 \x01(\x04\"z\n\nStepResult\x12\x0e\n\x06result\x18\x01 \x01(\x0c\x12\x11\n\x04\x66orm\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x15\n\rprogress_task\x18\x04 \x01(\x04\x12\x18\n\x10\x61utomatic_reload\x18\x05 \x01(\x08\x42\x07\n\x05_form\" \n\rAwaitProgress\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\"1\n\x0c\x45ntryCreated\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x10\n\x08\x65ntry_id\x18\x02 \x01(\t\"\x1a\n\x07\x45ndFlow\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\"S\n\x0b\x46lowChanged\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x02 \x01(\x0c\x12\x15\n\x08progress\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_progress\"d\n\tStartFlow\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.sandbox.flows.FlowKind\x12\x0f\n\x07handler\x18\x02 \x01(\x0c\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\x12\x0e\n\x06ticket\x18\x04 \x01(\x04\"3\n\x0c\x43ontinueFlow\x12\x0f\n\x07\x66low_id\x18\x01 \x01(\t\x12\x12\n\nuser_input\x18\x02 \x01(\x0c*\x80\x01\n\x08\x46lowKind\x12\x19\n\x15\x46LOW_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x46LOW_KIND_CONFIG\x10\x01\x12\x15\n\x11\x46LOW_KIND_OPTIONS\x10\x02\x12\x16\n\x12\x46LOW_KIND_SUBENTRY\x10\x03\x12\x14\n\x10\x46LOW_KIND_REPAIR\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.flows_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FLOWKIND']._serialized_start=740
-  _globals['_FLOWKIND']._serialized_end=846
-  _globals['_RUNSTEP']._serialized_start=56
-  _globals['_RUNSTEP']._serialized_end=161
-  _globals['_NEWFLOW']._serialized_start=163
-  _globals['_NEWFLOW']._serialized_end=261
-  _globals['_STEPRESULT']._serialized_start=263
-  _globals['_STEPRESULT']._serialized_end=385
-  _globals['_AWAITPROGRESS']._serialized_start=387
-  _globals['_AWAITPROGRESS']._serialized_end=419
-  _globals['_ENTRYCREATED']._serialized_start=421
-  _globals['_ENTRYCREATED']._serialized_end=470
-  _globals['_ENDFLOW']._serialized_start=472
-  _globals['_ENDFLOW']._serialized_end=498
-  _globals['_FLOWCHANGED']._serialized_start=500
-  _globals['_FLOWCHANGED']._serialized_end=583
-  _globals['_STARTFLOW']._serialized_start=585
-  _globals['_STARTFLOW']._serialized_end=685
-  _globals['_CONTINUEFLOW']._serialized_start=687
-  _globals['_CONTINUEFLOW']._serialized_end=738
+  _globals['_ORIGIN_HEADERSENTRY']._loaded_options = None
+  _globals['_ORIGIN_HEADERSENTRY']._serialized_options = b'8\001'
+  _globals['_FLOWKIND']._serialized_start=905
+  _globals['_FLOWKIND']._serialized_end=1033
+  _globals['_RUNSTEP']._serialized_start=57
+  _globals['_RUNSTEP']._serialized_end=201
+  _globals['_ORIGIN']._serialized_start=203
+  _globals['_ORIGIN']._serialized_end=325
+  _globals['_ORIGIN_HEADERSENTRY']._serialized_start=279
+  _globals['_ORIGIN_HEADERSENTRY']._serialized_end=325
+  _globals['_NEWFLOW']._serialized_start=327
+  _globals['_NEWFLOW']._serialized_end=425
+  _globals['_STEPRESULT']._serialized_start=427
+  _globals['_STEPRESULT']._serialized_end=549
+  _globals['_AWAITPROGRESS']._serialized_start=551
+  _globals['_AWAITPROGRESS']._serialized_end=583
+  _globals['_ENTRYCREATED']._serialized_start=585
+  _globals['_ENTRYCREATED']._serialized_end=634
+  _globals['_ENDFLOW']._serialized_start=636
+  _globals['_ENDFLOW']._serialized_end=662
+  _globals['_FLOWCHANGED']._serialized_start=664
+  _globals['_FLOWCHANGED']._serialized_end=747
+  _globals['_STARTFLOW']._serialized_start=749
+  _globals['_STARTFLOW']._serialized_end=849
+  _globals['_CONTINUEFLOW']._serialized_start=851
+  _globals['_CONTINUEFLOW']._serialized_end=902
 # @@protoc_insertion_point(module_scope)

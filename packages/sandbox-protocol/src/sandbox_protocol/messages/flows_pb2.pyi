@@ -4,7 +4,9 @@ isort:skip_file
 """
 
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import sys
@@ -27,6 +29,7 @@ class _FlowKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumT
     FLOW_KIND_CONFIG: _FlowKind.ValueType  # 1
     FLOW_KIND_OPTIONS: _FlowKind.ValueType  # 2
     FLOW_KIND_SUBENTRY: _FlowKind.ValueType  # 3
+    FLOW_KIND_REPAIR: _FlowKind.ValueType  # 4
 
 class FlowKind(_FlowKind, metaclass=_FlowKindEnumTypeWrapper): ...
 
@@ -34,6 +37,7 @@ FLOW_KIND_UNSPECIFIED: FlowKind.ValueType  # 0
 FLOW_KIND_CONFIG: FlowKind.ValueType  # 1
 FLOW_KIND_OPTIONS: FlowKind.ValueType  # 2
 FLOW_KIND_SUBENTRY: FlowKind.ValueType  # 3
+FLOW_KIND_REPAIR: FlowKind.ValueType  # 4
 Global___FlowKind: typing_extensions.TypeAlias = FlowKind
 
 @typing.final
@@ -46,12 +50,17 @@ class RunStep(google.protobuf.message.Message):
     STEP_ID_FIELD_NUMBER: builtins.int
     USER_INPUT_FIELD_NUMBER: builtins.int
     NEW_FLOW_FIELD_NUMBER: builtins.int
+    ORIGIN_FIELD_NUMBER: builtins.int
     flow_id: builtins.str
     step_id: builtins.str
     user_input: builtins.bytes
     @property
     def new_flow(self) -> Global___NewFlow:
         """With the first step only."""
+
+    @property
+    def origin(self) -> Global___Origin:
+        """Present if a user's request led to the step."""
 
     def __init__(
         self,
@@ -60,11 +69,49 @@ class RunStep(google.protobuf.message.Message):
         step_id: builtins.str = ...,
         user_input: builtins.bytes = ...,
         new_flow: Global___NewFlow | None = ...,
+        origin: Global___Origin | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["new_flow", b"new_flow"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["flow_id", b"flow_id", "new_flow", b"new_flow", "step_id", b"step_id", "user_input", b"user_input"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["new_flow", b"new_flow", "origin", b"origin"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["flow_id", b"flow_id", "new_flow", b"new_flow", "origin", b"origin", "step_id", b"step_id", "user_input", b"user_input"]) -> None: ...
 
 Global___RunStep: typing_extensions.TypeAlias = RunStep
+
+@typing.final
+class Origin(google.protobuf.message.Message):
+    """Where the user's browser finds Home Assistant. Nothing else of a request crosses."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class HeadersEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    URL_FIELD_NUMBER: builtins.int
+    HEADERS_FIELD_NUMBER: builtins.int
+    url: builtins.str
+    @property
+    def headers(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        url: builtins.str = ...,
+        headers: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["headers", b"headers", "url", b"url"]) -> None: ...
+
+Global___Origin: typing_extensions.TypeAlias = Origin
 
 @typing.final
 class NewFlow(google.protobuf.message.Message):

@@ -44,6 +44,7 @@ ENUM_MODULES: Final = (
     "homeassistant.data_entry_flow",
     "homeassistant.helpers.device_registry",
     "homeassistant.helpers.entity_registry",
+    "homeassistant.helpers.issue_registry",
 )
 
 

@@ -6,7 +6,17 @@ from .entities import ENTITY_DOMAINS
 
 # The real one runs on main. The child's accepts registrations and binds no port.
 FACADES: Final = frozenset(
-    {"file_upload", "frontend", "http", "repairs", "webhook", "websocket_api"}
+    {
+        "application_credentials",
+        "diagnostics",
+        "file_upload",
+        "frontend",
+        "http",
+        "repairs",
+        "system_health",
+        "webhook",
+        "websocket_api",
+    }
 )
 
 # The child runs its own, and mirrors nothing of it.
@@ -31,14 +41,12 @@ DISCOVERY: Final = frozenset({"dhcp", "ssdp", "usb", "zeroconf"})
 ABSENT_PLATFORMS: Final = frozenset(
     {
         "analytics",
-        "application_credentials",
         "backup",
         "cast",
         "condition",
         "device_action",
         "device_condition",
         "device_trigger",
-        "diagnostics",
         "energy",
         "group",
         "hardware",
@@ -47,10 +55,8 @@ ABSENT_PLATFORMS: Final = frozenset(
         "logbook",
         "media_source",
         "recorder",
-        "repairs",
         "reproduce_state",
         "significant_change",
-        "system_health",
         "trigger",
     }
 )

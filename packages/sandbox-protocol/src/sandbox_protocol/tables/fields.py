@@ -3,6 +3,7 @@
 Main accepts no others. The rest of a record only ever travels down.
 """
 
+from dataclasses import fields
 from typing import Any, Final
 
 ENTRY: Final = (
@@ -97,3 +98,8 @@ def fields_of(record: Any, without: object) -> dict[str, Any]:
         and not field.name.startswith("_")
         and (value := getattr(record, field.name)) is not without
     }
+
+
+def issue_fields(issue: Any) -> dict[str, Any]:
+    """Return the arguments that would rebuild a repair issue."""
+    return {field.name: getattr(issue, field.name) for field in fields(issue)}

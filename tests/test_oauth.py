@@ -1,0 +1,112 @@
+"""OAuth2, against a real authorisation server."""
+
+import shutil
+
+import aiohttp
+from aiohttp.test_utils import TestServer as Listener
+import jwt
+from yarl import URL
+
+from sandbox_testing import eventually
+
+from .oauth_server import SECRET, Server
+
+FLOW = "/api/config/config_entries/flow"
+
+
+async def sign_in(home, implementation):
+    """Do what the frontend and the user's browser do, and return the flow's steps."""
+    [choice] = await home.flow("cloudy")
+    base = f"http://127.0.0.1:{home.port}"
+    token = await home.ws(
+        "auth/long_lived_access_token", client_name=choice["flow_id"], lifespan=1
+    )
+    async with aiohttp.ClientSession() as browser:
+        async with browser.post(
+            f"{base}{FLOW}/{choice['flow_id']}",
+            json={"implementation": implementation},
+            headers={"Authorization": f"Bearer {token}", "HA-Frontend-Base": base},
+        ) as response:
+            external = await response.json()
+        async with browser.get(external["url"], allow_redirects=False) as response:
+            back = URL(response.headers["Location"])
+        # This is also all that the redirect service would do.
+        callback = f"{base}/auth/external/callback"
+        forged = jwt.encode({"flow_id": external["flow_id"]}, "another key" * 4)
+        async with browser.get(callback, params={"state": forged}) as response:
+            assert response.status == 400
+        async with browser.get(callback, params=back.query) as response:
+            assert "window.close()" in await response.text()
+    done = await home.request("GET", f"{FLOW}/{external['flow_id']}")
+    # Their order is that in which the components happened to load.
+    offered = sorted(choice["data_schema"][0]["options"])
+    return offered, str(back.with_query(None)), done
+
+
+async def test_signing_in_and_staying_so(kit, monkeypatch):
+    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+
+    async def scenario(home, see):
+        async def who():
+            return [
+                await home.call("cloudy.who", return_response=True, entry_id=each)
+                for each in entries
+            ]
+
+        async def all_are(state):
+            listed = await home.ws("config_entries/get", domain="cloudy")
+            return all(each["state"] == state for each in listed)
+
+        async def add(label, implementation):
+            see(label, steps := await sign_in(home, implementation))
+            entries.append(steps[-1]["result"]["entry_id"])
+
+        server = Server()
+        async with Listener(server.app) as listener:
+            address = str(listener.make_url(""))
+            await home.ws("config/core/update", location_name=address)
+            await home.ws(
+                "application_credentials/create",
+                domain="cloudy",
+                client_id="mine",
+                client_secret=SECRET,
+            )
+            entries = []
+            await add("direct", "cloudy_mine")
+            listed = await home.ws("application_credentials/config")
+            see("dialog", listed["integrations"]["cloudy"])
+            see("refreshed", await who())
+
+            await home.stop()
+            configuration = home.config_dir / "configuration.yaml"
+            text = configuration.read_text() + "my:\n"
+            configuration.write_text(text.replace("name: Home", f"name: {address}"))
+            await home.start()
+            await eventually(lambda: all_are("loaded"))
+            await add("redirected", "cloudy_mine")
+            await add("brokered", "broker")
+            see("stored", await who())
+
+            server.refresh_tokens.clear()
+            for each in entries:
+                path = f"/api/config/config_entries/entry/{each}/reload"
+                await home.request("POST", path)
+            see("revoked", await all_are("setup_error"))
+            flows = await home.ws("config_entries/flow/progress")
+            see("asked", [each["context"]["source"] for each in flows])
+            see("gaps", await kit.issues(home))
+
+    # What is installed before the sandbox stays on main.
+    for name in ("plain", "sandboxed"):
+        target = kit.directory / name / "custom_components/broker"
+        shutil.copytree(kit.components / "broker", target)
+
+    seen = await kit.twin(scenario, "cloudy", configuration="broker:")
+
+    assert seen["direct"][1].endswith("/auth/external/callback")
+    assert seen["redirected"][1].endswith("/redirect/oauth")
+    assert seen["dialog"] == {"description_placeholders": {"console": "the console"}}
+    assert seen["refreshed"] == [{"client": "mine", "token": 3}]
+    assert [each["client"] for each in seen["stored"]] == ["mine", "mine", "broker"]
+    assert seen["revoked"]
+    assert seen["asked"] == ["reauth"] * 3
