@@ -1,4 +1,4 @@
-"""Diagnostics, system health, repair issues and notifications."""
+"""Diagnostics, system health, repair issues, notifications and the logbook."""
 
 import os
 import signal
@@ -17,6 +17,10 @@ async def do(home, deed, **data):
 async def notifications(home):
     shown = await home.ws("persistent_notification/get")
     return {each["notification_id"]: [each["title"], each["message"]] for each in shown}
+
+
+def complaints(entries):
+    return [each["message"] for each in entries if each.get("domain") == "fussy"]
 
 
 async def test_what_an_integration_tells_the_user(kit):
@@ -64,9 +68,25 @@ async def test_what_an_integration_tells_the_user(kit):
         see("notifications", await notifications(home))
         see("gaps", await kit.issues(home))
 
-    seen = await kit.twin(scenario, "fussy", configuration="system_health:")
+        async def past():
+            return complaints(await home.ws("logbook/get_events", **since))
+
+        def live():
+            return complaints(each for batch in stream for each in batch["events"])
+
+        since = {"start_time": "2020-01-01T00:00:00Z"}
+        stream = await home.subscribe("logbook/event_stream", **since)
+        await eventually(lambda: stream and not stream[-1].get("partial"))
+        await do(home, "complain", about="dust")
+        see("live", await eventually(live))
+        await home.restart()
+        await home.entry("fussy")
+        see("past", await eventually(past))
+
+    seen = await kit.twin(scenario, "fussy", configuration="system_health:\nlogbook:")
     assert seen["diagnostics"]["data"] == {"password": "**REDACTED**"}
     assert seen["diagnostics"]["odd"][1]["repr"] == "Fraction(1, 3)"
+    assert seen["live"] == seen["past"] == ["complained of dust"]
     assert seen["device"] == {"name": "Box"}
     assert seen["health"]["manage_url"] == "/config/fussy"
     assert seen["health"]["info"]["reachable"] == {"type": "pending"}

@@ -21,6 +21,7 @@ async def async_setup(hass, config):
         "ignore": lambda issue_id: ir.async_ignore_issue(hass, DOMAIN, issue_id, True),
         "delete": lambda issue_id: ir.async_delete_issue(hass, DOMAIN, issue_id),
         "known": known,
+        "complain": lambda **data: hass.bus.async_fire("fussy_complained", data),
         "notify": lambda **fields: persistent_notification.async_create(hass, **fields),
         "dismiss": lambda key: persistent_notification.async_dismiss(hass, key),
     }

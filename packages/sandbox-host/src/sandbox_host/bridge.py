@@ -26,6 +26,7 @@ from .features.forecasts import ForecastMirror
 from .features.gaps import GapCollector
 from .features.integrations import IntegrationBridge
 from .features.issues import IssueMirror
+from .features.logbook import LogbookBridge
 from .features.logs import LogReceiver
 from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
@@ -73,7 +74,8 @@ class SandboxBridge:
         self._add(StateMirror)
         self._add(ForecastMirror)
         self._add(ServiceMirror)
-        self._add(EventMirror)
+        self.events = self._add(EventMirror)
+        self.logbook = self._add(LogbookBridge)
 
     def _add[F: Feature](self, kind: type[F]) -> F:
         feature = kind(self)

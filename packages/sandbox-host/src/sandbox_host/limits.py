@@ -50,3 +50,8 @@ MAX_NOTICE_BYTES: Final = 64 * 1024
 # An integration imports one application credential from YAML, or one for each account.
 MAX_CREDENTIALS: Final = 100
 MAX_CREDENTIAL_BYTES: Final = 16 * 1024
+
+# A description takes a round trip. The logbook shows live events within a second,
+# and may name one as the cause of a change some time after.
+LOGBOOK_SECONDS: Final = 2
+MAX_LIVE_DESCRIPTIONS: Final = 2048

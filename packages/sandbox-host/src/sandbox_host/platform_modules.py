@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .features.diagnostics import diagnostics_platform
+from .features.logbook import logbook_platform
 from .features.oauth import credentials_platform
 from .features.system_health import system_health_platform
 from .flow_handlers import repairs_platform
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {
     "application_credentials": credentials_platform,
     "diagnostics": diagnostics_platform,
+    "logbook": logbook_platform,
     "repairs": repairs_platform,
     "system_health": system_health_platform,
 }

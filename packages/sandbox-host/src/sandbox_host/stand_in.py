@@ -124,6 +124,7 @@ class StandIn:
         self.config: ConfigType = {}
         self.platform_members: dict[str, frozenset[str]] = {}
         """What each platform file holds, once a child has described it."""
+        self.in_logbook = False
         self._all = hass.data[DATA_STAND_INS]
         placer = self._all.placer
         self._placement = placer.place_folder(integration.file_path)

@@ -22,6 +22,7 @@ from .forecasts import ForecastMirror
 from .gaps import GapReporter
 from .integrations import IntegrationRunner
 from .issues import IssueMirror
+from .logbook import LogbookRunner
 from .logs import LogForwarder
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
@@ -58,6 +59,7 @@ class Features:
         self._add(NotificationMirror)
         self._add(DiagnosticsRunner)
         self._add(HealthRunner)
+        self._add(LogbookRunner)
         self.devices = self._add(DeviceReplica)
         self.rows = self._add(RowReplica)
         self.checkpoints = self._add(Checkpoints)

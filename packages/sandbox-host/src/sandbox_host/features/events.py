@@ -10,7 +10,7 @@ from sandbox_protocol.messages.events_pb2 import FireEvent
 from sandbox_protocol.tables.components import CORE_EVENTS, in_namespace
 from sandbox_protocol.text import one_line
 
-from ..stand_in import DATA_STAND_INS
+from ..stand_in import DATA_STAND_INS, StandIn
 from .base import Feature
 
 # Events of built-in integrations that a well-chosen domain would also be a prefix of.
@@ -50,6 +50,15 @@ class EventMirror(Feature):
         self._allowed: set[str] = set()
         self.channel.on_push(FireEvent, self._on_fire)
 
+    def is_own(self, event_type: str, stand_in: StandIn) -> bool:
+        """Return whether an event is one integration's alone."""
+        installed = self.hass.data[DATA_STAND_INS].placer.domains
+        return (
+            stand_in.has_namespace
+            and in_namespace(event_type, stand_in.domain)
+            and is_own_event(event_type, stand_in.domain, installed)
+        )
+
     def _on_fire(self, message: FireEvent) -> None:
         event_type = message.event_type
         if event_type in self._allowed or self._allow(event_type):
@@ -63,11 +72,7 @@ class EventMirror(Feature):
         if not named or len(event_type) > MAX_LENGTH_EVENT_EVENT_TYPE:
             raise ProtocolError(f"Event {one_line(event_type)} is not this sandbox's")
         stand_in = self.bridge.hosted[max(named, key=len)]
-        installed = self.hass.data[DATA_STAND_INS].placer.domains
-        if not (
-            stand_in.has_namespace
-            and is_own_event(event_type, stand_in.domain, installed)
-        ):
+        if not self.is_own(event_type, stand_in):
             stand_in.gaps.async_add("firing the event", event_type)
             return False
         if len(self._allowed) < _MAX_REMEMBERED:

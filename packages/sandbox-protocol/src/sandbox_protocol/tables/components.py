@@ -52,7 +52,6 @@ ABSENT_PLATFORMS: Final = frozenset(
         "hardware",
         "intent",
         "llm",
-        "logbook",
         "media_source",
         "recorder",
         "reproduce_state",
