@@ -88,6 +88,15 @@ def test_any_error_keeps_its_name_message_and_nearest_class(error, caught_as):
     assert (type(crossed).__name__, str(crossed)) == (type(error).__name__, str(error))
 
 
+def test_an_error_is_caught_as_each_of_its_known_classes():
+    error = ha.OAuth2TokenRequestReauthError(request_info=None, domain="x")
+
+    rebuilt = cross(error)
+
+    assert isinstance(rebuilt, ha.ConfigEntryAuthFailed)
+    assert isinstance(rebuilt, ha.ConfigEntryNotReady)
+
+
 def test_translation_fields_cross():
     fields = {
         "translation_domain": "printer",

@@ -1,7 +1,7 @@
 """Exceptions on the wire.
 
-An exception is rebuilt as the nearest of its classes that the receiver allows. If
-that is an ancestor, it gets a subclass with the original name, so that both
+An exception is rebuilt from those of its classes that the receiver allows. If they
+are ancestors, it gets a subclass of them with the original name, so that both
 `except` clauses and logs see what they would have seen on the other side.
 """
 
@@ -96,16 +96,17 @@ class ErrorCodec:
 
     def decode(self, wire: Error) -> Exception:
         """Rebuild an exception."""
-        base: Any = next(
-            (self._classes[name] for name in wire.classes if name in self._classes),
-            RemoteError,
-        )
+        bases: list[Any] = []
+        for known in filter(None, map(self._classes.get, wire.classes)):
+            if not any(issubclass(each, known) for each in bases):
+                bases.append(known)
+        base, *others = bases or [RemoteError]
         own_name = wire.classes[0] if wire.classes else class_name(base)
         try:
             error = self._build(base, wire)
             if own_name != class_name(base) or str(error) != printable(wire.message):
                 name = one_line(own_name.rpartition(":")[2])
-                error = self._build(_named(base, name), wire)
+                error = self._build(_named(name, base, *others), wire)
         except (AttributeError, LookupError, TypeError, ValueError) as err:
             raise ProtocolError(f"Garbled error: {err!r:.200}") from err
         if wire.traceback:
@@ -152,7 +153,7 @@ def _ancestor(cls: type, name: str) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _named(base: Any, name: str) -> type[Exception]:
-    """Return a subclass of `base` that shows the peer's class name and message."""
+def _named(name: str, *bases: Any) -> type[Exception]:
+    """Return a subclass of `bases` that shows the peer's class name and message."""
     members = {"__str__": lambda self: self.remote_message, "__module__": "builtins"}
-    return type(name, (base,), members)
+    return type(name, bases, members)

@@ -107,10 +107,12 @@ class ValueCodec:
     def allow_enums_in(self, *namespaces: object) -> None:
         """Allow every enum that these modules define or import."""
         for namespace in namespaces:
+            # Another thread may be importing a submodule into it.
+            members = vars(namespace).copy().values()
             self.allow(
                 *(
                     member
-                    for member in vars(namespace).values()
+                    for member in members
                     if isinstance(member, type) and issubclass(member, Enum)
                 )
             )
