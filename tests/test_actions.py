@@ -139,6 +139,10 @@ async def test_what_does_not_cross_is_named(kit):
         [issue] = (await kit.issues(home)).values()
         assert issue["translation_placeholders"]["gaps"].splitlines() == [
             "- `reading the state of input_boolean.door`",
+            "- `reading the state of sun.sun`",
+            "- `reading the state of person.me`",
+            "- `listing the states of zone`",
+            "- `listening to the event zha_event`",
             "- `setting the state of input_boolean.door`",
             "- `firing the event tag_scanned`",
             "- `registering the action input_boolean.turn_on`",

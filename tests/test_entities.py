@@ -158,6 +158,9 @@ async def test_core_configuration_is_followed(kit):
             latitude=35,
         )
         see("config", (await kit.run(home, "look"))["config"])
+        (home.config_dir / "media").mkdir(exist_ok=True)
+        paths = [str(home.config_dir / name) for name in ("media", "secrets.yaml")]
+        see("paths", [await kit.run(home, "may_open", path=each) for each in paths])
         await home.restart()
         await home.entry("gadget")
         see("at boot", await kit.run(home, "look"))
@@ -165,5 +168,6 @@ async def test_core_configuration_is_followed(kit):
     seen = await kit.twin(scenario, "gadget")
 
     assert seen["config"] == ["°C", "Asia/Tokyo", 35]
+    assert seen["paths"] == [True, False]
     assert seen["at boot"]["state"] == "RUNNING"
     assert "started" in seen["at boot"]["notes"]

@@ -82,6 +82,7 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         ]
         assert ["sensor.old_style", "unavailable"] in kit.transitions(changes)
         assert (await kit.run(home, "look"))["saved"] == {"colour": "green"}
+        await eventually(lambda: "Heard the start" in home.log)
         after = await home.snapshot("gadget")
         assert after["states"].keys() == before["states"].keys()
         assert after["devices"] == before["devices"]
@@ -90,6 +91,38 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         assert gone["status"] == 404
         assert not is_alive(helper)
         assert await home.sandbox_pid("moon") == neighbour
+
+
+async def test_what_waited_for_the_user_is_back_after_a_crash(kit):
+    async def waiting():
+        flows = await home.ws("config_entries/flow/progress")
+        return {each["context"]["source"]: each["flow_id"] for each in flows}
+
+    async def is_renewed():
+        now = await waiting()
+        return now.keys() == before.keys() and not {*now.values()} & {*before.values()}
+
+    async with kit.home(
+        "gadget",
+        "finder",
+        sandboxes={"gadget": "gadget", "finder": "main"},
+        configuration="finder:",
+    ) as home:
+        stuck = (await kit.add_gadget(home, "stuck"))["entry_id"]
+        await home.request("POST", f"/api/config/config_entries/entry/{stuck}/reload")
+        await home.entry("gadget", "failed_unload")
+        await kit.add_gadget(home, "locked")
+        await home.entry("gadget", "setup_error")
+        await home.call("finder.find")
+        before = await waiting()
+        assert before.keys() == {"reauth", "dhcp"}
+
+        os.kill(pid := await home.sandbox_pid("gadget"), signal.SIGKILL)
+        await replaced(home, pid)
+
+        await eventually(is_renewed)
+        assert (await home.entry("gadget"))["entry_id"] == stuck
+        assert (await home.state(LEVEL))["state"] != "unavailable"
 
 
 async def test_a_crash_loop_ends_in_a_repair_issue(kit):
@@ -108,6 +141,8 @@ async def test_a_crash_loop_ends_in_a_repair_issue(kit):
         assert (await group(home))["state"] == "failed"
         assert "SIGKILL" in (await home.entry("gadget", "setup_retry"))["reason"]
         assert (await home.state(LEVEL))["state"] == "unavailable"
+        error = await kit.error(kit.run(home, "look"))
+        assert error["message"] == "Sandbox gadget is not running: it has ended"
         [step] = await home.flow("gadget")
         assert (step["type"], step["reason"]) == ("abort", "unavailable")
         assert await home.imported_modules("gadget") == []

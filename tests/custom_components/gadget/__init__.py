@@ -3,7 +3,7 @@
 import logging
 
 from homeassistant.config_entries import SOURCE_IMPORT
-from homeassistant.const import EVENT_HOMEASSISTANT_STOP
+from homeassistant.const import EVENT_HOMEASSISTANT_STARTED, EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import SupportsResponse, callback
 from homeassistant.exceptions import (
     ConfigEntryAuthFailed,
@@ -63,6 +63,9 @@ async def async_setup(hass, config):
         schema={probatio.Optional("times", default=1): cv.positive_int},
         supports_response=SupportsResponse.OPTIONAL,
     )
+    hass.bus.async_listen_once(
+        EVENT_HOMEASSISTANT_STARTED, lambda _: _LOGGER.warning("Heard the start")
+    )
     if DOMAIN in config:
         hass.async_create_task(
             hass.config_entries.flow.async_init(
@@ -98,6 +101,8 @@ async def async_setup_entry(hass, entry):
 
 
 async def async_unload_entry(hass, entry):
+    if entry.data["host"] == "stuck":
+        return False
     return await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
 
 

@@ -63,6 +63,10 @@ class Flow(config_entries.ConfigFlow, domain=DOMAIN):
         self.context["title_placeholders"] = {"name": found.serial}
         return await self.async_step_connect()
 
+    async def async_step_dhcp(self, found):
+        await self.async_set_unique_id(found.macaddress)
+        return await self.async_step_connect()
+
     async def async_step_reauth(self, entry_data):
         return await self.async_step_reconfigure()
 

@@ -19,7 +19,9 @@ from homeassistant.helpers import (
     entity_registry as er,
     service,
 )
+from homeassistant.helpers.event import async_track_state_change_event
 from homeassistant.helpers.storage import Store
+from homeassistant.helpers.template import Template
 
 from .hub import DOMAIN
 from .sensor import Sensor
@@ -171,6 +173,11 @@ async def save_as(hub, call, key):
 
 
 @deed
+async def may_open(hub, call, path):
+    return await hub.hass.async_add_executor_job(hub.hass.config.is_allowed_path, path)
+
+
+@deed
 async def write_file(hub, call, name):
     path = Path(hub.hass.config.path(name))
     await hub.hass.async_add_executor_job(path.write_text, "kept")
@@ -196,6 +203,11 @@ async def store_unfit(hub, call):
 async def overreach(hub, call):
     hass = hub.hass
     hass.states.get("input_boolean.door")
+    Template("{{ states('sun.sun') }}", hass).async_render()
+    async_track_state_change_event(hass, ["person.me", "number.node_level"], print)
+    hass.states.async_all("zone")
+    hass.bus.async_listen("zha_event", print)
+    hass.bus.async_listen("gadget_pulsed", print)
     hass.states.async_set("input_boolean.door", "on")
     hass.states.async_set("sensor.taken", "mine")
     hass.bus.async_fire("tag_scanned", {})

@@ -1,6 +1,7 @@
 """Main's side of one running process: the channel, and the features on it."""
 
 import asyncio
+import logging
 from typing import TYPE_CHECKING, Any, overload
 
 from google.protobuf.message import Message
@@ -35,6 +36,8 @@ from .features.storage import StorageKeeper
 if TYPE_CHECKING:
     from .stand_in import StandIn
     from .supervisor import Supervisor
+
+_LOGGER = logging.getLogger(__name__)
 
 
 class SandboxBridge:
@@ -106,7 +109,17 @@ class SandboxBridge:
         for feature in self._features:
             feature.unsubscribe()
         for feature in reversed(self._features):
-            await feature.async_close()
+            try:
+                await feature.async_close()
+            except Exception:
+                # The others must still close, and the group must still restart.
+                _LOGGER.exception("Error closing sandbox %s", self.supervisor.group)
+
+    @callback
+    def async_recovered(self) -> None:
+        """Note that what an earlier process ran has been set up in this one."""
+        for feature in self._features:
+            feature.recovered()
 
     @callback
     def attach(self, stand_in: StandIn) -> None:
@@ -122,10 +135,12 @@ class SandboxBridge:
     async def call[R: Message](self, message: Message, result: type[R]) -> R: ...
     async def call(self, message: Message, result: type[Message] = Empty) -> Message:
         """Call the child. If it goes away, raise an error that Home Assistant knows."""
+        group = self.supervisor.group
+        if self.channel.is_closed:
+            raise SandboxUnavailableError(group, "it has ended")
         try:
             return await self.channel.call(message, result)
         except ChannelClosedError as err:
-            group = self.supervisor.group
             raise SandboxUnavailableError(group, "it ended during the call") from err
 
     async def async_ask(self, message: Message) -> Any:

@@ -39,6 +39,8 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
     progress: tuple[int, asyncio.Task[Any]] | None = None
     """The child's progress task by its number, and the task that waits for it."""
 
+    _is_removed = False
+
     def __getattribute__(self, name: str) -> Any:
         """Answer for any step, including those that the base classes define."""
         if name.startswith(_STEP):
@@ -50,6 +52,9 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
             return self._unavailable(self.failure)
         try:
             self.bridge = self.bridge or await self.stand_in.async_bridge()
+            if self._is_removed:
+                # It was aborted during the wait, so the child must not begin it.
+                raise UnknownFlow
             return await self.bridge.flows.async_run_step(self, step_id, user_input)
         except SandboxUnavailableError as err:
             return self._unavailable(err)
@@ -73,6 +78,7 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
     @callback
     def async_remove(self) -> None:
         """End the child's flow too."""
+        self._is_removed = True
         if self.bridge:
             self.bridge.flows.end(self)
 

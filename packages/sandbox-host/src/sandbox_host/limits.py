@@ -14,6 +14,10 @@ CRASH_WINDOW_SECONDS: Final = 60
 FIRST_BACK_OFF_SECONDS: Final = 60
 LAST_BACK_OFF_SECONDS: Final = 900
 
+# After a crash, a child is told that Home Assistant has started once its entries are
+# back, as at boot. One slow entry holds the others up for no longer than this.
+RECOVERY_SECONDS: Final = 30
+
 # From the request to stop until SIGTERM, and from there until SIGKILL. Together
 # they leave most of the 100 s that Home Assistant gives its own stop stage.
 STOP_SECONDS: Final = 20

@@ -14,18 +14,17 @@ from enum import StrEnum
 import logging
 from typing import TYPE_CHECKING
 
-from homeassistant.config_entries import ConfigEntry, ConfigEntryState
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import HomeAssistant, Service, callback
 from homeassistant.helpers import issue_registry as ir
 
 from . import limits
-from ._seams.entries import set_retrying
 from .bridge import SandboxBridge
 from .const import DOMAIN
 from .errors import SandboxUnavailableError
 from .folders import GroupFolders
 from .markdown import code
 from .process import SandboxProcess
+from .recovery import Recovery
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -90,6 +89,9 @@ class Supervisor:
         self.bridge: SandboxBridge | None = None
         self.lost_states: dict[str, str] = {}
         """States without a row that a crash left unavailable, and whose they are."""
+        self.actions: dict[tuple[str, str], Service] = {}
+        """What the group registered. Between processes, these say that it is down."""
+        self.recovery = Recovery(self)
         self._use_socket = use_socket
         self._process: SandboxProcess | None = None
         self._task: asyncio.Task[None] | None = None
@@ -150,7 +152,9 @@ class Supervisor:
             if self.hass.is_stopping:
                 return
             self.crash_count += 1
-            self._interrupt_entries()
+            self.recovery.async_interrupt(
+                SandboxUnavailableError(self.group, self._cause)
+            )
             if wait := budget.spend(self.hass.loop.time(), uptime):
                 self._raise_issue(wait)
                 await self._async_enter(GroupState.FAILED)
@@ -174,7 +178,7 @@ class Supervisor:
             self.bridge, ready_at = bridge, loop.time()
             ir.async_delete_issue(self.hass, DOMAIN, f"failed_{self.group}")
             if self.crash_count:
-                self._recover()
+                self.hass.async_create_task(self.recovery.async_resume(bridge))
             await self._async_enter(GroupState.RUNNING)
             problem = await bridge.channel.wait_closed()
         except TimeoutError:
@@ -195,29 +199,6 @@ class Supervisor:
                 "Sandbox %s crashed: %s%s", self.group, self._cause, process.output
             )
         return None if ready_at is None else loop.time() - ready_at
-
-    def _entries(self, state: ConfigEntryState) -> list[ConfigEntry]:
-        return [
-            entry
-            for domain in self.stand_ins
-            for entry in self.hass.config_entries.async_entries(domain)
-            if entry.state is state
-        ]
-
-    @callback
-    def _interrupt_entries(self) -> None:
-        error = SandboxUnavailableError(self.group, self._cause)
-        for entry in self._entries(ConfigEntryState.LOADED):
-            set_retrying(self.hass, entry, error)
-
-    @callback
-    def _recover(self) -> None:
-        """Bring back what the last process ran."""
-        for stand_in in self.stand_ins.values():
-            if stand_in.domain in self.hass.config.components:
-                self.hass.async_create_task(stand_in.async_try_setup())
-        for entry in self._entries(ConfigEntryState.SETUP_RETRY):
-            self.hass.config_entries.async_schedule_reload(entry.entry_id)
 
     @callback
     def _raise_issue(self, wait: int) -> None:

@@ -32,7 +32,6 @@ class CoreFollower(Feature):
         self.channel.on_push(pb.RunState, self._on_run_state)
         config = self.hass.config
         config.media_dirs = {"local": config.path("media")}
-        config.allowlist_external_dirs = {config.path("www"), config.path("media")}
         self._on_config(self.features.start.config)
 
     def _on_config(self, message: pb.CoreConfig) -> None:
@@ -40,6 +39,11 @@ class CoreFollower(Feature):
         config = self.hass.config
         for name in CORE_CONFIG:
             setattr(config, name, values[name])
+        config.allowlist_external_dirs = {
+            *values["allowlist_external_dirs"],
+            config.path("www"),
+            config.path("media"),
+        }
         config.units = get_unit_system(values["unit_system"])
         config.api = ApiConfig(*values["api"]) if values["api"] else None
         # Reading the zone here, and not in the executor, keeps pushes in order.

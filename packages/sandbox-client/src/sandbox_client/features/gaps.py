@@ -3,26 +3,41 @@
 Main names it in a repair issue, so that nothing is dropped in silence.
 """
 
+from collections.abc import Iterable
 import inspect
 from types import FrameType
 from typing import Any
 
 from homeassistant.components import persistent_notification
 from homeassistant.config_entries import current_entry
+from homeassistant.const import (
+    EVENT_CALL_SERVICE,
+    EVENT_STATE_CHANGED,
+    EVENT_STATE_REPORTED,
+)
 from homeassistant.core import Event, ServiceRegistry, State, StateMachine, callback
 from homeassistant.helpers import entity_registry as er, issue_registry as ir
 
 from sandbox_protocol.messages.gaps_pb2 import Gap
-from sandbox_protocol.tables.components import PRIVATE
+from sandbox_protocol.tables.components import CORE_EVENTS, PRIVATE, in_namespace
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 from sandbox_protocol.text import one_line
 
+from .._seams.listeners import open_listeners
 from .base import Feature
 
 _PACKAGES = ("custom_components.", "homeassistant.components.")
+# Code that only passes an integration's request on.
+_GO_BETWEENS = ("sandbox_", "homeassistant.core", "homeassistant.helpers.template")
+
+# The child has these events too, but only for its own entities and actions.
+_MAINS_EVENTS = (EVENT_CALL_SERVICE, EVENT_STATE_CHANGED, EVENT_STATE_REPORTED)
 
 # Main shows fewer still. This only keeps a loop over names from growing a set.
 _MAX_REPORTED = 1000
+
+
+type _Domains = str | Iterable[str] | None
 
 
 class GapReporter(Feature):
@@ -34,6 +49,7 @@ class GapReporter(Feature):
         hass = self.hass
         hass.states = _WatchedStates(self)
         hass.services = _WatchedServices(self)
+        open_listeners(hass, self)
         hass.bus.async_listen(ir.EVENT_REPAIRS_ISSUE_REGISTRY_UPDATED, self._on_issue)
         persistent_notification.async_register_callback(hass, self._on_notification)
 
@@ -66,6 +82,30 @@ class GapReporter(Feature):
             return self.culprit() or entry.domain
         return self.culprit() or (next(iter(hosted)) if len(hosted) == 1 else None)
 
+    def asker(self) -> str | None:
+        """Like `culprit`, but not if a helper of Home Assistant's asks for itself."""
+        frame = inspect.currentframe()
+        while frame and _passes_on(frame):
+            frame = frame.f_back
+        domain = _component_of(frame)
+        return domain if domain in self.features.integrations.hosted else None
+
+    def on_listen(self, event_type: str) -> None:
+        """Report a listener for events that are fired on main."""
+        hosted = self.features.integrations.hosted
+        happens_here = event_type in CORE_EVENTS or any(
+            in_namespace(event_type, each) for each in hosted
+        )
+        if (event_type in _MAINS_EVENTS or not happens_here) and (who := self.asker()):
+            self.report("listening to the event", event_type, who)
+
+    def on_track(self, entity_ids: Iterable[str]) -> None:
+        """Report a listener for the states of someone else's entities."""
+        if who := self.asker():
+            for entity_id in entity_ids:
+                if not self.is_own(entity_id):
+                    self.report("reading the state of", entity_id, who)
+
     def is_own(self, entity_id: str) -> bool:
         """Return whether an entity id is one of the hosted integrations'."""
         return (
@@ -94,6 +134,12 @@ class GapReporter(Feature):
                 )
 
 
+def _passes_on(frame: FrameType) -> bool:
+    """Return whether a frame is a go-between's, or that of a template it renders."""
+    module: str = frame.f_globals.get("__name__") or "jinja2"
+    return module.startswith((*_GO_BETWEENS, "jinja2"))
+
+
 def _component_of(frame: FrameType | None) -> str | None:
     return component_of_module(frame.f_globals.get("__name__", "") if frame else "")
 
@@ -117,13 +163,20 @@ class _WatchedStates(StateMachine):
 
     def get(self, entity_id: str) -> State | None:
         if (state := super().get(entity_id)) is None:
-            # Home Assistant itself often asks about ids that do not exist.
-            here = inspect.currentframe()
-            caller = _component_of(here.f_back if here else None)
-            hosted = self._gaps.features.integrations.hosted
-            if caller in hosted and not self._gaps.is_own(entity_id):
-                self._gaps.report("reading the state of", entity_id, caller)
+            self._gaps.on_track((entity_id,))
         return state
+
+    def async_all(self, domain_filter: _Domains = None) -> list[State]:
+        self._on_list(domain_filter)
+        return super().async_all(domain_filter)
+
+    def async_entity_ids(self, domain_filter: _Domains = None) -> list[str]:
+        self._on_list(domain_filter)
+        return super().async_entity_ids(domain_filter)
+
+    def _on_list(self, domain_filter: _Domains) -> None:
+        if (who := self._gaps.asker()) and domain_filter != who:
+            self._gaps.report("listing the states of", domain_filter or "all", who)
 
 
 class _WatchedServices(ServiceRegistry):

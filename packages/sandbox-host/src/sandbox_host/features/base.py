@@ -38,6 +38,9 @@ class Feature(ABC):
     def attach(self, stand_in: StandIn) -> None:  # noqa: B027
         """Send what the child needs to host one more integration."""
 
+    def recovered(self) -> None:  # noqa: B027
+        """Finish taking over from a process that crashed."""
+
     async def async_close(self) -> None:  # noqa: B027
         """Take away what the process left on main."""
 

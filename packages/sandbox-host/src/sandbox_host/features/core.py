@@ -46,8 +46,16 @@ class CoreLeader(Feature):
     def start(self) -> None:
         """Catch the child up, and keep it so."""
         self.channel.push(self._config())
-        self._send_run_state()
         self.listen(EVENT_CORE_CONFIG_UPDATE, self._on_config_update)
+        if not self.bridge.supervisor.crash_count:
+            self._lead_run_state()
+
+    def recovered(self) -> None:
+        """Let the child start only now, since integrations wait for that as at boot."""
+        self._lead_run_state()
+
+    def _lead_run_state(self) -> None:
+        self._send_run_state()
         self.listen(EVENT_HOMEASSISTANT_START, self._send_run_state)
         self.listen(EVENT_HOMEASSISTANT_STARTED, self._send_run_state)
 
@@ -55,6 +63,7 @@ class CoreLeader(Feature):
         config = self.hass.config
         api = config.api
         values = {name: getattr(config, name) for name in CORE_CONFIG} | {
+            "allowlist_external_dirs": config.allowlist_external_dirs,
             "time_zone": config.time_zone,
             "unit_system": "metric"
             if config.units is METRIC_SYSTEM

@@ -65,8 +65,15 @@ class FlowBridge(Feature):
 
     async def async_close(self) -> None:
         """Abort the flows that wait for input. One in a step aborts by itself."""
+        recovery = self.bridge.supervisor.recovery
         for flow in list(self._flows.values()):
             if flow.cur_step:
+                if flow.kind == pb.FLOW_KIND_CONFIG:
+                    # The data behind a ticket was lost with the child.
+                    data = (
+                        None if isinstance(flow.init_data, _Ticket) else flow.init_data
+                    )
+                    recovery.async_note_flow(flow.handler, flow.context, data)
                 flow.manager.async_abort(flow.flow_id)
 
     def end(self, flow: RemoteFlow) -> None:

@@ -1,6 +1,7 @@
 """Holds a child's newest restore state in memory, and saves it if the child crashes."""
 
 import logging
+from operator import itemgetter
 from typing import Any
 
 from homeassistant.exceptions import HomeAssistantError
@@ -20,6 +21,7 @@ class Checkpoints(Feature):
 
     def register(self) -> None:
         """Take the child's checkpoints."""
+        self._older: dict[str, bytes] = {}
         self._newest: dict[str, bytes] = {}
         self.channel.on_push(Checkpoint, self._on_checkpoint)
 
@@ -28,14 +30,17 @@ class Checkpoints(Feature):
             row = proxy.registry_entry
             self._newest[row.id if row else proxy.entity_id] = message.stored_state
 
-    def on_save(self, key: str) -> None:
-        """Forget the checkpoints when the child saves all of its restore state."""
+    def on_saved(self, key: str) -> None:
+        """Forget old checkpoints when the child has saved all of its restore state.
+
+        Those since the save before are kept: some came while this one was on its way.
+        """
         if key == STORAGE_KEY:
-            self._newest.clear()
+            self._older, self._newest = self._newest, {}
 
     async def async_close(self) -> None:
         """Save what the child did not get to."""
-        if not self._newest:
+        if not (self._older or self._newest):
             return
         try:
             await self.hass.async_add_executor_job(self._merge)
@@ -48,7 +53,9 @@ class Checkpoints(Feature):
         stored: Any = {"version": STORAGE_VERSION, "key": STORAGE_KEY, "data": []}
         if content := stores.read(STORAGE_KEY):
             stored = json_loads(content)
-        items: list[Any] = [*stored["data"], *map(json_loads, self._newest.values())]
+        checkpoints = (self._older | self._newest).values()
+        items: list[Any] = [*stored["data"], *map(json_loads, checkpoints)]
+        items.sort(key=itemgetter("last_seen"))
         by_entity = {
             dict(each).get("entity_registry_id") or each["state"]["entity_id"]: each
             for each in items

@@ -5,7 +5,7 @@ from typing import Any
 
 from homeassistant.auth.permissions.const import POLICY_CONTROL
 from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
-from homeassistant.core import ServiceCall, SupportsResponse
+from homeassistant.core import Service, ServiceCall, SupportsResponse
 from homeassistant.exceptions import HomeAssistantError, Unauthorized, UnknownUser
 from homeassistant.helpers import config_validation as cv, entity_registry as er
 from homeassistant.helpers.service import async_set_service_schema
@@ -23,32 +23,46 @@ from .base import Feature, require_storable
 
 _TARGETS = probatio.Schema(cv.ENTITY_SERVICE_FIELDS, extra=probatio.REMOVE_EXTRA)
 
+# Main may register these after a child has started, and would then find them taken.
+_MAINS_NOTIFIERS = ("mobile_app_", "persistent_notification", "send_message")
+
 
 class ServiceMirror(Feature):
     """Main's half of every action that an integration registers."""
 
     def register(self) -> None:
         """Take the child's actions."""
+        self._actions = self.bridge.supervisor.actions
         self._registered: set[tuple[str, str]] = set()
+        """Those of the group's actions that this process registered."""
         self.channel.on_push(pb.RegisterService, self._on_register)
         self.channel.on_push(pb.RemoveService, self._on_remove)
 
-    async def async_close(self) -> None:
-        """Remove the actions. The next process registers its own."""
-        if not self.hass.is_stopping:
-            for key in self._registered:
-                self.hass.services.async_remove(*key)
+    def recovered(self) -> None:
+        """Remove the actions that only an earlier process had.
+
+        Until now they raised. An automation can go on after that, but not after a
+        call of an action that does not exist.
+        """
+        for key in self._actions.keys() - self._registered:
+            self._remove(key)
+
+    def _present(self, key: tuple[str, str]) -> Service | None:
+        return self.hass.services.async_services_for_domain(key[0]).get(key[1])
+
+    def _remove(self, key: tuple[str, str]) -> None:
+        self._registered.discard(key)
+        if (own := self._actions.pop(key, None)) and own is self._present(key):
+            self.hass.services.async_remove(*key)
 
     def _on_register(self, message: pb.RegisterService) -> None:
         stand_in = self.bridge.own_integration(message.integration)
         key = domain, name = message.domain, message.service.lower()
         # Notifiers of the older kind each have an action in the notify domain.
-        is_own = domain == "notify" or (
+        is_own = (domain == "notify" and not name.startswith(_MAINS_NOTIFIERS)) or (
             domain == stand_in.domain and stand_in.has_namespace
         )
-        if not is_own or (
-            key not in self._registered and self.hass.services.has_service(*key)
-        ):
+        if not is_own or self._present(key) not in (None, self._actions.get(key)):
             stand_in.gaps.async_add("registering the action", f"{domain}.{name}")
             return
         if message.HasField("description") and key in self._registered:
@@ -66,11 +80,11 @@ class ServiceMirror(Feature):
             description_placeholders=placeholders or None,
         )
         self._registered.add(key)
+        if service := self._present(key):
+            self._actions[key] = service
 
     def _on_remove(self, message: pb.RemoveService) -> None:
-        if (key := (message.domain, message.service)) in self._registered:
-            self._registered.remove(key)
-            self.hass.services.async_remove(*key)
+        self._remove((message.domain, message.service))
 
     async def _async_call(self, action: pb.RegisterService, call: ServiceCall) -> Any:
         request = pb.CallService(

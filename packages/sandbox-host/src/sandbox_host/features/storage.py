@@ -24,11 +24,11 @@ class StorageKeeper(Feature):
         return pb.StoreContent(content=await self._run(self._stores.read, request.key))
 
     async def _async_save(self, request: pb.SaveStore) -> None:
-        self.bridge.checkpoints.on_save(request.key)
         # A write that has arrived is finished, even if the child crashes now.
         await asyncio.shield(
             self._run(self._stores.write, request.key, request.content)
         )
+        self.bridge.checkpoints.on_saved(request.key)
 
     async def _async_remove(self, request: pb.RemoveStore) -> None:
         await self._run(self._stores.remove, request.key)

@@ -1,0 +1,93 @@
+"""What a crash interrupts, and how the group's next process takes it up."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.config_entries import (
+    DISCOVERY_SOURCES,
+    SOURCE_REAUTH,
+    ConfigEntry,
+    ConfigEntryState,
+    ConfigFlowContext,
+)
+from homeassistant.core import callback
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers import discovery_flow
+
+from ._seams.entries import set_retrying
+from .limits import RECOVERY_SECONDS
+
+if TYPE_CHECKING:
+    from .bridge import SandboxBridge
+    from .supervisor import Supervisor
+
+# An entry that failed to unload may well have been running still.
+_RUNNING = (ConfigEntryState.LOADED, ConfigEntryState.FAILED_UNLOAD)
+
+
+class Recovery:
+    """Carries one group's work from a process that crashed to the next."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        """Start with nothing interrupted."""
+        self._supervisor = supervisor
+        self._hass = supervisor.hass
+        self._needing_reauth: set[str] = set()
+        self._discoveries: list[tuple[str, ConfigFlowContext, Any]] = []
+
+    @callback
+    def async_note_flow(self, domain: str, context: dict[str, Any], data: Any) -> None:
+        """Remember a lost config flow, if it is one that no user would start again."""
+        source = context.get("source")
+        if source == SOURCE_REAUTH:
+            self._needing_reauth.add(context["entry_id"])
+        elif source in DISCOVERY_SOURCES and data is not None:
+            kept: Any = {
+                key: context[key]
+                for key in context.keys() & {"source", "discovery_key"}
+            }
+            self._discoveries.append((domain, kept, data))
+
+    @callback
+    def async_interrupt(self, error: HomeAssistantError) -> None:
+        """Show that the entries have stopped running, and will be set up again."""
+        for entry in self._entries():
+            # Setting up again is also what asks for reauthentication again.
+            if entry.state in _RUNNING or (
+                entry.state is ConfigEntryState.SETUP_ERROR
+                and entry.entry_id in self._needing_reauth
+            ):
+                set_retrying(self._hass, entry, error)
+        self._needing_reauth.clear()
+
+    async def async_resume(self, bridge: SandboxBridge) -> None:
+        """Bring back what the last process ran."""
+        hass = self._hass
+        work = [
+            *(
+                stand_in.async_try_setup()
+                for stand_in in self._supervisor.stand_ins.values()
+                if stand_in.domain in hass.config.components
+            ),
+            *(
+                hass.config_entries.async_reload(entry.entry_id)
+                for entry in self._entries()
+                if entry.state is ConfigEntryState.SETUP_RETRY
+            ),
+        ]
+        if work:
+            tasks = [hass.async_create_task(each) for each in work]
+            await asyncio.wait(tasks, timeout=RECOVERY_SECONDS)
+        if bridge.channel.is_closed:
+            return
+        bridge.async_recovered()
+        discoveries, self._discoveries = self._discoveries, []
+        for discovery in discoveries:
+            discovery_flow.async_create_flow(hass, *discovery)
+
+    def _entries(self) -> list[ConfigEntry]:
+        return [
+            entry
+            for domain in self._supervisor.stand_ins
+            for entry in self._hass.config_entries.async_entries(domain)
+        ]
