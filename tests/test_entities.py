@@ -158,8 +158,8 @@ async def test_core_configuration_is_followed(kit):
             latitude=35,
         )
         see("config", (await kit.run(home, "look"))["config"])
-        (home.config_dir / "media").mkdir(exist_ok=True)
-        paths = [str(home.config_dir / name) for name in ("media", "secrets.yaml")]
+        (home.config_dir / "www").mkdir(exist_ok=True)
+        paths = [str(home.config_dir / name) for name in ("www", "secrets.yaml")]
         see("paths", [await kit.run(home, "may_open", path=each) for each in paths])
         await home.restart()
         await home.entry("gadget")
