@@ -1,0 +1,148 @@
+"""Passes the child's WebSocket commands down, and their results and events up."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from typing import Any
+
+from homeassistant.components import websocket_api
+from homeassistant.components.websocket_api import ActiveConnection
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.json import json_bytes
+from homeassistant.util.json import json_loads_object
+import probatio
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import commands_pb2 as pb
+
+from .._seams import commands as seam
+from ..errors import SandboxUnavailableError
+from ..limits import MAX_ANSWERED_COMMANDS, MAX_WEB_NAMES
+from .base import Feature
+from .http_filter import describe_user
+from .web_names import is_foreign
+
+
+@dataclass(slots=True)
+class _Client:
+    """A connection, and the ids on it that the child may speak for."""
+
+    connection: ActiveConnection
+    waiting: set[int] = field(default_factory=set)
+    subscribed: set[int] = field(default_factory=set)
+    answered: deque[int] = field(
+        default_factory=partial(deque, maxlen=MAX_ANSWERED_COMMANDS)
+    )
+
+    def require(self, message_id: Any) -> int:
+        """Return an id that the child named, if it is that of one of its commands."""
+        if type(message_id) is not int or not (
+            message_id in self.subscribed
+            or message_id in self.waiting
+            or message_id in self.answered
+        ):
+            raise ProtocolError("That WebSocket command was not sent to this sandbox")
+        return message_id
+
+
+class CommandMirror(Feature):
+    """Main's half of the child's WebSocket commands."""
+
+    def register(self) -> None:
+        """Take the child's commands and replies."""
+        self._types: set[str] = set()
+        self._counter = count(1)
+        self._numbers: dict[ActiveConnection, int] = {}
+        self._clients: dict[int, _Client] = {}
+        self.channel.on_push(pb.AddCommand, self._on_add)
+        self.channel.on_push(pb.Reply, self._on_reply)
+        self.channel.on_push(pb.Subscription, self._on_subscription)
+
+    async def async_close(self) -> None:
+        """Remove the commands, and end with an error each one that is still open."""
+        for command in self._types:
+            if seam.handler_of(self.hass, command) == self._handle:
+                seam.remove(self.hass, command)
+        error = SandboxUnavailableError(self.bridge.supervisor.group, "it has ended")
+        for client in self._clients.values():
+            for key in (self, *client.subscribed):
+                client.connection.subscriptions.pop(key, None)
+            for message_id in sorted(client.waiting | client.subscribed):
+                client.connection.send_error(
+                    message_id,
+                    websocket_api.ERR_HOME_ASSISTANT_ERROR,
+                    str(error),
+                    error.translation_key,
+                    error.translation_domain,
+                    error.translation_placeholders,
+                )
+
+    def _on_add(self, message: pb.AddCommand) -> None:
+        stand_in = self.bridge.own_integration(message.integration)
+        command = message.type
+        present = seam.handler_of(self.hass, command)
+        if present == self._handle:
+            return
+        if present or is_foreign(stand_in, command.split("/")):
+            stand_in.gaps.async_add("taken WebSocket command", command)
+        elif len(self._types) >= MAX_WEB_NAMES:
+            stand_in.gaps.async_add("WebSocket command", command)
+        else:
+            self._types.add(command)
+            websocket_api.async_register_command(
+                self.hass, command, self._handle, probatio.Schema(dict)
+            )
+
+    @callback
+    def _handle(
+        self, hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+    ) -> None:
+        if (number := self._numbers.get(connection)) is None:
+            number = self._numbers[connection] = next(self._counter)
+            self._clients[number] = _Client(connection)
+            connection.subscriptions[self] = partial(self._disconnect, number)
+        self.channel.push(
+            pb.Command(
+                connection=number,
+                json=json_bytes(msg),
+                user=describe_user(connection.user, self.bridge.contexts),
+                remote=connection.remote or "",
+            )
+        )
+        self._clients[number].waiting.add(msg["id"])
+
+    def _disconnect(self, number: int) -> None:
+        del self._numbers[self._clients.pop(number).connection]
+        self.channel.push(pb.Disconnect(connection=number))
+
+    def _on_reply(self, message: pb.Reply) -> None:
+        if client := self._clients.get(message.connection):
+            # What goes out is what was checked, since parsers differ on a double key.
+            reply = json_loads_object(message.json)
+            message_id = client.require(reply.get("id"))
+            if reply.get("type") not in ("event", "result"):
+                raise ProtocolError("A sandbox may send only results and events")
+            if reply["type"] == "result" and message_id in client.waiting:
+                client.waiting.remove(message_id)
+                client.answered.append(message_id)
+            client.connection.send_message(reply)
+
+    def _on_subscription(self, message: pb.Subscription) -> None:
+        if (client := self._clients.get(message.connection)) is None:
+            return
+        subscriptions = client.connection.subscriptions
+        if message.active:
+            client.subscribed.add(client.require(message.id))
+            subscriptions[message.id] = partial(
+                self._unsubscribe, client, message.connection, message.id
+            )
+        elif message.id in client.subscribed:
+            client.subscribed.remove(message.id)
+            subscriptions.pop(message.id, None)
+
+    def _unsubscribe(self, client: _Client, number: int, message_id: int) -> None:
+        client.subscribed.discard(message_id)
+        # An event may be on its way, and that is no fault.
+        client.answered.append(message_id)
+        self.channel.push(pb.Subscription(connection=number, id=message_id))

@@ -1,0 +1,149 @@
+"""The sandboxes' routes in main's router.
+
+aiohttp cannot remove a route. So these outlive a process, answer 503 while there is
+none, and serve the next one.
+"""
+
+from collections.abc import Awaitable, Callable, Iterator
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+from homeassistant.components import frontend
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.http import HomeAssistantView
+from homeassistant.util.hass_dict import HassKey
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import http_pb2 as pb
+
+from ..limits import MAX_URL_CHARS, MAX_WEB_NAMES
+from .web_names import ANY, Shape, is_foreign
+
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
+type Serve = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+_METHODS = frozenset({"DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT"})
+_ROUTES: HassKey[list[Route]] = HassKey("sandbox.routes")
+
+
+class Route(web.DynamicResource):
+    """One URL of a sandboxed integration. It gives way to any route of main's."""
+
+    def __init__(self, stand_in: StandIn, shape: Shape, message: pb.Route) -> None:
+        """Prepare a route that is not in the router yet."""
+        super().__init__(shape.url)
+        self.stand_in = stand_in
+        self.shape = shape
+        self.message = message
+        self.serve: Serve | None = None
+        self.is_retired = False
+        self._is_adding = False
+        self._checked = len(stand_in.hass.http.app.router.resources())
+
+    def install(self) -> None:
+        """Put the route in the router, behind main's authentication and CORS."""
+        view = HomeAssistantView()
+        vars(view).update(
+            dict.fromkeys(map(str.lower, self.message.methods), self._async_handle),
+            name=f"sandbox:{self.stand_in.domain}",
+            url=self.shape.url,
+            requires_auth=self.message.requires_auth,
+            cors_allowed=self.message.cors_allowed,
+        )
+        http = self.stand_in.hass.http
+        http.app.router.register_resource(self)
+        self._is_adding = True
+        try:
+            http.register_view(view)
+        finally:
+            self._is_adding = False
+
+    def raw_match(self, path: str) -> bool:
+        """Take no view but its own. The router offers each to its last resource."""
+        return self._is_adding
+
+    async def resolve(
+        self, request: web.Request
+    ) -> tuple[web.UrlMappingMatchInfo | None, set[str]]:
+        """Match a request, unless main has come to own the URL."""
+        match, methods = await super().resolve(request)
+        if methods and not self.is_retired:
+            resources = self.stand_in.hass.http.app.router.resources()
+            newer = list(resources)[self._checked :]
+            self._checked = len(resources)
+            if _is_mains(self.stand_in, self.shape, newer):
+                self.is_retired = True
+                if self.serve:
+                    self.stand_in.gaps.async_add("taken URL", self.message.url)
+        return (None, set()) if self.is_retired else (match, methods)
+
+    async def _async_handle(self, request: web.Request, **_: str) -> web.StreamResponse:
+        if self.serve is None:
+            return web.Response(status=HTTPStatus.SERVICE_UNAVAILABLE)
+        return await self.serve(request)
+
+
+def claim(hass: HomeAssistant, stand_in: StandIn, message: pb.Route) -> Route | None:
+    """Return the route that the child asks for, or name in a gap why not."""
+    url = message.url
+    if url[:1] != "/" or len(url) > MAX_URL_CHARS or set(message.methods) - _METHODS:
+        stand_in.gaps.async_add("HTTP view", url)
+        return None
+    shape = Shape.of(url)
+    routes = hass.data.setdefault(_ROUTES, [])
+    rivals = [r for r in routes if not r.is_retired and r.shape.overlaps(shape)]
+    if (
+        not shape.name
+        or ANY in shape.name[0]
+        or is_foreign(stand_in, shape.name)
+        or any(each.stand_in.domain != stand_in.domain for each in rivals)
+        or _is_mains(stand_in, shape, list(hass.http.app.router.resources()))
+    ):
+        stand_in.gaps.async_add("taken URL", url)
+        return None
+    route = next((each for each in routes if each.message == message), None)
+    if route is None:
+        if sum(r.stand_in.domain == stand_in.domain for r in routes) >= MAX_WEB_NAMES:
+            stand_in.gaps.async_add("HTTP view", url)
+            return None
+        try:
+            route = Route(stand_in, shape, message)
+        except ValueError as err:
+            raise ProtocolError(f"{stand_in.domain} has a malformed URL") from err
+        routes.append(route)
+        route.install()
+    # What an earlier process left must not hide what this one serves.
+    for each in rivals:
+        each.is_retired = each.serve is None
+    route.stand_in, route.is_retired = stand_in, False
+    return route
+
+
+def _is_mains(stand_in: StandIn, shape: Shape, resources: list[Any]) -> bool:
+    """Return whether a route of main's, or a page of its frontend, overlaps."""
+    page = shape.segments[0]
+    if frontend.async_panel_exists(stand_in.hass, page) and not (
+        stand_in.has_namespace and page.replace("-", "_") == stand_in.domain
+    ):
+        return True
+    return any(
+        shape.overlaps(theirs)
+        for resource in resources
+        if not isinstance(resource, Route)
+        for theirs in _shapes(resource)
+    )
+
+
+def _shapes(resource: web.AbstractResource) -> Iterator[Shape]:
+    info = resource.get_info()
+    url = resource.canonical
+    if pattern := info.get("pattern"):
+        for name in pattern.groupindex:
+            if f"(?P<{name}>{web.DynamicResource.GOOD})" not in pattern.pattern:
+                url = url.replace(f"{{{name}}}", f"{{{name}:}}")
+    yield (shape := Shape.of(url))
+    if "prefix" in info:
+        yield Shape(shape.segments, has_tail=True)

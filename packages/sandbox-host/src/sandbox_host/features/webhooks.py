@@ -1,0 +1,62 @@
+"""Registers the child's webhooks with main's `webhook`, which checks each request."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+from homeassistant.components import webhook
+from homeassistant.core import HomeAssistant
+
+from sandbox_protocol.messages import webhooks_pb2 as pb
+
+from ..limits import MAX_WEB_NAMES
+from .base import Feature
+
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
+
+class WebhookMirror(Feature):
+    """Main's half of the child's webhooks."""
+
+    def register(self) -> None:
+        """Follow the child's registrations."""
+        self._ids: set[str] = set()
+        self.channel.on_push(pb.AddWebhook, self._on_add)
+        self.channel.on_push(pb.RemoveWebhook, self._on_remove)
+
+    async def async_close(self) -> None:
+        """Remove the process's webhooks."""
+        while self._ids:
+            webhook.async_unregister(self.hass, self._ids.pop())
+
+    def _on_add(self, message: pb.AddWebhook) -> None:
+        stand_in = self.bridge.own_integration(message.integration)
+        # A webhook's id is a secret, so a gap goes by its name.
+        if len(self._ids) >= MAX_WEB_NAMES:
+            stand_in.gaps.async_add("webhook", message.name)
+            return
+        try:
+            webhook.async_register(
+                self.hass,
+                stand_in.domain,
+                message.name,
+                message.webhook_id,
+                partial(self._async_handle, stand_in),
+                local_only=message.local_only,
+                allowed_methods=message.methods,
+            )
+        except ValueError:
+            stand_in.gaps.async_add("taken webhook", message.name)
+        else:
+            self._ids.add(message.webhook_id)
+
+    def _on_remove(self, message: pb.RemoveWebhook) -> None:
+        if message.webhook_id in self._ids:
+            self._ids.remove(message.webhook_id)
+            webhook.async_unregister(self.hass, message.webhook_id)
+
+    async def _async_handle(
+        self, stand_in: StandIn, _: HomeAssistant, webhook_id: str, request: web.Request
+    ) -> Any:
+        return await self.bridge.http.async_serve(stand_in, request, webhook_id)
