@@ -15,6 +15,7 @@ from sandbox_protocol.text import one_line
 
 from .errors import SandboxUnavailableError
 from .features.base import Feature
+from .features.commands import CommandMirror
 from .features.contexts import Contexts
 from .features.core import CoreLeader
 from .features.devices import DeviceMirror
@@ -23,7 +24,9 @@ from .features.entries import EntryMirror
 from .features.events import EventMirror
 from .features.flows import FlowBridge
 from .features.forecasts import ForecastMirror
+from .features.frontend import FrontendMirror
 from .features.gaps import GapCollector
+from .features.http import HttpBridge
 from .features.integrations import IntegrationBridge
 from .features.logs import LogReceiver
 from .features.restore import Checkpoints
@@ -31,6 +34,7 @@ from .features.rows import RowMirror
 from .features.services import ServiceMirror
 from .features.states import StateMirror
 from .features.storage import StorageKeeper
+from .features.webhooks import WebhookMirror
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -59,6 +63,10 @@ class SandboxBridge:
         self.checkpoints = self._add(Checkpoints)
         self.integrations = self._add(IntegrationBridge)
         self._add(GapCollector)
+        self.http = self._add(HttpBridge)
+        self._add(WebhookMirror)
+        self._add(CommandMirror)
+        self._add(FrontendMirror)
         self.entries = self._add(EntryMirror)
         self.flows = self._add(FlowBridge)
         self.devices = self._add(DeviceMirror)

@@ -39,5 +39,19 @@ LOG_RECORDS_PER_SECOND: Final = 200
 # Python never frees a logger.
 MAX_LOGGERS: Final = 2000
 
+# Routes of one integration, which are never freed, and webhooks or commands of one
+# process. The largest built-in integrations have about a hundred.
+MAX_WEB_NAMES: Final = 1000
+MAX_URL_CHARS: Final = 1000
+# With one chunk under way for each, the channel's buffer is at most half full.
+MAX_OPEN_REQUESTS: Final = 512
+# Room for a firmware image. A view that reads a body whole has Home Assistant's limit.
+MAX_REQUEST_BYTES: Final = 128 * 1024 * 1024
+# For a cloudhook, whose response main must hold whole.
+MAX_WHOLE_RESPONSE_BYTES: Final = 16 * 1024 * 1024
+# A command may send events after its result without subscribing, until this many
+# later ones on its connection have been answered.
+MAX_ANSWERED_COMMANDS: Final = 1024
+
 # More than a reader of one repair issue would take in.
 MAX_GAPS: Final = 40

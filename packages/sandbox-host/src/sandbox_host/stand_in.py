@@ -170,6 +170,10 @@ class StandIn:
             else:
                 vars(self.component).pop(name, None)
 
+    def is_domain(self, name: str) -> bool:
+        """Return whether any installed integration has this name."""
+        return name in self._all.placer.domains
+
     @property
     def supervisor(self) -> Supervisor:
         """Return the supervisor of the integration's group."""

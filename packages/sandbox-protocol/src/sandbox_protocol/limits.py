@@ -12,6 +12,9 @@ MAX_FRAME_BYTES: Final = 16 * MIB
 # milliseconds, and an area call to a thousand lights still fits in one.
 BATCH_BYTES: Final = 256 * KIB
 
+# A piece of an HTTP body. Several fit in a batch, so none holds up a state change.
+HTTP_CHUNK_BYTES: Final = 64 * KIB
+
 # Unsent data beyond this means that the peer has stopped reading.
 MAX_UNSENT_BYTES: Final = 4 * MAX_FRAME_BYTES
 

@@ -6,9 +6,9 @@ and lists its names in `NEEDS`. A seam acts only on the `hass` it was opened for
 
 from sandbox_protocol.seams import missing
 
-from . import components, entities, entries, flows, registries, services, storage
+from . import components, entities, entries, flows, registries, services, storage, web
 
-_SEAMS = (components, entities, entries, flows, registries, services, storage)
+_SEAMS = (components, entities, entries, flows, registries, services, storage, web)
 
 
 def verify() -> list[str]:

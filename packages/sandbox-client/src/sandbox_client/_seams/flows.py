@@ -23,6 +23,7 @@ NEEDS = (
     "homeassistant.data_entry_flow:FlowManager._async_configure",
     "homeassistant.data_entry_flow:FlowManager._async_handle_step",
     "homeassistant.data_entry_flow:FlowManager._async_remove_flow_progress",
+    "homeassistant.data_entry_flow:FlowManager._async_setup_preview",
     "homeassistant.data_entry_flow:FlowManager._progress",
     "homeassistant.data_entry_flow:FlowManager._raise_if_step_does_not_exist",
     "homeassistant.helpers.data_entry_flow:FlowManagerResourceView._prepare_result_json",
@@ -51,6 +52,11 @@ def require_step(manager: Manager, flow: Flow, step_id: str) -> None:
 def aborted(manager: Manager, flow: Flow, error: AbortFlow) -> Any:
     """Return the result of a step that raised `AbortFlow`."""
     return manager._abort_flow_result(flow, error)
+
+
+async def async_set_up_preview(manager: Manager, flow: Flow) -> None:
+    """Have a flow register the command behind its preview, unless it has."""
+    await manager._async_setup_preview(flow)
 
 
 def serialise(manager: Manager, result: Any) -> Any:

@@ -10,15 +10,17 @@ from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
 
 from .base import Feature
+from .commands import CommandMirror
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .entities import EntityBridge
 from .entries import EntryRunner
 from .events import EventMirror
-from .facades import Facades
 from .flows import FlowRunner
 from .forecasts import ForecastMirror
+from .frontend import FrontendMirror
 from .gaps import GapReporter
+from .http import HttpServer
 from .integrations import IntegrationRunner
 from .logs import LogForwarder
 from .requirements import RequirementInstaller
@@ -27,6 +29,7 @@ from .rows import RowReplica
 from .services import ServiceMirror
 from .states import StateMirror
 from .storage import RemoteStorage
+from .webhooks import WebhookMirror
 
 
 class Features:
@@ -45,7 +48,10 @@ class Features:
         self._add(CoreFollower)
         self.integrations = self._add(IntegrationRunner)
         self.gaps = self._add(GapReporter)
-        self._add(Facades)
+        self._add(HttpServer)
+        self.webhooks = self._add(WebhookMirror)
+        self._add(CommandMirror)
+        self._add(FrontendMirror)
         self.entries = self._add(EntryRunner)
         self._add(FlowRunner)
         self.devices = self._add(DeviceReplica)

@@ -87,9 +87,7 @@ class FlowRunner(Feature):
         ):
             reply.form = self.values.encode(seam.serialise(manager, result))
         if result.get("preview") is not None:
-            self.features.gaps.report(
-                "form preview", result["preview"], self._domain(flow)
-            )
+            await seam.async_set_up_preview(manager, flow)
         if task := result.get("progress_task"):
             flow.async_set_progress_task(task)
             reply.progress_task = id(task)
@@ -138,11 +136,6 @@ class FlowRunner(Feature):
         self._last_results.pop(flow_id, None)
         if found := self._flows.pop(flow_id, None):
             seam.remove(*found)
-
-    def _domain(self, flow: Flow) -> str:
-        handler = flow.handler[0] if isinstance(flow.handler, tuple) else flow.handler
-        entry = self.hass.config_entries.async_get_entry(handler)
-        return entry.domain if entry else str(handler)
 
     def _encode_result(self, result: dict[str, Any]) -> bytes:
         crossing = {

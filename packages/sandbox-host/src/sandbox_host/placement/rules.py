@@ -16,6 +16,8 @@ from .lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
 
 type Manifest = Mapping[str, Any]
 
+_WEB = frozenset({"http", "webhook", "websocket_api"})
+
 
 class Reason(StrEnum):
     """Why an integration is where it is. These values are stored."""
@@ -144,15 +146,15 @@ def _stays_on_main(
         return Placement(MAIN, Reason.RUNTIME)
     if domain in records.needed_on_main:
         return Placement(MAIN, Reason.NEEDED_ON_MAIN)
-    # What is registered with a facade does not reach main. A custom integration runs
-    # without that, and says so; a built-in one need not lose anything.
+    # A custom integration runs without what does not cross, and says so. A built-in
+    # one need not lose anything. Its panel would wait for an admin's consent.
     uses = (*manifest.get("dependencies", ()), *manifest.get("after_dependencies", ()))
     lacking = [
         *(name for _, name in needs(manifest, files, records.in_sandboxes).absent),
         *(
             each
             for each in uses
-            if each not in PRIVATE and each not in records.in_sandboxes
+            if each not in PRIVATE | _WEB and each not in records.in_sandboxes
         ),
         *(key for key in ("bluetooth", "lorawan", "mqtt") if key in manifest),
     ]

@@ -6,7 +6,15 @@ from .entities import ENTITY_DOMAINS
 
 # The real one runs on main. The child's accepts registrations and binds no port.
 FACADES: Final = frozenset(
-    {"file_upload", "frontend", "http", "repairs", "webhook", "websocket_api"}
+    {
+        "file_upload",
+        "frontend",
+        "http",
+        "panel_custom",
+        "repairs",
+        "webhook",
+        "websocket_api",
+    }
 )
 
 # The child runs its own, and mirrors nothing of it.
