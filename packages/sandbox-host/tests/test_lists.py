@@ -4,7 +4,6 @@ import ast
 
 from sandbox_host.placement import Placer, Reason, rules
 from sandbox_host.placement.lists import REACHES_INTO_MAIN
-from sandbox_protocol.tables.components import PRIVATE
 
 # Imports that need nothing of main: types, or a question with a harmless default.
 HARMLESS_IMPORTS = {"onboarding"}
@@ -18,7 +17,9 @@ SIGNS = {
         "EntitySelector",
     ),
     "other integrations' actions": ("services.async_call", "services.call"),
-    "files on main": ("is_allowed_path",),
+    "files on main": ("is_allowed_path", "process_uploaded_file"),
+    "main's users": ("sign_path", "hass.auth"),
+    "main's web server": ("http.app", "WebSocketResponse"),
 }
 # These look at the process that they run in, or fire events under no domain's name.
 BY_READING = {"downloader", "emulated_roku", "profiler", "sentry"}
@@ -37,7 +38,7 @@ def first_sign(folder):
                     imported.add(name)
     text = "".join(sources)
     signs = [sign for sign, marks in SIGNS.items() if any(m in text for m in marks)]
-    signs += sorted(imported - PRIVATE - HARMLESS_IMPORTS - {folder.name})
+    signs += sorted(imported - rules.CROSSING - HARMLESS_IMPORTS - {folder.name})
     return next(iter(signs), None)
 
 

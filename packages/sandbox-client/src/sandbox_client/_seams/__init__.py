@@ -16,6 +16,7 @@ from . import (
     registries,
     services,
     storage,
+    web,
 )
 
 _SEAMS = (
@@ -28,6 +29,7 @@ _SEAMS = (
     registries,
     services,
     storage,
+    web,
 )
 
 

@@ -10,16 +10,18 @@ from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
 
 from .base import Feature
+from .commands import CommandMirror
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .diagnostics import DiagnosticsRunner
 from .entities import EntityBridge
 from .entries import EntryRunner
 from .events import EventMirror
-from .facades import Facades
 from .flows import FlowRunner
 from .forecasts import ForecastMirror
+from .frontend import FrontendMirror
 from .gaps import GapReporter
+from .http import HttpServer
 from .integrations import IntegrationRunner
 from .issues import IssueMirror
 from .logbook import LogbookRunner
@@ -33,6 +35,7 @@ from .services import ServiceMirror
 from .states import StateMirror
 from .storage import RemoteStorage
 from .system_health import HealthRunner
+from .webhooks import WebhookMirror
 
 
 class Features:
@@ -51,7 +54,10 @@ class Features:
         self._add(CoreFollower)
         self.integrations = self._add(IntegrationRunner)
         self.gaps = self._add(GapReporter)
-        self._add(Facades)
+        self._add(HttpServer)
+        self.webhooks = self._add(WebhookMirror)
+        self._add(CommandMirror)
+        self._add(FrontendMirror)
         self.entries = self._add(EntryRunner)
         self._add(FlowRunner)
         self._add(OAuthProvider)

@@ -2,9 +2,9 @@
 
 from sandbox_protocol.seams import missing
 
-from . import entities, entries, loader, notifications, oauth, registries
+from . import commands, entities, entries, loader, notifications, oauth, registries
 
-_SEAMS = (entities, entries, loader, notifications, oauth, registries)
+_SEAMS = (commands, entities, entries, loader, notifications, oauth, registries)
 
 
 def verify() -> list[str]:

@@ -16,6 +16,10 @@ from .lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
 
 type Manifest = Mapping[str, Any]
 
+# The components that a built-in integration may use in a sandbox and lose nothing.
+# Uploaded files stay on main, and a panel would wait for an admin's consent.
+CROSSING = PRIVATE | FACADES - {"file_upload", "frontend", "panel_custom"}
+
 
 class Reason(StrEnum):
     """Why an integration is where it is. These values are stored."""
@@ -144,15 +148,15 @@ def _stays_on_main(
         return Placement(MAIN, Reason.RUNTIME)
     if domain in records.needed_on_main:
         return Placement(MAIN, Reason.NEEDED_ON_MAIN)
-    # What is registered with a facade does not reach main. A custom integration runs
-    # without that, and says so; a built-in one need not lose anything.
+    # A custom integration runs without what does not cross, and says so. A built-in
+    # one need not lose anything.
     uses = (*manifest.get("dependencies", ()), *manifest.get("after_dependencies", ()))
     lacking = [
         *(name for _, name in needs(manifest, files, records.in_sandboxes).absent),
         *(
             each
             for each in uses
-            if each not in PRIVATE and each not in records.in_sandboxes
+            if each not in CROSSING and each not in records.in_sandboxes
         ),
         *(key for key in ("bluetooth", "lorawan", "mqtt") if key in manifest),
     ]

@@ -12,6 +12,7 @@ FACADES: Final = frozenset(
         "file_upload",
         "frontend",
         "http",
+        "panel_custom",
         "repairs",
         "system_health",
         "webhook",
