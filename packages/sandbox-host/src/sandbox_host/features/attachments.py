@@ -1,0 +1,255 @@
+"""Triggers and conditions that stay attached from one process to the next.
+
+An automation attaches once, and knows nothing of crashes. So main remembers each
+attachment, and makes it again when the new process has set up the entries it is about.
+"""
+
+from abc import ABC, abstractmethod
+import asyncio
+from itertools import count
+import logging
+from typing import TYPE_CHECKING, Any
+
+from google.protobuf.message import Message
+from homeassistant.config_entries import (
+    SIGNAL_CONFIG_ENTRY_CHANGED,
+    ConfigEntry,
+    ConfigEntryChange,
+    ConfigEntryState,
+)
+from homeassistant.const import CONF_DEVICE_ID, CONF_TARGET
+from homeassistant.core import Event, callback
+from homeassistant.helpers import (
+    area_registry as ar,
+    device_registry as dr,
+    entity_registry as er,
+)
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+from homeassistant.helpers.target import (
+    TargetSelection,
+    async_extract_referenced_entity_ids,
+)
+from homeassistant.helpers.typing import ConfigType
+from homeassistant.util.hass_dict import HassKey
+
+from sandbox_protocol.messages.automations_pb2 import Detach
+
+from ..errors import SandboxUnavailableError
+from .automations import AutomationPlatform, async_bridge_to, is_foreign
+from .base import Feature
+
+if TYPE_CHECKING:
+    from ..bridge import SandboxBridge
+
+_LOGGER = logging.getLogger(__name__)
+
+# By group, and in the order of attaching, which is the order in which triggers fire.
+_WANTED: HassKey[dict[str, dict[Attachment, None]]] = HassKey("sandbox.attachments")
+
+# An empty target is an error, but an area with nothing in it is not.
+_NOTHING = {"label_id": ["sandbox_nothing"]}
+
+
+class Attachment(ABC):
+    """One trigger or condition that an automation has in use."""
+
+    def __init__(self, platform: AutomationPlatform, config: ConfigType) -> None:
+        """Note the attachment as wanted, until `async_remove`."""
+        self.platform = platform
+        self.stand_in = platform.stand_in
+        self.hass = platform.stand_in.hass
+        self.config = dict(config)
+        self._link: tuple[SandboxBridge, int] | None = None
+        self._sent: ConfigType = {}
+        self._attaching = asyncio.Lock()
+        groups = self.hass.data.setdefault(_WANTED, {})
+        self._wanted = groups.setdefault(self.stand_in.group, {})
+        self._wanted[self] = None
+
+    @abstractmethod
+    def request(
+        self, bridge: SandboxBridge, handle: int, config: ConfigType
+    ) -> Message:
+        """Return the call that attaches this."""
+
+    def interrupted(self, error: Exception) -> None:  # noqa: B027
+        """Take note that this is not attached for now, and why."""
+
+    async def async_attach(self) -> None:
+        """Attach for the first time. Raise only what trying again would not mend."""
+        try:
+            await self._async_attach()
+        except asyncio.CancelledError:
+            self.async_remove()
+            raise
+        except Exception as err:
+            if not isinstance(err, SandboxUnavailableError) and all(
+                entry.state is ConfigEntryState.LOADED for entry in self._entries()
+            ):
+                self.async_remove()
+                raise
+            self._failed(err)
+
+    @callback
+    def async_resume(self) -> None:
+        """Attach in the background, unless this is attached."""
+        self.hass.async_create_background_task(
+            self._async_resume(), f"attach a {self.platform.name}"
+        )
+
+    @callback
+    def async_remove(self) -> None:
+        """Detach for good."""
+        self._wanted.pop(self, None)
+        self.detach()
+
+    def detach(self) -> None:
+        """Detach from the present process."""
+        if self._link:
+            (bridge, handle), self._link = self._link, None
+            bridge.attachments.release(handle)
+
+    def follow_target(self, bridge: SandboxBridge) -> None:
+        """Attach anew if the target has come to mean other entities."""
+        if self._resolved(bridge) != self._sent:
+            self.detach()
+            self.async_resume()
+
+    async def _async_resume(self) -> None:
+        stand_in = self.stand_in
+        try:
+            bridge = await async_bridge_to(stand_in)
+            if not self._link and stand_in.domain in self.hass.config.components:
+                await bridge.integrations.async_set_up(stand_in)
+            for entry in self._entries():
+                # Many integrations can attach only to an entry that is set up.
+                async with entry.setup_lock:
+                    pass
+            await self._async_attach()
+        except Exception as err:  # noqa: BLE001
+            self._failed(err)
+
+    async def _async_attach(self) -> None:
+        async with self._attaching:
+            bridge = await async_bridge_to(self.stand_in)
+            if self._link or self not in self._wanted:
+                return
+            self.platform.name_foreign_entities(bridge, self.config)
+            self._sent = self._resolved(bridge)
+            handle = bridge.attachments.hold(self)
+            self._link = bridge, handle
+            try:
+                request = self.request(bridge, handle, self._sent)
+                await self.platform.async_call(bridge, request)
+            except BaseException:
+                self.detach()
+                raise
+
+    def _failed(self, error: Exception) -> None:
+        if self._link:
+            return
+        self.interrupted(error)
+        # The supervisor has reported a process that is not there.
+        if not isinstance(error, SandboxUnavailableError):
+            _LOGGER.error(
+                "Cannot attach a %s of %s until one of its entries loads: %s",
+                self.platform.name,
+                self.stand_in.domain,
+                error,
+            )
+
+    def _entries(self) -> list[ConfigEntry]:
+        """Return the entry of the device in the config, or else all of them."""
+        domain = self.stand_in.domain
+        if isinstance(device_id := self.config.get(CONF_DEVICE_ID), str):
+            _, entry = dr.async_get_device_and_config_entry_for_domain(
+                self.hass, device_id, domain=domain
+            )
+            if entry:
+                return [entry]
+        return self.hass.config_entries.async_entries(
+            domain, include_ignore=False, include_disabled=False
+        )
+
+    def _resolved(self, bridge: SandboxBridge) -> ConfigType:
+        """Return the config, with areas, floors and labels as the child's own ids."""
+        target = self.config.get(CONF_TARGET)
+        if not isinstance(target, dict) or target.keys() <= {"entity_id", "device_id"}:
+            return self.config
+
+        def entities_in(selection: ConfigType) -> tuple[set[str], set[str]]:
+            found = async_extract_referenced_entity_ids(
+                self.hass, TargetSelection(selection), expand_group=False
+            )
+            every = found.referenced | found.indirectly_referenced
+            own = {each for each in every if not is_foreign(bridge, each)}
+            return own, found.referenced_devices
+
+        entities, devices = entities_in(target)
+        # A device stands for all its entities, some of which may be in other areas.
+        whole = [
+            each
+            for each in sorted(devices)
+            if bridge.devices.get_own(each)
+            and entities_in({"device_id": each})[0] <= entities
+        ]
+        ids = {"entity_id": sorted(entities), "device_id": whole}
+        return self.config | {
+            CONF_TARGET: {key: each for key, each in ids.items() if each} or _NOTHING
+        }
+
+
+class AttachmentKeeper(Feature):
+    """Knows what is attached in one process."""
+
+    def register(self) -> None:
+        """Start with nothing attached."""
+        self._held: dict[int, Attachment] = {}
+        self._handles = count(1)
+        groups = self.hass.data.setdefault(_WANTED, {})
+        self._wanted = groups.setdefault(self.bridge.supervisor.group, {})
+
+    def start(self) -> None:
+        """Attach again what the last process had."""
+        self.subscriptions.append(
+            async_dispatcher_connect(
+                self.hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_entry
+            )
+        )
+        self.listen(ar.EVENT_AREA_REGISTRY_UPDATED, self._on_registry)
+        self.listen(dr.EVENT_DEVICE_REGISTRY_UPDATED, self._on_registry)
+        self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_registry)
+        for attachment in list(self._wanted):
+            attachment.async_resume()
+
+    async def async_close(self) -> None:
+        """Leave each attachment waiting for the next process."""
+        error = SandboxUnavailableError(self.bridge.supervisor.group, "it has ended")
+        for attachment in list(self._held.values()):
+            attachment.detach()
+            attachment.interrupted(error)
+
+    def hold(self, attachment: Attachment) -> int:
+        """Return a new handle, by which the child may speak of an attachment."""
+        self._held[handle := next(self._handles)] = attachment
+        return handle
+
+    def release(self, handle: int) -> None:
+        """Have the child detach, and hear no more of it."""
+        del self._held[handle]
+        self.channel.push(Detach(handle=handle))
+
+    def get(self, handle: int) -> Attachment | None:
+        """Return what the child named. It may have been detached meanwhile."""
+        return self._held.get(handle)
+
+    @callback
+    def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
+        if entry.state is ConfigEntryState.LOADED:
+            for attachment in list(self._wanted):
+                if attachment.stand_in.domain == entry.domain:
+                    attachment.async_resume()
+
+    def _on_registry(self, event: Event[Any]) -> None:
+        for attachment in list(self._held.values()):
+            attachment.follow_target(self.bridge)

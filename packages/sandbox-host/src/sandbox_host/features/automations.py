@@ -1,0 +1,292 @@
+"""What the platforms for triggers, conditions and device actions have in common.
+
+Main keeps each config as the user wrote it, and the child validates it before each
+use. A validated config from a child could be any other trigger or action.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from google.protobuf.message import Message
+from homeassistant import core
+from homeassistant.const import (
+    CONF_DEVICE_ID,
+    CONF_DOMAIN,
+    CONF_ENTITY_ID,
+    CONF_OPTIONS,
+)
+from homeassistant.core import Context, HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers import config_validation as cv, entity_registry as er
+from homeassistant.helpers.entity import entity_sources
+from homeassistant.helpers.selector import Selector
+from homeassistant.helpers.typing import ConfigType, TemplateVarsType
+from homeassistant.setup import async_setup_component
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import automations_pb2 as pb
+from sandbox_protocol.text import one_line
+from sandbox_protocol.variables import VariableCodec
+
+from .._seams.entries import yaml_config
+from ..const import DOMAIN
+from ..errors import SandboxUnavailableError
+from ..limits import MAX_AUTOMATION_KEYS
+from .automation_config import dotted_names, main_config, own_config, used_variables
+from .base import require_storable
+
+if TYPE_CHECKING:
+    from ..bridge import SandboxBridge
+    from ..stand_in import StandIn
+
+_INVALID = "InvalidDeviceAutomationConfig"
+_DEVICE_ERRORS = ("DeviceNotFound", "EntityNotFound", _INVALID)
+
+# Whether Home Assistant would hand a listed config back to the platform that listed it.
+_IS_FOR: dict[str, Callable[[ConfigType], bool]] = {
+    "device_action": lambda config: cv.determine_script_action(config) == "device",
+    "device_condition": lambda config: config.get("condition") == "device",
+    "device_trigger": lambda config: (
+        config.get("platform", config.get("trigger")) == "device"
+    ),
+}
+
+
+async def async_bridge_to(stand_in: StandIn) -> SandboxBridge:
+    """Return a bridge. Automations may ask before anything has set up `sandbox`."""
+    hass = stand_in.hass
+    if DOMAIN not in hass.config.components and not await async_setup_component(
+        hass, DOMAIN, yaml_config(hass)
+    ):
+        raise SandboxUnavailableError(stand_in.group, f"{DOMAIN} failed to set up")
+    return await stand_in.async_loaded_bridge()
+
+
+def is_foreign(bridge: SandboxBridge, entity_id: str) -> bool:
+    """Return whether an entity exists, and is not the child's."""
+    hass = bridge.hass
+    if row := er.async_get(hass).async_get(entity_id):
+        return row.platform not in bridge.hosted
+    if source := entity_sources(hass).get(entity_id):
+        return source["domain"] not in bridge.hosted
+    return (
+        hass.states.get(entity_id) is not None
+        and entity_id.partition(".")[0] not in bridge.hosted
+    )
+
+
+def variable_codec(bridge: SandboxBridge) -> VariableCodec:
+    """Return main's codec for the variables that cross a bridge."""
+
+    def check(entity_id: str) -> None:
+        if is_foreign(bridge, entity_id):
+            raise ProtocolError(f"Entity {one_line(entity_id)} is not this sandbox's")
+
+    return VariableCodec(
+        bridge.channel.codec.values,
+        core,
+        lambda context: [context.user_id, context.parent_id, context.id],
+        lambda context_id: bridge.contexts.restore(str(context_id)),
+        check,
+    )
+
+
+class Options(dict[str, Any]):
+    """Carries a whole config to a class that is only ever given its options."""
+
+    def __init__(self, config: ConfigType) -> None:
+        """Hold what Home Assistant looks through for related entities and devices."""
+        super().__init__(
+            {k: config[k] for k in (CONF_DEVICE_ID, CONF_ENTITY_ID) if k in config}
+        )
+        if isinstance(options := config.get(CONF_OPTIONS), dict):
+            self.update(options)
+        self.config = config
+
+
+class _Fields(Selector[Any]):
+    """Fields that the child has serialised. Only a selector may say how it is."""
+
+    selector_type = "sandbox"
+
+    def __init__(self, fields: Any) -> None:
+        self.config = fields
+
+    def serialize(self) -> Any:
+        return self.config
+
+
+class AutomationPlatform:
+    """Main's way to one platform file of one integration."""
+
+    def __init__(self, stand_in: StandIn, name: str) -> None:
+        """Prepare to call the file of this name."""
+        self.stand_in = stand_in
+        self.name = name
+        self._keys: list[str] | None = None
+
+    def part(
+        self,
+        bridge: SandboxBridge,
+        config: ConfigType,
+        variables: TemplateVarsType = None,
+    ) -> pb.Part:
+        """Return what the child gets of a config and the variables around it."""
+        config = own_config(config)
+        return pb.Part(
+            domain=self.stand_in.domain,
+            platform=self.name,
+            config=bridge.channel.codec.values.encode(config, lenient=True),
+            variables=b""
+            if variables is None
+            else variable_codec(bridge).encode(used_variables(config, variables)),
+        )
+
+    def name_foreign_entities(self, bridge: SandboxBridge, config: ConfigType) -> None:
+        """Name the entities in a config whose states the child will not find."""
+        for name in sorted(dotted_names(own_config(config))):
+            if is_foreign(bridge, name):
+                self.stand_in.gaps.async_add("reading the state of", name)
+
+    async def async_validate(
+        self, hass: HomeAssistant, config: ConfigType
+    ) -> ConfigType:
+        """Raise what the integration has against a config, if it can be asked."""
+        # An automation that fails validation stays off, long after the child is back.
+        with suppress(SandboxUnavailableError):
+            bridge = await async_bridge_to(self.stand_in)
+            await self.async_call(bridge, pb.Validate(part=self.part(bridge, config)))
+        return main_config(config)
+
+    async def async_validate_whole(
+        self, hass: HomeAssistant, config: ConfigType
+    ) -> ConfigType:
+        """Validate for a trigger or condition class."""
+        if isinstance(options := config.get(CONF_OPTIONS), Options):
+            config = options.config
+        config = await self.async_validate(hass, config)
+        return config | {CONF_OPTIONS: Options(config)}
+
+    async def async_call(self, bridge: SandboxBridge, message: Message) -> None:
+        """Call the child, and give the errors of device automations their class."""
+        try:
+            await bridge.call(message)
+        except HomeAssistantError as err:
+            if self.name in _IS_FOR and (name := type(err).__name__) in _DEVICE_ERRORS:
+                raise _device_error(name)(
+                    str(err),
+                    translation_domain=err.translation_domain,
+                    translation_key=err.translation_key,
+                    translation_placeholders=err.translation_placeholders,
+                ) from err
+            raise
+
+    async def async_classes[T](self, cls: T) -> dict[str, T]:
+        """Return each key of a `trigger` or `condition` platform, with `cls`."""
+        if self._keys is None:
+            try:
+                keys = await self._async_list("")
+            except SandboxUnavailableError:
+                return _AnyKey(cls)
+            if len(keys) > MAX_AUTOMATION_KEYS or not all(
+                isinstance(key, str) for key in keys
+            ):
+                raise ProtocolError(f"{self.stand_in.domain} has bad {self.name} keys")
+            # Any other key with a leading underscore is a name outside the domain.
+            self._keys = [key for key in keys if key == "_" or not key.startswith("_")]
+            for key in sorted(set(keys).difference(self._keys)):
+                self.stand_in.gaps.async_add(self.name, key)
+        return dict.fromkeys(self._keys, cls)
+
+    async def async_for_device(
+        self, hass: HomeAssistant, device_id: str
+    ) -> list[ConfigType]:
+        """Return the triggers, conditions or actions that a device offers."""
+        offered = []
+        for config in await self._async_list(device_id):
+            if not isinstance(config, dict):
+                raise ProtocolError(f"{self.stand_in.domain} listed a bad {self.name}")
+            require_storable(config)
+            if (
+                config.get(CONF_DEVICE_ID) == device_id
+                and config.get(CONF_DOMAIN) == self.stand_in.domain
+                and _IS_FOR[self.name](config)
+            ):
+                offered.append(config)
+            else:
+                self.stand_in.gaps.async_add("offering another's", self.name)
+        return offered
+
+    async def _async_list(self, device_id: str) -> list[Any]:
+        bridge = await async_bridge_to(self.stand_in)
+        request = pb.ListParts(
+            domain=self.stand_in.domain, platform=self.name, device_id=device_id
+        )
+        return list(await bridge.async_ask(request))
+
+    async def async_capabilities(
+        self, hass: HomeAssistant, config: ConfigType
+    ) -> dict[str, Any]:
+        """Return the extra fields of a device's trigger, condition or action."""
+        bridge = await async_bridge_to(self.stand_in)
+        request = pb.GetCapabilities(part=self.part(bridge, config))
+        if (answer := await bridge.async_ask(request)) is None:
+            # Home Assistant then answers as if there were no such function.
+            raise _device_error(_INVALID)
+        capabilities = dict(answer)
+        if (fields := capabilities.get("extra_fields")) is not None:
+            capabilities["extra_fields"] = _Fields(fields)
+        return capabilities
+
+
+class _AnyKey[T](dict[str, T]):
+    """Lists no key and has them all, for as long as the child cannot be asked."""
+
+    def __init__(self, value: T) -> None:
+        super().__init__()
+        self._value = value
+
+    def __missing__(self, key: str) -> T:
+        return self._value
+
+    def get(self, key: str, default: object = None) -> T:
+        return self._value
+
+
+def _device_error(name: str) -> type[HomeAssistantError]:
+    # The caller has imported it. A home without device automations need not.
+    from homeassistant.components.device_automation import exceptions  # noqa: PLC0415
+
+    classes = (
+        exceptions.DeviceNotFound,
+        exceptions.EntityNotFound,
+        exceptions.InvalidDeviceAutomationConfig,
+    )
+    return {each.__name__: each for each in classes}[name]
+
+
+def device_action_members(stand_in: StandIn) -> Mapping[str, Any]:
+    """Return the functions of `device_action.py`."""
+    platform = AutomationPlatform(stand_in, "device_action")
+
+    async def async_run(
+        hass: HomeAssistant,
+        config: ConfigType,
+        variables: TemplateVarsType,
+        context: Context | None,
+    ) -> None:
+        bridge = await async_bridge_to(stand_in)
+        platform.name_foreign_entities(bridge, config)
+        request = pb.RunAction(
+            part=platform.part(bridge, config, variables),
+            context=bridge.contexts.hand_down(context) if context else None,
+        )
+        await platform.async_call(bridge, request)
+
+    return {
+        "async_get_actions": platform.async_for_device,
+        "async_get_action_capabilities": platform.async_capabilities,
+        "async_validate_action_config": platform.async_validate,
+        "async_call_action_from_config": async_run,
+    }

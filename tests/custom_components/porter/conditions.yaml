@@ -1,0 +1,4 @@
+is_open:
+  target:
+    entity:
+      domain: switch

@@ -1,0 +1,3 @@
+knock:
+bolt:
+forge:

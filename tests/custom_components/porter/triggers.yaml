@@ -1,0 +1,4 @@
+opened:
+  target:
+    entity:
+      domain: switch
