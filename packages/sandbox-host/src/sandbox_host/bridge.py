@@ -14,7 +14,9 @@ from sandbox_protocol.messages.channel_pb2 import Empty, Ready, Value, Welcome
 from sandbox_protocol.text import one_line
 
 from .errors import SandboxUnavailableError
+from .features.attachments import AttachmentKeeper
 from .features.base import Feature
+from .features.conditions import VerdictReceiver
 from .features.contexts import Contexts
 from .features.core import CoreLeader
 from .features.devices import DeviceMirror
@@ -31,6 +33,7 @@ from .features.rows import RowMirror
 from .features.services import ServiceMirror
 from .features.states import StateMirror
 from .features.storage import StorageKeeper
+from .features.triggers import TriggerReceiver
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -68,6 +71,9 @@ class SandboxBridge:
         self._add(ForecastMirror)
         self._add(ServiceMirror)
         self._add(EventMirror)
+        self.attachments = self._add(AttachmentKeeper)
+        self._add(TriggerReceiver)
+        self._add(VerdictReceiver)
 
     def _add[F: Feature](self, kind: type[F]) -> F:
         feature = kind(self)

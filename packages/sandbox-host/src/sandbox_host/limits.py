@@ -39,5 +39,8 @@ LOG_RECORDS_PER_SECOND: Final = 200
 # Python never frees a logger.
 MAX_LOGGERS: Final = 2000
 
+# Main keeps the key of each kind of trigger and condition. Integrations have dozens.
+MAX_AUTOMATION_KEYS: Final = 1000
+
 # More than a reader of one repair issue would take in.
 MAX_GAPS: Final = 40

@@ -4,11 +4,35 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .features.automations import device_action_members
+from .features.conditions import condition_members, device_condition_members
+from .features.reproduce_state import reproduce_state_members
+from .features.triggers import device_trigger_members, trigger_members
+
 if TYPE_CHECKING:
     from .stand_in import StandIn
 
 # Each platform file that crosses, and what makes its functions for one integration.
-PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {}
+PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {
+    "condition": condition_members,
+    "device_action": device_action_members,
+    "device_condition": device_condition_members,
+    "device_trigger": device_trigger_members,
+    "reproduce_state": reproduce_state_members,
+    "trigger": trigger_members,
+}
+
+# Files and functions that are there whatever the real file has. Main cannot run a
+# child's schema, so a function that validates stands in for one too.
+_ALWAYS = frozenset(
+    {
+        "async_validate_trigger_config",
+        "condition",
+        "device_action",
+        "device_condition",
+        "device_trigger",
+    }
+)
 
 
 class PlatformModule(ModuleType):
@@ -25,6 +49,8 @@ class PlatformModule(ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         described = self._stand_in.platform_members.get(self._platform)
+        if self._platform in _ALWAYS or name in _ALWAYS:
+            described = None
         if name in self._members and (described is None or name in described):
             return self._members[name]
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")

@@ -33,6 +33,8 @@ class Channel:
     def __init__(self, transport: Transport, codec: Codec, peer: str) -> None:
         """Wrap a transport. `peer` names the other end in logs."""
         self.codec = codec
+        self.before_reply: Callable[[], None] = lambda: None
+        """May push what the peer must know by the time that its call returns."""
         self._transport = transport
         self._peer = peer
         self._loop = asyncio.get_running_loop()
@@ -204,6 +206,7 @@ class Channel:
     ) -> None:
         try:
             result = await work()
+            self.before_reply()
             self._send(
                 Envelope.KIND_RESULT, call_id, Empty() if result is None else result
             )

@@ -9,7 +9,9 @@ from homeassistant.core import HomeAssistant
 from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
 
+from .automations import AutomationRunner
 from .base import Feature
+from .conditions import ConditionWatcher
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .entities import EntityBridge
@@ -21,12 +23,14 @@ from .forecasts import ForecastMirror
 from .gaps import GapReporter
 from .integrations import IntegrationRunner
 from .logs import LogForwarder
+from .reproduce_state import StateReproducer
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
 from .services import ServiceMirror
 from .states import StateMirror
 from .storage import RemoteStorage
+from .triggers import TriggerRunner
 
 
 class Features:
@@ -51,11 +55,16 @@ class Features:
         self.devices = self._add(DeviceReplica)
         self.rows = self._add(RowReplica)
         self.checkpoints = self._add(Checkpoints)
+        # Before whatever sends states and events, so that verdicts go ahead of them.
+        self.conditions = self._add(ConditionWatcher)
         self.entities = self._add(EntityBridge)
         self._add(StateMirror)
         self._add(ForecastMirror)
         self.services = self._add(ServiceMirror)
         self._add(EventMirror)
+        self.automations = self._add(AutomationRunner)
+        self._add(TriggerRunner)
+        self._add(StateReproducer)
 
     async def async_start(self) -> None:
         """Tell each feature that the registries have loaded."""

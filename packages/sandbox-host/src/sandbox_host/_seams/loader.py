@@ -21,7 +21,16 @@ NEEDS = (
     "homeassistant.loader:Integration.resolve_from_root",
 )
 
-_DATA_FILES = frozenset({"brand", "icons.json", "services.yaml", "translations"})
+_DATA_FILES = frozenset(
+    {
+        "brand",
+        "conditions.yaml",
+        "icons.json",
+        "services.yaml",
+        "translations",
+        "triggers.yaml",
+    }
+)
 
 
 def on_resolve(place: Callable[[HomeAssistant, Integration], None]) -> None:

@@ -34,10 +34,6 @@ ABSENT_PLATFORMS: Final = frozenset(
         "application_credentials",
         "backup",
         "cast",
-        "condition",
-        "device_action",
-        "device_condition",
-        "device_trigger",
         "diagnostics",
         "energy",
         "group",
@@ -48,10 +44,8 @@ ABSENT_PLATFORMS: Final = frozenset(
         "media_source",
         "recorder",
         "repairs",
-        "reproduce_state",
         "significant_change",
         "system_health",
-        "trigger",
     }
 )
 
