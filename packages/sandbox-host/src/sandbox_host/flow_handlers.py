@@ -138,7 +138,7 @@ def config_flow_for(
     return _bound(_ConfigFlow, stand_in, failure)
 
 
-def repairs_platform(stand_in: StandIn) -> dict[str, Any]:
+def repairs_members(stand_in: StandIn) -> dict[str, Any]:
     """Return the functions of the `repairs` platform."""
 
     async def async_create_fix_flow(*args: Any) -> RepairsFlow:

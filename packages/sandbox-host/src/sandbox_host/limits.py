@@ -57,6 +57,9 @@ MAX_WHOLE_RESPONSE_BYTES: Final = 16 * 1024 * 1024
 # later ones on its connection have been answered.
 MAX_ANSWERED_COMMANDS: Final = 1024
 
+# Main keeps the key of each kind of trigger and condition. Integrations have dozens.
+MAX_AUTOMATION_KEYS: Final = 1000
+
 # More than a reader of one repair issue would take in.
 MAX_GAPS: Final = 40
 

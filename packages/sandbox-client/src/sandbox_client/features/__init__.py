@@ -9,8 +9,10 @@ from homeassistant.core import HomeAssistant
 from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
 
+from .automations import AutomationRunner
 from .base import Feature
 from .commands import CommandMirror
+from .conditions import ConditionWatcher
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .diagnostics import DiagnosticsRunner
@@ -28,6 +30,7 @@ from .logbook import LogbookRunner
 from .logs import LogForwarder
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
+from .reproduce_state import StateReproducer
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
@@ -35,6 +38,7 @@ from .services import ServiceMirror
 from .states import StateMirror
 from .storage import RemoteStorage
 from .system_health import HealthRunner
+from .triggers import TriggerRunner
 from .webhooks import WebhookMirror
 
 
@@ -69,11 +73,16 @@ class Features:
         self.devices = self._add(DeviceReplica)
         self.rows = self._add(RowReplica)
         self.checkpoints = self._add(Checkpoints)
+        # Before whatever sends states and events, so that verdicts go ahead of them.
+        self.conditions = self._add(ConditionWatcher)
         self.entities = self._add(EntityBridge)
         self._add(StateMirror)
         self._add(ForecastMirror)
         self.services = self._add(ServiceMirror)
         self._add(EventMirror)
+        self.automations = self._add(AutomationRunner)
+        self._add(TriggerRunner)
+        self._add(StateReproducer)
 
     async def async_start(self) -> None:
         """Tell each feature that the registries have loaded."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..stand_in import StandIn
 
 
-def diagnostics_platform(stand_in: StandIn) -> dict[str, Any]:
+def diagnostics_members(stand_in: StandIn) -> dict[str, Any]:
     """Return the functions of the platform."""
 
     async def async_get(

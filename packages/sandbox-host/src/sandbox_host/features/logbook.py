@@ -32,7 +32,7 @@ _KEYS = frozenset({"context_id", "entity_id", "icon", "message", "name", "source
 type _Entry = dict[str, Any]
 
 
-def logbook_platform(stand_in: StandIn) -> dict[str, Any]:
+def logbook_members(stand_in: StandIn) -> dict[str, Any]:
     """Return the functions of the platform."""
 
     def describe(event: Any) -> _Entry:

@@ -47,7 +47,7 @@ def signed_by_main(hass: HomeAssistant, url: str, flow_id: str) -> str:
     return _JWT.sub(sign, url)
 
 
-def credentials_platform(stand_in: StandIn) -> dict[str, Any]:
+def credentials_members(stand_in: StandIn) -> dict[str, Any]:
     """Return the functions of the `application_credentials` platform. This blocks.
 
     The frontend asks about all integrations at once, and that must start no process.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..stand_in import StandIn
 
 
-def system_health_platform(stand_in: StandIn) -> dict[str, Any]:
+def system_health_members(stand_in: StandIn) -> dict[str, Any]:
     """Return the functions of the platform."""
     domain = stand_in.domain
 

@@ -44,10 +44,6 @@ ABSENT_PLATFORMS: Final = frozenset(
         "analytics",
         "backup",
         "cast",
-        "condition",
-        "device_action",
-        "device_condition",
-        "device_trigger",
         "energy",
         "group",
         "hardware",
@@ -55,9 +51,7 @@ ABSENT_PLATFORMS: Final = frozenset(
         "llm",
         "media_source",
         "recorder",
-        "reproduce_state",
         "significant_change",
-        "trigger",
     }
 )
 
