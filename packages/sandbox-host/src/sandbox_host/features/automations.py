@@ -20,7 +20,6 @@ from homeassistant.core import Context, HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import config_validation as cv, entity_registry as er
 from homeassistant.helpers.entity import entity_sources
-from homeassistant.helpers.selector import Selector
 from homeassistant.helpers.typing import ConfigType, TemplateVarsType
 from homeassistant.setup import async_setup_component
 
@@ -35,6 +34,7 @@ from ..errors import SandboxUnavailableError
 from ..limits import MAX_AUTOMATION_KEYS
 from .automation_config import dotted_names, main_config, own_config, used_variables
 from .base import require_storable
+from .flows import SerialisedForm
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
@@ -103,18 +103,6 @@ class Options(dict[str, Any]):
         if isinstance(options := config.get(CONF_OPTIONS), dict):
             self.update(options)
         self.config = config
-
-
-class _Fields(Selector[Any]):
-    """Fields that the child has serialised. Only a selector may say how it is."""
-
-    selector_type = "sandbox"
-
-    def __init__(self, fields: Any) -> None:
-        self.config = fields
-
-    def serialize(self) -> Any:
-        return self.config
 
 
 class AutomationPlatform:
@@ -236,7 +224,7 @@ class AutomationPlatform:
             raise _device_error(_INVALID)
         capabilities = dict(answer)
         if (fields := capabilities.get("extra_fields")) is not None:
-            capabilities["extra_fields"] = _Fields(fields)
+            capabilities["extra_fields"] = SerialisedForm(fields)
         return capabilities
 
 

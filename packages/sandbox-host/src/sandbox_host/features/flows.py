@@ -43,7 +43,7 @@ class _Ticket:
     number: int
 
 
-class _SerialisedForm(Selector[Any]):
+class SerialisedForm(Selector[Any]):
     """A form that the child has serialised, and that only the child validates.
 
     A selector is the one kind of schema that may say how it is serialised.
@@ -124,7 +124,7 @@ class FlowBridge(Feature):
         result |= {"flow_id": flow.flow_id, "handler": flow.handler}
         match result["type"]:
             case FlowResultType.FORM:
-                form = _SerialisedForm(self.values.decode(reply.form))
+                form = SerialisedForm(self.values.decode(reply.form))
                 result["data_schema"] = (
                     probatio.Schema(form) if reply.HasField("form") else None
                 )
