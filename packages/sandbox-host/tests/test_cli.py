@@ -2,6 +2,7 @@ import re
 import shlex
 import shutil
 
+from homeassistant.generated.config_flows import FLOWS
 from homeassistant.runner import ensure_single_execution
 import pytest
 
@@ -230,15 +231,34 @@ def test_uninstall_refuses_until_its_advice_is_followed(installed, config):
     installed.ok("assign", "season", "sky")
     installed.ok("assign", "uptime", "sky")
     config.set_entries("season")
-    store = config.write(".storage/sandbox/sky/season", "{}")
+    config.write(".storage/sandbox/sky/season", "{}")
     advice = installed.refused("uninstall")
 
-    assert "season (in sky): delete its entries" in advice
-    assert "uptime (in sky): run" in advice
-    config.set_entries()
+    assert "season (in sky), uptime (in sky)" in advice
     installed.follow(advice)
-    assert "still in .storage/sandbox" in installed.ok("uninstall")
-    assert store.exists()
+    assert set(config.files()) == {".storage/core.config_entries", ".storage/season"}
+    assert not (config.path / ".storage/sandbox").exists()
+
+
+def test_uninstall_brings_all_home_or_none(installed, config):
+    installed.ok("assign", "season", "sky")
+    installed.ok("assign", "uptime", "sea")
+    config.write("sandbox/sky/season.txt", "winter")
+    config.write("sandbox/sky/notes.txt", "whose?")
+    config.write("sandbox/sea/uptime.txt", "new")
+    old = config.write("uptime.txt", "old")
+
+    assert "uptime.txt is in the way" in installed.refused("uninstall", "--bring-home")
+    old.unlink()
+    assert installed.ok("uninstall", "--bring-home").splitlines() == [
+        "season runs in main.",
+        "uptime runs in main.",
+        "Carried sandbox/sky/season.txt to season.txt",
+        "Carried sandbox/sea/uptime.txt to uptime.txt",
+        "Left sandbox/sky/notes.txt: it is named after no integration that moved",
+        "Removed Sandbox.",
+        "What sandboxes once stored is still in sandbox.",
+    ]
 
 
 @pytest.mark.parametrize("group", ["sky", "x", "Living room", "é-2.0", "x" * 50])
@@ -273,22 +293,35 @@ def test_assign_says_what_is_wrong(installed, domain, group, says):
     assert says in installed.refused("assign", domain, group)
 
 
-def test_a_domain_with_entries_stays_where_its_data_is(installed, config):
-    installed.ok("assign", "season", "sky")
-    config.set_entries("season", "uptime", "uptime")
-
-    assert "season has 1 entry in sky" in installed.refused("assign", "season", "main")
-    assert "has 2 entries in main" in installed.refused("assign", "uptime", "sky")
-    assert installed.ok("assign", "season", "sky") == "season runs in sky.\n"
-
-
-def test_assign_says_what_is_lost_or_left_behind(installed, config):
+def test_assign_lists_what_it_carries_and_what_is_lost(installed, config):
     config.add_custom("lamp", "tts.py", dependencies=["infrared"])
-    config.write(".storage/sandbox/custom/lamp.state", "{}")
-    output = installed.ok("assign", "lamp", "sky")
+    config.set_entries("lamp")
+    config.write("lamp.conf", "")
+    config.write("keys/one", "")
 
-    assert "runs without: platform tts, dependency infrared." in output
-    assert f"stays in {config.path}/.storage/sandbox/custom." in output
+    assert installed.ok("assign", "lamp", "sky", "--file", "keys").splitlines() == [
+        "lamp runs in sky.",
+        "Carried keys/one to sandbox/sky/keys/one",
+        "Carried lamp.conf to sandbox/sky/lamp.conf",
+        "There it runs without: platform tts, dependency infrared.",
+    ]
+
+
+def test_classify_needs_no_install_and_counts_the_share(cli, config):
+    config.add_custom("lamp")
+    before = config.files()
+    output = cli.ok("classify")
+    rows, summary, share = (each.splitlines() for each in output.split("\n\n"))
+    groups = dict(row.split()[:2] for row in rows[1:])
+
+    assert config.files() == before
+    assert re.search(r"(?m)^season +built-in +it is a built-in integration$", output)
+    assert (groups["lamp"], groups["http"]) == ("main", "main")
+    assert "sensorblue" not in groups
+    assert sum(int(row.split()[1]) for row in summary[1:]) == len(groups)
+    with_flow = {*FLOWS["integration"], *FLOWS["helper"]}
+    sandboxed = sum(groups[each] != "main" for each in with_flow)
+    assert share[0].startswith(f"{sandboxed} of {len(with_flow)} built-in")
 
 
 def test_a_deleted_integration_can_only_go_back_to_main(installed, config):

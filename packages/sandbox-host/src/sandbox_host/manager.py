@@ -5,6 +5,7 @@ from typing import Any
 
 from homeassistant.core import Event, HomeAssistant, callback
 
+from .moving.live import Mover
 from .stand_in import DATA_STAND_INS
 from .supervisor import Supervisor
 
@@ -17,6 +18,7 @@ class SandboxManager:
         self._hass = hass
         self._use_socket = use_socket
         self._supervisors: dict[str, Supervisor] = {}
+        self.mover = Mover(hass, self)
 
     @callback
     def async_supervisor(self, group: str) -> Supervisor:
@@ -42,6 +44,7 @@ class SandboxManager:
 
     async def async_stop(self, _: Event) -> None:
         """Stop every group, and wait for their final writes."""
-        await asyncio.gather(
-            *(each.async_stop() for each in self._supervisors.values())
-        )
+        async with self.mover.lock:
+            await asyncio.gather(
+                *(each.async_stop() for each in self._supervisors.values())
+            )

@@ -7,9 +7,11 @@ from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import issue_registry as ir
 
-from . import boot, hook, websocket_api
+from . import boot, hook, services, websocket_api
 from .const import CONF_TRANSPORT, DOMAIN
 from .manager import SandboxManager
+from .moving.at_start import DATA_OUTCOMES
+from .moving.notices import async_show_outcomes
 from .stand_in import DATA_STAND_INS, stand_ins_of
 
 
@@ -24,6 +26,9 @@ async def async_setup(hass: HomeAssistant, options: dict[str, Any]) -> bool:
     stand_ins.manager = SandboxManager(hass, options.get(CONF_TRANSPORT) == "unix")
     hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, stand_ins.manager.async_stop)
     websocket_api.async_setup(hass, stand_ins.manager)
+    services.async_setup(hass, stand_ins.manager)
+    if DATA_OUTCOMES in hass.data:
+        async_show_outcomes(hass, hass.data.pop(DATA_OUTCOMES))
     return True
 
 

@@ -9,6 +9,7 @@ from homeassistant.config import get_default_config_dir
 from homeassistant.exceptions import HomeAssistantError
 
 from .assign import assign
+from .classify import classify
 from .install import install, uninstall
 from .status import status
 
@@ -41,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_config_option(parser, Path(get_default_config_dir()))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (install, uninstall, assign, status):
+    for command in (install, uninstall, assign, status, classify):
         summary = (command.__doc__ or "").partition("\n")[0]
         each = commands.add_parser(
             command.__name__, help=summary, description=command.__doc__
@@ -55,6 +56,21 @@ def _parser() -> argparse.ArgumentParser:
             )
             each.add_argument(
                 "group", metavar="GROUP", help="any name; main is no sandbox"
+            )
+            each.add_argument(
+                "--file",
+                dest="files",
+                action="append",
+                default=[],
+                metavar="PATH",
+                help="a further file or folder of the integration's, relative to the"
+                " config folder; later moves carry it too (may be repeated)",
+            )
+        elif command is uninstall:
+            each.add_argument(
+                "--bring-home",
+                action="store_true",
+                help="first move every sandboxed integration to main, with its data",
             )
     return parser
 

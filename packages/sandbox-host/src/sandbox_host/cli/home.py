@@ -1,5 +1,7 @@
 """What the commands need to know about a config folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 import fcntl
 from pathlib import Path
 import shlex
@@ -10,6 +12,7 @@ from homeassistant.runner import LOCK_FILE_NAME
 from homeassistant.util.json import load_json_object
 
 from ..const import DOMAIN
+from ..moving.journal import Journal, locked
 
 
 def installed_folder(config_dir: Path) -> Path:
@@ -51,9 +54,14 @@ def is_running(config_dir: Path) -> bool:
     return False
 
 
-def require_stopped(config_dir: Path) -> None:
-    """Raise if Home Assistant is running, and so would not see a change."""
-    if is_running(config_dir):
-        raise HomeAssistantError(
-            f"Home Assistant is running in {config_dir}. Stop it first"
-        )
+@contextmanager
+def stopped(config_dir: Path) -> Iterator[Journal]:
+    """Hold back Home Assistant's start, and settle any move that was interrupted."""
+    with locked(config_dir):
+        if is_running(config_dir):
+            raise HomeAssistantError(
+                f"Home Assistant is running in {config_dir}. Stop it first"
+            )
+        journal = Journal(config_dir)
+        journal.settle()
+        yield journal

@@ -1,5 +1,6 @@
 """`hass-sandbox install` and `uninstall`."""
 
+from contextlib import suppress
 from pathlib import Path
 import re
 import shutil
@@ -11,19 +12,16 @@ from homeassistant.exceptions import HomeAssistantError
 from .. import hook
 from ..const import (
     MAIN,
+    MOVES_FILE,
     PLACEMENTS_FILE,
     PRIVATE_FOLDER,
     REQUIREMENTS_FOLDER,
     STORES_FOLDER,
 )
-from ..placement import Placer
-from .home import (
-    command_line,
-    installed_folder,
-    installed_version,
-    is_running,
-    require_stopped,
-)
+from ..moving.journal import Journal
+from ..moving.plan import make_plan
+from ..placement import Placement, Placer, Reason
+from .home import command_line, installed_folder, installed_version, is_running, stopped
 
 _SOURCE = Path(__file__).parent.parent
 
@@ -67,48 +65,61 @@ def install(config_dir: Path) -> str:
     return "\n".join(lines)
 
 
-def uninstall(config_dir: Path) -> str:
+def uninstall(config_dir: Path, bring_home: bool = False) -> str:
     """Remove the Sandbox integration from a config folder.
 
-    Home Assistant must be stopped. This refuses while a sandbox has an integration.
+    Home Assistant must be stopped. This refuses while a sandbox has an integration,
+    unless it is told to bring them all home.
     """
     target = installed_folder(config_dir)
     if not target.exists() and not hook.is_present(config_dir):
         raise HomeAssistantError(f"Sandbox is not installed in {config_dir}")
     _require_ours(target)
-    require_stopped(config_dir)
-    placer = Placer(config_dir)
-    if groups := placer.groups():
-        steps = "".join(
-            f"\n  {domain} (in {group}): "
-            + (
-                "delete its entries in Home Assistant, then "
-                if placer.entries[domain]
-                else ""
-            )
-            + f"run {command_line(config_dir, 'assign', domain, MAIN)}"
-            for group, domains in groups.items()
-            for domain in domains
-        )
-        raise HomeAssistantError(
-            f"Uninstalling would strand the data of these integrations:{steps}"
-        )
-    hook.remove(config_dir)
-    if target.is_symlink():
-        target.unlink()
-    elif target.exists():
-        shutil.rmtree(target)
-    (config_dir / PLACEMENTS_FILE).unlink(missing_ok=True)
+    with stopped(config_dir) as journal:
+        lines = _empty_groups(config_dir, journal, bring_home)
+        hook.remove(config_dir)
+        if target.is_symlink():
+            target.unlink()
+        elif target.exists():
+            shutil.rmtree(target)
+        for name in (MOVES_FILE, PLACEMENTS_FILE):
+            (config_dir / name).unlink(missing_ok=True)
     shutil.rmtree(config_dir / REQUIREMENTS_FOLDER, ignore_errors=True)
+    for name in (STORES_FOLDER, PRIVATE_FOLDER):
+        for folder, _, _ in (config_dir / name).walk(top_down=False):
+            with suppress(OSError):
+                folder.rmdir()
     kept = [
         each for each in (STORES_FOLDER, PRIVATE_FOLDER) if (config_dir / each).exists()
     ]
-    lines = ["Removed Sandbox."]
+    lines.append("Removed Sandbox.")
     if _is_configured(config_dir):
         lines.append(f"Take `sandbox:` out of {YAML_CONFIG_FILE}.")
     if kept:
         lines.append(f"What sandboxes once stored is still in {' and '.join(kept)}.")
     return "\n".join(lines)
+
+
+def _empty_groups(config_dir: Path, journal: Journal, bring_home: bool) -> list[str]:
+    """Move every sandboxed integration to main, all or none, and say what moved."""
+    placer = Placer(config_dir)
+    members = {
+        domain: group
+        for group, domains in placer.groups().items()
+        for domain in domains
+    }
+    if not members:
+        return []
+    if not bring_home:
+        listed = ", ".join(f"{name} (in {group})" for name, group in members.items())
+        raise HomeAssistantError(
+            f"Uninstalling would strand the data of {listed}. To move them to main"
+            f" first, run {command_line(config_dir, 'uninstall', '--bring-home')}"
+        )
+    placements = dict.fromkeys(members, Placement(MAIN, Reason.ASSIGNED))
+    plan = make_plan(placer, placements, journal.named)
+    journal.carry_out(plan, placer)
+    return plan.lines()
 
 
 def _is_configured(config_dir: Path) -> bool:

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from .. import hook
 from ..const import MAIN
+from ..moving.journal import Journal
 from ..placement import Placer
 from .home import command_line, installed_version, is_running, require_installed
+from .table import table
 
 
 def status(config_dir: Path) -> str:
@@ -31,9 +33,15 @@ def status(config_dir: Path) -> str:
         for domain, each in placements.items()
     ]
     rows.sort(key=lambda row: (row[0] == MAIN, row))
-    rows.insert(0, ("GROUP", "INTEGRATION", "ENTRIES", "BECAUSE"))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = (
-        "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows
+    journal = Journal(config_dir)
+    lines += (
+        f"{domain} moves to {request['group']} when Home Assistant next starts."
+        for domain, request in journal.requests.items()
     )
-    return "\n".join([*lines, "", *table])
+    lines += (
+        f"A move of {domain} has not ended. If it was interrupted, the next start or"
+        " move finishes or undoes it."
+        for domain in journal.in_progress
+    )
+    heading = ("GROUP", "INTEGRATION", "ENTRIES", "BECAUSE")
+    return "\n".join([*lines, "", *table(heading, *rows)])

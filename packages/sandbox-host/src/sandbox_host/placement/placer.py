@@ -1,7 +1,7 @@
 """Applies the rules to the integrations on disk. Everything here blocks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 import json
 from pathlib import Path
@@ -29,7 +29,7 @@ class Placer:
         in_yaml: Iterable[str] = (),
     ) -> None:
         """Read the records. On first use, what is installed so far stays on main."""
-        self._config_dir = config_dir
+        self.config_dir = config_dir
         self._custom_folders = list(
             custom_folders or [config_dir / "custom_components"]
         )
@@ -100,7 +100,7 @@ class Placer:
         return _manifest(folder) if (folder / "manifest.json").is_file() else None
 
     def place_folder(self, folder: Path) -> Placement:
-        """Return the placement of the integration in a folder. It does not change."""
+        """Return the placement of the integration in a folder, until it moves."""
         with self._lock:
             if folder not in self._decided:
                 # This stands while its dependencies are placed, in case of a cycle.
@@ -141,13 +141,26 @@ class Placer:
                 groups[placement.group].append(domain)
         return dict(groups)
 
-    def keep(self, placements: dict[str, Placement]) -> None:
-        """Store placements, so that no later change of the rules moves them."""
+    def keep(self, placements: Mapping[str, Placement]) -> None:
+        """Store placements, so that no later change of the rules moves them.
+
+        One that is stored already stands: only a move may change it.
+        """
         with self._lock:
-            merged = self.placed | placements
-            if merged != load_placements(self._config_dir):
-                save_placements(self._config_dir, merged)
-            self.placed.update(placements)
+            self._store({**placements, **self.placed})
+
+    def replace(self, placements: Mapping[str, Placement]) -> None:
+        """Store the placements that a move has made."""
+        with self._lock:
+            self._store({**self.placed, **placements})
+            for folder in list(self._decided):
+                if folder.name in placements:
+                    del self._decided[folder]
+
+    def _store(self, placements: dict[str, Placement]) -> None:
+        if placements != load_placements(self.config_dir):
+            save_placements(self.config_dir, placements)
+        self.placed.update(placements)
 
     def keep_what_is_on_main(self) -> None:
         """Store the place of every integration that is configured on main."""

@@ -1,0 +1,68 @@
+"""Checks an assignment, and finds the integrations that it takes along."""
+
+from difflib import get_close_matches
+
+from ..const import DOMAIN, MAIN
+from ..errors import PlacementError
+from ..placement import Placement, Placer, Reason
+from ..placement.rules import is_runtime
+from ..placement.store import check_group_name
+
+
+def choose(placer: Placer, domain: str, group: str) -> dict[str, Placement]:
+    """Return the placements that an assignment makes, or raise if it cannot be."""
+    check_group_name(group)
+    if group != MAIN and group.casefold() == MAIN:
+        raise PlacementError(f"{group} would be a sandbox. For none, write {MAIN}")
+    # One that has been uninstalled can still be given back to main.
+    if not placer.find(domain) and (group != MAIN or domain not in placer.placed):
+        hint = _hint(placer, domain, group)
+        raise PlacementError(f"No integration named {domain!r} is installed{hint}")
+    manifest = placer.built_in_manifest(domain)
+    if manifest and domain not in placer.custom and "supported_by" in manifest:
+        real = manifest["supported_by"]
+        raise PlacementError(f"{domain} is another name for {real}. Assign {real}")
+    placements = {domain: Placement(group, Reason.ASSIGNED)}
+    if group == MAIN:
+        return placements
+    if domain == DOMAIN or is_runtime(manifest):
+        raise PlacementError(
+            f"{domain} is part of Home Assistant's runtime, and stays on main"
+        )
+    return placements | _companions(placer, domain, group)
+
+
+def _hint(placer: Placer, domain: str, group: str) -> str:
+    """Return what the user may have meant by a domain that does not exist."""
+    if group in placer.domains:
+        return ". The integration comes first, then the group"
+    similar = get_close_matches(domain.lower(), placer.domains, n=1)
+    return f". Did you mean {similar[0]}?" if similar else ""
+
+
+def _companions(placer: Placer, domain: str, group: str) -> dict[str, Placement]:
+    """Return all that must share the group, or refuse to split it."""
+    sandboxed = {
+        folder.name: placer.needs(folder).together
+        for folder in filter(None, map(placer.find, {*placer.placed, *placer.custom}))
+        if placer.place_folder(folder).group != MAIN
+    }
+    companions: dict[str, Placement] = {}
+    members = [domain]
+    for member in members:
+        folder = placer.find(member)
+        dependencies = placer.needs(folder).together if folder else ()
+        dependents = (name for name in sorted(sandboxed) if member in sandboxed[name])
+        for name in (*dependencies, *dependents):
+            if name in members:
+                continue
+            members.append(name)
+            placed = placer.placed.get(name)
+            if placed is None or placed.reason is Reason.TOGETHER:
+                companions[name] = Placement(group, Reason.TOGETHER)
+            elif placed.group != group:
+                raise PlacementError(
+                    f"{domain} and {name} must share a process, and {name} is in"
+                    f" {placed.group}. Assign {domain} there, or {name} to main first"
+                )
+    return companions

@@ -1,0 +1,160 @@
+"""Where each side keeps its files, and how they are copied and removed.
+
+Paths are relative to the config folder. A file's *name* is the path that its
+integration knows it by, which is also where it lies on main.
+
+A child decides what is in its private folder, so no link is followed below a root.
+Checking before use is enough, as a group does not run while its files move.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+import os
+from pathlib import Path, PurePath
+import shutil
+import stat
+
+from homeassistant.helpers.storage import STORAGE_DIR
+
+from sandbox_protocol.text import one_line
+
+from ..const import MAIN, PRIVATE_FOLDER, STORES_FOLDER
+from ..errors import PlacementError
+
+STORAGE = PurePath(STORAGE_DIR)
+
+# A path is shown whole, unless it was made to flood a screen.
+_MAX_SHOWN = 300
+
+
+def shown(path: PurePath) -> str:
+    """Return a path that a child may have chosen, fit for a terminal or a log."""
+    return one_line(os.fsencode(path).decode(errors="replace"), _MAX_SHOWN)
+
+
+def store_path(group: str, name: PurePath) -> PurePath:
+    """Return where a side keeps a store."""
+    if group == MAIN:
+        return name
+    return PurePath(STORES_FOLDER, group, name.relative_to(STORAGE))
+
+
+def file_path(group: str, name: PurePath) -> PurePath:
+    """Return where a side keeps a file that is no store."""
+    return name if group == MAIN else PurePath(PRIVATE_FOLDER, group, name)
+
+
+def _root(path: PurePath) -> PurePath:
+    """Return the deepest folder around a path that only main or the user can make."""
+    for folder in (PurePath(STORES_FOLDER), PurePath(PRIVATE_FOLDER)):
+        if path.is_relative_to(folder):
+            return PurePath(*path.parts[: len(folder.parts) + 1])
+    return STORAGE if path.is_relative_to(STORAGE) else PurePath()
+
+
+def is_shared(path: PurePath) -> bool:
+    """Return whether a path is a folder in which any integration may keep files."""
+    return path == _root(path) or path.name == STORAGE_DIR
+
+
+def _steps(path: PurePath) -> list[PurePath]:
+    """Return a path and the folders around it, innermost first, without its root."""
+    return [path, *path.parents][: len(path.parts) - len(_root(path).parts)]
+
+
+class Files:
+    """The files of one config folder."""
+
+    def __init__(self, config_dir: Path) -> None:
+        """Name the folder."""
+        self.config_dir = config_dir
+
+    def _mode(self, path: PurePath) -> int:
+        try:
+            return (self.config_dir / path).lstat().st_mode
+        except FileNotFoundError, NotADirectoryError:
+            return 0
+
+    def obstacle(self, path: PurePath) -> PurePath | None:
+        """Return the link or file that lies where a path needs a folder, if any."""
+        for folder in reversed(_steps(path)[1:]):
+            if (mode := self._mode(folder)) and not stat.S_ISDIR(mode):
+                return folder
+        return None
+
+    def exists(self, path: PurePath) -> bool:
+        """Return whether anything is there, and not behind a link."""
+        return not self.obstacle(path) and bool(self._mode(path))
+
+    def is_file(self, path: PurePath) -> bool:
+        """Return whether a regular file is there."""
+        return not self.obstacle(path) and stat.S_ISREG(self._mode(path))
+
+    def is_folder(self, path: PurePath) -> bool:
+        """Return whether a folder is there."""
+        if path == _root(path):
+            return (self.config_dir / path).is_dir()
+        return not self.obstacle(path) and stat.S_ISDIR(self._mode(path))
+
+    def size(self, path: PurePath) -> int:
+        """Return a file's size."""
+        return (self.config_dir / path).lstat().st_size
+
+    def listing(self, path: PurePath) -> list[str]:
+        """Return the names in a folder, and none for anything else."""
+        if not self.is_folder(path):
+            return []
+        return sorted(each.name for each in (self.config_dir / path).iterdir())
+
+    def leaves(self, path: PurePath) -> Iterator[PurePath]:
+        """Give all at or below a path, except folders that hold something."""
+        todo = [path] if self.exists(path) else []
+        while todo:
+            path = todo.pop()
+            if names := self.listing(path):
+                todo += (path / name for name in reversed(names))
+            else:
+                yield path
+
+    def copy(self, source: PurePath, target: PurePath) -> None:
+        """Copy a file or an empty folder, so that it outlasts a power cut."""
+        if obstacle := self.obstacle(source) or self.obstacle(target):
+            raise PlacementError(f"{shown(obstacle)} is no longer a folder")
+        new = self.config_dir / target
+        new.parent.mkdir(parents=True, exist_ok=True)
+        if self.is_folder(source):
+            new.mkdir()
+        else:
+            _copy_file(self.config_dir / source, new)
+        for folder in target.parents:
+            descriptor = os.open(self.config_dir / folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def remove(self, path: PurePath) -> None:
+        """Remove a file or an empty folder, and the folders that this empties."""
+        if self.obstacle(path):
+            return
+        if self.is_file(path):
+            (self.config_dir / path).unlink()
+        for folder in _steps(path):
+            with suppress(OSError):
+                (self.config_dir / folder).rmdir()
+
+
+def _copy_file(source: Path, target: Path) -> None:
+    def opener(path: str, flags: int) -> int:
+        return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+
+    with (
+        open(source, "rb", opener=opener) as old,
+        open(target, "xb", opener=opener) as new,
+    ):
+        shutil.copyfileobj(old, new)
+        new.flush()
+        status = os.fstat(old.fileno())
+        os.fchmod(new.fileno(), status.st_mode & 0o777)
+        os.utime(new.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
+        os.fsync(new.fileno())

@@ -1,0 +1,164 @@
+"""Moves an integration while Home Assistant runs.
+
+Between two groups that happens at once, with both stopped meanwhile. A move to or
+from main waits for the next start. Python cannot unload code, nor can anything undo
+an `async_setup`, so an integration that left main would go on running there. And
+main reads its restore state, and loads each integration, only once.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
+from homeassistant.helpers import entity_registry as er
+
+from ..const import DOMAIN, MAIN
+from ..errors import PlacementError
+from ..placement import Placement
+from ..stand_in import DATA_STAND_INS
+from . import notices
+from .choice import choose
+from .journal import Journal, locked
+from .plan import Plan, make_plan
+from .restore import Rows
+
+if TYPE_CHECKING:
+    from ..manager import SandboxManager
+
+
+class Mover:
+    """Makes one move at a time."""
+
+    def __init__(self, hass: HomeAssistant, manager: SandboxManager) -> None:
+        """Take the manager, whose groups a move stops and starts."""
+        self._hass = hass
+        self._manager = manager
+        self._stand_ins = hass.data[DATA_STAND_INS].by_domain
+        self._placer = hass.data[DATA_STAND_INS].placer
+        self.lock = asyncio.Lock()
+
+    async def async_assign(
+        self, domain: str, group: str, files: list[str]
+    ) -> dict[str, Any]:
+        """Move an integration, or have it moved at the next start. Say which."""
+        try:
+            # A caller who goes away must not leave two groups stopped.
+            return await asyncio.shield(
+                self._hass.async_create_task(self._async_assign(domain, group, files))
+            )
+        except (HomeAssistantError, OSError) as err:
+            is_refusal = isinstance(err, PlacementError)
+            raise (ServiceValidationError if is_refusal else HomeAssistantError)(
+                translation_domain=DOMAIN,
+                translation_key="cannot_move",
+                translation_placeholders={"integration": domain, "cause": str(err)},
+            ) from err
+
+    async def _async_assign(
+        self, domain: str, group: str, files: list[str]
+    ) -> dict[str, Any]:
+        run = self._hass.async_add_executor_job
+        async with self.lock:
+            if self._hass.is_stopping:
+                raise PlacementError("Home Assistant is stopping")
+            placements = await run(choose, self._placer, domain, group)
+            sides = await run(self._sides, placements)
+            # Nothing is stopped for a move that would be refused.
+            plan = await run(self._plan, placements, files, self._rows(placements))
+            if sides == {group} and not files and not plan.sources:
+                await run(self._carry_out, placements, files, {})
+            elif MAIN in (*sides, group) or sides == {group}:
+                await run(self._request, domain, group, files)
+                notices.async_withdraw(self._hass, domain)
+                notices.async_show_waiting(self._hass, domain, group)
+                return {"restart_required": True, **plan.summary()}
+            else:
+                plan = await self._async_move(placements, sides, group, files)
+            for each in placements:
+                notices.async_withdraw(self._hass, each)
+            return {"restart_required": False, **plan.summary()}
+
+    async def _async_move(
+        self,
+        placements: Mapping[str, Placement],
+        sides: set[str],
+        group: str,
+        files: list[str],
+    ) -> Plan:
+        supervisors = {
+            name: self._manager.async_supervisor(name) for name in (*sides, group)
+        }
+        async with AsyncExitStack() as pauses:
+            for supervisor in supervisors.values():
+                await pauses.enter_async_context(supervisor.async_paused())
+            try:
+                return await self._hass.async_add_executor_job(
+                    self._carry_out, placements, files, self._rows(placements)
+                )
+            finally:
+                # Even after an error, the stored placement says where the data is.
+                for domain in placements.keys() & self._stand_ins.keys():
+                    if self._placer.placed[domain].group == group:
+                        stand_in = self._stand_ins[domain]
+                        stand_in.supervisor.hand_over(stand_in, supervisors[group])
+
+    def _rows(self, placements: Mapping[str, Placement]) -> dict[str, Rows]:
+        registry = er.async_get(self._hass)
+        rows: list[er.RegistryEntry | er.DeletedRegistryEntry] = [
+            *registry.deleted_entities.values(),
+            *registry.entities.values(),
+        ]
+        return {
+            domain: {row.id: row.entity_id for row in rows if row.platform == domain}
+            for domain in placements
+        }
+
+    def _sides(self, placements: Mapping[str, Placement]) -> set[str]:
+        """Return where these integrations run now, having stored that."""
+        placer = self._placer
+        current = {
+            folder.name: placer.place_folder(folder)
+            for folder in filter(None, map(placer.find, placements))
+        }
+        # Until the hook is in force, main runs everything.
+        on_main = {
+            domain
+            for domain in placements
+            if domain in self._hass.config.components and domain not in self._stand_ins
+        }
+        placer.keep({k: v for k, v in current.items() if k not in on_main})
+        return {
+            MAIN if domain in on_main else placer.placed[domain].group
+            for domain in placements
+        }
+
+    def _plan(
+        self,
+        placements: Mapping[str, Placement],
+        files: list[str],
+        rows: Mapping[str, Rows],
+    ) -> Plan:
+        named = Journal(self._placer.config_dir).named
+        return make_plan(self._placer, placements, named, files, rows)
+
+    def _carry_out(
+        self,
+        placements: Mapping[str, Placement],
+        files: list[str],
+        rows: Mapping[str, Rows],
+    ) -> Plan:
+        with locked(self._placer.config_dir):
+            journal = Journal(self._placer.config_dir)
+            journal.settle()
+            plan = make_plan(self._placer, placements, journal.named, files, rows)
+            journal.carry_out(plan, self._placer)
+        return plan
+
+    def _request(self, domain: str, group: str, files: list[str]) -> None:
+        with locked(self._placer.config_dir):
+            journal = Journal(self._placer.config_dir)
+            journal.requests[domain] = {"group": group, "files": files}
+            journal.save()

@@ -1,0 +1,56 @@
+"""Tells the user about moves that wait for a start, and what became of them."""
+
+from homeassistant.components import persistent_notification
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import issue_registry as ir
+
+from ..const import DOMAIN
+from ..markdown import code
+from .at_start import Outcomes
+
+# More than a reader of one notification would take in. The log has them all.
+_MAX_LINES = 100
+
+
+@callback
+def async_show_waiting(hass: HomeAssistant, domain: str, group: str) -> None:
+    """Ask for the restart that completes a move."""
+    _async_raise(hass, "move_waiting", domain, group=group)
+
+
+@callback
+def async_withdraw(hass: HomeAssistant, domain: str) -> None:
+    """Withdraw what was said about an integration's earlier moves."""
+    for key in ("move_waiting", "move_failed"):
+        ir.async_delete_issue(hass, DOMAIN, f"{key}_{domain}")
+
+
+@callback
+def async_show_outcomes(hass: HomeAssistant, outcomes: Outcomes) -> None:
+    """List what each move at this start carried, or why it failed."""
+    for domain, (group, cause) in outcomes.failed.items():
+        _async_raise(hass, "move_failed", domain, group=group, cause=code(cause))
+    for domain, plan in outcomes.made.items():
+        lines = [f"- {code(line)}" for line in plan.lines()]
+        if len(lines) > _MAX_LINES:
+            lines[_MAX_LINES:] = ["- …"]
+        persistent_notification.async_create(
+            hass,
+            "\n".join(lines),
+            f"Moved {domain} to {plan.group}",
+            f"{DOMAIN}_moved_{domain}",
+        )
+
+
+@callback
+def _async_raise(hass: HomeAssistant, key: str, domain: str, **words: str) -> None:
+    ir.async_create_issue(
+        hass,
+        DOMAIN,
+        f"{key}_{domain}",
+        is_fixable=False,
+        issue_domain=domain,
+        severity=ir.IssueSeverity.WARNING,
+        translation_key=key,
+        translation_placeholders={"integration": domain, **words},
+    )

@@ -1,0 +1,273 @@
+"""Works out what a move carries. It changes nothing.
+
+A move overwrites nothing. What another has a claim to stays where it is, and a file
+of the integration's own that differs between the two sides stops the move.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+import filecmp
+import json
+from pathlib import PurePath
+from typing import Any
+
+from sandbox_protocol.limits import MAX_FRAME_BYTES
+
+from .. import limits
+from ..const import MAIN
+from ..errors import PlacementError
+from ..placement import Placement, Placer
+from ..placement.store import load_rows
+from .claims import Claims
+from .files import STORAGE, Files, file_path, shown, store_path
+from .restore import RestoreFile, Rows
+
+# A store travels in one frame, together with its key.
+_MAX_STORE_BYTES = MAX_FRAME_BYTES - 1024
+
+
+@dataclass
+class Plan:
+    """One move, of one or more integrations to one side."""
+
+    group: str
+    placements: Mapping[str, Placement]
+    named: dict[str, list[str]]
+    """Each integration's files that the user has named, now or before."""
+    sources: dict[PurePath, PurePath] = field(default_factory=dict)
+    """What is carried, by where it goes."""
+    present: set[PurePath] = field(default_factory=set)
+    """Where the same content lies already."""
+    rows: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The rows whose restore state is carried, by the side that they leave."""
+    restored: list[str] = field(default_factory=list)
+    left: dict[PurePath, str] = field(default_factory=dict)
+    """What stays behind, and why."""
+
+    def summary(self) -> dict[str, Any]:
+        """Return what the move does, for an API client."""
+        return {
+            "integrations": list(self.placements),
+            "files": [
+                {"from": shown(source), "to": shown(target)}
+                for target, source in self.sources.items()
+            ],
+            "restore_state": self.restored,
+            "left": [
+                {"path": shown(path), "reason": why} for path, why in self.left.items()
+            ],
+        }
+
+    def lines(self) -> list[str]:
+        """Return what the move did, for a person."""
+        return [
+            *(f"{domain} runs in {self.group}." for domain in self.placements),
+            *(f"Carried {shown(s)} to {shown(t)}" for t, s in self.sources.items()),
+            *(f"Carried the restore state of {each}" for each in self.restored),
+            *(f"Left {shown(path)}: {why}" for path, why in self.left.items()),
+        ]
+
+
+def make_plan(
+    placer: Placer,
+    placements: Mapping[str, Placement],
+    named: Mapping[str, list[str]],
+    files: Collection[str] = (),
+    rows: Mapping[str, Rows] | None = None,
+) -> Plan:
+    """Plan a move, or raise if it cannot be made.
+
+    `files` are further files of the first integration, and `named` those of earlier
+    moves. `rows` are each integration's, where the stored ones may be out of date.
+    """
+    first, placement = next(iter(placements.items()))
+    planner = _Planner(placer, Plan(placement.group, placements, dict(named)))
+    if files:
+        planner.add_named(first, [_name(each) for each in files])
+    rows = load_rows(placer.config_dir) if rows is None else rows
+    for domain in placements:
+        planner.add(domain, rows.get(domain, {}))
+    planner.check_quota()
+    planner.note_leftovers()
+    return planner.plan
+
+
+def _name(text: str) -> PurePath:
+    name = PurePath(text)
+    if name.is_absolute() or not name.parts or ".." in name.parts or "\0" in text:
+        raise PlacementError(f"{text!r} is not a path within the config folder")
+    return name
+
+
+class _Planner:
+    def __init__(self, placer: Placer, plan: Plan) -> None:
+        self.plan = plan
+        self._placer = placer
+        self._files = Files(placer.config_dir)
+        self._claims = Claims(placer, plan.named)
+        self._seen: set[PurePath] = set()
+
+    def _side(self, domain: str) -> str:
+        # A place is stored before an integration is first set up in a sandbox.
+        placed = self._placer.placed.get(domain)
+        return placed.group if placed else MAIN
+
+    def add_named(self, domain: str, names: list[PurePath]) -> None:
+        """Check the files that the user names. One forgotten on main can follow."""
+        side = self._side(domain)
+        if is_late := side == self.plan.group:
+            if side == MAIN:
+                raise PlacementError(f"{domain} is on main, so no file can move")
+            side = MAIN
+        for name in names:
+            if why := self._objection(name, domain, side, is_named=True):
+                raise PlacementError(f"{shown(name)} cannot move: {why}")
+            if not self._find(side, name):
+                raise PlacementError(f"There is no {shown(name)} in {side}")
+            if is_late:
+                self._carry(name, domain, side, is_named=True)
+        known = {*self.plan.named.get(domain, ()), *map(str, names)}
+        self.plan.named[domain] = sorted(known)
+
+    def add(self, domain: str, rows: Rows) -> None:
+        """Add an integration's files and restore state."""
+        if (side := self._side(domain)) == self.plan.group:
+            return
+        for name in map(PurePath, self.plan.named.get(domain, ())):
+            self._carry(name, domain, side, is_named=True)
+        for name in self._names(side):
+            if self._claims.is_named_after(name, domain):
+                self._carry(name, domain, side, is_named=False)
+        if rows:
+            self.plan.rows.setdefault(side, {}).update(rows)
+            states = RestoreFile(self._placer.config_dir, side).states_of(rows)
+            self.plan.restored += sorted(each["state"]["entity_id"] for each in states)
+
+    def _names(self, side: str) -> list[PurePath]:
+        """Return the names in a side's config folder and `.storage`."""
+        listing = self._files.listing
+        in_storage = {
+            *listing(file_path(side, STORAGE)),
+            *listing(store_path(side, STORAGE)),
+        }
+        return [
+            *(STORAGE / each for each in sorted(in_storage)),
+            *map(PurePath, listing(file_path(side, PurePath()))),
+        ]
+
+    def _find(self, side: str, name: PurePath) -> list[PurePath]:
+        """Return the store and the file that a side has under a name."""
+        stores = [store_path(side, name)] if STORAGE in name.parents else []
+        paths = dict.fromkeys([*stores, file_path(side, name)])
+        return list(filter(self._files.exists, paths))
+
+    def _objection(
+        self, name: PurePath, domain: str, side: str, is_named: bool
+    ) -> str | None:
+        if why := self._claims.objection(name, domain, is_named):
+            return why
+        if MAIN in (side, self.plan.group) and self._claims.is_included(name):
+            return "configuration.yaml includes it"
+        return None
+
+    def _carry(self, top: PurePath, domain: str, side: str, is_named: bool) -> None:
+        plan, files = self.plan, self._files
+        for path in self._find(side, top):
+            if path in self._seen:
+                continue
+            if why := self._objection(top, domain, side, is_named):
+                plan.left[path] = why
+                continue
+            # It may have been noted as this integration's while another was planned.
+            plan.left.pop(path, None)
+            for source in files.leaves(path):
+                if source in self._seen:
+                    continue
+                name = top / source.relative_to(path)
+                if why := self._objection(name, domain, side, is_named):
+                    plan.left[source] = why
+                elif not (files.is_file(source) or files.is_folder(source)):
+                    plan.left[source] = "it is a link or a special file"
+                elif self._claims.is_pinned(source):
+                    plan.left[source] = "an entry names it by its full path"
+                else:
+                    self._add_file(source, self._target(side, name, source))
+            self._seen.add(path)
+
+    def _target(self, side: str, name: PurePath, source: PurePath) -> PurePath:
+        is_store = STORAGE in name.parents and (
+            self._looks_like_store(source)
+            if side == MAIN
+            else source == store_path(side, name)
+        )
+        return (store_path if is_store else file_path)(self.plan.group, name)
+
+    def _looks_like_store(self, path: PurePath) -> bool:
+        """On main, stores lie among other files. Only their envelope tells."""
+        if not self._files.is_file(path):
+            return False
+        with (self._placer.config_dir / path).open("rb") as file:
+            if not file.peek().lstrip().startswith(b"{"):
+                return False
+            try:
+                is_store = {"version", "key", "data"} <= json.load(file).keys()
+            except RecursionError, ValueError:
+                return False
+        if is_store and self._files.size(path) > _MAX_STORE_BYTES:
+            raise PlacementError(f"{shown(path)} is too large a store for a sandbox")
+        return bool(is_store)
+
+    def _add_file(self, source: PurePath, target: PurePath) -> None:
+        plan, files = self.plan, self._files
+        # A group can have a store and a file of one name, and main cannot.
+        if clash := next(
+            (each for each in (target, *target.parents) if each in plan.sources), None
+        ):
+            plan.left[source] = f"{shown(plan.sources[clash])} takes its place"
+            return
+        if files.exists(target) and self._is_same(source, target):
+            plan.present.add(target)
+        elif obstacle := target if files.exists(target) else files.obstacle(target):
+            raise PlacementError(
+                f"{shown(obstacle)} is in the way of {shown(source)}, and a move"
+                " overwrites nothing. Remove the one that you do not need"
+            )
+        self._seen.add(source)
+        plan.sources[target] = source
+
+    def _is_same(self, one: PurePath, other: PurePath) -> bool:
+        if self._files.is_folder(one):
+            return self._files.is_folder(other)
+        root = self._placer.config_dir
+        filecmp.clear_cache()
+        return self._files.is_file(other) and filecmp.cmp(
+            root / one, root / other, shallow=False
+        )
+
+    def check_quota(self) -> None:
+        """Refuse to fill a group so far that none of its stores could be saved."""
+        if (group := self.plan.group) == MAIN:
+            return
+        root = store_path(group, STORAGE)
+        new = {t: s for t, s in self.plan.sources.items() if t.is_relative_to(root)}
+        stores = ({each: each for each in self._files.leaves(root)} | new).values()
+        if new and (
+            len(stores) > limits.MAX_STORES_PER_GROUP
+            or sum(map(self._files.size, stores)) > limits.MAX_STORE_BYTES_PER_GROUP
+        ):
+            raise PlacementError(f"The stores would not fit the quota of {group}")
+
+    def note_leftovers(self) -> None:
+        """Name what stays in a group that the move empties, as it may be needed."""
+        plan = self.plan
+        accounted = {*plan.sources.values(), *plan.left}
+        accounted |= {folder for each in accounted for folder in each.parents}
+        for side, members in self._placer.groups().items():
+            if side == plan.group or not plan.placements.keys() >= set(members):
+                continue
+            for name in self._names(side):
+                if self._claims.objection(name, members[0], is_named=True):
+                    continue
+                for path in self._find(side, name):
+                    if path not in accounted:
+                        plan.left[path] = "it is named after no integration that moved"
