@@ -12,6 +12,7 @@ CUSTOM: Final = "custom"
 
 # Under the config folder.
 PLACEMENTS_FILE: Final = ".storage/sandbox.placements"
+MOVES_FILE: Final = ".storage/sandbox.moves"
 STORES_FOLDER: Final = ".storage/sandbox"
 PRIVATE_FOLDER: Final = "sandbox"
 REQUIREMENTS_FOLDER: Final = ".cache/sandbox"

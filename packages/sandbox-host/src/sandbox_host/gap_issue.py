@@ -24,7 +24,7 @@ class GapIssue:
         """Start with what placement found."""
         self._hass = hass
         self._domain = integration.domain
-        self._group = group
+        self.group = group
         self._gaps = dict.fromkeys(known)
         self._cut_short = False
 
@@ -55,7 +55,7 @@ class GapIssue:
             translation_key="gaps",
             translation_placeholders={
                 "integration": self._domain,
-                "group": self._group,
+                "group": self.group,
                 "gaps": "\n".join([*lines, "- …"] if self._cut_short else lines),
             },
         )

@@ -37,6 +37,7 @@ from .const import DOMAIN, MAIN
 from .errors import PlacementError, SandboxUnavailableError
 from .flow_handlers import config_flow_for
 from .gap_issue import GapIssue
+from .moving.at_start import DATA_OUTCOMES, complete_moves
 from .placement import Placer
 from .placement.rules import is_runtime
 from .platform_modules import PLATFORMS, PlatformModule
@@ -65,7 +66,7 @@ class StandIns:
 DATA_STAND_INS: HassKey[StandIns] = HassKey("sandbox.stand_ins")
 
 
-def stand_ins_of(hass: HomeAssistant) -> StandIns:
+def stand_ins_of(hass: HomeAssistant, is_boot: bool = False) -> StandIns:
     """Return the stand-ins, reading the records on first use. This blocks."""
     if DATA_STAND_INS not in hass.data:
         if gone := verify():
@@ -76,19 +77,23 @@ def stand_ins_of(hass: HomeAssistant) -> StandIns:
         config = entries_seam.yaml_config(hass)
         platforms = conf_util.extract_platform_integrations(config, BASE_PLATFORMS)
         custom = sys.modules.get(PACKAGE_CUSTOM_COMPONENTS)
-        placer = Placer(
-            Path(hass.config.config_dir),
-            custom_folders=map(Path, custom.__path__) if custom else None,
+        config_dir = Path(hass.config.config_dir)
+        new_placer = partial(
+            Placer,
+            config_dir,
+            custom_folders=list(map(Path, custom.__path__)) if custom else None,
             in_yaml={*map(cv.domain_key, config)}.union(*platforms.values()),
         )
-        hass.data[DATA_STAND_INS] = stand_ins = StandIns(placer)
+        if is_boot:
+            hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)
+        hass.data[DATA_STAND_INS] = stand_ins = StandIns(new_placer())
         entries_seam.open_entries(hass, stand_ins.by_domain)
     return hass.data[DATA_STAND_INS]
 
 
 def place_integration(hass: HomeAssistant, integration: Integration) -> None:
     """Turn a newly resolved integration into its stand-in, unless it is main's."""
-    stand_ins = stand_ins_of(hass)
+    stand_ins = stand_ins_of(hass, is_boot=True)
     domain = integration.domain
     folder = integration.file_path
     present = stand_ins.by_domain.get(domain)

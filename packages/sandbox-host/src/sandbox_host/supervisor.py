@@ -8,7 +8,8 @@ Any exit that main did not ask for is a crash, and so is a start that fails.
 
 import asyncio
 from collections import deque
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 import contextvars
 from enum import StrEnum
 import logging
@@ -95,6 +96,7 @@ class Supervisor:
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Condition()
         self._cause = ""
+        self._is_paused = False
 
     @property
     def pid(self) -> int | None:
@@ -104,23 +106,30 @@ class Supervisor:
     async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
         """Return the bridge to a running process that hosts an integration."""
         self.stand_ins[stand_in.domain] = stand_in
-        if self._task is None and not self.hass.is_stopping:
+        if self._task is None and not self._must_end:
             self.state = GroupState.STARTING
             # Not one of Home Assistant's tasks, which it waits for or cancels. And
             # in a context of its own, as it outlives the request that caused it.
             self._task = asyncio.create_task(
                 self._async_run(), context=contextvars.Context()
             )
+        await self._async_settle()
+        if self.bridge is None:
+            raise SandboxUnavailableError(self.group, self._cause or "it has stopped")
+        self.bridge.attach(stand_in)
+        return self.bridge
+
+    async def _async_settle(self) -> None:
         async with self._settled:
             await self._settled.wait_for(
                 lambda: (
                     self._is_up or self.state in (GroupState.FAILED, GroupState.STOPPED)
                 )
             )
-        if self.bridge is None:
-            raise SandboxUnavailableError(self.group, self._cause or "it has stopped")
-        self.bridge.attach(stand_in)
-        return self.bridge
+
+    @property
+    def _must_end(self) -> bool:
+        return self._is_paused or self.hass.is_stopping
 
     @property
     def _is_up(self) -> bool:
@@ -138,6 +147,42 @@ class Supervisor:
         self._cause = "Home Assistant is stopping"
         await self._async_enter(GroupState.STOPPED)
 
+    @asynccontextmanager
+    async def async_paused(self) -> AsyncIterator[None]:
+        """Stop the process in an orderly way, and afterwards run its entries again."""
+        await self._async_settle()
+        self._is_paused = True
+        try:
+            if task := self._task:
+                if self.bridge and self._process:
+                    await self._process.async_ask_to_stop()
+                    if self.bridge:
+                        self.bridge.channel.close()
+                else:
+                    task.cancel()
+                await asyncio.wait((task,))
+            self._task, self._cause = None, "an integration is moving"
+            self._interrupt_entries()
+            await self._async_enter(GroupState.STOPPED)
+            yield
+        finally:
+            self._is_paused = False
+            # The stores have changed behind the back of their quota.
+            self.folders = GroupFolders(self.hass.config.config_dir, self.group)
+            ir.async_delete_issue(self.hass, DOMAIN, f"failed_{self.group}")
+            if not self.hass.is_stopping:
+                self._recover()
+
+    @callback
+    def hand_over(self, stand_in: StandIn, other: Supervisor) -> None:
+        """Give an integration to another group. Both must be paused."""
+        stand_in.group = stand_in.gaps.group = other.group
+        if self.stand_ins.pop(stand_in.domain, None):
+            other.stand_ins[stand_in.domain] = stand_in
+        for entity_id, domain in list(self.lost_states.items()):
+            if domain == stand_in.domain:
+                other.lost_states[entity_id] = self.lost_states.pop(entity_id)
+
     async def _async_enter(self, state: GroupState) -> None:
         self.state = state
         async with self._settled:
@@ -147,7 +192,8 @@ class Supervisor:
         budget = CrashBudget()
         while True:
             uptime = await self._async_run_once()
-            if self.hass.is_stopping:
+            if self._must_end:
+                await self._async_enter(GroupState.STOPPED)
                 return
             self.crash_count += 1
             self._interrupt_entries()
@@ -190,7 +236,7 @@ class Supervisor:
             await process.async_end()
             self._process = None
         self._cause = process.explain(problem)
-        if not self.hass.is_stopping:
+        if not self._must_end:
             _LOGGER.error(
                 "Sandbox %s crashed: %s%s", self.group, self._cause, process.output
             )
