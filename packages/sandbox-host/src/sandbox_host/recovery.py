@@ -1,4 +1,4 @@
-"""What a crash interrupts, and how the group's next process takes it up."""
+"""What a crash or a move interrupts, and how the group's next process takes it up."""
 
 import asyncio
 from typing import TYPE_CHECKING, Any
@@ -26,12 +26,14 @@ _RUNNING = (ConfigEntryState.LOADED, ConfigEntryState.FAILED_UNLOAD)
 
 
 class Recovery:
-    """Carries one group's work from a process that crashed to the next."""
+    """Carries one group's work from a process that ended to the next."""
 
     def __init__(self, supervisor: Supervisor) -> None:
         """Start with nothing interrupted."""
         self._supervisor = supervisor
         self._hass = supervisor.hass
+        self.is_due = False
+        """Whether the next process has something to take up."""
         self._needing_reauth: set[str] = set()
         self._discoveries: list[tuple[str, ConfigFlowContext, Any]] = []
 
@@ -51,6 +53,7 @@ class Recovery:
     @callback
     def async_interrupt(self, error: HomeAssistantError) -> None:
         """Show that the entries have stopped running, and will be set up again."""
+        self.is_due = True
         for entry in self._entries():
             # Setting up again is also what asks for reauthentication again.
             if entry.state in _RUNNING or (
@@ -80,6 +83,7 @@ class Recovery:
             await asyncio.wait(tasks, timeout=RECOVERY_SECONDS)
         if bridge.channel.is_closed:
             return
+        self.is_due = False
         bridge.async_recovered()
         discoveries, self._discoveries = self._discoveries, []
         for discovery in discoveries:

@@ -68,7 +68,7 @@ class GapReporter(Feature):
         while frame:
             if (domain := _component_of(frame)) in hosted:
                 return domain
-            if domain in PRIVATE:
+            if domain in PRIVATE and domain != persistent_notification.DOMAIN:
                 return None
             frame = frame.f_back
         return None

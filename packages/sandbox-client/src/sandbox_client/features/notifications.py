@@ -27,6 +27,7 @@ class NotificationMirror(Feature):
                 continue
             message = Notification(notification_id=str(key))
             if change is not pn.UpdateType.REMOVED:
+                message.integration = self.features.gaps.blame() or ""
                 message.message = str(each["message"])
                 if each["title"] is not None:
                     message.title = str(each["title"])

@@ -43,8 +43,8 @@ if TYPE_CHECKING:
 
 _LOGGER = logging.getLogger(__name__)
 
-# By group, and in the order of attaching, which is the order in which triggers fire.
-_WANTED: HassKey[dict[str, dict[Attachment, None]]] = HassKey("sandbox.attachments")
+# In the order of attaching, which is the order in which triggers fire.
+_WANTED: HassKey[dict[Attachment, None]] = HassKey("sandbox.attachments")
 
 # An empty target is an error, but an area with nothing in it is not.
 _NOTHING = {"label_id": ["sandbox_nothing"]}
@@ -62,8 +62,7 @@ class Attachment(ABC):
         self._link: tuple[SandboxBridge, int] | None = None
         self._sent: ConfigType = {}
         self._attaching = asyncio.Lock()
-        groups = self.hass.data.setdefault(_WANTED, {})
-        self._wanted = groups.setdefault(self.stand_in.group, {})
+        self._wanted = self.hass.data.setdefault(_WANTED, {})
         self._wanted[self] = None
 
     @abstractmethod
@@ -206,8 +205,11 @@ class AttachmentKeeper(Feature):
         """Start with nothing attached."""
         self._held: dict[int, Attachment] = {}
         self._handles = count(1)
-        groups = self.hass.data.setdefault(_WANTED, {})
-        self._wanted = groups.setdefault(self.bridge.supervisor.group, {})
+
+    def _wanted(self) -> list[Attachment]:
+        group = self.bridge.supervisor.group
+        wanted = self.hass.data.get(_WANTED, ())
+        return [each for each in wanted if each.stand_in.group == group]
 
     def start(self) -> None:
         """Attach again what the last process had."""
@@ -219,7 +221,7 @@ class AttachmentKeeper(Feature):
         self.listen(ar.EVENT_AREA_REGISTRY_UPDATED, self._on_registry)
         self.listen(dr.EVENT_DEVICE_REGISTRY_UPDATED, self._on_registry)
         self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_registry)
-        for attachment in list(self._wanted):
+        for attachment in self._wanted():
             attachment.async_resume()
 
     async def async_close(self) -> None:
@@ -246,7 +248,7 @@ class AttachmentKeeper(Feature):
     @callback
     def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
         if entry.state is ConfigEntryState.LOADED:
-            for attachment in list(self._wanted):
+            for attachment in self._wanted():
                 if attachment.stand_in.domain == entry.domain:
                     attachment.async_resume()
 

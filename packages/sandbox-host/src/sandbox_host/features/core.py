@@ -47,7 +47,7 @@ class CoreLeader(Feature):
         """Catch the child up, and keep it so."""
         self.channel.push(self._config())
         self.listen(EVENT_CORE_CONFIG_UPDATE, self._on_config_update)
-        if not self.bridge.supervisor.crash_count:
+        if not self.bridge.supervisor.recovery.is_due:
             self._lead_run_state()
 
     def recovered(self) -> None:

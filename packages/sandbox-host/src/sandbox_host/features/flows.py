@@ -52,12 +52,15 @@ class SerialisedForm(Selector[Any]):
     selector_type = "sandbox"
 
     def __init__(self, fields: Any) -> None:
+        """Keep the fields."""
         self.config = fields
 
     def __call__(self, data: Any) -> Any:
+        """Accept any input."""
         return data
 
     def serialize(self) -> Any:
+        """Return the fields."""
         return self.config
 
 

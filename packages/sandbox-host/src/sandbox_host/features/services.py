@@ -52,8 +52,13 @@ class ServiceMirror(Feature):
 
     def _remove(self, key: tuple[str, str]) -> None:
         self._registered.discard(key)
-        if (own := self._actions.pop(key, None)) and own is self._present(key):
+        if self._is_registered(key):
             self.hass.services.async_remove(*key)
+        self._actions.pop(key, None)
+
+    def _is_registered(self, key: tuple[str, str]) -> bool:
+        """Return whether an action's handler is still the one that this group set."""
+        return key in self._actions and self._actions[key][1] is self._present(key)
 
     def _on_register(self, message: pb.RegisterService) -> None:
         stand_in = self.bridge.own_integration(message.integration)
@@ -62,7 +67,7 @@ class ServiceMirror(Feature):
         is_own = (domain == "notify" and not name.startswith(_MAINS_NOTIFIERS)) or (
             domain == stand_in.domain and stand_in.has_namespace
         )
-        if not is_own or self._present(key) not in (None, self._actions.get(key)):
+        if not is_own or (self._present(key) and not self._is_registered(key)):
             stand_in.gaps.async_add("registering the action", f"{domain}.{name}")
             return
         if message.HasField("description") and key in self._registered:
@@ -81,7 +86,7 @@ class ServiceMirror(Feature):
         )
         self._registered.add(key)
         if service := self._present(key):
-            self._actions[key] = service
+            self._actions[key] = (stand_in.domain, service)
 
     def _on_remove(self, message: pb.RemoveService) -> None:
         self._remove((message.domain, message.service))

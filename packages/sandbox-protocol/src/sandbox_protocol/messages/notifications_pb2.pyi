@@ -25,19 +25,23 @@ class Notification(google.protobuf.message.Message):
     NOTIFICATION_ID_FIELD_NUMBER: builtins.int
     MESSAGE_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
+    INTEGRATION_FIELD_NUMBER: builtins.int
     notification_id: builtins.str
     message: builtins.str
     """Without a message, the notification is dismissed."""
     title: builtins.str
+    integration: builtins.str
+    """Up only: the integration that put it up, if the child can tell."""
     def __init__(
         self,
         *,
         notification_id: builtins.str = ...,
         message: builtins.str | None = ...,
         title: builtins.str | None = ...,
+        integration: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_message", b"_message", "_title", b"_title", "message", b"message", "title", b"title"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_message", b"_message", "_title", b"_title", "message", b"message", "notification_id", b"notification_id", "title", b"title"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_message", b"_message", "_title", b"_title", "integration", b"integration", "message", b"message", "notification_id", b"notification_id", "title", b"title"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_message", b"_message"]) -> typing.Literal["message"] | None: ...
     @typing.overload
