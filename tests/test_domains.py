@@ -11,6 +11,7 @@ DATA = {
     "calendar.get_events": [
         {"start_date_time": "2040-01-01 00:00", "duration": "24:00"}
     ],
+    "camera.snapshot": [{"filename": "www/still.jpg"}],
     "climate.set_fan_mode": [{"fan_mode": "a"}, {"fan_mode": "wrong"}],
     "climate.set_humidity": [{"humidity": 50}, {"humidity": 5}],
     "climate.set_hvac_mode": [{"hvac_mode": "off"}],
@@ -31,6 +32,7 @@ DATA = {
     "fan.set_preset_mode": [{"preset_mode": "a"}, {"preset_mode": "wrong"}],
     "humidifier.set_humidity": [{"humidity": 50}, {"humidity": 70}],
     "humidifier.set_mode": [{"mode": "a"}],
+    "image.snapshot": [{"filename": "www/picture.jpg"}],
     "light.toggle": [{}, {"entity_id": "light.own_toggle", "brightness": 5}],
     "light.turn_on": [
         {"color_name": "red"},
@@ -61,6 +63,15 @@ DATA = {
     "siren.turn_on": [{"tone": "a"}, {"tone": "wrong"}],
     "text.set_value": [{"value": "b"}, {"value": "1"}],
     "time.set_value": [{"time": "05:06:07"}],
+    "timer_list.create_timer": [{"name": "Tea", "duration": 60}],
+    **{
+        f"timer_list.{name}_time": [{"timer_id": "1", "duration": 60}]
+        for name in ("add", "subtract")
+    },
+    **{
+        f"timer_list.{name}_timer": [{"timer_id": "1"}]
+        for name in ("cancel", "finish", "pause", "remove", "unpause")
+    },
     "todo.add_item": [{"item": "b", "due_date": "2040-02-03"}],
     "todo.remove_item": [{"item": "a"}],
     "todo.update_item": [{"item": "a", "rename": "b"}],
@@ -78,6 +89,8 @@ WITHOUT_TARGET = {
     "notify.persistent_notification",
     *(f"scene.{name}" for name in ("apply", "create", "delete", "reload")),
 }
+# These use main's `stream`, which needs PyAV, and ask the entity only for its source.
+STREAMING = {"camera.play_stream", "camera.record"}
 ALARM_CODE = {"code": "1"}
 
 
@@ -98,7 +111,7 @@ async def test_every_action_of_every_domain(kit, snapshot):
             for name, description in (
                 actions.items() if domain in ENTITY_DOMAINS else ()
             ):
-                if (action := f"{domain}.{name}") in WITHOUT_TARGET:
+                if (action := f"{domain}.{name}") in WITHOUT_TARGET | STREAMING:
                     continue
                 default = ALARM_CODE if domain == "alarm_control_panel" else {}
                 results[action] = [
@@ -122,6 +135,8 @@ async def test_every_action_of_every_domain(kit, snapshot):
 
 async def attempt(home, action, responds, data):
     target = {"entity_id": f"{action.partition('.')[0]}.it"}
+    if "filename" in data:
+        data = {"filename": str(home.config_dir / data["filename"])}
     try:
         return {
             "response": await home.call(
@@ -130,6 +145,33 @@ async def attempt(home, action, responds, data):
         }
     except CommandError as err:
         return {"error": err.error}
+
+
+async def edit_while_subscribed(home, see):
+    calls = await home.subscribe("subscribe_events", event_type="everything_call")
+    calendar, todo = {"entity_id": "calendar.it"}, {"entity_id": "todo.it"}
+    timers = {"entity_id": "timer_list.it"}
+    span = {"start": "2040-01-01T00:00:00Z", "end": "2040-01-02T00:00:00Z"}
+    live = {
+        "todo": await home.subscribe("todo/item/subscribe", **todo),
+        "calendar": await home.subscribe(
+            "calendar/event/subscribe", **calendar, **span
+        ),
+        "timer_list": await home.subscribe("timer_list/item/subscribe", **timers),
+    }
+    await eventually(lambda: all(live.values()))
+    for events in live.values():
+        events.clear()
+    trip = {"summary": "Trip", "dtstart": "2040-01-01", "dtend": "2040-01-02"}
+    await home.ws("todo/item/move", **todo, uid="1", previous_uid="2")
+    await home.ws("calendar/event/update", **calendar, uid="1", event=trip)
+    await home.ws("calendar/event/delete", **calendar, uid="1")
+    await home.call("timer_list.pause_timer", **timers, timer_id="1")
+    await eventually(lambda: all(live.values()))
+    for domain, events in live.items():
+        see(f"live {domain}", events[0])
+    made = [event["data"]["call"] for event in calls]
+    see("edits", [call for call in made if " get_events " not in call])
 
 
 async def test_queries_and_zones(kit):
@@ -147,6 +189,9 @@ async def test_queries_and_zones(kit):
             "weather/subscribe_forecast", entity_id="weather.it", forecast_type="daily"
         )
         see("forecast", await eventually(lambda: forecasts))
+        await home.call("homeassistant.update_entity", entity_id="weather.it")
+        see("pushed forecast", await eventually(lambda: forecasts[1:]))
+        await edit_while_subscribed(home, see)
 
         await home.ws("zone/create", name="Desert", latitude=10, longitude=20)
         await home.call("homeassistant.update_entity", entity_id="device_tracker.it")
@@ -155,6 +200,16 @@ async def test_queries_and_zones(kit):
     seen = await kit.twin(scenario, "everything")
 
     assert seen["forecast"][0]["forecast"][0]["temperature"] == 50
+    assert seen["pushed forecast"][0] == seen["forecast"][0]
+    assert [call.split()[1] for call in seen["edits"]] == [
+        "move_todo_item",
+        "update_event",
+        "delete_event",
+        "pause_timer",
+    ]
+    assert seen["live calendar"]["events"][0]["summary"] == "Lunch"
+    assert [item["summary"] for item in seen["live todo"]["items"]] == ["b", "a"]
+    assert seen["live timer_list"]["event_type"] == "paused"
     assert seen["tracker"]["state"] == "Desert"
     assert seen["tracker"]["attributes"]["in_zones"] == ["zone.desert"]
 
@@ -168,8 +223,9 @@ async def test_demo(kit):
             crossing = {
                 entity_id: value
                 for entity_id, value in snapshot[part].items()
-                # Demo's calendars are relative to the moment it starts.
-                if entity_id.partition(".")[0] in ENTITY_DOMAINS.keys() - {"calendar"}
+                # Demo's calendars are relative to its start, and its events random.
+                if entity_id.partition(".")[0]
+                in ENTITY_DOMAINS.keys() - {"calendar", "geo_location"}
             }
             see(part, crossing)
         if home.sandboxed:

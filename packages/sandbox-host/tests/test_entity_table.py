@@ -15,7 +15,8 @@ from pathlib import Path
 from homeassistant.helpers.entity import Entity
 import pytest
 
-from sandbox_host.features.proxy import proxy_class
+from sandbox_host.features.mixins import mixins_of
+from sandbox_host.features.proxy import ProxyEntity, proxy_class
 from sandbox_protocol.seams import missing
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
@@ -26,13 +27,14 @@ from sandbox_protocol.tables.entities import (
 )
 from sandbox_protocol.values import ValueCodec
 
-DOMAINS = """alarm_control_panel binary_sensor button calendar climate cover date
-    datetime device_tracker event fan humidifier lawn_mower light lock media_player
-    notify number remote scene select sensor siren switch text time todo update vacuum
-    valve water_heater weather"""
+DOMAINS = """air_quality alarm_control_panel binary_sensor button calendar camera
+    climate cover date datetime device_tracker event fan geo_location humidifier image
+    lawn_mower light lock media_player notify number remote scene select sensor siren
+    switch text time timer_list todo update vacuum valve water_heater weather"""
 
 # The proxy is a real entity on main, so it has these in its own right.
 MAINS_OWN = {
+    "async_remove",
     "async_set_context",
     "async_write_ha_state",
     "entity_id",
@@ -44,7 +46,9 @@ MAINS_OWN = {
 # Not marked final, yet no integration is meant to replace them.
 AS_GOOD_AS_FINAL = {
     "async_internal_added_to_hass",
+    "async_refresh_providers",
     "async_registry_entry_updated",
+    "close_webrtc_session",  # Replaced only along with the offer, and forwarded then.
     "convert_to_native_value",
 }
 
@@ -52,6 +56,7 @@ AS_GOOD_AS_FINAL = {
 NOT_ENTITIES = {
     "config",
     "entry",
+    "ex",
     "first_result",
     "hass.config.units",
     "instance",
@@ -151,7 +156,13 @@ def used_on_self(function, members):
 def holes(domain, base, spec):
     """Return what is asked of a proxy, and only the real entity could answer."""
     members = members_of(base)
-    provided = vars(proxy_class(base, spec, frozenset(), ())).keys() | MAINS_OWN
+    provided = MAINS_OWN.union(
+        *(
+            vars(cls)
+            for cls in proxy_class(base, spec, frozenset(), mixins_of(domain, ())).mro()
+            if cls not in (*base.mro(), *ProxyEntity.mro())
+        )
+    )
     todo = [*(asked_for(domain) & members), *registered_methods(domain), *spec.defaults]
     if spec.notifies:
         todo.append("_async_write_ha_state")
@@ -179,7 +190,7 @@ def holes(domain, base, spec):
 
 def test_the_domains():
     assert list(ENTITY_DOMAINS) == DOMAINS.split()
-    assert len(ENTITY_DOMAINS) == 32
+    assert len(ENTITY_DOMAINS) == 37
 
 
 @pytest.mark.parametrize("domain", ENTITY_DOMAINS)
@@ -197,6 +208,8 @@ def test_every_name_exists(domain):
         for name in (*spec.methods, UPDATE_METHOD):
             assert iscoroutinefunction(getattr(base, name)), name
         assert set(spec.defaults) <= set(dir(base))
+        path = f"{base.__module__}:{base.__name__}"
+        assert not missing(f"{path}.{name}" for name in spec.readings)
 
 
 @pytest.mark.parametrize("domain", [d for d, s in ENTITY_DOMAINS.items() if s.records])
@@ -205,9 +218,9 @@ def test_records_keep_each_argument_in_an_attribute(domain):
     ENTITY_DOMAINS[domain].allow_classes(ValueCodec(), package)
 
     assert not missing(
-        f"{package.__name__}:{record}.{argument}"
-        for record in ENTITY_DOMAINS[domain].records
-        for argument in signature(getattr(package, record)).parameters
+        f"{record.__module__}:{record.__name__}.{argument}"
+        for record in ENTITY_DOMAINS[domain].record_classes(package)
+        for argument in signature(record).parameters
     )
 
 
@@ -246,6 +259,8 @@ def test_the_proxy_answers_all_that_its_domain_asks(domain):
         ("climate", "max_temp"),  # read by an action
         ("update", "async_release_notes"),  # called by a WebSocket command
         ("media_player", "access_token"),  # read by a view
+        ("camera", "use_stream_for_stills"),  # read by a view's helper
+        ("image", "async_image"),  # called by a view
         ("weather", "native_wind_speed_unit"),  # read by the base class, three deep
         ("device_tracker", "latitude"),  # read to work out the zone
     ],

@@ -1,5 +1,5 @@
 from collections import defaultdict
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from enum import IntFlag
 from importlib import import_module
 
@@ -7,8 +7,14 @@ from homeassistant.components.calendar import CalendarEvent
 from homeassistant.components.climate import HVACMode
 from homeassistant.components.light import ColorMode
 from homeassistant.components.media_player import BrowseMedia, MediaClass, SearchMedia
+from homeassistant.components.timer_list import (
+    TimerItem,
+    TimerListEventType,
+    TimerStatus,
+)
 from homeassistant.components.todo import TodoItem, TodoItemStatus
 from homeassistant.components.vacuum import Segment
+from homeassistant.core import async_get_hass
 
 ENTITIES = defaultdict(list)
 
@@ -22,7 +28,12 @@ SONG = BrowseMedia(
     can_expand=False,
 )
 FORECAST = [{"datetime": "2040-01-01", "native_temperature": 10, "is_daytime": True}]
+HOUR = timedelta(hours=1)
+TIMER = TimerItem("1", "Eggs", TimerStatus.PAUSED, HOUR, NOON, paused_remaining=HOUR)
 ANSWERS = {
+    "camera_image": b"still",
+    "create_timer": "1",
+    "image": b"picture",
     "browse_media": SONG,
     "search_media": SearchMedia(result=[SONG]),
     "get_events": [CalendarEvent(NOON, NOON.replace(hour=13), "Lunch")],
@@ -41,7 +52,13 @@ def _reporter(name):
         self.hass.bus.async_fire(
             "everything_call", {"call": f"{self.entity_id} {name} {text}"}
         )
+        if name == "move_todo_item":
+            self._attr_todo_items = [TodoItem("b", "2"), *self.todo_items]
         self.async_write_ha_state()
+        if name == "pause_timer":
+            self._notify(TimerListEventType.PAUSED, TIMER)
+        if self.entity_id == "weather.it" and name == "update":
+            await self.async_update_listeners(None)
         return ANSWERS.get(name)
 
     return method
@@ -58,12 +75,16 @@ def _entity(domain, base, methods="", key="it", **attributes):
     if domain == "device_tracker" and "is_connected" in attributes:
         members["is_connected"] = attributes["is_connected"]
     base = getattr(package, base)
+    if domain == "image":
+        members["__init__"] = lambda self: base.__init__(self, async_get_hass())
     ENTITIES[domain].append(
         type(base)(base.__name__, (base,), members | {"__module__": __name__})
     )
 
 
 ON_OFF = "turn_on turn_off "
+_entity("air_quality", "AirQualityEntity")
+ENTITIES["air_quality"][0].particulate_matter_2_5 = 12
 _entity(
     "alarm_control_panel",
     "AlarmControlPanelEntity",
@@ -77,6 +98,12 @@ _entity(
     "calendar", "CalendarEntity", "get_events create_event delete_event update_event"
 )
 ENTITIES["calendar"][0].event = ANSWERS["get_events"][0]
+_entity(
+    "camera",
+    "Camera",
+    ON_OFF + "camera_image enable_motion_detection disable_motion_detection",
+    brand="Acme",
+)
 _entity(
     "climate",
     "ClimateEntity",
@@ -123,6 +150,7 @@ _entity(
     percentage=50,
     preset_modes=["a"],
 )
+_entity("geo_location", "GeolocationEvent", source="quakes", distance=1.25)
 _entity(
     "humidifier",
     "HumidifierEntity",
@@ -132,6 +160,7 @@ _entity(
     available_modes=["a"],
     max_humidity=60,
 )
+_entity("image", "ImageEntity", "image", image_last_updated=NOON)
 _entity(
     "lawn_mower", "LawnMowerEntity", "start_mowing dock pause stop", activity="docked"
 )
@@ -196,6 +225,13 @@ _entity("switch", "SwitchEntity", ON_OFF, is_on=False)
 _entity("text", "TextEntity", "set_value", native_value="a", pattern="[a-z]+")
 _entity("time", "TimeEntity", "set_value", native_value=time(1, 2))
 _entity(
+    "timer_list",
+    "TimerListEntity",
+    "create_timer pause_timer unpause_timer cancel_timer finish_timer add_time"
+    " remove_timer",
+)
+ENTITIES["timer_list"][0].timers = [TIMER]
+_entity(
     "todo",
     "TodoListEntity",
     "create_todo_item update_todo_item delete_todo_items move_todo_item",
@@ -234,7 +270,7 @@ _entity(
 _entity(
     "weather",
     "WeatherEntity",
-    "forecast_daily forecast_hourly forecast_twice_daily",
+    "forecast_daily forecast_hourly forecast_twice_daily update",
     condition="sunny",
     native_temperature=10,
     native_temperature_unit="°C",

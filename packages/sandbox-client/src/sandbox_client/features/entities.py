@@ -1,9 +1,10 @@
 """Mirrors entities to main, and runs the methods that main forwards to them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from inspect import getattr_static, isawaitable
+from inspect import getattr_static, isawaitable, ismethod
 from itertools import count
 from typing import Any
 
@@ -24,7 +25,7 @@ from homeassistant.helpers.restore_state import RestoreEntity
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
-from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.messages.payloads_pb2 import Payload
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     ENTITY_DOMAINS,
@@ -59,6 +60,8 @@ class EntityBridge(Feature):
 
     def register(self) -> None:
         """Follow entities from the moment they are added."""
+        self.followers: dict[str, Callable[[int, Entity], None]] = {}
+        """By domain, who is told of each entity and its handle as it is added."""
         self._handles = count(1)
         self._by_handle: dict[int, _Mirrored] = {}
         self._by_entity_id: dict[str, _Mirrored] = {}
@@ -104,6 +107,8 @@ class EntityBridge(Feature):
         if mirrored is None:
             return False
         entity.async_on_remove(partial(self._on_remove, mirrored))
+        if follow := self.followers.get(platform.domain):
+            follow(mirrored.handle, entity)
         return True
 
     async def _async_add(
@@ -114,6 +119,7 @@ class EntityBridge(Feature):
         names = tuple(
             n for n in (*COMMON_PROPERTIES, *spec.properties) if hasattr(base, n)
         )
+        names += spec.readings
         mirrored = _Mirrored(next(self._handles), entity, platform.platform_name, names)
         mirrored.properties = self._encode_properties(mirrored)
         row = entity.registry_entry if entity.unique_id is not None else None
@@ -175,7 +181,8 @@ class EntityBridge(Feature):
         for name in mirrored.property_names:
             # Some only work while the entity is available, or has the feature.
             with suppress(Exception):
-                properties[name] = getattr(entity, name)
+                value = getattr(entity, name)
+                properties[name] = value() if ismethod(value) else value
         return self.values.encode(properties, lenient=True)
 
     @callback
@@ -244,7 +251,7 @@ class EntityBridge(Feature):
             del self._by_entity_id[mirrored.entity_id]
         self.channel.push(pb.RemoveEntity(handle=mirrored.handle, force=force))
 
-    async def _async_call(self, request: pb.CallEntity) -> Value:
+    async def _async_call(self, request: pb.CallEntity) -> Payload:
         if (mirrored := self._by_handle.get(request.handle)) is None:
             raise HomeAssistantError("The entity has been removed")
         entity = mirrored.entity
@@ -267,4 +274,6 @@ class EntityBridge(Feature):
         finally:
             self._write(mirrored, None)
             self.features.checkpoints.flush()
-        return self.answer(result) if request.method in QUERY_METHODS else Value()
+        if request.method not in QUERY_METHODS:
+            return Payload()
+        return await self.features.payloads.async_answer(request.sink, result)

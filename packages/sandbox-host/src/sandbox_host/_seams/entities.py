@@ -113,3 +113,15 @@ class SubscribableWeather:
 
     def _async_subscription_ended(self, forecast_type: str) -> None:
         self.async_watch(forecast_type, False)
+
+
+class SubscribableTimers:
+    """Comes before `TimerListEntity`, whose list of subscribers is not public."""
+
+    def __init__(self) -> None:
+        self._update_listeners: list[Callable[[Any], None]] = []
+
+    def async_deliver(self, event: Any) -> None:
+        """Give a timer's change to the subscribers."""
+        for listener in list(self._update_listeners):
+            listener(event)

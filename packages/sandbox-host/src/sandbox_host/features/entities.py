@@ -21,13 +21,10 @@ from sandbox_protocol.tables.entities import ENTITY_DOMAINS, PLAIN
 
 from .._seams.entries import yaml_config
 from .base import Feature
-from .forecasts import ForecastWatcher
+from .mixins import async_prepare, mixins_of
 from .proxy import ProxyEntity, proxy_class
 
 _LOGGER = logging.getLogger(__name__)
-
-# What a domain needs beyond its row in the table.
-_MIXINS: dict[str, tuple[type, ...]] = {"weather": (ForecastWatcher,)}
 
 
 class EntityBridge(Feature):
@@ -121,6 +118,7 @@ class EntityBridge(Feature):
             package = await async_import_module(
                 hass, f"homeassistant.components.{domain}"
             )
+            await async_prepare(hass, domain)
             spec.allow_classes(self.values, package)
             self._packages[domain] = package
         elif domain not in hass.data.get(DATA_INSTANCES, {}):
@@ -160,7 +158,7 @@ class EntityBridge(Feature):
             if row is None:
                 raise ProtocolError("Main has refused the entity's registry entry")
         overrides = frozenset(request.overrides).intersection(spec.defaults)
-        proxy = proxy_class(base, spec, overrides, _MIXINS.get(domain, ()))(
+        proxy = proxy_class(base, spec, overrides, mixins_of(domain, overrides))(
             self.bridge, request, row
         )
         self._proxies[handle] = proxy

@@ -142,7 +142,7 @@ class ProxyEntity(PublishingEntity):
         try:
             arguments = [list(args[1:] if method in HASS_METHODS else args), kwargs]
             request.arguments = bridge.channel.codec.values.encode(arguments)
-            return await bridge.async_ask(request)
+            return await bridge.payloads.async_fetch(request)
         except EncodeError as err:
             raise HomeAssistantError(
                 f"{self.entity_id} of {self.integration}: {err}"
@@ -158,6 +158,13 @@ def proxy_class(
 ) -> type[ProxyEntity]:
     """Return the class for entities of one base class."""
     bases = (ProxyEntity,) if base is Entity else (*mixins, base, ProxyEntity)
+    mixed_in = {
+        name
+        for mixin in mixins
+        for each in mixin.__mro__
+        if each not in (*base.__mro__, *ProxyEntity.__mro__)
+        for name in vars(each)
+    }
     metaclass: Any = type(base)
     cls: type[ProxyEntity] = metaclass(
         f"Sandboxed{base.__name__}", bases, {"__module__": __name__}
@@ -167,6 +174,7 @@ def proxy_class(
         **plain_hooks(keep_options=spec.reads_options, keep_notifying=spec.notifies),
         **{name: _from_row(field) for name, field in _FROM_ROW.items()},
         **{name: _mirrored(name) for name in (*COMMON_PROPERTIES, *spec.properties)},
+        **{name: _mirrored(name) for name in spec.readings},
         **{name: _forwarded(name) for name in forwarded},
         "device_info": None,
         "overrides": overrides,
@@ -177,7 +185,8 @@ def proxy_class(
         members["state"] = property(lambda self: self.published_state)
     # Set afterwards, since base classes warn about a subclass that defines some.
     for name, member in members.items():
-        setattr(cls, name, member)
+        if name not in mixed_in:
+            setattr(cls, name, member)
     return cls
 
 
@@ -186,7 +195,8 @@ def _from_row(field: str) -> property:
 
 
 def _mirrored(name: str) -> property:
-    return property(lambda self: self.mirrored.get(name))
+    # What a base class's constructor sets is of no use.
+    return property(lambda self: self.mirrored.get(name), lambda self, value: None)
 
 
 def _forwarded(name: str) -> Callable[..., Coroutine[Any, Any, Any]]:

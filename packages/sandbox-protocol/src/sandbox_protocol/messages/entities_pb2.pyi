@@ -170,7 +170,7 @@ Global___RemoveEntity: typing_extensions.TypeAlias = RemoveEntity
 
 @typing.final
 class CallEntity(google.protobuf.message.Message):
-    """Call, down. Answered with what the method returned, as a Value."""
+    """Call, down. Answered with what the method returned, as a Payload."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -178,10 +178,13 @@ class CallEntity(google.protobuf.message.Message):
     METHOD_FIELD_NUMBER: builtins.int
     ARGUMENTS_FIELD_NUMBER: builtins.int
     CONTEXT_FIELD_NUMBER: builtins.int
+    SINK_FIELD_NUMBER: builtins.int
     handle: builtins.int
     method: builtins.str
     arguments: builtins.bytes
     """The positional and the keyword arguments."""
+    sink: builtins.int
+    """Where the chunks of a large answer go."""
     @property
     def context(self) -> sandbox_protocol.messages.core_pb2.Context:
         """Present for an action, which keeps to PARALLEL_UPDATES and polls afterwards."""
@@ -193,8 +196,9 @@ class CallEntity(google.protobuf.message.Message):
         method: builtins.str = ...,
         arguments: builtins.bytes = ...,
         context: sandbox_protocol.messages.core_pb2.Context | None = ...,
+        sink: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["context", b"context"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "context", b"context", "handle", b"handle", "method", b"method"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "context", b"context", "handle", b"handle", "method", b"method", "sink", b"sink"]) -> None: ...
 
 Global___CallEntity: typing_extensions.TypeAlias = CallEntity

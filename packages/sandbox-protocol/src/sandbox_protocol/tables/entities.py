@@ -8,6 +8,7 @@ which are forwarded with the arguments that main has already converted.
 """
 
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Final
 
@@ -31,7 +32,10 @@ class EntityDomain:
     """Members that main's base class serves, unless the integration replaced them."""
 
     records: tuple[str, ...] = ()
-    """Classes in the properties, arguments and results."""
+    """Classes in the properties, arguments and results. Others' are `module:Class`."""
+
+    readings: tuple[str, ...] = ()
+    """Mirrored too: what a constructor sets, and what a plain method returns."""
 
     notifies: bool = False
     """Whether main's base class tells its subscribers of each write."""
@@ -45,7 +49,14 @@ class EntityDomain:
     def allow_classes(self, values: ValueCodec, package: ModuleType) -> None:
         """Let the enums and records of the domain's package keep their class."""
         values.allow_enums_in(package, getattr(package, "const", package))
-        values.allow(*(getattr(package, name) for name in self.records))
+        values.allow(*self.record_classes(package))
+
+    def record_classes(self, package: ModuleType) -> list[type]:
+        """Return the classes in `records`. The package has imported them all."""
+        return [
+            resolve_name(name) if ":" in name else getattr(package, name)
+            for name in self.records
+        ]
 
 
 def _row(
@@ -64,6 +75,8 @@ UPDATE_METHOD: Final = "async_update_ha_state"
 QUERY_METHODS: Final = frozenset(
     {
         "async_browse_media",
+        "async_camera_image",
+        "async_create_timer",
         "async_forecast_daily",
         "async_forecast_hourly",
         "async_forecast_twice_daily",
@@ -71,8 +84,10 @@ QUERY_METHODS: Final = frozenset(
         "async_get_events",
         "async_get_media_image",
         "async_get_segments",
+        "async_image",
         "async_internal_search_media",
         "async_release_notes",
+        "stream_source",
     }
 )
 
@@ -85,6 +100,7 @@ PLAIN: Final = EntityDomain(bases=())
 _TOGGLE = "async_turn_on async_turn_off async_toggle"
 
 ENTITY_DOMAINS: Final = {
+    "air_quality": _row("AirQualityEntity"),
     "alarm_control_panel": _row(
         "AlarmControlPanelEntity",
         methods="""async_alarm_trigger async_handle_alarm_arm_away
@@ -101,6 +117,38 @@ ENTITY_DOMAINS: Final = {
             async_update_event""",
         records=("CalendarEvent",),
         notifies=True,
+    ),
+    "camera": _row(
+        "Camera",
+        "camera_entity_capabilities frame_interval is_on use_stream_for_stills",
+        """async_camera_image async_disable_motion_detection
+            async_enable_motion_detection async_on_webrtc_candidate async_turn_off
+            async_turn_on stream_source""",
+        defaults=(
+            "async_create_stream",
+            "async_handle_async_webrtc_offer",
+            "async_on_webrtc_candidate",
+            "handle_async_mjpeg_stream",
+            "handle_async_still_stream",
+        ),
+        records=(
+            "CameraEntityCapabilities",
+            "DynamicStreamSettings",
+            "WebRTCAnswer",
+            "WebRTCCandidate",
+            "WebRTCClientConfiguration",
+            "WebRTCError",
+            "webrtc_models:RTCConfiguration",
+            "webrtc_models:RTCIceCandidate",
+            "webrtc_models:RTCIceCandidateInit",
+            "webrtc_models:RTCIceServer",
+        ),
+        readings=(
+            "_async_get_webrtc_client_configuration",
+            "access_tokens",
+            "content_type",
+            "stream_options",
+        ),
     ),
     "climate": _row(
         "ClimateEntity",
@@ -135,10 +183,14 @@ ENTITY_DOMAINS: Final = {
             async_handle_turn_on_service async_increase_speed async_oscillate
             async_set_direction async_set_percentage async_toggle async_turn_off""",
     ),
+    "geo_location": _row("GeolocationEvent"),
     "humidifier": _row(
         "HumidifierEntity",
         "max_humidity min_humidity",
         f"{_TOGGLE} async_set_humidity async_set_mode",
+    ),
+    "image": _row(
+        "ImageEntity", "content_type", "async_image", readings=("access_tokens",)
     ),
     "lawn_mower": _row(
         "LawnMowerEntity",
@@ -193,6 +245,13 @@ ENTITY_DOMAINS: Final = {
     "switch": _row("SwitchEntity", methods=_TOGGLE),
     "text": _row("TextEntity", "max min pattern", "async_set_value"),
     "time": _row("TimeEntity", methods="async_set_value"),
+    "timer_list": _row(
+        "TimerListEntity",
+        "timers",
+        """async_add_time async_cancel_timer async_create_timer async_finish_timer
+            async_pause_timer async_remove_timer async_unpause_timer""",
+        records=("TimerItem", "TimerListEvent"),
+    ),
     "todo": _row(
         "TodoListEntity",
         "todo_items",

@@ -1,0 +1,145 @@
+"""Runs a camera's MJPEG handler and WebRTC sessions, and stands in for its stream.
+
+The stream itself runs on main, so nothing here needs PyAV.
+"""
+
+from functools import partial
+from typing import Any
+
+from aiohttp import hdrs, web
+from homeassistant.const import EVENT_COMPONENT_LOADED
+from homeassistant.core import Event, callback
+from homeassistant.exceptions import HomeAssistantError
+
+from sandbox_protocol.messages import cameras_pb2 as pb
+
+from .._seams.cameras import RelayedRequest
+from .base import Feature
+from .gaps import GapReporter
+
+
+class CameraBridge(Feature):
+    """The child's half of what cameras need beyond their row in the entity table."""
+
+    def register(self) -> None:
+        """Take main's messages."""
+        self.channel.on_push(pb.StreamState, self._on_stream)
+        self.channel.on_call(pb.ServeMjpeg, self._async_serve_mjpeg)
+        self.channel.on_call(pb.WebRtcOffer, self._async_offer)
+        self.channel.on_push(pb.WebRtcClose, self._on_close)
+        self.hass.bus.async_listen(EVENT_COMPONENT_LOADED, self._on_loaded)
+
+    @callback
+    def _on_loaded(self, event: Event[Any]) -> None:
+        """Watch for what an integration offers to all cameras, which stays here."""
+        if event.data["component"] == "web_rtc":
+            gaps = self.features.gaps
+            self.hass.data["camera_webrtc_providers"] = _Offers(gaps, "provider")
+            self.hass.data["web_rtc_ice_servers"] = _Offers(gaps, "ICE servers")
+
+    def _camera(self, handle: int) -> Any:
+        if (camera := self.features.entities.get(handle)) is None:
+            raise HomeAssistantError("The entity has been removed")
+        return camera
+
+    def _on_stream(self, message: pb.StreamState) -> None:
+        camera: Any = self.features.entities.get(message.handle)
+        if camera is None:
+            return
+        was_available = camera.stream is None or camera.stream.available
+        if not isinstance(camera.stream, RemoteStream):
+            camera.stream = RemoteStream(self, message.handle)
+        camera.stream.available = message.available
+        camera.stream.dynamic_stream_settings = self.values.decode(message.settings)
+        if message.available != was_available:
+            camera.async_write_ha_state()
+
+    async def _async_serve_mjpeg(self, message: pb.ServeMjpeg) -> None:
+        camera, sink = self._camera(message.handle), message.sink
+
+        async def start(response: web.StreamResponse) -> None:
+            await self.channel.call(
+                pb.StartMjpeg(
+                    sink=sink,
+                    status=response.status,
+                    content_type=response.headers.get(hdrs.CONTENT_TYPE, ""),
+                )
+            )
+
+        write = partial(self.features.payloads.async_send, sink)
+        request: Any = RelayedRequest(self.hass.http.app, message.query, start, write)
+        try:
+            response = await (
+                camera.handle_async_still_stream(request, message.interval)
+                if message.HasField("interval")
+                else camera.handle_async_mjpeg_stream(request)
+            )
+        except web.HTTPException as refusal:
+            response = refusal
+        if response is not None:
+            await response.prepare(request)
+            await response.write_eof()
+
+    async def _async_offer(self, offer: pb.WebRtcOffer) -> None:
+        @callback
+        def send(message: Any) -> None:
+            self.channel.push(
+                pb.WebRtcSignal(
+                    handle=offer.handle,
+                    session_id=offer.session_id,
+                    message=self.values.encode(message),
+                )
+            )
+
+        await self._camera(offer.handle).async_handle_async_webrtc_offer(
+            offer.sdp, offer.session_id, send
+        )
+
+    def _on_close(self, message: pb.WebRtcClose) -> None:
+        camera: Any = self.features.entities.get(message.handle)
+        if camera is not None:
+            camera.close_webrtc_session(message.session_id)
+
+
+class RemoteStream:
+    """A camera's `stream`, once main has made the real one."""
+
+    available: bool
+    dynamic_stream_settings: Any
+
+    def __init__(self, cameras: CameraBridge, handle: int) -> None:
+        """Stand for the stream of one camera."""
+        self._cameras = cameras
+        self._handle = handle
+
+    def update_source(self, new_source: str) -> None:
+        """Restart the stream with another source. Any thread may call this."""
+        cameras = self._cameras
+        cameras.hass.loop.call_soon_threadsafe(
+            cameras.channel.push,
+            pb.UpdateStreamSource(handle=self._handle, source=new_source),
+        )
+
+    async def stop(self) -> None:
+        """Stop the stream."""
+        self.available = True
+        self._cameras.channel.push(pb.StopStream(handle=self._handle))
+
+    def __getattr__(self, name: str) -> Any:
+        self._cameras.features.gaps.report("using a camera's stream for", name)
+        raise AttributeError(f"A stream has no {name!r} in a sandbox")
+
+
+class _Offers(list[Any]):
+    """Stands in for a component's list or set of what integrations have offered."""
+
+    def __init__(self, gaps: GapReporter, what: str) -> None:
+        super().__init__()
+        self._gaps = gaps
+        self._what = what
+
+    def append(self, offer: Any) -> None:
+        super().append(offer)
+        self._gaps.report("WebRTC", self._what, self._gaps.blame())
+
+    add = append

@@ -1,0 +1,217 @@
+"""The camera on main that stands for one in a child.
+
+Streams, recordings, preferences and WebRTC providers are all main's. They get the
+stream's source from the child, and nothing else.
+"""
+
+import asyncio
+from copy import deepcopy
+from dataclasses import replace
+import logging
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+from homeassistant.components.camera import (
+    Camera,
+    CameraEntityFeature,
+    WebRTCAnswer,
+    WebRTCCandidate,
+    WebRTCClientConfiguration,
+    WebRTCError,
+    WebRTCSendMessage,
+    get_dynamic_camera_stream_settings,
+)
+from homeassistant.components.camera.webrtc import async_call_webrtc_provider
+from homeassistant.components.stream import HLS_PROVIDER, Stream
+from homeassistant.core import CoreState, callback
+from homeassistant.helpers import entity_registry as er
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import cameras_pb2 as pb
+from sandbox_protocol.messages.entities_pb2 import AddEntity, WriteState
+
+from .._seams.cameras import CLIENT_CONFIGURATION, ConfigurableCamera
+from ..stream_sources import fault_of
+from .pictures import PictureProxy
+from .proxy import ProxyEntity
+
+if TYPE_CHECKING:
+    from ..bridge import SandboxBridge
+
+_LOGGER = logging.getLogger(__name__)
+
+_SIGNALS = (WebRTCAnswer, WebRTCCandidate, WebRTCError)
+
+
+# Naming `ProxyEntity` puts it after `Camera`, as in every proxy.
+class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
+    """The part of a proxy that streams."""
+
+    def __init__(
+        self, bridge: SandboxBridge, request: AddEntity, row: er.RegistryEntry | None
+    ) -> None:
+        """Start without a stream or a viewer."""
+        Camera.__init__(self)
+        PictureProxy.__init__(self, bridge, request, row)
+        self.sessions: dict[str, WebRTCSendMessage] = {}
+        self._can_stream = False
+        self._connecting: asyncio.Task[None] | None = None
+
+    @callback
+    def async_receive(self, message: WriteState) -> None:
+        """Look for a provider whenever the camera gains or loses its stream."""
+        super().async_receive(message)
+        can_stream = bool((self.supported_features or 0) & CameraEntityFeature.STREAM)
+        if can_stream != self._can_stream and self.published_state is not None:
+            self._can_stream = can_stream
+            if self._connecting:
+                self._connecting.cancel()
+            self._connecting = self.hass.async_create_background_task(
+                self._async_connect(), f"sandbox connect {self.entity_id}"
+            )
+
+    async def _async_connect(self) -> None:
+        if earlier := self.bridge.cameras.releasing.get(self.entity_id):
+            await asyncio.wait([earlier])
+        try:
+            await self.async_refresh_providers()
+            # Home Assistant preloads only as it starts, and a crash ends that stream.
+            if self._can_stream and self.hass.state is CoreState.running:
+                await self._async_preload()
+        except Exception:
+            _LOGGER.exception("Cannot prepare the stream of %s", self.entity_id)
+
+    async def _async_preload(self) -> None:
+        settings = await get_dynamic_camera_stream_settings(self.hass, self.entity_id)
+        if settings.preload_stream and (stream := await self.async_create_stream()):
+            stream.add_provider(HLS_PROVIDER)
+            await stream.start()
+
+    async def async_will_remove_from_hass(self) -> None:
+        """Let go of all that streams. A removal must not wait, or it is overtaken."""
+        if self._connecting:
+            self._connecting.cancel()
+        while self.sessions:
+            _, send = self.sessions.popitem()
+            send(WebRTCError("webrtc_offer_failed", "The camera is unavailable"))
+        self.async_drop_stream()
+        if provider := self.webrtc_provider:
+            entity_id, releasing = self.entity_id, self.bridge.cameras.releasing
+            task = releasing[entity_id] = self.hass.async_create_task(
+                async_call_webrtc_provider(
+                    provider.async_unregister_camera(self),
+                    "unregistering WebRTC provider for",
+                    entity_id,
+                )
+            )
+            task.add_done_callback(lambda _: releasing.pop(entity_id, None))
+
+    async def stream_source(self) -> str | None:
+        """Return the real camera's source, if main may open it."""
+        if self.published_state is None:
+            # The real one is still being added. Its first state brings a new look.
+            return None
+        source: str | None = await self.async_forward("stream_source", (), {})
+        return source if source and self._admits(source) else None
+
+    def _admits(self, source: object) -> bool:
+        if fault := fault_of(source):
+            self._name_gap("stream source", fault)
+        return fault is None
+
+    def _name_gap(self, kind: str, name: str) -> None:
+        self.bridge.own_integration(self.integration).gaps.async_add(kind, name)
+
+    async def async_create_stream(self) -> Stream | None:
+        """Make main's stream, and keep the real camera informed of it."""
+        if "async_create_stream" in self.overrides:
+            self._name_gap("camera method", "async_create_stream")
+        if stream := await super().async_create_stream():
+            stream.set_update_callback(self._async_report_stream)
+            self._async_report_stream()
+        return stream
+
+    @callback
+    def _async_report_stream(self) -> None:
+        if stream := self.stream:
+            channel = self.bridge.channel
+            channel.push(
+                pb.StreamState(
+                    handle=self.handle,
+                    available=stream.available,
+                    settings=channel.codec.values.encode(
+                        stream.dynamic_stream_settings
+                    ),
+                )
+            )
+
+    @callback
+    def async_update_source(self, source: str) -> None:
+        """Point the stream at a new source, if main may open it."""
+        if self.stream and self._admits(source):
+            self.stream.update_source(source)
+
+    @callback
+    def async_drop_stream(self) -> None:
+        """Stop the stream. The next viewer gets a new one."""
+        stream, self.stream = self.stream, None
+        if stream:
+            # A preloaded stream would go on, and its settings are the user's own.
+            stream.dynamic_stream_settings = replace(
+                stream.dynamic_stream_settings, preload_stream=False
+            )
+            self.hass.async_create_task(stream.stop())
+
+    async def handle_async_mjpeg_stream(
+        self, request: web.Request
+    ) -> web.StreamResponse | None:
+        """Relay the integration's own stream, or else make one from stills."""
+        if "handle_async_mjpeg_stream" not in self.overrides:
+            return await super().handle_async_mjpeg_stream(request)
+        return await self.bridge.cameras.async_serve_mjpeg(self.handle, request)
+
+    async def handle_async_still_stream(
+        self, request: web.Request, interval: float
+    ) -> web.StreamResponse:
+        """Make a stream from stills, in the integration's own way if it has one."""
+        if "handle_async_still_stream" not in self.overrides:
+            return await super().handle_async_still_stream(request, interval)
+        cameras = self.bridge.cameras
+        response = await cameras.async_serve_mjpeg(self.handle, request, interval)
+        if response is None:
+            raise web.HTTPBadGateway
+        return response
+
+    def own_client_configuration(self) -> Any:
+        """Return the real camera's WebRTC configuration, as of its last state."""
+        mirrored = self.mirrored.get(CLIENT_CONFIGURATION)
+        return deepcopy(mirrored) or WebRTCClientConfiguration()
+
+    @callback
+    def async_signal(self, session_id: str, message: Any) -> None:
+        """Pass the real camera's message to one of its own viewers."""
+        if not isinstance(message, _SIGNALS):
+            raise ProtocolError(f"A {type(message).__name__} is no WebRTC message")
+        if send := self.sessions.get(session_id):
+            send(message)
+
+
+class NativeWebRtcProxy(CameraProxy):
+    """For a camera that speaks WebRTC itself. `Camera` tells those by their class."""
+
+    async def async_handle_async_webrtc_offer(
+        self, offer_sdp: str, session_id: str, send_message: WebRTCSendMessage
+    ) -> None:
+        """Open a session with the real camera."""
+        self.sessions[session_id] = send_message
+        await self.bridge.call(
+            pb.WebRtcOffer(handle=self.handle, session_id=session_id, sdp=offer_sdp)
+        )
+
+    @callback
+    def close_webrtc_session(self, session_id: str) -> None:
+        """End a session with the real camera."""
+        if self.sessions.pop(session_id, None):
+            self.bridge.channel.push(
+                pb.WebRtcClose(handle=self.handle, session_id=session_id)
+            )

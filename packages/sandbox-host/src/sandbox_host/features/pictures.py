@@ -1,0 +1,76 @@
+"""What cameras, images and artwork have in common: main serves a child's picture."""
+
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.entity_component import DATA_INSTANCES
+from homeassistant.helpers.http import KEY_HASS
+
+from sandbox_protocol.messages.entities_pb2 import AddEntity
+
+from .._seams.pictures import open_responses
+from ..limits import MIN_TOKEN_CHARS
+from .proxy import ProxyEntity
+
+if TYPE_CHECKING:
+    from ..bridge import SandboxBridge
+
+# The first part of each view's path, and the domain whose entities it serves.
+_VIEWS = {
+    "camera_proxy": "camera",
+    "camera_proxy_stream": "camera",
+    "image_proxy": "image",
+    "image_proxy_stream": "image",
+    "media_player_proxy": "media_player",
+}
+
+
+class PictureProxy(ProxyEntity):
+    """The part of a proxy that lets the frontend load the entity's picture.
+
+    The access tokens are the child's, since its integration puts them in URLs.
+    """
+
+    def __init__(
+        self, bridge: SandboxBridge, request: AddEntity, row: er.RegistryEntry | None
+    ) -> None:
+        """Skip the base class, which would make tokens and a client to fetch URLs."""
+        ProxyEntity.__init__(self, bridge, request, row)
+
+    @property
+    def access_tokens(self) -> Any:
+        """Return the child's tokens. A missing or empty one would let anyone in."""
+        tokens = self.mirrored.get("access_tokens")
+        return [
+            token
+            for token in (tokens if isinstance(tokens, list) else ())
+            if isinstance(token, str) and len(token) >= MIN_TOKEN_CHARS
+        ]
+
+    @access_tokens.setter
+    def access_tokens(self, tokens: Any) -> None:
+        """Ignore the base class's own."""
+
+    @callback
+    def async_update_token(self) -> None:
+        """Leave it to the child, which renews its tokens just as often."""
+
+
+def confine_pictures(hass: HomeAssistant, domain: str) -> None:
+    """Keep scripts from running in what main serves for a domain's proxies."""
+    if domain in _VIEWS.values():
+        open_responses(hass, _confine)
+
+
+def _confine(request: web.Request, response: web.StreamResponse) -> None:
+    if (entity_id := request.match_info.get("entity_id")) is None:
+        return
+    domain = _VIEWS.get(request.path.removeprefix("/api/").partition("/")[0], "")
+    if (component := request.app[KEY_HASS].data[DATA_INSTANCES].get(domain)) is None:
+        return
+    # A child can remove its entity right after it has answered.
+    if isinstance(component.get_entity(entity_id), ProxyEntity | None):
+        response.headers["Content-Security-Policy"] = "sandbox"
+        response.headers["X-Content-Type-Options"] = "nosniff"
