@@ -15,6 +15,7 @@ from sandbox_protocol.text import one_line
 
 from .errors import SandboxUnavailableError
 from .features.base import Feature
+from .features.cameras import CameraBridge
 from .features.contexts import Contexts
 from .features.core import CoreLeader
 from .features.devices import DeviceMirror
@@ -26,11 +27,13 @@ from .features.forecasts import ForecastMirror
 from .features.gaps import GapCollector
 from .features.integrations import IntegrationBridge
 from .features.logs import LogReceiver
+from .features.payloads import PayloadReceiver
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
 from .features.states import StateMirror
 from .features.storage import StorageKeeper
+from .features.timers import TimerMirror
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -66,6 +69,9 @@ class SandboxBridge:
         self.entities = self._add(EntityBridge)
         self._add(StateMirror)
         self._add(ForecastMirror)
+        self.payloads = self._add(PayloadReceiver)
+        self.cameras = self._add(CameraBridge)
+        self._add(TimerMirror)
         self._add(ServiceMirror)
         self._add(EventMirror)
 

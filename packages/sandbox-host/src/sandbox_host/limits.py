@@ -41,3 +41,6 @@ MAX_LOGGERS: Final = 2000
 
 # More than a reader of one repair issue would take in.
 MAX_GAPS: Final = 40
+
+# Home Assistant's own picture tokens have twice as many hexadecimal digits.
+MIN_TOKEN_CHARS: Final = 32

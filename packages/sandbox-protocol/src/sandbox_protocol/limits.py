@@ -30,3 +30,9 @@ MAX_VALUE_DEPTH: Final = 64
 
 # Text from a peer is cut to this before it reaches a log or an error.
 MAX_TEXT_CHARS: Final = 32 * KIB
+
+# A state waits behind at most one chunk of each answer, and this one fills a pipe.
+CHUNK_BYTES: Final = 64 * KIB
+
+# One answer in chunks, which main holds whole. An 8K still is about a third of it.
+MAX_PAYLOAD_BYTES: Final = 32 * MIB

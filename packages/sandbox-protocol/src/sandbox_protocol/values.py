@@ -110,7 +110,8 @@ class ValueCodec:
             self.allow(
                 *(
                     member
-                    for member in vars(namespace).values()
+                    # A copy, since another thread may be importing a submodule.
+                    for member in vars(namespace).copy().values()
                     if isinstance(member, type) and issubclass(member, Enum)
                 )
             )

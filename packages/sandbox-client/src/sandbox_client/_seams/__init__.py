@@ -6,9 +6,18 @@ and lists its names in `NEEDS`. A seam acts only on the `hass` it was opened for
 
 from sandbox_protocol.seams import missing
 
-from . import components, entities, entries, flows, registries, services, storage
+from . import (
+    cameras,
+    components,
+    entities,
+    entries,
+    flows,
+    registries,
+    services,
+    storage,
+)
 
-_SEAMS = (components, entities, entries, flows, registries, services, storage)
+_SEAMS = (cameras, components, entities, entries, flows, registries, services, storage)
 
 
 def verify() -> list[str]:

@@ -10,6 +10,7 @@ from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
 
 from .base import Feature
+from .cameras import CameraBridge
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .entities import EntityBridge
@@ -21,12 +22,14 @@ from .forecasts import ForecastMirror
 from .gaps import GapReporter
 from .integrations import IntegrationRunner
 from .logs import LogForwarder
+from .payloads import PayloadSender
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
 from .services import ServiceMirror
 from .states import StateMirror
 from .storage import RemoteStorage
+from .timers import TimerMirror
 
 
 class Features:
@@ -54,6 +57,9 @@ class Features:
         self.entities = self._add(EntityBridge)
         self._add(StateMirror)
         self._add(ForecastMirror)
+        self.payloads = self._add(PayloadSender)
+        self._add(CameraBridge)
+        self._add(TimerMirror)
         self.services = self._add(ServiceMirror)
         self._add(EventMirror)
 

@@ -2,9 +2,9 @@
 
 from sandbox_protocol.seams import missing
 
-from . import entities, entries, loader, registries
+from . import entities, entries, loader, pictures, registries
 
-_SEAMS = (entities, entries, loader, registries)
+_SEAMS = (entities, entries, loader, pictures, registries)
 
 
 def verify() -> list[str]:

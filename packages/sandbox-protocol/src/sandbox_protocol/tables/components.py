@@ -19,6 +19,7 @@ PRIVATE: Final = frozenset(
         "labs",
         "network",
         "persistent_notification",
+        "web_rtc",
         "zone",
     }
 )
