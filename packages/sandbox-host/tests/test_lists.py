@@ -18,6 +18,7 @@ SIGNS = {
     ),
     "other integrations' actions": ("services.async_call", "services.call"),
     "files on main": ("is_allowed_path", "process_uploaded_file"),
+    "its own streams": ("async_create_stream", "register_webrtc_provider"),
     "main's users": ("sign_path", "hass.auth"),
     "main's web server": ("http.app", "WebSocketResponse"),
 }

@@ -17,6 +17,7 @@ from sandbox_protocol.text import one_line
 from .errors import SandboxUnavailableError
 from .features.attachments import AttachmentKeeper
 from .features.base import Feature
+from .features.cameras import CameraBridge
 from .features.commands import CommandMirror
 from .features.conditions import VerdictReceiver
 from .features.contexts import Contexts
@@ -36,11 +37,13 @@ from .features.logbook import LogbookBridge
 from .features.logs import LogReceiver
 from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
+from .features.payloads import PayloadReceiver
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
 from .features.states import StateMirror
 from .features.storage import StorageKeeper
+from .features.timers import TimerMirror
 from .features.triggers import TriggerReceiver
 from .features.webhooks import WebhookMirror
 
@@ -87,6 +90,9 @@ class SandboxBridge:
         self.entities = self._add(EntityBridge)
         self._add(StateMirror)
         self._add(ForecastMirror)
+        self.payloads = self._add(PayloadReceiver)
+        self.cameras = self._add(CameraBridge)
+        self._add(TimerMirror)
         self._add(ServiceMirror)
         self.events = self._add(EventMirror)
         self.logbook = self._add(LogbookBridge)

@@ -76,3 +76,6 @@ MAX_CREDENTIAL_BYTES: Final = 16 * 1024
 # and may name one as the cause of a change some time after.
 LOGBOOK_SECONDS: Final = 2
 MAX_LIVE_DESCRIPTIONS: Final = 2048
+
+# Home Assistant's own picture tokens have twice as many hexadecimal digits.
+MIN_TOKEN_CHARS: Final = 32

@@ -7,6 +7,7 @@ and lists its names in `NEEDS`. A seam acts only on the `hass` it was opened for
 from sandbox_protocol.seams import missing
 
 from . import (
+    cameras,
     components,
     entities,
     entries,
@@ -20,6 +21,7 @@ from . import (
 )
 
 _SEAMS = (
+    cameras,
     components,
     entities,
     entries,

@@ -11,6 +11,7 @@ from sandbox_protocol.messages.core_pb2 import Start
 
 from .automations import AutomationRunner
 from .base import Feature
+from .cameras import CameraBridge
 from .commands import CommandMirror
 from .conditions import ConditionWatcher
 from .core import CoreFollower
@@ -30,6 +31,7 @@ from .logbook import LogbookRunner
 from .logs import LogForwarder
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
+from .payloads import PayloadSender
 from .reproduce_state import StateReproducer
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
@@ -38,6 +40,7 @@ from .services import ServiceMirror
 from .states import StateMirror
 from .storage import RemoteStorage
 from .system_health import HealthRunner
+from .timers import TimerMirror
 from .triggers import TriggerRunner
 from .webhooks import WebhookMirror
 
@@ -78,6 +81,9 @@ class Features:
         self.entities = self._add(EntityBridge)
         self._add(StateMirror)
         self._add(ForecastMirror)
+        self.payloads = self._add(PayloadSender)
+        self._add(CameraBridge)
+        self._add(TimerMirror)
         self.services = self._add(ServiceMirror)
         self._add(EventMirror)
         self.automations = self._add(AutomationRunner)

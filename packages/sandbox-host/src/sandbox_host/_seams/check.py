@@ -2,9 +2,27 @@
 
 from sandbox_protocol.seams import missing
 
-from . import commands, entities, entries, loader, notifications, oauth, registries
+from . import (
+    commands,
+    entities,
+    entries,
+    loader,
+    notifications,
+    oauth,
+    pictures,
+    registries,
+)
 
-_SEAMS = (commands, entities, entries, loader, notifications, oauth, registries)
+_SEAMS = (
+    commands,
+    entities,
+    entries,
+    loader,
+    notifications,
+    oauth,
+    pictures,
+    registries,
+)
 
 
 def verify() -> list[str]:

@@ -30,6 +30,7 @@ PRIVATE: Final = frozenset(
         "labs",
         "network",
         "persistent_notification",
+        "web_rtc",
         "zone",
     }
 )
