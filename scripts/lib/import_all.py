@@ -4,8 +4,13 @@ import importlib
 import pkgutil
 import sys
 
+# Imported only once Home Assistant has installed what their component requires. If
+# another module imported one of these, that module would fail here.
+WITH_A_COMPONENT = {"sandbox_host.features.camera_proxy"}
+
 package = importlib.import_module(sys.argv[1])
-modules = list(pkgutil.walk_packages(package.__path__, f"{package.__name__}."))
-for module in modules:
-    importlib.import_module(module.name)
-print(f"Imported {package.__name__} and its {len(modules)} modules.")
+found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+names = [module.name for module in found if module.name not in WITH_A_COMPONENT]
+for name in names:
+    importlib.import_module(name)
+print(f"Imported {package.__name__} and {len(names)} of its modules.")
