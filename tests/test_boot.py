@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from sandbox_host.cli import main as hass_sandbox
 from sandbox_testing import Home
 
@@ -68,6 +70,7 @@ async def test_nothing_falls_back_to_main(kit):
         await home.sandbox_pid("gadget")
 
 
+@pytest.mark.slow
 async def test_a_copied_folder_finishes_its_own_install(kit):
     async with kit.home(sandboxes={}) as home:
         await home.stop()

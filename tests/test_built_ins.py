@@ -132,6 +132,7 @@ async def test_values_follow_flows_options_and_edits(kit):
     assert seen["worldclock after edits"]["entities"] == {}
 
 
+@pytest.mark.slow
 async def test_lists_and_calendars_outlast_a_kill_and_a_restart(kit, site):
     domains = ("feedreader", "local_calendar", "local_todo", "remote_calendar")
 
@@ -184,8 +185,7 @@ async def test_lists_and_calendars_outlast_a_kill_and_a_restart(kit, site):
         await home.restart()
         await look(home, see, "after a restart")
         if home.sandboxed:
-            named = await gaps(kit, home)
-            assert set(named.values()) == {"- `platform diagnostics`"}
+            assert await gaps(kit, home) == {}
 
     seen = await kit.twin(scenario, *domains, "holiday")
 

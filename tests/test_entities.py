@@ -1,5 +1,7 @@
 """Entities and devices, as the integration and the user change them."""
 
+import pytest
+
 from sandbox_testing import eventually
 
 HEAT = "sensor.node_heat"
@@ -148,6 +150,7 @@ async def test_an_area_of_200_lights_and_polling(kit):
     assert seen["off"] == ["light.node_lamp_13"]
 
 
+@pytest.mark.slow
 async def test_core_configuration_is_followed(kit):
     async def scenario(home, see):
         await kit.add_gadget(home)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from sandbox_testing import eventually
 
 CONNECT = {"next_step_id": "connect"}
@@ -150,6 +152,7 @@ async def test_life_of_an_entry(kit):
     assert seen["added again"][1]["device"] == seen["enabled"][1]["device"]
 
 
+@pytest.mark.slow
 async def test_migration(kit):
     async def scenario(home, see):
         await kit.add_gadget(home)

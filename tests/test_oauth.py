@@ -57,6 +57,11 @@ async def test_signing_in_and_staying_so(kit, monkeypatch):
             listed = await home.ws("config_entries/get", domain="cloudy")
             return all(each["state"] == state for each in listed)
 
+        async def all_ask():
+            flows = await home.ws("config_entries/flow/progress")
+            sources = [each["context"]["source"] for each in flows]
+            return len(sources) == len(entries) and sources
+
         async def add(label, implementation):
             see(label, steps := await sign_in(home, implementation))
             entries.append(steps[-1]["result"]["entry_id"])
@@ -92,8 +97,7 @@ async def test_signing_in_and_staying_so(kit, monkeypatch):
                 path = f"/api/config/config_entries/entry/{each}/reload"
                 await home.request("POST", path)
             see("revoked", await all_are("setup_error"))
-            flows = await home.ws("config_entries/flow/progress")
-            see("asked", [each["context"]["source"] for each in flows])
+            see("asked", await eventually(all_ask))
             see("gaps", await kit.issues(home))
 
     # What is installed before the sandbox stays on main.

@@ -195,6 +195,7 @@ async def test_no_process_outlives_main(kit):
         await eventually(lambda: not any(map(is_alive, pids)))
 
 
+@pytest.mark.slow
 async def test_logs(kit):
     async def scenario(home, see):
         await kit.add_gadget(home)

@@ -15,8 +15,10 @@ from homeassistant.config_entries import (
 )
 from homeassistant.const import Platform
 from homeassistant.core import HomeAssistant
+from homeassistant.setup import async_setup_component
 
 from sandbox_protocol.messages import entries_pb2 as pb
+from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 from sandbox_protocol.tables.fields import ENTRY
 
 from .._seams.entries import ReplicaEntries
@@ -151,6 +153,13 @@ class ChildEntries(ReplicaEntries):
         entities = self.runner.features.entities
         crossing = [each for each in platforms if entities.crosses(each)]
         await asyncio.gather(
-            *(entities.async_open_platform(entry, str(each)) for each in crossing)
+            *(entities.async_open_platform(entry, str(each)) for each in crossing),
+            # With these loaded, as most are on main, the platforms start in their
+            # given order. A device's name, and so an entity's id, can depend on it.
+            *(
+                async_setup_component(self.hass, each, {})
+                for each in crossing
+                if each in ENTITY_DOMAINS
+            ),
         )
         await super().async_forward_entry_setups(entry, crossing)
