@@ -238,3 +238,4 @@ async def test_demo(kit):
     seen = await kit.twin(scenario, "demo")
 
     assert seen["states"]["light.ceiling_lights"]["state"] == "on"
+    assert "event.push_button_press" in seen["states"]

@@ -26,3 +26,4 @@ jobs:
       - name: Let the tests make a network namespace without root
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+      - run: scripts/test -m slow

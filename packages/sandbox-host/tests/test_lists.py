@@ -6,7 +6,7 @@ from sandbox_host.placement import Placer, Reason, rules
 from sandbox_host.placement.lists import REACHES_INTO_MAIN
 
 # Imports that need nothing of main: types, or a question with a harmless default.
-HARMLESS_IMPORTS = {"onboarding"}
+HARMLESS_IMPORTS = {"device_automation", "onboarding"}
 
 SIGNS = {
     "other integrations' states": (
