@@ -35,9 +35,6 @@ PRIVATE: Final = frozenset(
     }
 )
 
-# These watch the network or the machine from main, and start the child's flows.
-DISCOVERY: Final = frozenset({"dhcp", "ssdp", "usb", "zeroconf"})
-
 # Files through which Home Assistant calls an integration, and which do not cross.
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.
 ABSENT_PLATFORMS: Final = frozenset(
