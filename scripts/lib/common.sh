@@ -89,8 +89,32 @@ refresh_venv() {
   fi
 }
 
+# Fills the virtual environment $1 with the pinned packages and this checkout's own.
+install_project() {
+  say "Installing Home Assistant and the tools into ${1#"$PWD"/}"
+  # Without bytecode, every process of a first test run compiles Home Assistant.
+  "$UV" pip sync --quiet --python "$1" --compile-bytecode requirements/dev.txt
+
+  # No index is consulted, so nothing else that has one of our names is fetched.
+  local package editables=()
+  for package in packages/*/; do editables+=(--editable "$package"); done
+  "$UV" pip install --quiet --python "$1" --no-index --no-build-isolation "${editables[@]}"
+}
+
 # Sets SCRATCH to a folder that is removed when the script ends.
 need_scratch() {
   SCRATCH=$(mktemp -d)
   trap 'rm -rf "$SCRATCH"' EXIT
+}
+
+# Becomes the command, in a network namespace where homes reach neither the internet
+# nor the devices around them. Returns only if this machine cannot make one.
+exec_in_own_network() {
+  # Zeroconf needs a multicast route to start.
+  local unshare loopback='PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && ip route add 224.0.0.0/4 dev lo'
+  for unshare in "unshare --net" "unshare --net --map-root-user"; do
+    if $unshare sh -c "$loopback" 2>/dev/null; then
+      exec $unshare sh -c "($loopback) && exec \"\$@\"" sh "$@"
+    fi
+  done
 }
