@@ -1,4 +1,10 @@
-"""Moves that are asked for while Home Assistant runs."""
+"""Moves that are asked for while Home Assistant runs, and backups."""
+
+from contextlib import suppress
+
+from homeassistant.backup_restore import restore_backup
+
+from sandbox_testing import eventually
 
 LEVEL = "number.node_level"
 
@@ -98,3 +104,71 @@ async def test_an_integration_moves_with_all_it_has(kit):
         assert (home.config_dir / "sandbox/one/keys.pem").read_text() == "kept"
         issue = (await kit.issues(home))["move_failed_moon"]
         assert "moon.txt is in the way" in issue["translation_placeholders"]["cause"]
+
+
+async def test_triggers_and_notifications_follow_a_move(kit):
+    sandboxes = {"porter": "one", "fussy": "one"}
+    async with kit.home("porter", "fussy", sandboxes=sandboxes) as home:
+        await home.flow("porter", {})
+        await home.flow("fussy")
+        await home.entry("fussy")
+        trigger = {"trigger": "porter.opened", "target": {"entity_id": "switch.door"}}
+        fired = await home.subscribe("subscribe_trigger", trigger=trigger)
+
+        # The second move stops the group while it is setting up again after the first.
+        for domain in sandboxes:
+            await home.ws("sandbox/assign", integration=domain, group="two")
+        for domain in sandboxes:
+            await home.entry(domain)
+
+        async def is_heard():
+            await home.call("switch.toggle", entity_id="switch.door")
+            return fired
+
+        await eventually(is_heard)
+        await home.call("fussy.do", deed="dismiss", key="hello")
+        assert await home.ws("persistent_notification/get") == []
+        assert (await home.ws("sandbox/info"))["groups"]["two"]["pid"] == (
+            await home.sandbox_pid("porter")
+        )
+
+
+async def test_a_restored_backup_brings_back_a_sandboxs_data(kit):
+    async def keep(visits):
+        await kit.run(home, "save", visits=visits)
+        await home.call("todo.add_item", entity_id="todo.chores", item=str(visits))
+
+    async def backups():
+        info = await home.ws("backup/info")
+        return info["state"] == "idle" and info["backups"]
+
+    sandboxes = {"gadget": "one", "local_todo": "two"}
+    async with kit.home("gadget", sandboxes=sandboxes) as home:
+        await kit.add_gadget(home)
+        await home.flow("local_todo", {"todo_list_name": "Chores"})
+        await home.wait_for_state("todo.chores", "0")
+        await keep(1)
+        # As in a plain home, a backup has only what Home Assistant has saved.
+        await eventually(
+            lambda: (
+                "local_todo"
+                in (home.config_dir / ".storage/core.config_entries").read_text()
+            )
+        )
+        await home.ws("backup/generate", agent_ids=["backup.local"])
+        [backup] = await eventually(backups)
+        await keep(2)
+
+        with suppress(ConnectionError):
+            await home.ws(
+                "backup/restore", backup_id=backup["backup_id"], agent_id="backup.local"
+            )
+        await home.wait_for_exit()
+        await home.stop()
+        assert restore_backup(str(home.config_dir))
+        await home.start()
+
+        await home.entry("gadget")
+        assert (await kit.run(home, "look"))["saved"]["visits"] == 1
+        await home.wait_for_state("todo.chores", "1")
+        assert await home.sandbox_pid("gadget") != await home.sandbox_pid("local_todo")

@@ -65,6 +65,8 @@ class SandboxBridge:
         self.hosted: dict[str, StandIn] = {}
         """The integrations in the process. Every gate comes down to this."""
         self.contexts = Contexts()
+        self.is_stopping = False
+        """Whether the process has been asked to stop."""
         self._ready = asyncio.Event()
         self._features: list[Feature] = []
         channel.on_call(Ready, self._async_welcome)
@@ -170,6 +172,11 @@ class SandboxBridge:
             return await self.channel.call(message, result)
         except ChannelClosedError as err:
             raise SandboxUnavailableError(group, "it ended during the call") from err
+        except Exception as err:
+            # Its stop cancels tasks and closes sessions, which is no entry's fault.
+            if self.is_stopping:
+                raise SandboxUnavailableError(group, "it is stopping") from err
+            raise
 
     async def async_ask(self, message: Message) -> Any:
         """Call the child, and return the dynamic value that it answers with."""

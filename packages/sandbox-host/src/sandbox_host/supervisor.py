@@ -138,14 +138,23 @@ class Supervisor:
 
     @property
     def _is_up(self) -> bool:
-        return self.bridge is not None and not self.bridge.channel.is_closed
+        bridge = self.bridge
+        return bool(bridge and not (bridge.channel.is_closed or bridge.is_stopping))
+
+    async def _async_ask_to_stop(self) -> bool:
+        """Have a running process stop, and return whether there was one."""
+        if not ((bridge := self.bridge) and self._process):
+            return False
+        bridge.is_stopping = True
+        await self._process.async_ask_to_stop()
+        bridge.channel.close()
+        return True
 
     async def async_stop(self) -> None:
         """Stop the process in an orderly way, for good."""
         if self._task is None:
             return
-        if self.bridge and self._process:
-            await self._process.async_ask_to_stop()
+        await self._async_ask_to_stop()
         self._task.cancel()
         with suppress(asyncio.CancelledError):
             await self._task
@@ -159,11 +168,7 @@ class Supervisor:
         self._is_paused = True
         try:
             if task := self._task:
-                if self.bridge and self._process:
-                    await self._process.async_ask_to_stop()
-                    if self.bridge:
-                        self.bridge.channel.close()
-                else:
+                if not await self._async_ask_to_stop():
                     task.cancel()
                 await asyncio.wait((task,))
             self._task, self._cause = None, "an integration is moving"
