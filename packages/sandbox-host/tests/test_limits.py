@@ -104,6 +104,8 @@ def test_a_childs_own_ids_are_bounded_and_push_out_none_of_mains():
         ("hue", "hue_bled", True),
         ("hue", "hue_ble_event", False),
         ("hue", "hue_ble", False),
+        ("hue", "HUE_EVENT", True),
+        ("hue", "HUE_BLE_EVENT", False),
         ("battery_notes", "battery_notes_low", True),
         ("tag_scanned", "tag_scanned", False),
         ("state", "state_changed", False),

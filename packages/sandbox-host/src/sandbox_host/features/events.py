@@ -30,7 +30,7 @@ _MAX_REMEMBERED = 1000
 
 def is_own_event(event_type: str, domain: str, installed: Collection[str]) -> bool:
     """Return whether an event, named after a domain, is no other integration's."""
-    if event_type in CORE_EVENTS:
+    if (event_type := event_type.lower()) in CORE_EVENTS:
         return False
     prefixes = [event_type[: cut.start()] for cut in re.finditer(r"[_.]|$", event_type)]
     others = [each for each in prefixes if each != domain and each in installed]

@@ -90,5 +90,6 @@ CORE_EVENTS: Final = frozenset(
 
 
 def in_namespace(event_type: str, domain: str) -> bool:
-    """Return whether an event is named after a domain."""
-    return event_type == domain or event_type.startswith((f"{domain}_", f"{domain}."))
+    """Return whether an event is named after a domain. A few use capitals."""
+    name = event_type.lower()
+    return name == domain or name.startswith((f"{domain}_", f"{domain}."))
