@@ -15,15 +15,19 @@ SIGNS = {
         " EVENT_STATE_CHANGED",
         "states.async_all",
         "EntitySelector",
+        "TemplateSelector",
+        "entityfilter",
     ),
     "other integrations' actions": ("services.async_call", "services.call"),
+    "other integrations' intents": ("intent.async_handle(",),
+    "tools for language models": ("llm.async_register_api",),
     "files on main": ("is_allowed_path", "process_uploaded_file"),
     "its own streams": ("async_create_stream", "register_webrtc_provider"),
     "main's users": ("sign_path", "hass.auth"),
     "main's web server": ("http.app", "WebSocketResponse"),
 }
 # These look at the process that they run in, or fire events under no domain's name.
-BY_READING = {"downloader", "emulated_roku", "profiler", "sentry"}
+BY_READING = {"downloader", "emulated_roku", "profiler", "sentry", "traccar_server"}
 
 
 def first_sign(folder):
