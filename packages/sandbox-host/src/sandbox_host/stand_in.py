@@ -154,7 +154,8 @@ class StandIn:
             )
             for domain in BASE_PLATFORMS
         }
-        platforms |= {each: PlatformModule(name, each, self) for each in PLATFORMS}
+        for each in integration.platforms_exists(PLATFORMS):
+            platforms[each] = PlatformModule(name, each, self)
         if self.custom_folder:
             # Main would subscribe to these topics and hand over what arrives.
             integration.manifest.pop("mqtt", None)
