@@ -1,7 +1,9 @@
 """Real homes, with the integrations in `custom_components`."""
 
+import json
 from pathlib import Path
 
+import ifaddr
 import pytest
 
 from sandbox_testing import CommandError, Home, twin
@@ -37,6 +39,22 @@ class Kit:
             custom_components=custom,
             **options,
         )
+
+    def seed(self, key, data):
+        """Give both twins a store in its first format, which they will migrate."""
+        for name in ("plain", "sandboxed"):
+            path = self.directory / name / ".storage" / key
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps({"key": key, "version": 1, "data": data}))
+
+    def seed_entries(self, **by_domain):
+        """Give both twins an entry for each domain, with the domain as its id."""
+        common = {"version": 1, "source": "user", "data": {}}
+        entries = [
+            common | {"entry_id": domain, "domain": domain, "title": domain} | fields
+            for domain, fields in by_domain.items()
+        ]
+        self.seed("core.config_entries", {"entries": entries})
 
     @staticmethod
     async def add_gadget(home, host="hub", **answers):
@@ -80,3 +98,11 @@ class Kit:
 @pytest.fixture
 def kit(tmp_path):
     return Kit(tmp_path)
+
+
+@pytest.fixture
+def no_network():
+    """Skip a test whose integrations would try the internet, if they could reach it."""
+    addresses = (each for nic in ifaddr.get_adapters() for each in nic.ips)
+    if any(each.ip != "127.0.0.1" for each in addresses if each.is_IPv4):
+        pytest.skip("This needs a network namespace that has only loopback")

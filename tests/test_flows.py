@@ -68,13 +68,26 @@ async def test_forms_menus_errors_and_aborts(kit):
     assert seen["discovered"] == [["form", "connect"], ["abort", "already_in_progress"]]
 
 
-async def test_import_from_yaml(kit):
+async def test_import_from_yaml_and_an_ignored_discovery(kit):
     async def scenario(home, see):
         see("entry", await home.entry("gadget"))
+        await kit.run(home, "discover", serial="7")
+        [flow] = await waiting(home)
+        await home.ws("config_entries/ignore_flow", flow_id=flow["flow_id"], title="7")
+        see("again", [await kit.run(home, "discover", serial="7") for _ in range(3)])
+        entries = await home.ws("config_entries/get", domain="gadget")
+        see("sources", [each["source"] for each in entries])
+        await home.request(
+            "DELETE", f"/api/config/config_entries/entry/{entries[1]['entry_id']}"
+        )
+        see("no longer ignored", await kit.run(home, "discover", serial="7"))
 
     seen = await kit.twin(scenario, "gadget", configuration="gadget:\n  host: attic\n")
 
     assert (seen["entry"]["source"], seen["entry"]["title"]) == ("import", "attic")
+    assert seen["again"] == [["abort", "already_configured"]] * 3
+    assert seen["sources"] == ["import", "ignore"]
+    assert seen["no longer ignored"] == ["form", "connect"]
 
 
 async def test_set_up_that_fails(kit):

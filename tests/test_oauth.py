@@ -76,6 +76,8 @@ async def test_signing_in_and_staying_so(kit, monkeypatch):
                 client_id="mine",
                 client_secret=SECRET,
             )
+            stored = await home.ws("application_credentials/list")
+            see("credentials", [each["client_id"] for each in stored])
             entries = []
             await add("direct", "cloudy_mine")
             listed = await home.ws("application_credentials/config")
@@ -105,8 +107,10 @@ async def test_signing_in_and_staying_so(kit, monkeypatch):
         target = kit.directory / name / "custom_components/broker"
         shutil.copytree(kit.components / "broker", target)
 
-    seen = await kit.twin(scenario, "cloudy", configuration="broker:")
+    configuration = "broker:\ncloudy: {client_id: typed, client_secret: other}"
+    seen = await kit.twin(scenario, "cloudy", configuration=configuration)
 
+    assert seen["credentials"] == ["typed", "mine"]
     assert seen["direct"][1].endswith("/auth/external/callback")
     assert seen["redirected"][1].endswith("/redirect/oauth")
     assert seen["dialog"] == {"description_placeholders": {"console": "the console"}}

@@ -1,10 +1,17 @@
 """An integration that signs in with OAuth2."""
 
+from homeassistant.components.application_credentials import (
+    ClientCredential,
+    async_import_client_credential,
+)
 from homeassistant.core import SupportsResponse
 from homeassistant.helpers import config_entry_oauth2_flow as oauth2
 
 
 async def async_setup(hass, config):
+    if own := config.get("cloudy"):
+        await async_import_client_credential(hass, "cloudy", ClientCredential(**own))
+
     async def who(call):
         entry = hass.config_entries.async_get_entry(call.data["entry_id"])
         response = await entry.runtime_data.async_request("GET", entry.data["api"])

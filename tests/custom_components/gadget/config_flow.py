@@ -60,6 +60,7 @@ class Flow(config_entries.ConfigFlow, domain=DOMAIN):
 
     async def async_step_integration_discovery(self, found):
         await self.async_set_unique_id(found.serial)
+        self._abort_if_unique_id_configured()
         self.context["title_placeholders"] = {"name": found.serial}
         return await self.async_step_connect()
 

@@ -1,0 +1,1 @@
+"""What real integrations talk to in the tests, served on loopback."""
