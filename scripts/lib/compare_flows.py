@@ -10,7 +10,9 @@ from contextlib import suppress
 from enum import StrEnum
 from importlib.metadata import PackageNotFoundError, version
 from itertools import batched
+import json
 from pathlib import Path
+import re
 import sys
 from tempfile import TemporaryDirectory
 import time
@@ -30,6 +32,8 @@ BATCH = 40
 # Some first steps search the network until they time out, so several run at once.
 AT_ONCE = 8
 STEP_SECONDS = 180
+# A sign-in link has these, and they are random by design.
+RANDOM = re.compile(r"([?&](?:\w*challenge|device_id|nonce|state)=)[^&\"]+")
 
 
 class Outcome(StrEnum):
@@ -65,7 +69,7 @@ async def first_step(home: Home, domain: str) -> dict[str, Any]:
         return {"error": err.error}
     except TimeoutError:
         return {"error": f"no answer within {STEP_SECONDS} s"}
-    return step
+    return dict(json.loads(RANDOM.sub(r"\1…", json.dumps(step))))
 
 
 async def observe(home: Home, domains: tuple[str, ...]) -> dict[str, dict[str, Any]]:

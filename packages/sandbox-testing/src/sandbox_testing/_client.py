@@ -39,6 +39,7 @@ class Client:
         async with aiohttp.ClientSession(url) as session:
             token = await get_token(session)
             session.headers["Authorization"] = f"Bearer {token}"
+            session.headers["HA-Frontend-Base"] = url
             websocket = await WebSocket.open(session, token)
             try:
                 user = await websocket.command({"type": "auth/current_user"})
