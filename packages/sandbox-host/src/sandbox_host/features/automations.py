@@ -228,6 +228,26 @@ class AutomationPlatform:
         return capabilities
 
 
+class ValidatedInChild:
+    """The validation of a trigger or condition class that stands in for a child's."""
+
+    platform: AutomationPlatform
+
+    @classmethod
+    async def async_validate_complete_config(
+        cls, hass: HomeAssistant, complete_config: ConfigType
+    ) -> ConfigType:
+        """Have the child validate the config."""
+        return await cls.platform.async_validate_whole(hass, complete_config)
+
+    @classmethod
+    async def async_validate_config(
+        cls, hass: HomeAssistant, config: ConfigType
+    ) -> ConfigType:
+        """Accept the options, which are only ever validated with the rest."""
+        return config
+
+
 class _AnyKey[T](dict[str, T]):
     """Lists no key and has them all, for as long as the child cannot be asked."""
 

@@ -25,7 +25,7 @@ from sandbox_protocol.text import one_line
 
 from .attachments import Attachment
 from .automation_config import own_config, used_variables
-from .automations import AutomationPlatform, Options
+from .automations import AutomationPlatform, Options, ValidatedInChild
 from .base import Feature
 
 if TYPE_CHECKING:
@@ -91,23 +91,8 @@ class VerdictReceiver(Feature):
             watch.update(message)
 
 
-class _ChildCondition(Condition):
+class _ChildCondition(ValidatedInChild, Condition):
     """Stands in for each condition class of one integration."""
-
-    platform: AutomationPlatform
-
-    @classmethod
-    async def async_validate_complete_config(
-        cls, hass: HomeAssistant, complete_config: ConfigType
-    ) -> ConfigType:
-        return await cls.platform.async_validate_whole(hass, complete_config)
-
-    @classmethod
-    async def async_validate_config(
-        cls, hass: HomeAssistant, config: ConfigType
-    ) -> ConfigType:
-        """Accept the options, which are only ever validated with the rest."""
-        return config
 
     def __init__(self, hass: HomeAssistant, config: ConditionConfig) -> None:
         super().__init__(hass, config)

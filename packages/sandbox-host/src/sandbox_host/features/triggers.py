@@ -22,7 +22,7 @@ from sandbox_protocol.messages import triggers_pb2 as pb
 from sandbox_protocol.text import one_line
 
 from .attachments import Attachment
-from .automations import AutomationPlatform, Options, variable_codec
+from .automations import AutomationPlatform, Options, ValidatedInChild, variable_codec
 from .base import Feature
 
 if TYPE_CHECKING:
@@ -105,23 +105,8 @@ class TriggerReceiver(Feature):
         return None
 
 
-class _ChildTrigger(Trigger):
+class _ChildTrigger(ValidatedInChild, Trigger):
     """Stands in for each trigger class of one integration."""
-
-    platform: AutomationPlatform
-
-    @classmethod
-    async def async_validate_complete_config(
-        cls, hass: HomeAssistant, complete_config: ConfigType
-    ) -> ConfigType:
-        return await cls.platform.async_validate_whole(hass, complete_config)
-
-    @classmethod
-    async def async_validate_config(
-        cls, hass: HomeAssistant, config: ConfigType
-    ) -> ConfigType:
-        """Accept the options, which are only ever validated with the rest."""
-        return config
 
     def __init__(self, hass: HomeAssistant, config: TriggerConfig) -> None:
         super().__init__(hass, config)
