@@ -54,6 +54,7 @@ def replace_code(
     component: ModuleType,
     platforms: Mapping[str, ModuleType],
     dependencies: list[str],
+    after_dependencies: list[str],
 ) -> None:
     """Make an integration load these modules, and need only these dependencies."""
     files = integration._top_level_files
@@ -70,6 +71,7 @@ def replace_code(
         return platforms[platform_name]
 
     _override(integration, get_component, import_platform, present, dependencies)
+    vars(integration)["after_dependencies"] = after_dependencies
 
 
 def block(integration: Integration, reason: str) -> None:

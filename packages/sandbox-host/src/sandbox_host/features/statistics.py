@@ -1,0 +1,151 @@
+"""Lets a child read and write its own statistics in main's recorder.
+
+Those are the ones named `<its domain>:...`, and those of its entities. To a query,
+any other does not exist.
+"""
+
+import asyncio
+from collections.abc import Collection, Iterable
+from functools import partial
+from typing import Any
+
+from homeassistant.components.recorder import (
+    DOMAIN as RECORDER,
+    get_instance,
+    statistics,
+)
+from homeassistant.const import EVENT_COMPONENT_LOADED
+from homeassistant.core import Event, valid_entity_id
+from homeassistant.helpers import entity_registry as er
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import statistics_pb2 as pb
+from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.tables.statistics import QUERIES
+from sandbox_protocol.text import one_line
+
+from .._seams.statistics import when_committed
+from ..limits import (
+    MAX_QUEUED_ROWS,
+    MAX_STATISTICS,
+    MAX_STATISTICS_QUERIES,
+    ROWS_PER_CHANGE,
+)
+from .base import Feature
+from .statistics_changes import CHANGES, ids_in
+
+
+class StatisticsBridge(Feature):
+    """Main's half of the recorder."""
+
+    def register(self) -> None:
+        """Take the child's queries and changes."""
+        self._written: set[str] = set()
+        self._queued_rows = 0
+        self._readers = asyncio.Semaphore(MAX_STATISTICS_QUERIES)
+        self.channel.on_call(pb.QueryStatistics, self._async_query)
+        self.channel.on_call(pb.ChangeStatistics, self._async_change)
+        self.channel.on_call(pb.AwaitRecorder, self._async_await)
+
+    def start(self) -> None:
+        """Tell the child when there is a recorder."""
+        if RECORDER in self.hass.config.components:
+            self.channel.push(pb.RecorderLoaded())
+        else:
+            self.listen(EVENT_COMPONENT_LOADED, self._on_loaded)
+
+    def _on_loaded(self, event: Event[Any]) -> None:
+        if event.data["component"] == RECORDER:
+            self.channel.push(pb.RecorderLoaded())
+
+    def own_of(self, statistic_ids: Iterable[object]) -> list[str]:
+        """Return those of the ids that are the child's."""
+        hosted, registry = self.bridge.hosted, er.async_get(self.hass)
+        entity_ids = self.bridge.entities.entity_ids()
+
+        def is_own(statistic_id: str) -> bool:
+            if statistics.valid_statistic_id(statistic_id):
+                owner = hosted.get(statistic_id.partition(":")[0])
+                return owner is not None and owner.has_namespace
+            if valid_entity_id(statistic_id) and (
+                row := registry.async_get(statistic_id)
+            ):
+                return row.platform in hosted
+            return statistic_id in entity_ids
+
+        return [e for e in statistic_ids if isinstance(e, str) and is_own(e)]
+
+    def _foreign(self, statistic_ids: Collection[str], integration: str) -> set[str]:
+        """Return the ids that are someone else's, and name them to the user."""
+        foreign = set(statistic_ids).difference(self.own_of(statistic_ids))
+        if stand_in := self.bridge.hosted.get(integration):
+            for each in sorted(map(str, foreign)):
+                stand_in.gaps.async_add("using the statistic", one_line(each))
+        return foreign
+
+    async def _async_query(self, request: pb.QueryStatistics) -> Value:
+        name = request.function
+        if name not in QUERIES:
+            raise ProtocolError(f"{one_line(name)} is no query of statistics")
+        arguments = self.values.decode_dict(request.arguments)
+        if "statistic_id" in arguments:
+            if self._foreign([arguments["statistic_id"]], request.integration):
+                return self.answer({})
+        elif (named := arguments.get("statistic_ids")) is not None:
+            foreign = self._foreign(named, request.integration)
+            arguments["statistic_ids"] = set(named) - foreign
+        elif name == "statistics_during_period":
+            # Or the database would be read whole, only to be filtered.
+            known = await self._async_run("get_metadata", {})
+            arguments["statistic_ids"] = set(self.own_of(known))
+        result = await self._async_run(name, arguments)
+        if "statistic_id" not in arguments:
+            result = self._own_part(result)
+        return await self.hass.async_add_executor_job(self.answer, result)
+
+    async def _async_run(self, name: str, arguments: dict[str, Any]) -> Any:
+        run = partial(getattr(statistics, name), self.hass, **arguments)
+        # Giving up does not free the recorder's thread, so it must not free the place.
+        await self._readers.acquire()
+        job: asyncio.Future[Any] = self.hass.async_create_task(
+            self._async_read(name, run)
+        )
+        job.add_done_callback(lambda _: self._readers.release())
+        return await asyncio.shield(job)
+
+    async def _async_read(self, name: str, run: partial[Any]) -> Any:
+        if name.startswith("async_"):
+            return await run()
+        return await get_instance(self.hass).async_add_executor_job(run)
+
+    def _own_part(self, result: list[dict[str, Any]] | dict[str, Any]) -> Any:
+        if isinstance(result, dict):
+            return {each: result[each] for each in self.own_of(result)}
+        own = set(self.own_of(each["statistic_id"] for each in result))
+        return [each for each in result if each["statistic_id"] in own]
+
+    async def _async_change(self, request: pb.ChangeStatistics) -> None:
+        change = CHANGES[request.kind]
+        arguments = change.validate(self.values.decode_dict(request.arguments))
+        named = ids_in(arguments)
+        if foreign := self._foreign(named, request.integration):
+            raise ProtocolError(f"{one_line(min(foreign))} is not this sandbox's")
+        if request.kind == request.KIND_IMPORT:
+            if len(self._written) >= MAX_STATISTICS and named[0] not in self._written:
+                raise ProtocolError(f"A sandbox may write {MAX_STATISTICS} statistics")
+            self._written.update(named)
+        rows = ROWS_PER_CHANGE + len(arguments.get("rows", named))
+        if self._queued_rows + rows > MAX_QUEUED_ROWS:
+            raise ProtocolError(f"Over {MAX_QUEUED_ROWS} rows wait for the recorder")
+        change.queue(self.hass, **arguments)
+        self._queued_rows += rows
+        done = when_committed(self.hass)
+        done.add_done_callback(lambda _: self._release(rows))
+        if request.wait:
+            await asyncio.shield(done)
+
+    def _release(self, rows: int) -> None:
+        self._queued_rows -= rows
+
+    async def _async_await(self, _: pb.AwaitRecorder) -> None:
+        await asyncio.shield(when_committed(self.hass))

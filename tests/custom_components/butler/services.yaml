@@ -1,0 +1,4 @@
+claim:
+feel:
+overreach:
+users:
