@@ -6,7 +6,7 @@ from sandbox_host.placement import Placer, Reason, rules
 from sandbox_host.placement.lists import REACHES_INTO_MAIN
 
 # Imports that need nothing of main: types, or a question with a harmless default.
-HARMLESS_IMPORTS = {"device_automation", "onboarding"}
+HARMLESS_IMPORTS = {"analytics", "device_automation", "logbook", "onboarding"}
 
 SIGNS = {
     "other integrations' states": (
@@ -23,6 +23,7 @@ SIGNS = {
     "tools for language models": ("llm.async_register_api",),
     "files on main": ("is_allowed_path", "process_uploaded_file"),
     "its own streams": ("async_create_stream", "register_webrtc_provider"),
+    "main's database": ("get_instance(hass).db_url", "session_scope"),
     "main's users": ("sign_path", "hass.auth"),
     "main's web server": ("http.app", "WebSocketResponse"),
 }

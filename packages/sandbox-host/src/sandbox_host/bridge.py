@@ -25,6 +25,7 @@ from .features.core import CoreLeader
 from .features.devices import DeviceMirror
 from .features.entities import EntityBridge
 from .features.entries import EntryMirror
+from .features.equivalent_units import UnitReceiver
 from .features.events import EventMirror
 from .features.flows import FlowBridge
 from .features.forecasts import ForecastMirror
@@ -32,16 +33,20 @@ from .features.frontend import FrontendMirror
 from .features.gaps import GapCollector
 from .features.http import HttpBridge
 from .features.integrations import IntegrationBridge
+from .features.intents import IntentMirror
 from .features.issues import IssueMirror
 from .features.logbook import LogbookBridge
 from .features.logs import LogReceiver
 from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
 from .features.payloads import PayloadReceiver
+from .features.references import ReferenceSender
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
+from .features.significant_change import ChangeVerdicts
 from .features.states import StateMirror
+from .features.statistics import StatisticsBridge
 from .features.storage import StorageKeeper
 from .features.timers import TimerMirror
 from .features.triggers import TriggerReceiver
@@ -101,6 +106,11 @@ class SandboxBridge:
         self.attachments = self._add(AttachmentKeeper)
         self._add(TriggerReceiver)
         self._add(VerdictReceiver)
+        self.statistics = self._add(StatisticsBridge)
+        self.units = self._add(UnitReceiver)
+        self._add(ReferenceSender)
+        self._add(IntentMirror)
+        self.changes = self._add(ChangeVerdicts)
 
     def _add[F: Feature](self, kind: type[F]) -> F:
         feature = kind(self)

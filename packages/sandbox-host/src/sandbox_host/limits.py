@@ -79,3 +79,24 @@ MAX_LIVE_DESCRIPTIONS: Final = 2048
 
 # Home Assistant's own picture tokens have twice as many hexadecimal digits.
 MIN_TOKEN_CHARS: Final = 32
+
+# Statistics that one process writes. A large solar farm has one for each panel.
+MAX_STATISTICS: Final = 10_000
+# The width of the recorder's columns for ids, names and units.
+MAX_STATISTIC_CHARS: Final = 255
+# The recorder stops recording when its queue is too long. This is over a hundred
+# years of hourly rows, and each change counts as some rows for its own transaction.
+MAX_QUEUED_ROWS: Final = 1_000_000
+ROWS_PER_CHANGE: Final = 50
+# Half of the recorder's threads for reading, so that history still loads.
+MAX_STATISTICS_QUERIES: Final = 2
+
+# Reloading automations changes hundreds of states, and needs one update.
+REFERENCES_SECONDS: Final = 1
+
+# Intents of one process. Home Assistant has about fifty.
+MAX_INTENTS: Final = 1000
+MAX_INTENT_BYTES: Final = 64 * 1024
+
+# A verdict is used as its state arrives, or a few turns of the loop later.
+MAX_JUDGED_CHANGES: Final = 1024

@@ -4,12 +4,16 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .features.analytics import analytics_members
 from .features.automations import device_action_members
 from .features.conditions import condition_members, device_condition_members
 from .features.diagnostics import diagnostics_members
+from .features.energy import energy_members
+from .features.equivalent_units import recorder_members
 from .features.logbook import logbook_members
 from .features.oauth import credentials_members
 from .features.reproduce_state import reproduce_state_members
+from .features.significant_change import significant_change_members
 from .features.system_health import system_health_members
 from .features.triggers import device_trigger_members, trigger_members
 from .flow_handlers import repairs_members
@@ -19,15 +23,19 @@ if TYPE_CHECKING:
 
 # Each platform file that crosses, and what makes its functions for one integration.
 PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {
+    "analytics": analytics_members,
     "application_credentials": credentials_members,
     "condition": condition_members,
     "device_action": device_action_members,
     "device_condition": device_condition_members,
     "device_trigger": device_trigger_members,
     "diagnostics": diagnostics_members,
+    "energy": energy_members,
     "logbook": logbook_members,
+    "recorder": recorder_members,
     "repairs": repairs_members,
     "reproduce_state": reproduce_state_members,
+    "significant_change": significant_change_members,
     "system_health": system_health_members,
     "trigger": trigger_members,
 }
@@ -36,6 +44,7 @@ PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {
 # child's schema, so a function that validates stands in for one too.
 _ALWAYS = frozenset(
     {
+        "analytics",
         "async_validate_trigger_config",
         "condition",
         "device_action",

@@ -29,7 +29,7 @@ from homeassistant.setup import async_setup_component
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.messages.entries_pb2 import RunEntry
-from sandbox_protocol.tables.components import FACADES
+from sandbox_protocol.tables.components import FACADES, REFERRERS
 
 from ._seams import entries as entries_seam, loader as loader_seam
 from ._seams.check import verify
@@ -48,6 +48,9 @@ if TYPE_CHECKING:
     from .supervisor import Supervisor
 
 _LOGGER = logging.getLogger(__name__)
+
+# If the home has these, an integration that asks to is set up after them.
+_AWAITED = (*REFERRERS, "recorder")
 
 # Faults that may pass, and that are no fault of the entry's.
 _PASSING = (RequirementsNotFound, SandboxUnavailableError)
@@ -161,7 +164,10 @@ class StandIn:
             integration.manifest.pop("mqtt", None)
         facades = [each for each in integration.dependencies if each in FACADES]
         dependencies = [DOMAIN, *facades, *self._needs.together]
-        loader_seam.replace_code(integration, self.component, platforms, dependencies)
+        after = [e for e in integration.after_dependencies if e in _AWAITED]
+        loader_seam.replace_code(
+            integration, self.component, platforms, dependencies, after
+        )
 
     def offer(self, *, unload: bool, remove_device: bool) -> None:
         """Have the functions that the real integration has, and no others."""

@@ -39,3 +39,9 @@ CHUNK_BYTES: Final = 64 * KIB
 
 # One answer in chunks, which main holds whole. An 8K still is about a third of it.
 MAX_PAYLOAD_BYTES: Final = 32 * MIB
+
+# Main checks one message of rows in its event loop, in some milliseconds.
+STATISTICS_PER_MESSAGE: Final = 2000
+
+# A new state is judged against at most this many earlier ones, at a call each.
+JUDGED_STATES: Final = 32

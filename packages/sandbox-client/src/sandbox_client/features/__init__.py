@@ -9,6 +9,7 @@ from homeassistant.core import HomeAssistant
 from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
 
+from .analytics import AnalyticsRunner
 from .automations import AutomationRunner
 from .base import Feature
 from .cameras import CameraBridge
@@ -17,8 +18,10 @@ from .conditions import ConditionWatcher
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .diagnostics import DiagnosticsRunner
+from .energy import EnergyRunner
 from .entities import EntityBridge
 from .entries import EntryRunner
+from .equivalent_units import UnitReporter
 from .events import EventMirror
 from .flows import FlowRunner
 from .forecasts import ForecastMirror
@@ -26,18 +29,22 @@ from .frontend import FrontendMirror
 from .gaps import GapReporter
 from .http import HttpServer
 from .integrations import IntegrationRunner
+from .intents import IntentRunner
 from .issues import IssueMirror
 from .logbook import LogbookRunner
 from .logs import LogForwarder
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
 from .payloads import PayloadSender
+from .references import ReferenceReplica
 from .reproduce_state import StateReproducer
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
 from .services import ServiceMirror
+from .significant_change import ChangeJudge
 from .states import StateMirror
+from .statistics import StatisticsBridge
 from .storage import RemoteStorage
 from .system_health import HealthRunner
 from .timers import TimerMirror
@@ -78,6 +85,7 @@ class Features:
         self.checkpoints = self._add(Checkpoints)
         # Before whatever sends states and events, so that verdicts go ahead of them.
         self.conditions = self._add(ConditionWatcher)
+        self._add(ChangeJudge)
         self.entities = self._add(EntityBridge)
         self._add(StateMirror)
         self._add(ForecastMirror)
@@ -89,6 +97,12 @@ class Features:
         self.automations = self._add(AutomationRunner)
         self._add(TriggerRunner)
         self._add(StateReproducer)
+        self._add(StatisticsBridge)
+        self._add(UnitReporter)
+        self._add(ReferenceReplica)
+        self._add(IntentRunner)
+        self._add(EnergyRunner)
+        self._add(AnalyticsRunner)
 
     async def async_start(self) -> None:
         """Tell each feature that the registries have loaded."""

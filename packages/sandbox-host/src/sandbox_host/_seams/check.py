@@ -11,6 +11,7 @@ from . import (
     oauth,
     pictures,
     registries,
+    statistics,
 )
 
 _SEAMS = (
@@ -22,6 +23,7 @@ _SEAMS = (
     oauth,
     pictures,
     registries,
+    statistics,
 )
 
 

@@ -100,6 +100,7 @@ REACHES_INTO_MAIN: Final = {
     "smtp": "files on main",
     "soundtouch": "media_source",
     "splunk": "other integrations' states",
+    "sql": "main's database",
     "squeezebox": "media_source",
     "switcher_kis": "automation",
     "telegram_bot": "files on main",

@@ -8,7 +8,12 @@ from typing import Any
 from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
 from homeassistant.const import BASE_PLATFORMS
 
-from sandbox_protocol.tables.components import ABSENT_PLATFORMS, FACADES, PRIVATE
+from sandbox_protocol.tables.components import (
+    ABSENT_PLATFORMS,
+    FACADES,
+    PRIVATE,
+    REFERRERS,
+)
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 
 from ..const import BUILT_IN, CUSTOM, DOMAIN, MAIN
@@ -18,7 +23,11 @@ type Manifest = Mapping[str, Any]
 
 # The components that a built-in integration may use in a sandbox and lose nothing.
 # Uploaded files stay on main, and a panel would wait for an admin's consent.
-CROSSING = PRIVATE | FACADES - {"file_upload", "frontend", "panel_custom"}
+CROSSING = PRIVATE.union(REFERRERS) | FACADES - {
+    "file_upload",
+    "frontend",
+    "panel_custom",
+}
 
 
 class Reason(StrEnum):

@@ -12,13 +12,18 @@ FACADES: Final = frozenset(
         "file_upload",
         "frontend",
         "http",
+        "intent",
         "panel_custom",
+        "recorder",
         "repairs",
         "system_health",
         "webhook",
         "websocket_api",
     }
 )
+
+# Main tells the child which of these components' entities use the child's own.
+REFERRERS: Final = ("automation", "script")
 
 # The child runs its own, and mirrors nothing of it.
 PRIVATE: Final = frozenset(
@@ -39,17 +44,12 @@ PRIVATE: Final = frozenset(
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.
 ABSENT_PLATFORMS: Final = frozenset(
     {
-        "analytics",
         "backup",
         "cast",
-        "energy",
         "group",
         "hardware",
-        "intent",
         "llm",
         "media_source",
-        "recorder",
-        "significant_change",
     }
 )
 
