@@ -103,3 +103,17 @@ async def test_statistics_references_and_analytics(kit, cloud):
     }
     assert seen["wled"] is True
     assert seen["gaps"] == {}
+
+
+@pytest.mark.slow
+async def test_a_dependency_on_a_recorder_that_the_home_lacks(kit, cloud):
+    async def scenario(home, see):
+        see("flow", await kit.error(home.flow("elvia")))
+        see("recorder", "recorder" in (await home.ws("get_config"))["components"])
+
+    seen = await kit.twin(
+        scenario, "detour", "elvia", configuration=f"detour:\n  url: {cloud}"
+    )
+
+    assert seen["flow"] == {"status": 400, "body": "Failed dependencies recorder"}
+    assert seen["recorder"] is False

@@ -89,7 +89,7 @@ def test_a_platform_that_does_not_cross_keeps_a_built_in_on_main(platform, suffi
     [
         (built_in(dependencies=["bluetooth_adapters"]), "bluetooth_adapters"),
         (built_in(dependencies=["infrared", "zone"]), "infrared"),
-        (built_in(after_dependencies=["recorder"]), "recorder"),
+        (built_in(after_dependencies=["history"]), "history"),
         (built_in(bluetooth=[{"local_name": "Lamp"}]), "bluetooth"),
         (built_in(config_flow=False), "YAML"),
     ],

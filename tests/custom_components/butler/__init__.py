@@ -32,7 +32,8 @@ def users(hass, entity_id):
 
 
 async def async_setup_entry(hass, entry):
-    at_set_up, at_start = users(hass, "sensor.pantry"), []
+    is_known = er.async_get(hass).async_is_registered("sensor.pantry")
+    at_set_up, at_start = is_known and users(hass, "sensor.pantry"), []
 
     @callback
     def claim(call):

@@ -39,7 +39,7 @@ _METADATA = {
     "unit_of_measurement": _LABEL,
 }
 _ROW: dict[Any, Any] = {
-    "start": datetime,
+    probatio.Required("start"): datetime,
     probatio.Optional("last_reset"): _TIME,
     **{
         probatio.Optional(name): _NUMBER
