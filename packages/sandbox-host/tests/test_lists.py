@@ -27,8 +27,20 @@ SIGNS = {
     "main's users": ("sign_path", "hass.auth"),
     "main's web server": ("http.app", "WebSocketResponse"),
 }
-# These look at the process that they run in, or fire events under no domain's name.
-BY_READING = {"downloader", "emulated_roku", "profiler", "sentry", "traccar_server"}
+# These were found by reading: no one word in their code shows it.
+BY_READING = {
+    "apple_tv",
+    "august",
+    "downloader",
+    "emulated_roku",
+    "enocean",
+    "ios",
+    "profiler",
+    "sentry",
+    "shopping_list",
+    "traccar_server",
+    "yale",
+}
 
 
 def first_sign(folder):

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 import signal
 import sys
 
-from homeassistant import block_async_io, bootstrap, loader, runner
+from homeassistant import block_async_io, block_shared_serial, bootstrap, loader, runner
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE, __version__
 from homeassistant.core import CoreState, HomeAssistant
 from homeassistant.helpers import restore_state
@@ -33,6 +33,7 @@ def run(group: str, reader: int, writer: int) -> int:
         runtime = SandboxRuntime(group, channel)
         loop.add_signal_handler(signal.SIGTERM, runtime.async_terminate)
         block_async_io.enable()
+        block_shared_serial.enable()
         try:
             await runtime.async_run()
         except SandboxError as err:

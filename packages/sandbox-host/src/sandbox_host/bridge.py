@@ -18,6 +18,7 @@ from .errors import SandboxUnavailableError
 from .features.attachments import AttachmentKeeper
 from .features.base import Feature
 from .features.cameras import CameraBridge
+from .features.cloud import CloudBridge
 from .features.commands import CommandMirror
 from .features.conditions import VerdictReceiver
 from .features.contexts import Contexts
@@ -45,11 +46,13 @@ from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
 from .features.significant_change import ChangeVerdicts
+from .features.ssdp import SsdpBridge
 from .features.states import StateMirror
 from .features.statistics import StatisticsBridge
 from .features.storage import StorageKeeper
 from .features.timers import TimerMirror
 from .features.triggers import TriggerReceiver
+from .features.usb import UsbBridge
 from .features.webhooks import WebhookMirror
 
 if TYPE_CHECKING:
@@ -85,6 +88,9 @@ class SandboxBridge:
         self._add(GapCollector)
         self.http = self._add(HttpBridge)
         self._add(WebhookMirror)
+        self._add(CloudBridge)
+        self._add(SsdpBridge)
+        self.usb = self._add(UsbBridge)
         self._add(CommandMirror)
         self._add(FrontendMirror)
         self.entries = self._add(EntryMirror)

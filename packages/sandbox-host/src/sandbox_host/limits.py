@@ -100,3 +100,13 @@ MAX_INTENT_BYTES: Final = 64 * 1024
 
 # A verdict is used as its state arrives, or a few turns of the loop later.
 MAX_JUDGED_CHANGES: Final = 1024
+
+# An integration has one or two callbacks for each device, and matches a few headers.
+# Main tests every one against each announcement.
+MAX_SSDP_SUBSCRIPTIONS: Final = 500
+MAX_SSDP_MATCH_BYTES: Final = 4096
+
+# An entry has one cloudhook, and each is a record in the user's cloud account.
+MAX_CLOUDHOOKS: Final = 100
+# Nothing announces that a subscription has run out, or remote access is turned on.
+CLOUD_CHECK_SECONDS: Final = 60

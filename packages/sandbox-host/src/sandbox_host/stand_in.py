@@ -29,7 +29,7 @@ from homeassistant.setup import async_setup_component
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.messages.entries_pb2 import RunEntry
-from sandbox_protocol.tables.components import FACADES, REFERRERS
+from sandbox_protocol.tables.components import FACADES, OPTIONAL_FACADES, REFERRERS
 
 from ._seams import entries as entries_seam, loader as loader_seam
 from ._seams.check import verify
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 _LOGGER = logging.getLogger(__name__)
 
 # If the home has these, an integration that asks to is set up after them.
-_AWAITED = (*REFERRERS, "recorder")
+_AWAITED = FACADES.union(REFERRERS)
 
 # Faults that may pass, and that are no fault of the entry's.
 _PASSING = (RequirementsNotFound, SandboxUnavailableError)
@@ -129,6 +129,8 @@ class StandIn:
         self.group = group
         self.folder = integration.file_path
         self.custom_folder = None if integration.is_built_in else integration.file_path
+        self.dependencies: list[str] = []
+        """Those that its manifest names."""
         self.config: ConfigType = {}
         self.platform_members: dict[str, frozenset[str]] = {}
         """What each platform file holds, once a child has described it."""
@@ -162,9 +164,12 @@ class StandIn:
         if self.custom_folder:
             # Main would subscribe to these topics and hand over what arrives.
             integration.manifest.pop("mqtt", None)
-        facades = [each for each in integration.dependencies if each in FACADES]
+        allowed = FACADES - OPTIONAL_FACADES if self.custom_folder else FACADES
+        self.dependencies = _listed(integration, "dependencies")
+        facades = [each for each in self.dependencies if each in allowed]
         dependencies = [DOMAIN, *facades, *self._needs.together]
-        after = [e for e in integration.after_dependencies if e in _AWAITED]
+        named = (*self.dependencies, *_listed(integration, "after_dependencies"))
+        after = [each for each in named if each in _AWAITED and each not in facades]
         loader_seam.replace_code(
             integration, self.component, platforms, dependencies, after
         )
@@ -308,6 +313,12 @@ class StandIn:
         except (*_PASSING, PlacementError) as err:
             return config_flow_for(self, err)
         return config_flow_for(self)
+
+
+def _listed(integration: Integration, key: str) -> list[str]:
+    """Return the names under a key of a manifest, which may hold anything."""
+    names = integration.manifest.get(key)
+    return [n for n in names if isinstance(n, str)] if isinstance(names, list) else []
 
 
 def _module(name: str, **members: Any) -> ModuleType:

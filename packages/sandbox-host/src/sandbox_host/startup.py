@@ -8,6 +8,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers import issue_registry as ir
 
 from . import boot, hook, services, websocket_api
+from .cloudhooks import CloudhookOwners
 from .consent import Consent
 from .const import CONF_TRANSPORT, DOMAIN
 from .manager import SandboxManager
@@ -25,6 +26,7 @@ async def async_setup(hass: HomeAssistant, options: dict[str, Any]) -> bool:
     stand_ins = hass.data[DATA_STAND_INS]
     await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
     await Consent(hass).async_load()
+    await CloudhookOwners(hass).async_load()
     stand_ins.manager = SandboxManager(hass, options.get(CONF_TRANSPORT) == "unix")
     hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, stand_ins.manager.async_stop)
     websocket_api.async_setup(hass, stand_ins.manager)

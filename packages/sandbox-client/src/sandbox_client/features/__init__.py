@@ -13,6 +13,7 @@ from .analytics import AnalyticsRunner
 from .automations import AutomationRunner
 from .base import Feature
 from .cameras import CameraBridge
+from .cloud import CloudFacade
 from .commands import CommandMirror
 from .conditions import ConditionWatcher
 from .core import CoreFollower
@@ -43,12 +44,14 @@ from .restore import Checkpoints
 from .rows import RowReplica
 from .services import ServiceMirror
 from .significant_change import ChangeJudge
+from .ssdp import SsdpFacade
 from .states import StateMirror
 from .statistics import StatisticsBridge
 from .storage import RemoteStorage
 from .system_health import HealthRunner
 from .timers import TimerMirror
 from .triggers import TriggerRunner
+from .usb import UsbFacade
 from .webhooks import WebhookMirror
 
 
@@ -70,6 +73,9 @@ class Features:
         self.gaps = self._add(GapReporter)
         self._add(HttpServer)
         self.webhooks = self._add(WebhookMirror)
+        self._add(CloudFacade)
+        self._add(SsdpFacade)
+        self._add(UsbFacade)
         self._add(CommandMirror)
         self._add(FrontendMirror)
         self.entries = self._add(EntryRunner)

@@ -28,6 +28,7 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from .._seams import flows as seam
 from .._seams.flows import Flow, Manager
 from .base import Feature
+from .ssdp import async_with_headers
 
 # These parts of a result are objects of the side that made it.
 _LOCAL_KEYS = ("context", "data_schema", "progress_task", "result")
@@ -75,7 +76,9 @@ class FlowRunner(Feature):
     async def _async_run_step(self, request: pb.RunStep) -> pb.StepResult:
         if request.HasField("origin"):
             current_request.set(_request_from(request.origin))
-        user_input = self.values.decode(request.user_input)
+        user_input = await async_with_headers(
+            self.hass, self.values.decode(request.user_input)
+        )
         if request.HasField("new_flow"):
             user_input = self._kept_data.get(request.new_flow.ticket, user_input)
             await self._async_create(request.flow_id, request.new_flow, user_input)

@@ -15,7 +15,7 @@ from homeassistant.util.json import load_json_object
 
 from sandbox_protocol.messages import integrations_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
-from sandbox_protocol.tables.components import FACADES, PRIVATE
+from sandbox_protocol.tables.components import FACADES, OPTIONAL_FACADES, PRIVATE
 
 from .._seams.components import add_custom_integration, open_setup
 from .base import Feature
@@ -37,7 +37,7 @@ class IntegrationRunner(Feature):
     def _stands_in(self, domain: str) -> bool:
         if domain in self.hosted or domain in PRIVATE:
             return False
-        if domain in FACADES:
+        if domain in FACADES - OPTIONAL_FACADES:
             self.hass.config.components.add(domain)
         else:
             self.features.gaps.report("dependency", domain)

@@ -3,6 +3,7 @@
 from sandbox_protocol.seams import missing
 
 from . import (
+    cloud,
     commands,
     entities,
     entries,
@@ -15,6 +16,7 @@ from . import (
 )
 
 _SEAMS = (
+    cloud,
     commands,
     entities,
     entries,

@@ -1,19 +1,53 @@
 """Gives the child main's core configuration and run state."""
 
+from collections.abc import Callable
+import sys
+from typing import Any
+
 from homeassistant.components import network
 from homeassistant.const import (
+    EVENT_COMPONENT_LOADED,
     EVENT_CORE_CONFIG_UPDATE,
     EVENT_HOMEASSISTANT_START,
     EVENT_HOMEASSISTANT_STARTED,
 )
-from homeassistant.core import CoreState, Event
+from homeassistant.core import CoreState, Event, HomeAssistant
 from homeassistant.helpers import instance_id
+from homeassistant.loader import PACKAGE_BUILTIN, async_get_loaded_integration
 from homeassistant.util.unit_system import METRIC_SYSTEM
 
 from sandbox_protocol.messages import core_pb2 as pb
 from sandbox_protocol.tables.fields import CORE_CONFIG
 
 from .base import Feature
+
+
+def loaded_component(hass: HomeAssistant, domain: str) -> Any:
+    """Return a built-in component that main runs, without ever importing one.
+
+    If main does not run it, this raises the KeyError that its functions would.
+    """
+    if domain not in hass.config.components:
+        raise KeyError(domain)
+    return sys.modules[f"{PACKAGE_BUILTIN}.{domain}"]
+
+
+def when_loaded(feature: Feature, domain: str, action: Callable[[Any], None]) -> None:
+    """Call `action` with a component once main runs it, if the process lasts."""
+
+    def act() -> None:
+        # A custom integration of that name may have taken its place.
+        if async_get_loaded_integration(feature.hass, domain).is_built_in:
+            action(loaded_component(feature.hass, domain))
+
+    def on_loaded(event: Event) -> None:
+        if event.data["component"] == domain:
+            act()
+
+    if domain in feature.hass.config.components:
+        act()
+    else:
+        feature.listen(EVENT_COMPONENT_LOADED, on_loaded)
 
 
 class CoreLeader(Feature):

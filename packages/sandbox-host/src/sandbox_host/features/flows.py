@@ -105,6 +105,7 @@ class FlowBridge(Feature):
         self, flow: RemoteFlow, step_id: str, user_input: Any
     ) -> Any:
         """Run a step, and return its result."""
+        self.bridge.usb.check_ports(flow.stand_in, user_input)
         request = pb.RunStep(flow_id=flow.flow_id, step_id=step_id)
         if isinstance(user_input, _Ticket):
             request.new_flow.ticket = user_input.number

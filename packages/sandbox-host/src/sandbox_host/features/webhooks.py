@@ -9,6 +9,7 @@ from homeassistant.core import HomeAssistant
 
 from sandbox_protocol.messages import webhooks_pb2 as pb
 
+from ..cloudhooks import DATA_CLOUDHOOKS
 from ..limits import MAX_WEB_NAMES
 from .base import Feature
 
@@ -35,6 +36,11 @@ class WebhookMirror(Feature):
         # A webhook's id is a secret, so a gap goes by its name.
         if len(self._ids) >= MAX_WEB_NAMES:
             stand_in.gaps.async_add("webhook", message.name)
+            return
+        # While a cloudhook's owner is down, no other may take what comes through it.
+        owner = self.hass.data[DATA_CLOUDHOOKS].owner(message.webhook_id)
+        if owner and owner not in self.bridge.hosted:
+            stand_in.gaps.async_add("taken webhook", message.name)
             return
         try:
             webhook.async_register(

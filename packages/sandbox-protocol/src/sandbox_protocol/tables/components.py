@@ -8,6 +8,8 @@ from .entities import ENTITY_DOMAINS
 FACADES: Final = frozenset(
     {
         "application_credentials",
+        "auth",
+        "cloud",
         "diagnostics",
         "file_upload",
         "frontend",
@@ -16,14 +18,21 @@ FACADES: Final = frozenset(
         "panel_custom",
         "recorder",
         "repairs",
+        "ssdp",
         "system_health",
+        "usb",
         "webhook",
         "websocket_api",
+        "zeroconf",
     }
 )
 
 # Main tells the child which of these components' entities use the child's own.
 REFERRERS: Final = ("automation", "script")
+
+# A child has these facades only while main runs the real one, and a custom manifest
+# cannot make main set that up.
+OPTIONAL_FACADES: Final = frozenset({"cloud"})
 
 # The child runs its own, and mirrors nothing of it.
 PRIVATE: Final = frozenset(
