@@ -17,6 +17,7 @@ import pytest
 
 from sandbox_host.features.mixins import mixins_of
 from sandbox_host.features.proxy import ProxyEntity, proxy_class
+from sandbox_protocol.codec import Codec
 from sandbox_protocol.seams import missing
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
@@ -25,7 +26,6 @@ from sandbox_protocol.tables.entities import (
     QUERY_METHODS,
     UPDATE_METHOD,
 )
-from sandbox_protocol.values import ValueCodec
 
 DOMAINS = """air_quality alarm_control_panel binary_sensor button calendar camera
     climate cover date datetime device_tracker event fan geo_location humidifier image
@@ -215,7 +215,7 @@ def test_every_name_exists(domain):
 @pytest.mark.parametrize("domain", [d for d, s in ENTITY_DOMAINS.items() if s.records])
 def test_records_keep_each_argument_in_an_attribute(domain):
     package = package_of(domain)
-    ENTITY_DOMAINS[domain].allow_classes(ValueCodec(), package)
+    ENTITY_DOMAINS[domain].allow_classes(Codec(), package)
 
     assert not missing(
         f"{record.__module__}:{record.__name__}.{argument}"

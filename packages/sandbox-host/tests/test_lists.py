@@ -5,8 +5,10 @@ import ast
 from sandbox_host.placement import Placer, Reason, rules
 from sandbox_host.placement.lists import REACHES_INTO_MAIN
 
-# Imports that need nothing of main: types, or a question with a harmless default.
-HARMLESS_IMPORTS = {"analytics", "device_automation", "logbook", "onboarding"}
+# Imports that need nothing of main: types, helpers, or a question with a harmless default.
+HARMLESS_IMPORTS = {
+    *("analytics", "device_automation", "logbook", "mjpeg", "onboarding", "snmp"),
+}
 
 SIGNS = {
     "other integrations' states": (
@@ -21,26 +23,33 @@ SIGNS = {
     "other integrations' actions": ("services.async_call", "services.call"),
     "other integrations' intents": ("intent.async_handle(",),
     "tools for language models": ("llm.async_register_api",),
-    "files on main": ("is_allowed_path", "process_uploaded_file"),
-    "its own streams": ("async_create_stream", "register_webrtc_provider"),
+    "other integrations' pictures": ("async_get_image(",),
+    "its own streams": ("create_stream(", "register_webrtc_provider"),
     "main's database": ("get_instance(hass).db_url", "session_scope"),
-    "main's users": ("sign_path", "hass.auth"),
-    "main's web server": ("http.app", "WebSocketResponse"),
+    "main's users": ("hass.auth",),
+    "main's web server": ("http.app", "web.WebSocketResponse"),
 }
 # These were found by reading: no one word in their code shows it.
 BY_READING = {
     "apple_tv",
     "august",
+    "collection_image",
     "downloader",
     "emulated_roku",
     "enocean",
+    "icloud",
     "ios",
+    "nibe_heatpump",
     "profiler",
     "sentry",
     "shopping_list",
     "traccar_server",
+    "telegram_bot",
+    "vlc_telnet",
     "yale",
 }
+# In these, a sign concerns only the integration's own entities and actions.
+OWN_ONLY = {"comelit", "lifx", "purpleair"}
 
 
 def first_sign(folder):
@@ -56,6 +65,8 @@ def first_sign(folder):
                     imported.add(name)
     text = "".join(sources)
     signs = [sign for sign, marks in SIGNS.items() if any(m in text for m in marks)]
+    if folder.name in OWN_ONLY:
+        del signs[0]
     signs += sorted(imported - rules.CROSSING - HARMLESS_IMPORTS - {folder.name})
     return next(iter(signs), None)
 

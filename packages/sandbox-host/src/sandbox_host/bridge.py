@@ -28,6 +28,7 @@ from .features.entities import EntityBridge
 from .features.entries import EntryMirror
 from .features.equivalent_units import UnitReceiver
 from .features.events import EventMirror
+from .features.files import FileSender
 from .features.flows import FlowBridge
 from .features.forecasts import ForecastMirror
 from .features.frontend import FrontendMirror
@@ -38,6 +39,8 @@ from .features.intents import IntentMirror
 from .features.issues import IssueMirror
 from .features.logbook import LogbookBridge
 from .features.logs import LogReceiver
+from .features.media import MediaLender
+from .features.media_sources import SourceReopener
 from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
 from .features.payloads import PayloadReceiver
@@ -45,6 +48,7 @@ from .features.references import ReferenceSender
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
+from .features.signatures import Signatures
 from .features.significant_change import ChangeVerdicts
 from .features.ssdp import SsdpBridge
 from .features.states import StateMirror
@@ -52,6 +56,7 @@ from .features.statistics import StatisticsBridge
 from .features.storage import StorageKeeper
 from .features.timers import TimerMirror
 from .features.triggers import TriggerReceiver
+from .features.uploads import UploadSender
 from .features.usb import UsbBridge
 from .features.webhooks import WebhookMirror
 
@@ -87,6 +92,11 @@ class SandboxBridge:
         self.integrations = self._add(IntegrationBridge)
         self._add(GapCollector)
         self.http = self._add(HttpBridge)
+        self.signatures = self._add(Signatures)
+        self.files = self._add(FileSender)
+        self.uploads = self._add(UploadSender)
+        self.media = self._add(MediaLender)
+        self._add(SourceReopener)
         self._add(WebhookMirror)
         self._add(CloudBridge)
         self._add(SsdpBridge)

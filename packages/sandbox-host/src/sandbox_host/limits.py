@@ -110,3 +110,17 @@ MAX_SSDP_MATCH_BYTES: Final = 4096
 MAX_CLOUDHOOKS: Final = 100
 # Nothing announces that a subscription has run out, or remote access is turned on.
 CLOUD_CHECK_SECONDS: Final = 60
+
+# A file that a child gets a copy of. It is Home Assistant's own limit on an upload.
+MAX_COPY_BYTES: Final = 100 * 1024 * 1024
+
+# A player may wake its device in a task, and only then resolve what it is to play.
+MEDIA_LOAN_SECONDS: Final = 30
+# Beyond this many, which is a call every 30 ms, a loan ends with its call.
+MAX_LOANS: Final = 1000
+# As long as Home Assistant's own signatures for media last.
+MEDIA_URL_SECONDS: Final = 24 * 60 * 60
+
+# How often a camera is told of its stream's outputs. One that ends an idle stream
+# looks about every 10 s.
+STREAM_WATCH_SECONDS: Final = 1

@@ -11,6 +11,7 @@ from .features.diagnostics import diagnostics_members
 from .features.energy import energy_members
 from .features.equivalent_units import recorder_members
 from .features.logbook import logbook_members
+from .features.media_sources import media_source_members
 from .features.oauth import credentials_members
 from .features.reproduce_state import reproduce_state_members
 from .features.significant_change import significant_change_members
@@ -32,6 +33,7 @@ PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {
     "diagnostics": diagnostics_members,
     "energy": energy_members,
     "logbook": logbook_members,
+    "media_source": media_source_members,
     "recorder": recorder_members,
     "repairs": repairs_members,
     "reproduce_state": reproduce_state_members,

@@ -65,6 +65,10 @@ class ErrorCodec:
         self._values = values
         self._classes = {class_name(cls): cls for cls in (*_BUILT_IN, *classes)}
 
+    def allow(self, *classes: type[Exception]) -> None:
+        """Allow more classes."""
+        self._classes |= {class_name(cls): cls for cls in classes}
+
     def encode(self, error: BaseException) -> Error:
         """Describe an exception. This does not fail."""
         try:

@@ -14,12 +14,15 @@ from . import (
     flows,
     intents,
     listeners,
+    media,
     oauth,
     references,
     registries,
     services,
+    signatures,
     statistics,
     storage,
+    uploads,
     web,
 )
 
@@ -31,12 +34,15 @@ _SEAMS = (
     flows,
     intents,
     listeners,
+    media,
     oauth,
     references,
     registries,
     services,
+    signatures,
     statistics,
     storage,
+    uploads,
     web,
 )
 

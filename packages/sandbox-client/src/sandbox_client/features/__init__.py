@@ -24,6 +24,7 @@ from .entities import EntityBridge
 from .entries import EntryRunner
 from .equivalent_units import UnitReporter
 from .events import EventMirror
+from .files import FileReceiver
 from .flows import FlowRunner
 from .forecasts import ForecastMirror
 from .frontend import FrontendMirror
@@ -34,6 +35,8 @@ from .intents import IntentRunner
 from .issues import IssueMirror
 from .logbook import LogbookRunner
 from .logs import LogForwarder
+from .media import MediaBorrower
+from .media_sources import SourceRunner
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
 from .payloads import PayloadSender
@@ -43,6 +46,7 @@ from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
 from .services import ServiceMirror
+from .signatures import Signer
 from .significant_change import ChangeJudge
 from .ssdp import SsdpFacade
 from .states import StateMirror
@@ -51,6 +55,7 @@ from .storage import RemoteStorage
 from .system_health import HealthRunner
 from .timers import TimerMirror
 from .triggers import TriggerRunner
+from .uploads import UploadReceiver
 from .usb import UsbFacade
 from .webhooks import WebhookMirror
 
@@ -71,7 +76,12 @@ class Features:
         self._add(CoreFollower)
         self.integrations = self._add(IntegrationRunner)
         self.gaps = self._add(GapReporter)
-        self._add(HttpServer)
+        self.http = self._add(HttpServer)
+        self._add(Signer)
+        self.files = self._add(FileReceiver)
+        self._add(UploadReceiver)
+        self._add(MediaBorrower)
+        self._add(SourceRunner)
         self.webhooks = self._add(WebhookMirror)
         self._add(CloudFacade)
         self._add(SsdpFacade)

@@ -1,9 +1,12 @@
 """Runs a camera's MJPEG handler and WebRTC sessions, and stands in for its stream.
 
-The stream itself runs on main, so nothing here needs PyAV.
+The stream itself runs on main, so nothing here needs PyAV. An integration that
+depends on `stream` gets a private one, with which it can try a source.
 """
 
+from dataclasses import dataclass
 from functools import partial
+from traceback import walk_stack
 from typing import Any
 
 from aiohttp import hdrs, web
@@ -15,7 +18,7 @@ from sandbox_protocol.messages import cameras_pb2 as pb
 
 from .._seams.cameras import RelayedRequest
 from .base import Feature
-from .gaps import GapReporter
+from .gaps import GapReporter, component_of_module
 
 
 class CameraBridge(Feature):
@@ -31,11 +34,13 @@ class CameraBridge(Feature):
 
     @callback
     def _on_loaded(self, event: Event[Any]) -> None:
-        """Watch for what an integration offers to all cameras, which stays here."""
+        """Watch for what an integration adds to a component, which stays here."""
+        gaps, data = self.features.gaps, self.hass.data
         if event.data["component"] == "web_rtc":
-            gaps = self.features.gaps
-            self.hass.data["camera_webrtc_providers"] = _Offers(gaps, "provider")
-            self.hass.data["web_rtc_ice_servers"] = _Offers(gaps, "ICE servers")
+            data["camera_webrtc_providers"] = _Offers(gaps, "WebRTC", "provider")
+            data["web_rtc_ice_servers"] = _Offers(gaps, "WebRTC", "ICE servers")
+        elif event.data["component"] == "stream":
+            data["stream"]["streams"] = _Offers(gaps, "making", "its own stream")
 
     def _camera(self, handle: int) -> Any:
         if (camera := self.features.entities.get(handle)) is None:
@@ -51,6 +56,7 @@ class CameraBridge(Feature):
             camera.stream = RemoteStream(self, message.handle)
         camera.stream.available = message.available
         camera.stream.dynamic_stream_settings = self.values.decode(message.settings)
+        camera.stream.has_segments = dict(message.outputs)
         if message.available != was_available:
             camera.async_write_ha_state()
 
@@ -106,11 +112,16 @@ class RemoteStream:
 
     available: bool
     dynamic_stream_settings: Any
+    has_segments: dict[str, bool]
 
     def __init__(self, cameras: CameraBridge, handle: int) -> None:
         """Stand for the stream of one camera."""
         self._cameras = cameras
         self._handle = handle
+
+    def outputs(self) -> dict[str, _Output]:
+        """Return the outputs by format, as they were a moment ago."""
+        return {name: _Output(has or None) for name, has in self.has_segments.items()}
 
     def update_source(self, new_source: str) -> None:
         """Restart the stream with another source. Any thread may call this."""
@@ -130,16 +141,30 @@ class RemoteStream:
         raise AttributeError(f"A stream has no {name!r} in a sandbox")
 
 
+@dataclass(frozen=True, slots=True)
+class _Output:
+    """One output of main's stream. Its segments stay there."""
+
+    last_segment: object | None
+
+
 class _Offers(list[Any]):
     """Stands in for a component's list or set of what integrations have offered."""
 
-    def __init__(self, gaps: GapReporter, what: str) -> None:
+    def __init__(self, gaps: GapReporter, kind: str, what: str) -> None:
         super().__init__()
         self._gaps = gaps
-        self._what = what
+        self._gap = (kind, what)
 
     def append(self, offer: Any) -> None:
         super().append(offer)
-        self._gaps.report("WebRTC", self._what, self._gaps.blame())
+        # A private component does the adding, so `culprit` would find no one.
+        hosted = self._gaps.features.integrations.hosted
+        callers = (
+            component_of_module(frame.f_globals.get("__name__", ""))
+            for frame, _ in walk_stack(None)
+        )
+        caller = next((each for each in callers if each in hosted), None)
+        self._gaps.report(*self._gap, caller or self._gaps.blame())
 
     add = append

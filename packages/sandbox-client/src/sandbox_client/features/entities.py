@@ -170,7 +170,7 @@ class EntityBridge(Feature):
             package = await async_import_module(
                 self.hass, f"homeassistant.components.{domain}"
             )
-            spec.allow_classes(self.values, package)
+            spec.allow_classes(self.channel.codec, package)
             self._packages[domain] = package
         bases: list[type[Entity]] = [getattr(package, name) for name in spec.bases]
         return next((base for base in bases if isinstance(entity, base)), bases[-1])

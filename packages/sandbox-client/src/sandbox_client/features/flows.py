@@ -4,8 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from homeassistant import data_entry_flow
 from homeassistant.components.http import current_request
@@ -34,13 +33,17 @@ from .ssdp import async_with_headers
 _LOCAL_KEYS = ("context", "data_schema", "progress_task", "result")
 
 
-def _request_from(origin: pb.Origin) -> Any:
-    """Return as much of the user's request as helpers read to make a URL."""
-    url = URL(origin.url)
-    headers = CIMultiDict(dict(origin.headers))
-    return SimpleNamespace(
-        url=url, scheme=url.scheme, host=url.host_port_subcomponent, headers=headers
-    )
+class _UserRequest:
+    """As much of the user's request as helpers read to make a URL."""
+
+    def __init__(self, origin: pb.Origin) -> None:
+        self.url = URL(origin.url)
+        self.scheme = self.url.scheme
+        self.host = self.url.host_port_subcomponent
+        self.headers = CIMultiDict(dict(origin.headers))
+
+    def __contains__(self, key: object) -> bool:
+        return False
 
 
 class FlowRunner(Feature):
@@ -75,7 +78,7 @@ class FlowRunner(Feature):
 
     async def _async_run_step(self, request: pb.RunStep) -> pb.StepResult:
         if request.HasField("origin"):
-            current_request.set(_request_from(request.origin))
+            current_request.set(cast(Any, _UserRequest(request.origin)))
         user_input = await async_with_headers(
             self.hass, self.values.decode(request.user_input)
         )

@@ -29,7 +29,7 @@ class HttpServer(Feature):
     def register(self) -> None:
         """Put the server where the real one would be."""
         self._open: dict[int, tuple[_Writer, asyncio.Task[None]]] = {}
-        self.hass.http = Routes(self.features)
+        self.hass.http = self.routes = Routes(self.features)
         seam.read_files_in_chunks()
         self.channel.on_call(pb.Request, self._async_request)
         self.channel.on_call(pb.ReadResponse, self._async_read_response)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+import re
 from typing import TYPE_CHECKING, Any, cast
 
 from aiohttp import hdrs, web
@@ -45,6 +46,7 @@ class Routes(HomeAssistantHTTP):
         )
         self._features = features
         self._expected = 0
+        self._patterns: set[re.Pattern[str]] = set()
         self.app[KEY_HASS] = self.app["hass"] = hass
         self.app[KEY_ALLOW_CONFIGURED_CORS] = lambda _: None
         self._add_resource = self.app.router.register_resource
@@ -97,6 +99,10 @@ class Routes(HomeAssistantHTTP):
             else:
                 self._announce(domain, [url], [hdrs.METH_GET])
 
+    def serves(self, path: str) -> bool:
+        """Return whether a decoded path is on a route that main has been told of."""
+        return any(each.fullmatch(path) for each in self._patterns)
+
     def _find(self, config: StaticPathConfig, code: Path) -> tuple[str, bool] | None:
         """Return a path, if it may be served, and whether it is a folder."""
         private = Path(self.hass.config.config_dir)
@@ -120,6 +126,7 @@ class Routes(HomeAssistantHTTP):
         if domain is None or not methods:
             return
         for url in urls:
+            self._patterns.add(web.DynamicResource(url).get_info()["pattern"])
             self._features.channel.push(
                 pb.Route(integration=domain, url=url, methods=methods, **options)
             )

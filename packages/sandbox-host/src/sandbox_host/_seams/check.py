@@ -12,7 +12,9 @@ from . import (
     oauth,
     pictures,
     registries,
+    signatures,
     statistics,
+    uploads,
 )
 
 _SEAMS = (
@@ -25,7 +27,9 @@ _SEAMS = (
     oauth,
     pictures,
     registries,
+    signatures,
     statistics,
+    uploads,
 )
 
 

@@ -7,6 +7,7 @@ stream's source from the child, and nothing else.
 import asyncio
 from copy import deepcopy
 from dataclasses import replace
+from datetime import timedelta
 import logging
 from typing import TYPE_CHECKING, Any
 
@@ -23,14 +24,16 @@ from homeassistant.components.camera import (
 )
 from homeassistant.components.camera.webrtc import async_call_webrtc_provider
 from homeassistant.components.stream import HLS_PROVIDER, Stream
-from homeassistant.core import CoreState, callback
+from homeassistant.core import CALLBACK_TYPE, CoreState, callback
 from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.event import async_track_time_interval
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import cameras_pb2 as pb
 from sandbox_protocol.messages.entities_pb2 import AddEntity, WriteState
 
 from .._seams.cameras import CLIENT_CONFIGURATION, ConfigurableCamera
+from ..limits import STREAM_WATCH_SECONDS
 from ..stream_sources import fault_of
 from .pictures import PictureProxy
 from .proxy import ProxyEntity
@@ -56,6 +59,8 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
         self.sessions: dict[str, WebRTCSendMessage] = {}
         self._can_stream = False
         self._connecting: asyncio.Task[None] | None = None
+        self._reported: pb.StreamState | None = None
+        self._stop_watching: CALLBACK_TYPE | None = None
 
     @callback
     def async_receive(self, message: WriteState) -> None:
@@ -129,21 +134,31 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
         if stream := await super().async_create_stream():
             stream.set_update_callback(self._async_report_stream)
             self._async_report_stream()
+            # A stream tells no one of its outputs, or of a change to its settings.
+            self._stop_watching = self._stop_watching or async_track_time_interval(
+                self.hass,
+                self._async_report_stream,
+                timedelta(seconds=STREAM_WATCH_SECONDS),
+                cancel_on_shutdown=True,
+            )
         return stream
 
     @callback
-    def _async_report_stream(self) -> None:
+    def _async_report_stream(self, _: object = None) -> None:
         if stream := self.stream:
             channel = self.bridge.channel
-            channel.push(
-                pb.StreamState(
-                    handle=self.handle,
-                    available=stream.available,
-                    settings=channel.codec.values.encode(
-                        stream.dynamic_stream_settings
-                    ),
-                )
+            state = pb.StreamState(
+                handle=self.handle,
+                available=stream.available,
+                settings=channel.codec.values.encode(stream.dynamic_stream_settings),
+                outputs={
+                    name: output.last_segment is not None
+                    for name, output in stream.outputs().items()
+                },
             )
+            if state != self._reported:
+                self._reported = state
+                channel.push(state)
 
     @callback
     def async_update_source(self, source: str) -> None:
@@ -154,7 +169,10 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
     @callback
     def async_drop_stream(self) -> None:
         """Stop the stream. The next viewer gets a new one."""
-        stream, self.stream = self.stream, None
+        stream, self.stream, self._reported = self.stream, None, None
+        if self._stop_watching:
+            self._stop_watching()
+            self._stop_watching = None
         if stream:
             # A preloaded stream would go on, and its settings are the user's own.
             stream.dynamic_stream_settings = replace(

@@ -44,6 +44,16 @@ class EntityBridge(Feature):
         """Return the proxy that the child means."""
         return self._proxies.get(handle)
 
+    def named(self, entity_id: str | None) -> ProxyEntity | None:
+        """Return the proxy with an id, if it is one of the child's."""
+        components = self.hass.data.get(DATA_INSTANCES, {})
+        if not entity_id or not (owner := components.get(entity_id.partition(".")[0])):
+            return None
+        entity = owner.get_entity(entity_id)
+        if isinstance(entity, ProxyEntity) and entity.bridge is self.bridge:
+            return entity
+        return None
+
     def entity_ids(self) -> set[str]:
         """Return the ids of the child's entities."""
         return {proxy.entity_id for proxy in self._proxies.values()}
@@ -119,7 +129,7 @@ class EntityBridge(Feature):
                 hass, f"homeassistant.components.{domain}"
             )
             await async_prepare(hass, domain)
-            spec.allow_classes(self.values, package)
+            spec.allow_classes(self.channel.codec, package)
             self._packages[domain] = package
         elif domain not in hass.data.get(DATA_INSTANCES, {}):
             # `homeassistant.update_entity` finds entities through their component.

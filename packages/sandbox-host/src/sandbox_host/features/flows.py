@@ -70,6 +70,8 @@ class FlowBridge(Feature):
     def register(self) -> None:
         """Take the child's requests about its own flows."""
         self._flows: dict[str, RemoteFlow] = {}
+        self._continued: list[str] = []
+        """The flows whose input now comes from the child, and not from a user."""
         self.channel.on_call(pb.StartFlow, self._async_start)
         self.channel.on_call(pb.ContinueFlow, self._async_continue)
         self.channel.on_push(pb.EndFlow, self._on_end)
@@ -91,6 +93,7 @@ class FlowBridge(Feature):
     def end(self, flow: RemoteFlow) -> None:
         """Tell the child that a flow is over."""
         if self._flows.pop(flow.flow_id, None):
+            self.bridge.uploads.take_back(flow.flow_id)
             self.channel.push(pb.EndFlow(flow_id=flow.flow_id))
 
     def writable_context(self, data: bytes) -> dict[str, Any]:
@@ -111,6 +114,10 @@ class FlowBridge(Feature):
             request.new_flow.ticket = user_input.number
         else:
             request.user_input = self.values.encode(user_input)
+        # Only a step that has shown a form can have had a file submitted to it.
+        if flow.flow_id in self._flows and flow.flow_id not in self._continued:
+            await self.bridge.uploads.async_hand_over(flow.flow_id, user_input)
+            self.own_flow(flow.flow_id)
         if flow.flow_id not in self._flows:
             self._flows[flow.flow_id] = flow
             request.new_flow.kind = flow.kind
@@ -210,9 +217,12 @@ class FlowBridge(Feature):
     async def _async_continue(self, request: pb.ContinueFlow) -> Value:
         flow = self.own_flow(request.flow_id)
         user_input = self.values.decode(request.user_input)
-        return self._answer_result(
-            await flow.manager.async_configure(flow.flow_id, user_input)
-        )
+        self._continued.append(flow.flow_id)
+        try:
+            result = await flow.manager.async_configure(flow.flow_id, user_input)
+        finally:
+            self._continued.remove(flow.flow_id)
+        return self._answer_result(result)
 
     def _answer_result(self, result: dict[str, Any]) -> Value:
         crossing = {

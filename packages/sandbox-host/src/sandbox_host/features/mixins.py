@@ -6,11 +6,13 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.importlib import async_import_module
 
 from .forecasts import ForecastWatcher
+from .media_players import MediaPlayerProxy
 from .pictures import PictureProxy, confine_pictures
 from .timers import TimerListProxy
 
 _MIXINS: dict[str, tuple[type, ...]] = {
     "image": (PictureProxy,),
+    "media_player": (MediaPlayerProxy,),
     "timer_list": (TimerListProxy,),
     "weather": (ForecastWatcher,),
 }

@@ -58,6 +58,14 @@ class PictureProxy(ProxyEntity):
         """Leave it to the child, which renews its tokens just as often."""
 
 
+def entity_served_at(path: str) -> str | None:
+    """Return the id of the entity whose picture a path is for, if any."""
+    match path.split("/"):
+        case ["", "api", view, entity_id, *_] if view in _VIEWS:
+            return entity_id if entity_id.startswith(f"{_VIEWS[view]}.") else None
+    return None
+
+
 def confine_pictures(hass: HomeAssistant, domain: str) -> None:
     """Keep scripts from running in what main serves for a domain's proxies."""
     if domain in _VIEWS.values():

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 from aiohttp import web
 from homeassistant.components import frontend
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers.http import HomeAssistantView
+from homeassistant.helpers.http import HomeAssistantView, request_handler_factory
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import http_pb2 as pb
 
 from ..limits import MAX_URL_CHARS, MAX_WEB_NAMES
+from .signatures import accept_signature
 from .web_names import ANY, Shape, is_foreign
 
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ class Route(web.DynamicResource):
         self.is_retired = False
         self._is_adding = False
         self._checked = len(stand_in.hass.http.app.router.resources())
+        guard = HomeAssistantView()
+        guard.requires_auth = message.requires_auth
+        self._guarded = request_handler_factory(stand_in.hass, guard, self._async_serve)
 
     def install(self) -> None:
         """Put the route in the router, behind main's authentication and CORS."""
@@ -50,7 +54,8 @@ class Route(web.DynamicResource):
             dict.fromkeys(map(str.lower, self.message.methods), self._async_handle),
             name=f"sandbox:{self.stand_in.domain}",
             url=self.shape.url,
-            requires_auth=self.message.requires_auth,
+            # `_guarded` checks that, once the group's own signatures have counted.
+            requires_auth=False,
             cors_allowed=self.message.cors_allowed,
         )
         http = self.stand_in.hass.http
@@ -70,7 +75,11 @@ class Route(web.DynamicResource):
     ) -> tuple[web.UrlMappingMatchInfo | None, set[str]]:
         """Match a request, unless main has come to own the URL."""
         match, methods = await super().resolve(request)
-        if methods and not self.is_retired:
+        return (match, methods) if methods and self.is_in_force() else (None, set())
+
+    def is_in_force(self) -> bool:
+        """Return whether the URL is still the integration's."""
+        if not self.is_retired:
             resources = self.stand_in.hass.http.app.router.resources()
             newer = list(resources)[self._checked :]
             self._checked = len(resources)
@@ -78,9 +87,13 @@ class Route(web.DynamicResource):
                 self.is_retired = True
                 if self.serve:
                     self.stand_in.gaps.async_add("taken URL", self.message.url)
-        return (None, set()) if self.is_retired else (match, methods)
+        return not self.is_retired
 
     async def _async_handle(self, request: web.Request, **_: str) -> web.StreamResponse:
+        accept_signature(self.stand_in, request)
+        return await self._guarded(request)
+
+    async def _async_serve(self, request: web.Request, **_: str) -> web.StreamResponse:
         if self.serve is None:
             return web.Response(status=HTTPStatus.SERVICE_UNAVAILABLE)
         return await self.serve(request)
@@ -120,6 +133,15 @@ def claim(hass: HomeAssistant, stand_in: StandIn, message: pb.Route) -> Route | 
         each.is_retired = each.serve is None
     route.stand_in, route.is_retired = stand_in, False
     return route
+
+
+def owner_of(hass: HomeAssistant, path: str) -> str | None:
+    """Return the sandboxed integration that serves a path, if one does."""
+    shape = Shape(tuple(path.split("/")[1:]), has_tail=False)
+    for route in hass.data.get(_ROUTES, ()):
+        if ANY not in path and route.shape.overlaps(shape) and route.is_in_force():
+            return route.stand_in.domain
+    return None
 
 
 def _is_mains(stand_in: StandIn, shape: Shape, resources: list[Any]) -> bool:

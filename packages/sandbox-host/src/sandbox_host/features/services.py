@@ -20,6 +20,7 @@ from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import services_pb2 as pb
 
 from .base import Feature, require_storable
+from .media_loans import Purpose
 
 _TARGETS = probatio.Schema(cv.ENTITY_SERVICE_FIELDS, extra=probatio.REMOVE_EXTRA)
 
@@ -106,7 +107,8 @@ class ServiceMirror(Feature):
         request.context.CopyFrom(self.bridge.contexts.hand_down(call.context))
         try:
             request.data = self.values.encode(call.data)
-            return await self.bridge.async_ask(request)
+            with self.bridge.media.lend(Purpose.ACTION, call.data):
+                return await self.bridge.async_ask(request)
         except EncodeError as err:
             raise HomeAssistantError(f"{call.domain}.{call.service}: {err}") from err
 

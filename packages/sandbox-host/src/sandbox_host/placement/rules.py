@@ -22,12 +22,8 @@ from .lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
 type Manifest = Mapping[str, Any]
 
 # The components that a built-in integration may use in a sandbox and lose nothing.
-# Uploaded files stay on main, and a panel would wait for an admin's consent.
-CROSSING = PRIVATE.union(REFERRERS) | FACADES - {
-    "file_upload",
-    "frontend",
-    "panel_custom",
-}
+# A panel would wait for an admin's consent.
+CROSSING = PRIVATE.union(REFERRERS) | FACADES - {"frontend", "panel_custom"}
 
 
 class Reason(StrEnum):

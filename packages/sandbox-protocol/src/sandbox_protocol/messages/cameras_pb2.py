@@ -24,27 +24,31 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/cameras.proto\x12\x0fsandbox.cameras\"B\n\x0bStreamState\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x11\n\tavailable\x18\x02 \x01(\x08\x12\x10\n\x08settings\x18\x03 \x01(\x0c\"4\n\x12UpdateStreamSource\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x0e\n\x06source\x18\x02 \x01(\t\"\x1c\n\nStopStream\x12\x0e\n\x06handle\x18\x01 \x01(\x04\"]\n\nServeMjpeg\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x0c\n\x04sink\x18\x02 \x01(\x04\x12\r\n\x05query\x18\x03 \x01(\t\x12\x15\n\x08interval\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_interval\"@\n\nStartMjpeg\x12\x0c\n\x04sink\x18\x01 \x01(\x04\x12\x0e\n\x06status\x18\x02 \x01(\r\x12\x14\n\x0c\x63ontent_type\x18\x03 \x01(\t\">\n\x0bWebRtcOffer\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0b\n\x03sdp\x18\x03 \x01(\t\"C\n\x0cWebRtcSignal\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\x0c\"1\n\x0bWebRtcClose\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\nsession_id\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/cameras.proto\x12\x0fsandbox.cameras\"\xae\x01\n\x0bStreamState\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x11\n\tavailable\x18\x02 \x01(\x08\x12\x10\n\x08settings\x18\x03 \x01(\x0c\x12:\n\x07outputs\x18\x04 \x03(\x0b\x32).sandbox.cameras.StreamState.OutputsEntry\x1a.\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\"4\n\x12UpdateStreamSource\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x0e\n\x06source\x18\x02 \x01(\t\"\x1c\n\nStopStream\x12\x0e\n\x06handle\x18\x01 \x01(\x04\"]\n\nServeMjpeg\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x0c\n\x04sink\x18\x02 \x01(\x04\x12\r\n\x05query\x18\x03 \x01(\t\x12\x15\n\x08interval\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_interval\"@\n\nStartMjpeg\x12\x0c\n\x04sink\x18\x01 \x01(\x04\x12\x0e\n\x06status\x18\x02 \x01(\r\x12\x14\n\x0c\x63ontent_type\x18\x03 \x01(\t\">\n\x0bWebRtcOffer\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0b\n\x03sdp\x18\x03 \x01(\t\"C\n\x0cWebRtcSignal\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\x0c\"1\n\x0bWebRtcClose\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\nsession_id\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.cameras_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_STREAMSTATE']._serialized_start=60
-  _globals['_STREAMSTATE']._serialized_end=126
-  _globals['_UPDATESTREAMSOURCE']._serialized_start=128
-  _globals['_UPDATESTREAMSOURCE']._serialized_end=180
-  _globals['_STOPSTREAM']._serialized_start=182
-  _globals['_STOPSTREAM']._serialized_end=210
-  _globals['_SERVEMJPEG']._serialized_start=212
-  _globals['_SERVEMJPEG']._serialized_end=305
-  _globals['_STARTMJPEG']._serialized_start=307
-  _globals['_STARTMJPEG']._serialized_end=371
-  _globals['_WEBRTCOFFER']._serialized_start=373
-  _globals['_WEBRTCOFFER']._serialized_end=435
-  _globals['_WEBRTCSIGNAL']._serialized_start=437
-  _globals['_WEBRTCSIGNAL']._serialized_end=504
-  _globals['_WEBRTCCLOSE']._serialized_start=506
-  _globals['_WEBRTCCLOSE']._serialized_end=555
+  _globals['_STREAMSTATE_OUTPUTSENTRY']._loaded_options = None
+  _globals['_STREAMSTATE_OUTPUTSENTRY']._serialized_options = b'8\001'
+  _globals['_STREAMSTATE']._serialized_start=61
+  _globals['_STREAMSTATE']._serialized_end=235
+  _globals['_STREAMSTATE_OUTPUTSENTRY']._serialized_start=189
+  _globals['_STREAMSTATE_OUTPUTSENTRY']._serialized_end=235
+  _globals['_UPDATESTREAMSOURCE']._serialized_start=237
+  _globals['_UPDATESTREAMSOURCE']._serialized_end=289
+  _globals['_STOPSTREAM']._serialized_start=291
+  _globals['_STOPSTREAM']._serialized_end=319
+  _globals['_SERVEMJPEG']._serialized_start=321
+  _globals['_SERVEMJPEG']._serialized_end=414
+  _globals['_STARTMJPEG']._serialized_start=416
+  _globals['_STARTMJPEG']._serialized_end=480
+  _globals['_WEBRTCOFFER']._serialized_start=482
+  _globals['_WEBRTCOFFER']._serialized_end=544
+  _globals['_WEBRTCSIGNAL']._serialized_start=546
+  _globals['_WEBRTCSIGNAL']._serialized_end=613
+  _globals['_WEBRTCCLOSE']._serialized_start=615
+  _globals['_WEBRTCCLOSE']._serialized_end=664
 # @@protoc_insertion_point(module_scope)

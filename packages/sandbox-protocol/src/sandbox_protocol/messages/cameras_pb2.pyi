@@ -4,7 +4,9 @@ isort:skip_file
 """
 
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.message
 import sys
 import typing
@@ -22,21 +24,43 @@ class StreamState(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class OutputsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.bool
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     HANDLE_FIELD_NUMBER: builtins.int
     AVAILABLE_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
+    OUTPUTS_FIELD_NUMBER: builtins.int
     handle: builtins.int
     available: builtins.bool
     settings: builtins.bytes
     """Its DynamicStreamSettings."""
+    @property
+    def outputs(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.bool]:
+        """By format, whether each of its outputs has had a segment."""
+
     def __init__(
         self,
         *,
         handle: builtins.int = ...,
         available: builtins.bool = ...,
         settings: builtins.bytes = ...,
+        outputs: collections.abc.Mapping[builtins.str, builtins.bool] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["available", b"available", "handle", b"handle", "settings", b"settings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["available", b"available", "handle", b"handle", "outputs", b"outputs", "settings", b"settings"]) -> None: ...
 
 Global___StreamState: typing_extensions.TypeAlias = StreamState
 

@@ -15,11 +15,14 @@ FACADES: Final = frozenset(
         "frontend",
         "http",
         "intent",
+        "media_source",
         "panel_custom",
         "recorder",
         "repairs",
         "ssdp",
+        "stream",
         "system_health",
+        "unifi_discovery",
         "usb",
         "webhook",
         "websocket_api",
@@ -34,7 +37,8 @@ REFERRERS: Final = ("automation", "script")
 # cannot make main set that up.
 OPTIONAL_FACADES: Final = frozenset({"cloud"})
 
-# The child runs its own, and mirrors nothing of it.
+# The child runs its own, and mirrors nothing of it. Both sides run one that is also
+# a facade.
 PRIVATE: Final = frozenset(
     {
         *ENTITY_DOMAINS,
@@ -44,6 +48,7 @@ PRIVATE: Final = frozenset(
         "labs",
         "network",
         "persistent_notification",
+        "stream",
         "web_rtc",
         "zone",
     }
@@ -58,7 +63,6 @@ ABSENT_PLATFORMS: Final = frozenset(
         "group",
         "hardware",
         "llm",
-        "media_source",
     }
 )
 

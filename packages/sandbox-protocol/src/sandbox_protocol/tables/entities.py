@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Final
 
-from ..values import ValueCodec
+from ..codec import Codec
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +34,9 @@ class EntityDomain:
     records: tuple[str, ...] = ()
     """Classes in the properties, arguments and results. Others' are `module:Class`."""
 
+    errors: tuple[str, ...] = ()
+    """Those that the domain's commands tell apart, as `module:Class`."""
+
     readings: tuple[str, ...] = ()
     """Mirrored too: what a constructor sets, and what a plain method returns."""
 
@@ -46,10 +49,11 @@ class EntityDomain:
     zone_attributes: tuple[str, ...] = ()
     """What depends on zones, as the state then does. Only main knows the zones."""
 
-    def allow_classes(self, values: ValueCodec, package: ModuleType) -> None:
-        """Let the enums and records of the domain's package keep their class."""
-        values.allow_enums_in(package, getattr(package, "const", package))
-        values.allow(*self.record_classes(package))
+    def allow_classes(self, codec: Codec, package: ModuleType) -> None:
+        """Let the domain's enums, records and errors keep their class."""
+        codec.values.allow_enums_in(package, getattr(package, "const", package))
+        codec.values.allow(*self.record_classes(package))
+        codec.errors.allow(*map(resolve_name, self.errors))
 
     def record_classes(self, package: ModuleType) -> list[type]:
         """Return the classes in `records`. The package has imported them all."""
@@ -221,6 +225,10 @@ ENTITY_DOMAINS: Final = {
             async_set_shuffle async_set_volume_level async_unjoin_player
             async_volume_down async_volume_up""",
         records=("BrowseMedia", "SearchMedia"),
+        errors=(
+            "homeassistant.components.media_player.errors:BrowseError",
+            "homeassistant.components.media_player.errors:SearchError",
+        ),
     ),
     "notify": _row("NotifyEntity", methods="_async_send_message"),
     "number": _row(
