@@ -10,6 +10,7 @@ from sandbox_testing import eventually
 
 from .devices.ntfy import Ntfy
 from .devices.nut import serve_nut
+from .devices.smtp import serve_smtp
 
 pytestmark = pytest.mark.usefixtures("no_network")
 
@@ -137,6 +138,31 @@ async def options_preview(home, see):
     see("preview", (await eventually(lambda: previews))[0])
 
 
+async def allowed_files(home, see):
+    """File Size measures a file in `www`, and a legacy notifier mails it."""
+    (file := home.config_dir / "www/note.txt").parent.mkdir(exist_ok=True)
+    file.write_text("Ten bytes." * 1000)
+    await home.flow("filesize", {"file_path": str(file)})
+    see("size", await home.wait_for_state("sensor.note_txt_size", "0.01"))
+
+    async def has_notifier():
+        return "mail" in (await home.ws("get_services"))["notify"]
+
+    messages = []
+    async with serve_smtp(messages) as port:
+        server = {"server": "127.0.0.1", "port": port, "encryption": "none"}
+        sender = {"sender": "home@example.com", "sender_name": "Mail", "options": {}}
+        await home.flow("smtp", server | sender)
+        await eventually(has_notifier)
+        await home.call(
+            "notify.mail",
+            message="Here",
+            target=["ann@example.com"],
+            data={"images": [str(file)]},
+        )
+    see("mailed", messages[0].get_payload()[-1].get_payload(decode=True))
+
+
 async def system_health(home, see):
     health = await home.subscribe("system_health/info")
     await eventually(lambda: health and health[-1]["type"] == "finish")
@@ -165,10 +191,12 @@ async def test_with_built_in_integrations(kit):
         await device_automations(kit, home, see)
         await webhook(home, see)
         await options_preview(home, see)
+        await allowed_files(home, see)
         await system_health(home, see)
         see("gaps", await kit.issues(home))
 
-    domains = "gpslogger ipma jewish_calendar lg_netcast ntfy nut random threshold"
+    domains = """filesize gpslogger ipma jewish_calendar lg_netcast ntfy nut random smtp
+        threshold"""
     seen = await kit.twin(scenario, *domains.split(), configuration="system_health:")
 
     assert seen["migrated row"] == ["jewish_calendar-alot_hashachar", "alot_hashachar"]
@@ -187,5 +215,6 @@ async def test_with_built_in_integrations(kit):
     assert seen["bad hook"][0] == 422
     assert seen["hook"] == [200, "Setting location for phone"]
     assert seen["preview"]["state"] == "off"
+    assert seen["mailed"] == b"Ten bytes." * 1000
     assert seen["health"][0]["type"] == "failed"
     assert seen["gaps"] == {}

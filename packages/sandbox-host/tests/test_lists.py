@@ -5,10 +5,8 @@ import ast
 from sandbox_host.placement import Placer, Reason, rules
 from sandbox_host.placement.lists import REACHES_INTO_MAIN
 
-# Imports that need nothing of main: types, helpers, or a question with a harmless default.
-HARMLESS_IMPORTS = {
-    *("analytics", "device_automation", "logbook", "mjpeg", "onboarding", "snmp"),
-}
+# Imports that need nothing of main: types, helpers, or a harmless question.
+HARMLESS_IMPORTS = {"analytics", "device_automation", "logbook", "mjpeg", "onboarding"}
 
 SIGNS = {
     "other integrations' states": (
@@ -19,11 +17,12 @@ SIGNS = {
         "EntitySelector",
         "TemplateSelector",
         "entityfilter",
+        "render_complex",
     ),
     "other integrations' actions": ("services.async_call", "services.call"),
     "other integrations' intents": ("intent.async_handle(",),
     "tools for language models": ("llm.async_register_api",),
-    "other integrations' pictures": ("async_get_image(",),
+    "other integrations' pictures": ("camera.async_get_image(",),
     "its own streams": ("create_stream(", "register_webrtc_provider"),
     "main's database": ("get_instance(hass).db_url", "session_scope"),
     "main's users": ("hass.auth",),

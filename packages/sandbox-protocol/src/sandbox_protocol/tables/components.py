@@ -48,6 +48,7 @@ PRIVATE: Final = frozenset(
         "labs",
         "network",
         "persistent_notification",
+        "snmp",
         "stream",
         "web_rtc",
         "zone",
