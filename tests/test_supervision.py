@@ -51,6 +51,7 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         assert await group(home) == {
             "state": "stopped",
             "pid": None,
+            "confinement": None,
             "integrations": ["gadget"],
             "crashes": 0,
         }

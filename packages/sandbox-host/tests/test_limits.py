@@ -10,6 +10,7 @@ from sandbox_host.features.events import is_own_event
 from sandbox_host.folders import GroupFolders, StoreFolder
 from sandbox_host.markdown import code
 from sandbox_host.supervisor import CrashBudget
+from sandbox_protocol.tables.components import in_namespace
 
 
 @pytest.mark.parametrize(
@@ -105,6 +106,7 @@ def test_a_childs_own_ids_are_bounded_and_push_out_none_of_mains():
         ("hue", "hue_ble_event", False),
         ("hue", "hue_ble", False),
         ("hue", "HUE_EVENT", True),
+        ("enocean", "button_pressed", True),
         ("hue", "HUE_BLE_EVENT", False),
         ("battery_notes", "battery_notes_low", True),
         ("tag_scanned", "tag_scanned", False),
@@ -116,8 +118,18 @@ def test_a_childs_own_ids_are_bounded_and_push_out_none_of_mains():
     ],
 )
 def test_whose_event_it_is(domain, event_type, is_own):
-    installed = {domain, "battery", "hue", "hue_ble", "mobile_app", "tag", "zwave_js"}
+    installed = {
+        domain,
+        "battery",
+        "button",
+        "hue",
+        "hue_ble",
+        "mobile_app",
+        "tag",
+        "zwave_js",
+    }
 
+    assert in_namespace(event_type, domain)
     assert is_own_event(event_type, domain, installed) is is_own
 
 

@@ -3,7 +3,11 @@
 import ast
 
 from sandbox_host.placement import Placer, Reason, rules
-from sandbox_host.placement.lists import REACHES_INTO_MAIN
+from sandbox_host.placement.lists import (
+    REACHES_INTO_MAIN,
+    READS_ALLOWED,
+    WRITES_ALLOWED,
+)
 
 # Imports that need nothing of main: types, helpers, or a harmless question.
 HARMLESS_IMPORTS = {"analytics", "device_automation", "logbook", "mjpeg", "onboarding"}
@@ -30,22 +34,29 @@ SIGNS = {
 }
 # These were found by reading: no one word in their code shows it.
 BY_READING = {
+    "adax",
+    "androidtv",
     "apple_tv",
+    "asuswrt",
     "august",
     "collection_image",
     "downloader",
-    "emulated_roku",
-    "enocean",
+    "energenie_power_sockets",
     "icloud",
     "ios",
+    "keyboard_remote",
+    "local_file",
     "nibe_heatpump",
+    "nmap_tracker",
+    "ping",
     "profiler",
     "sentry",
     "shopping_list",
-    "traccar_server",
+    "systemmonitor",
     "telegram_bot",
     "vlc_telnet",
     "yale",
+    "zerproc",
 }
 # In these, a sign concerns only the integration's own entities and actions.
 OWN_ONLY = {"comelit", "lifx", "purpleair"}
@@ -83,3 +94,17 @@ def test_the_list_is_what_the_source_shows(tmp_path, monkeypatch):
         k: v for k, v in found.items() if k not in BY_READING
     }
     assert REACHES_INTO_MAIN.keys() >= BY_READING
+
+
+def test_those_that_open_allowed_files_are_known(tmp_path):
+    placer = Placer(tmp_path)
+    folders = filter(None, map(placer.find, placer.domains))
+
+    found = {
+        folder.name
+        for folder in folders
+        if placer.place_folder(folder).reason is Reason.BUILT_IN
+        and any("is_allowed_path" in each.read_text() for each in folder.rglob("*.py"))
+    }
+
+    assert found == READS_ALLOWED | WRITES_ALLOWED

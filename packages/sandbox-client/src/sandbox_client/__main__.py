@@ -10,6 +10,7 @@ from sandbox_protocol import UnsupportedUrlError
 from sandbox_protocol.urls import STDIO, socket_path
 
 from . import process
+from .keeper import become_child
 
 
 def main() -> NoReturn:
@@ -29,9 +30,6 @@ def main() -> NoReturn:
     except UnsupportedUrlError as err:
         parser.error(str(err))
 
-    faulthandler.enable()
-    if arguments.lifeline is not None:
-        process.die_with_main(arguments.lifeline)
     if path is None:
         reader, writer = process.take_stdio()
     else:
@@ -41,6 +39,10 @@ def main() -> NoReturn:
         except OSError as err:
             sys.exit(f"Cannot connect to {arguments.url}: {err.strerror or err}")
         reader = writer = connection.detach()
+
+    if arguments.lifeline is not None:
+        become_child(arguments.lifeline, private=(reader, writer))
+    faulthandler.enable()
 
     # Importing Home Assistant takes a second, which a mistake above need not wait for.
     from .runtime import run  # noqa: PLC0415

@@ -9,19 +9,14 @@ from homeassistant.helpers.importlib import async_import_module
 from homeassistant.helpers.typing import ConfigType
 import probatio
 
-from .const import CONF_TRANSPORT, DOMAIN
+from .const import DOMAIN
+from .settings import SCHEMA, Settings
 
-CONFIG_SCHEMA = probatio.Schema(
-    {
-        probatio.Optional(DOMAIN): probatio.Any(
-            None, {probatio.Optional(CONF_TRANSPORT): probatio.In(("stdio", "unix"))}
-        )
-    },
-    extra=probatio.ALLOW_EXTRA,
-)
+CONFIG_SCHEMA = probatio.Schema({DOMAIN: SCHEMA}, extra=probatio.ALLOW_EXTRA)
 
 
 async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     """Get ready to start sandboxes. None starts until an integration needs it."""
     startup = await async_import_module(hass, f"{__name__}.startup")
-    return bool(await startup.async_setup(hass, config.get(DOMAIN) or {}))
+    settings = Settings.from_config(config.get(DOMAIN, {}))
+    return bool(await startup.async_setup(hass, settings))

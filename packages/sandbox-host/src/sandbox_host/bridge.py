@@ -45,6 +45,7 @@ from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
 from .features.payloads import PayloadReceiver
 from .features.references import ReferenceSender
+from .features.requirements import RequirementInstaller
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
@@ -88,6 +89,7 @@ class SandboxBridge:
         self._core = self._add(CoreLeader)
         self._add(LogReceiver)
         self._add(StorageKeeper)
+        self._add(RequirementInstaller)
         self.checkpoints = self._add(Checkpoints)
         self.integrations = self._add(IntegrationBridge)
         self._add(GapCollector)

@@ -4,8 +4,6 @@ from typing import Final
 
 DOMAIN: Final = "sandbox"
 
-CONF_TRANSPORT: Final = "transport"
-
 MAIN: Final = "main"
 BUILT_IN: Final = "built-in"
 CUSTOM: Final = "custom"
@@ -16,3 +14,5 @@ MOVES_FILE: Final = ".storage/sandbox.moves"
 STORES_FOLDER: Final = ".storage/sandbox"
 PRIVATE_FOLDER: Final = "sandbox"
 REQUIREMENTS_FOLDER: Final = ".cache/sandbox"
+TEMP_FOLDER: Final = ".cache/sandbox.temp"
+LEVELS_FILE: Final = ".cache/sandbox.levels"

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 import shutil
 import sys
+from tempfile import mkdtemp
 from threading import Lock
 
 from homeassistant.const import __version__
@@ -13,7 +14,7 @@ from homeassistant.util.file import WriteError, write_utf8_file_atomic
 from sandbox_protocol.text import one_line
 
 from . import limits
-from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER
+from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER, TEMP_FOLDER
 
 
 class GroupFolders:
@@ -21,19 +22,30 @@ class GroupFolders:
 
     def __init__(self, config_dir: str, group: str) -> None:
         """Name the folders, without making them."""
-        root = Path(config_dir).absolute()
+        self.config = root = Path(config_dir).absolute()
         self.private = root / PRIVATE_FOLDER / group
         # Packages chosen under one release's constraints must not outlive them.
         release = f"{__version__}-{sys.implementation.cache_tag}"
         self.requirements = root / REQUIREMENTS_FOLDER / group / release
+        self._temp = root / TEMP_FOLDER / group
         self.stores = StoreFolder(root / STORES_FOLDER / group)
 
     def prepare(self) -> None:
-        """Make the folders, and drop the requirements of other releases."""
-        (self.private / ".storage").mkdir(parents=True, exist_ok=True)
+        """Make the folders, and drop temp files and other releases' requirements."""
+        self.requirements.mkdir(parents=True, exist_ok=True)
+        self.private.mkdir(parents=True, exist_ok=True)
+        # An earlier child may have put something else there.
+        with suppress(OSError):
+            (self.private / ".storage").mkdir()
+        shutil.rmtree(self._temp, ignore_errors=True)
         for folder in self.requirements.parent.glob("*"):
             if folder != self.requirements:
                 shutil.rmtree(folder, ignore_errors=True)
+
+    def new_temp(self) -> Path:
+        """Make a temp folder for one process. The group's next start removes it."""
+        self._temp.mkdir(parents=True, exist_ok=True)
+        return Path(mkdtemp(dir=self._temp))
 
 
 class StoreFolder:

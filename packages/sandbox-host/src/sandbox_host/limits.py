@@ -5,6 +5,22 @@ from typing import Final
 # A cold start takes some 15 s on the slowest boards while Home Assistant boots.
 READY_SECONDS: Final = 30
 
+# Longer than any pause of a working event loop.
+HANG_SECONDS: Final = 30
+
+# For a group and all the processes that it starts. An idle child has some 200 MiB,
+# 20 files and a few threads, and Home Assistant's executor may add 64 of those.
+MEMORY_MIB: Final = 1024
+FILES: Final = 2048
+THREADS: Final = 512
+# Room for an ffmpeg for each camera.
+PROCESSES: Final = 64
+
+# The slowest boards take this long to compile a large library.
+INSTALL_SECONDS: Final = 30 * 60
+# A compiler needs more than a running integration does.
+INSTALL_MEMORY_MIB: Final = 2048
+
 # One crash is bad luck. This many in a row is a fault that a restart will not mend.
 CRASH_BUDGET: Final = 3
 CRASH_WINDOW_SECONDS: Final = 60

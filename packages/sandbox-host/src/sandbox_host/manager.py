@@ -5,7 +5,9 @@ from typing import Any
 
 from homeassistant.core import Event, HomeAssistant, callback
 
+from .levels import Levels
 from .moving.live import Mover
+from .settings import Settings
 from .stand_in import DATA_STAND_INS
 from .supervisor import Supervisor
 
@@ -13,10 +15,12 @@ from .supervisor import Supervisor
 class SandboxManager:
     """Keeps one supervisor for each group."""
 
-    def __init__(self, hass: HomeAssistant, use_socket: bool) -> None:
+    def __init__(self, hass: HomeAssistant, settings: Settings) -> None:
         """Start with no process running."""
         self._hass = hass
-        self._use_socket = use_socket
+        self._settings = settings
+        self._placer = hass.data[DATA_STAND_INS].placer
+        self.levels = Levels(hass)
         self._supervisors: dict[str, Supervisor] = {}
         self.mover = Mover(hass, self)
 
@@ -24,19 +28,23 @@ class SandboxManager:
     def async_supervisor(self, group: str) -> Supervisor:
         """Return a group's supervisor. That does not start its process."""
         if group not in self._supervisors:
-            self._supervisors[group] = Supervisor(self._hass, group, self._use_socket)
+            self._supervisors[group] = Supervisor(
+                self._hass, group, self._settings, self.levels, self._placer
+            )
         return self._supervisors[group]
 
     @callback
     def async_groups(self) -> dict[str, dict[str, Any]]:
         """Describe each group that has an integration placed in it, or is in use."""
-        members = self._hass.data[DATA_STAND_INS].placer.groups()
+        members = self._placer.groups()
         groups = {}
         for name in sorted({*members, *self._supervisors}):
             supervisor = self.async_supervisor(name)
+            started = supervisor.started
             groups[name] = {
                 "state": supervisor.state,
-                "pid": supervisor.pid,
+                "pid": started.pid if started else None,
+                "confinement": started.mechanism if started else None,
                 "integrations": sorted({*members.get(name, ()), *supervisor.stand_ins}),
                 "crashes": supervisor.crash_count,
             }

@@ -34,6 +34,7 @@ from sandbox_protocol.tables.components import FACADES, OPTIONAL_FACADES, REFERR
 from ._seams import entries as entries_seam, loader as loader_seam
 from ._seams.check import verify
 from .const import DOMAIN, MAIN
+from .equipment import Equipment
 from .errors import PlacementError, SandboxUnavailableError
 from .flow_handlers import config_flow_for
 from .gap_issue import GapIssue
@@ -139,6 +140,7 @@ class StandIn:
         placer = self._all.placer
         self._placement = placer.place_folder(integration.file_path)
         self._needs = placer.needs(integration.file_path)
+        self.equipment = Equipment.of_folders(placer, [self.folder])
         self.has_namespace = not is_runtime(placer.built_in_manifest(self.domain))
         """Whether actions, events and states named after the domain are its own."""
         self.gaps = GapIssue(hass, integration, group, self._needs.absent)

@@ -1,7 +1,6 @@
 """Sets up the integration."""
 
 from pathlib import Path
-from typing import Any
 
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import HomeAssistant
@@ -10,14 +9,15 @@ from homeassistant.helpers import issue_registry as ir
 from . import boot, hook, services, websocket_api
 from .cloudhooks import CloudhookOwners
 from .consent import Consent
-from .const import CONF_TRANSPORT, DOMAIN
+from .const import DOMAIN
 from .manager import SandboxManager
 from .moving.at_start import DATA_OUTCOMES
 from .moving.notices import async_show_outcomes
+from .settings import Settings
 from .stand_in import DATA_STAND_INS, stand_ins_of
 
 
-async def async_setup(hass: HomeAssistant, options: dict[str, Any]) -> bool:
+async def async_setup(hass: HomeAssistant, settings: Settings) -> bool:
     """Make the manager, and finish an install that was only a copied folder."""
     if boot.DATA_BROKEN in hass.data:
         return False
@@ -27,7 +27,8 @@ async def async_setup(hass: HomeAssistant, options: dict[str, Any]) -> bool:
     await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
     await Consent(hass).async_load()
     await CloudhookOwners(hass).async_load()
-    stand_ins.manager = SandboxManager(hass, options.get(CONF_TRANSPORT) == "unix")
+    stand_ins.manager = SandboxManager(hass, settings)
+    await stand_ins.manager.levels.async_save()
     hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, stand_ins.manager.async_stop)
     websocket_api.async_setup(hass, stand_ins.manager)
     services.async_setup(hass, stand_ins.manager)

@@ -13,19 +13,27 @@ from contextlib import asynccontextmanager, suppress
 import contextvars
 from enum import StrEnum
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homeassistant.core import HomeAssistant, Service, callback
 from homeassistant.helpers import issue_registry as ir
 
+from sandbox_protocol.messages.keeper_pb2 import Policy, Started
+
 from . import limits
 from .bridge import SandboxBridge
 from .const import DOMAIN
+from .equipment import Equipment
 from .errors import SandboxUnavailableError
 from .folders import GroupFolders
+from .levels import Levels
 from .markdown import code
+from .placement import Placer
+from .policy import child_policy
 from .process import SandboxProcess
 from .recovery import Recovery
+from .settings import Settings
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -78,10 +86,18 @@ class CrashBudget:
 class Supervisor:
     """Starts a group's process on first need, and again after each crash."""
 
-    def __init__(self, hass: HomeAssistant, group: str, use_socket: bool) -> None:
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        group: str,
+        settings: Settings,
+        levels: Levels,
+        placer: Placer,
+    ) -> None:
         """Prepare a group that is stopped."""
         self.hass = hass
         self.group = group
+        self.settings = settings
         self.folders = GroupFolders(hass.config.config_dir, group)
         self.state = GroupState.STOPPED
         self.crash_count = 0
@@ -93,7 +109,11 @@ class Supervisor:
         self.actions: dict[tuple[str, str], tuple[str, Service]] = {}
         """Its actions, and whose each is. Between processes, they raise."""
         self.recovery = Recovery(self)
-        self._use_socket = use_socket
+        self._levels = levels
+        self._placer = placer
+        self._pause = asyncio.Lock()
+        self._equipment = Equipment()
+        self._refit: asyncio.Task[None] | None = None
         self._process: SandboxProcess | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Condition()
@@ -101,19 +121,38 @@ class Supervisor:
         self._is_paused = False
 
     @property
-    def pid(self) -> int | None:
-        """Return the id of the process that runs the integrations."""
-        return self._process.pid if self._process else None
+    def started(self) -> Started | None:
+        """Return the id and the confinement of the process that runs the group."""
+        return self._process.started if self._process else None
 
     async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
         """Return the bridge to a running process that hosts an integration."""
         self.stand_ins[stand_in.domain] = stand_in
         self._start()
         await self._async_settle()
+        if self._is_up and not self._equipment.covers(stand_in.equipment):
+            self._async_refit(f"{stand_in.domain} needs more than it was started with")
+        if self._refit:
+            await asyncio.wait((self._refit,))
+            await self._async_settle()
         if self.bridge is None:
             raise SandboxUnavailableError(self.group, self._cause or "it has stopped")
         self.bridge.attach(stand_in)
         return self.bridge
+
+    @callback
+    def _async_refit(self, why: str) -> None:
+        """Restart, since a process that is confined cannot be given more."""
+
+        async def restart() -> None:
+            try:
+                async with self.async_paused(why):
+                    _LOGGER.info("Restarting sandbox %s: %s", self.group, why)
+            finally:
+                self._refit = None
+
+        if self._refit is None and not self._must_end:
+            self._refit = self.hass.async_create_task(restart(), eager_start=False)
 
     def _start(self) -> None:
         if self._task is None and not self._must_end:
@@ -162,21 +201,23 @@ class Supervisor:
         await self._async_enter(GroupState.STOPPED)
 
     @asynccontextmanager
-    async def async_paused(self) -> AsyncIterator[None]:
+    async def async_paused(self, why: str) -> AsyncIterator[None]:
         """Stop the process in an orderly way, and afterwards run its entries again."""
-        await self._async_settle()
-        self._is_paused = True
+        await self._pause.acquire()
         try:
+            await self._async_settle()
+            self._is_paused = True
             if task := self._task:
                 if not await self._async_ask_to_stop():
                     task.cancel()
                 await asyncio.wait((task,))
-            self._task, self._cause = None, "an integration is moving"
+            self._task, self._cause = None, why
             self._interrupt()
             await self._async_enter(GroupState.STOPPED)
             yield
         finally:
             self._is_paused = False
+            self._pause.release()
             # The stores have changed behind the back of their quota.
             self.folders = GroupFolders(self.hass.config.config_dir, self.group)
             ir.async_delete_issue(self.hass, DOMAIN, f"failed_{self.group}")
@@ -219,17 +260,27 @@ class Supervisor:
     async def _async_run_once(self) -> float | None:
         """Run one process to its end, and return for how long it was ready."""
         loop = self.hass.loop
-        process = self._process = SandboxProcess(
-            self.group, self.folders, self._use_socket
-        )
+        try:
+            policy = await self.hass.async_add_executor_job(
+                self._prepare, [each.folder for each in self.stand_ins.values()]
+            )
+        except OSError as err:
+            self._cause = f"its folders cannot be made ({err})"
+            _LOGGER.error("Sandbox %s cannot start: %s", self.group, self._cause)
+            return None
+        process = SandboxProcess(policy, self.settings.transport == "unix")
+        process.on_new_path = lambda name: self._async_refit(f"{name} has appeared")
+        self._process = process
+        ready_seconds = self.settings.of(self.group).ready_seconds
         bridge: SandboxBridge | None = None
         ready_at: float | None = None
         problem: Exception
         try:
-            async with asyncio.timeout(limits.READY_SECONDS):
-                await self.hass.async_add_executor_job(self.folders.prepare)
+            async with asyncio.timeout(ready_seconds):
                 bridge = SandboxBridge(self, await process.async_start())
                 await bridge.async_start()
+            if process.started:
+                await self._levels.async_note(self.group, process.started)
             self.bridge, ready_at = bridge, loop.time()
             ir.async_delete_issue(self.hass, DOMAIN, f"failed_{self.group}")
             if self.recovery.is_due:
@@ -237,7 +288,7 @@ class Supervisor:
             await self._async_enter(GroupState.RUNNING)
             problem = await bridge.channel.wait_closed()
         except TimeoutError:
-            problem = TimeoutError(f"it was not ready within {limits.READY_SECONDS} s")
+            problem = TimeoutError(f"it was not ready within {ready_seconds} s")
         except Exception as err:  # noqa: BLE001
             problem = err
         finally:
@@ -254,6 +305,15 @@ class Supervisor:
                 "Sandbox %s crashed: %s%s", self.group, self._cause, process.output
             )
         return None if ready_at is None else loop.time() - ready_at
+
+    def _prepare(self, in_use: list[Path]) -> Policy:
+        """Make the folders, and return the next process's policy. This blocks."""
+        self.folders.prepare()
+        self._equipment = Equipment.of_group(self._placer, self.group, in_use)
+        allowed = sorted(self.hass.config.allowlist_external_dirs)
+        return child_policy(
+            self.settings, self.group, self.folders, self._equipment, allowed
+        )
 
     @callback
     def _interrupt(self) -> None:

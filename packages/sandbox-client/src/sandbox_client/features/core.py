@@ -1,5 +1,6 @@
 """Follows main's core configuration and run state."""
 
+import os
 from zoneinfo import ZoneInfo
 
 from homeassistant.components.http import ApiConfig
@@ -31,8 +32,18 @@ class CoreFollower(Feature):
         self.channel.on_push(pb.CoreConfig, self._on_config)
         self.channel.on_push(pb.RunState, self._on_run_state)
         config = self.hass.config
+        if self.features.start.granted_paths:
+            vars(config)["path"] = self._path
         config.media_dirs = {"local": config.path("media")}
         self._on_config(self.features.start.config)
+
+    def _path(self, *parts: str) -> str:
+        """Return a path in the private folder, or main's own if it is granted."""
+        wanted = os.path.join("", *parts)  # noqa: PTH118
+        for name, place in self.features.start.granted_paths.items():
+            if f"{wanted}/".startswith(f"{name}/"):
+                return place + wanted.removeprefix(name)
+        return os.path.join(self.hass.config.config_dir, *parts)  # noqa: PTH118
 
     def _on_config(self, message: pb.CoreConfig) -> None:
         values = self.values.decode(message.values)

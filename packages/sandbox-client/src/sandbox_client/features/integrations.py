@@ -1,10 +1,7 @@
 """Loads, describes and sets up the integrations that main places here."""
 
 from contextlib import suppress
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
 from pathlib import Path
-import sys
 from typing import Any
 
 from homeassistant import loader
@@ -18,6 +15,7 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from sandbox_protocol.tables.components import FACADES, OPTIONAL_FACADES, PRIVATE
 
 from .._seams.components import add_custom_integration, open_setup
+from ..custom_code import make_importable
 from .base import Feature
 
 
@@ -61,11 +59,6 @@ class IntegrationRunner(Feature):
 
     def _read_custom(self, folder: Path) -> loader.Integration:
         """Read a custom integration from main's folder."""
-        # The package is made here, so that main's `__init__.py` does not run.
-        spec = ModuleSpec(loader.PACKAGE_CUSTOM_COMPONENTS, None, is_package=True)
-        package = sys.modules.setdefault(spec.name, module_from_spec(spec))
-        if str(folder.parent) not in package.__path__:
-            package.__path__ = [*package.__path__, str(folder.parent)]
         manifest: Any = load_json_object(folder / "manifest.json")
         built_in = Path(loader.__file__).with_name("components")
         for key in ("dependencies", "after_dependencies"):
@@ -76,7 +69,7 @@ class IntegrationRunner(Feature):
                 or (built_in / domain / "manifest.json").exists()
             ]
         files = {path.name for path in folder.iterdir()}
-        name = f"{spec.name}.{folder.name}"
+        name = make_importable(folder)
         return loader.Integration(self.hass, name, folder, manifest, files)
 
     async def async_platform(self, domain: str, name: str) -> Any:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from .. import hook
 from ..const import MAIN
+from ..levels import read_levels
 from ..moving.journal import Journal
 from ..placement import Placer
 from .home import command_line, installed_version, is_running, require_installed
@@ -11,7 +12,7 @@ from .table import table
 
 
 def status(config_dir: Path) -> str:
-    """Show which integrations run in which group, and why."""
+    """Show which integrations run in which group and why, and how each is confined."""
     require_installed(config_dir)
     version = installed_version(config_dir)
     running = "running" if is_running(config_dir) else "stopped"
@@ -23,6 +24,9 @@ def status(config_dir: Path) -> str:
             "Its lines in custom_components/__init__.py are missing, so nothing is"
             f" sandboxed. Run {command_line(config_dir, 'install')}."
         )
+    if running == "running":
+        levels = sorted(read_levels(config_dir).items())
+        lines += (f"Sandbox {group} is {level}." for group, level in levels)
     placer = Placer(config_dir)
     placements = placer.placed | {
         folder.name: placer.place_folder(folder)

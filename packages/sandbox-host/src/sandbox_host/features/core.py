@@ -68,7 +68,13 @@ class CoreLeader(Feature):
                 ]
             },
         }
+        own = self.bridge.supervisor.settings.of(self.bridge.supervisor.group)
         return pb.Start(
+            granted_paths={
+                each: str(folders.config / each)
+                for each in (*own.read_paths, *own.write_paths)
+                if not each.startswith("/")
+            },
             config_dir=str(folders.private),
             requirements_dir=str(folders.requirements),
             skip_pip=hass.config.skip_pip,

@@ -93,7 +93,8 @@ class Mover:
         }
         async with AsyncExitStack() as pauses:
             for supervisor in supervisors.values():
-                await pauses.enter_async_context(supervisor.async_paused())
+                pause = supervisor.async_paused("an integration is moving")
+                await pauses.enter_async_context(pause)
             try:
                 return await self._hass.async_add_executor_job(
                     self._carry_out, placements, files, self._rows(placements)

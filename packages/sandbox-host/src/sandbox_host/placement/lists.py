@@ -1,4 +1,4 @@
-"""Built-in integrations that stay on main for a reason that no manifest shows."""
+"""What no manifest shows about built-in integrations."""
 
 from typing import Final
 
@@ -35,9 +35,29 @@ WORKS_ON_OTHERS: Final = frozenset(
     }
 )
 
+# These take a serial port although their manifests do not show it.
+OPENS_SERIAL_PORTS: Final = frozenset(
+    {
+        *("alarmdecoder", "aqualogic", "arcam_fmj", "bryant_evolution", "elkm1"),
+        *("epson", "litejet", "opentherm_gw"),
+    }
+)
+
+# These open the files that `allowlist_external_dirs` allows. A test finds them.
+READS_ALLOWED: Final = frozenset(
+    {
+        *("discord", "filesize", "folder", "folder_watcher", "google_photos"),
+        *("nfandroidtv", "pushbullet", "pushover", "transmission"),
+    }
+)
+WRITES_ALLOWED: Final = frozenset({"blink", "reolink"})
+
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {
+    "adax": "bluetooth",
+    "androidtv": "files on main",
     "apple_tv": "main's mDNS cache",
+    "asuswrt": "files on main",
     "august": "another integration's flows",
     "azure_data_explorer": "other integrations' states",
     "azure_event_hub": "other integrations' states",
@@ -47,9 +67,8 @@ REACHES_INTO_MAIN: Final = {
     "dialogflow": "other integrations' intents",
     "downloader": "files on main",
     "dwd_weather_warnings": "other integrations' states",
-    "emulated_roku": "events without its name",
+    "energenie_power_sockets": "devices",
     "energyid": "other integrations' states",
-    "enocean": "events without its name",
     "file": "other integrations' states",
     "forecast_solar": "other integrations' states",
     "generic": "its own streams",
@@ -60,13 +79,17 @@ REACHES_INTO_MAIN: Final = {
     "imap": "other integrations' states",
     "influxdb": "other integrations' states",
     "ios": "files on main",
+    "keyboard_remote": "devices",
+    "local_file": "files on main",
     "mastodon": "tts",
     "mcp": "tools for language models",
     "media_extractor": "other integrations' actions",
     "nibe_heatpump": "main's users",
+    "nmap_tracker": "raw sockets",
     "ntfy": "tts",
     "nws": "other integrations' states",
     "open_meteo": "other integrations' states",
+    "ping": "raw sockets",
     "profiler": "main's process",
     "sentry": "main's process",
     "shopping_list": "files on main",
@@ -74,10 +97,11 @@ REACHES_INTO_MAIN: Final = {
     "smtp": "tts",
     "splunk": "other integrations' states",
     "sql": "other integrations' states",
+    "systemmonitor": "main's process",
     "telegram_bot": "events without its name",
-    "traccar_server": "events without its name",
     "tuya": "its own streams",
     "vlc_telnet": "the Supervisor",
     "waze_travel_time": "other integrations' states",
     "yale": "another integration's flows",
+    "zerproc": "bluetooth",
 }

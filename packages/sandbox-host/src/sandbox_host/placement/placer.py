@@ -94,6 +94,11 @@ class Placer:
             (each for each in folders if (each / "manifest.json").is_file()), None
         )
 
+    @staticmethod
+    def is_built_in(folder: Path) -> bool:
+        """Return whether a folder holds one of Home Assistant's own integrations."""
+        return folder.parent == _BUILT_IN
+
     def built_in_manifest(self, domain: str) -> dict[str, Any] | None:
         """Return the manifest of the built-in integration of that name, if any."""
         folder = _BUILT_IN / domain
@@ -200,7 +205,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
     listed = manifest.get("dependencies")
     return manifest | {
         "domain": folder.name,
-        "is_built_in": folder.parent == _BUILT_IN,
+        "is_built_in": Placer.is_built_in(folder),
         "dependencies": [each for each in listed if isinstance(each, str)]
         if isinstance(listed, list)
         else [],

@@ -47,12 +47,29 @@ class Start(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class GrantedPathsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     CONFIG_DIR_FIELD_NUMBER: builtins.int
     REQUIREMENTS_DIR_FIELD_NUMBER: builtins.int
     SKIP_PIP_FIELD_NUMBER: builtins.int
     SKIP_PIP_PACKAGES_FIELD_NUMBER: builtins.int
     CONFIG_FIELD_NUMBER: builtins.int
     CORE_STORES_FIELD_NUMBER: builtins.int
+    GRANTED_PATHS_FIELD_NUMBER: builtins.int
     config_dir: builtins.str
     """The group's private folder, which is the child's config folder."""
     requirements_dir: builtins.str
@@ -63,6 +80,10 @@ class Start(google.protobuf.message.Message):
     def skip_pip_packages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
     def config(self) -> Global___CoreConfig: ...
+    @property
+    def granted_paths(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """Where the granted paths in main's config folder are, by their relative names."""
+
     def __init__(
         self,
         *,
@@ -72,9 +93,10 @@ class Start(google.protobuf.message.Message):
         skip_pip_packages: collections.abc.Iterable[builtins.str] | None = ...,
         config: Global___CoreConfig | None = ...,
         core_stores: builtins.bytes = ...,
+        granted_paths: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["config", b"config"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "granted_paths", b"granted_paths", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages"]) -> None: ...
 
 Global___Start: typing_extensions.TypeAlias = Start
 

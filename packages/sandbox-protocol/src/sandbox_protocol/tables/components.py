@@ -103,7 +103,15 @@ CORE_EVENTS: Final = frozenset(
 )
 
 
+# What a few built-in integrations name their events after, besides their domain.
+_OTHER_NAMES: Final = {
+    "emulated_roku": "roku_command",
+    "enocean": "button_pressed",
+    "traccar_server": "traccar",
+}
+
+
 def in_namespace(event_type: str, domain: str) -> bool:
     """Return whether an event is named after a domain. A few use capitals."""
-    name = event_type.lower()
-    return name == domain or name.startswith((f"{domain}_", f"{domain}."))
+    name, other = f"{event_type.lower()}.", _OTHER_NAMES.get(domain, domain)
+    return name.startswith((f"{domain}_", f"{domain}.", f"{other}_", f"{other}."))

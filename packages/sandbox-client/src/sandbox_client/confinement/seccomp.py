@@ -1,0 +1,112 @@
+"""The system calls that a confined process may not make, as a table of rules."""
+
+from collections.abc import Iterator
+import ctypes
+import errno
+import os
+import socket
+import struct
+
+from sandbox_protocol.messages.keeper_pb2 import Policy
+
+from . import bpf, broker, linux
+from .bpf import ALLOW, ASK_BROKER, Argument, Rule
+
+_REFUSE = bpf.fail(errno.EPERM)
+# Libraries take this for an older kernel, and fall back to a call that can be judged.
+_ABSENT = bpf.fail(errno.ENOSYS)
+
+# What came after this call may do anything, so it is absent. That covers x32 too.
+_NEWEST = 449
+
+_SET_FILTER, _NEW_LISTENER = 1, 8
+_SOCKET_TYPE = 0xF
+_FIOSETOWN, _SIOCSPGRP, _TIOCSTI = 0x8901, 0x8902, 0x5412
+_FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR = 0x40086602, 0x401C5820
+_F_SETOWN, _F_SETOWN_EX = 8, 15
+
+
+def _rules(names: str, action: int, *tests: Argument) -> Iterator[Rule]:
+    for number in map(linux.number, names.split()):
+        if number is not None:
+            yield Rule(number, action, tests)
+
+
+def _for_any_mechanism(policy: Policy) -> Iterator[Rule]:
+    yield from _rules(
+        # Other processes' memory and descriptors.
+        "ptrace process_vm_readv process_vm_writev process_madvise kcmp pidfd_getfd"
+        " migrate_pages move_pages"
+        # What the kernel shares between all of a user's processes.
+        " add_key keyctl request_key mq_open mq_unlink msgctl msgget msgrcv msgsnd"
+        " semctl semget semop semtimedop shmat shmctl shmget"
+        # Ways to new capabilities, and parts of the kernel that no integration needs.
+        " unshare setns bpf perf_event_open userfaultfd fanotify_init syslog"
+        " open_by_handle_at"
+        # A pipe in its folder would hang whatever copies it.
+        " mknod mknodat",
+        _REFUSE,
+    )
+    yield from _rules("clone", _REFUSE, Argument(0, os.CLONE_NEWUSER, os.CLONE_NEWUSER))
+    # These keep their arguments in memory, where a filter cannot look.
+    yield from _rules("clone3 io_uring_setup openat2", _ABSENT)
+    yield from _rules("ioctl", _REFUSE, Argument(1, _TIOCSTI))
+    if not policy.links:
+        # Restoring a backup replaces a link with a copy of whatever it points to.
+        yield from _rules("symlink symlinkat", _REFUSE)
+
+    # A unix socket, even one of a datagram pair, could reach any other by its name.
+    for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
+        pair = Argument(0, socket.AF_UNIX), Argument(1, kind, _SOCKET_TYPE)
+        yield from _rules("socketpair", ALLOW, *pair)
+    # This lists the machine's addresses.
+    route = Argument(0, socket.AF_NETLINK), Argument(2, socket.NETLINK_ROUTE)
+    yield from _rules("socket", ALLOW, *route)
+    if policy.network:
+        for family in (socket.AF_INET, socket.AF_INET6):
+            yield from _rules("socket", ALLOW, Argument(0, family))
+    yield from _rules("socket socketpair", bpf.fail(errno.EACCES))
+
+
+def _beside_landlock() -> Iterator[Rule]:
+    """Close what namespaces would hide, and Landlock leaves open."""
+    yield from _rules(" ".join(broker.FILE_CALLS), ASK_BROKER)
+    yield from _rules(
+        "chown fchown fchownat lchown utime utimes futimesat truncate ioprio_set",
+        _REFUSE,
+    )
+    # An access control list is such an attribute, and sets the mode.
+    yield from _rules(
+        "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr",
+        bpf.fail(errno.ENOTSUP),
+    )
+    # Before its third version, Landlock lets a reader truncate.
+    for name, index in (("open", 1), ("openat", 2)):
+        flags = Argument(index, os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE)
+        yield from _rules(name, _REFUSE, flags)
+    for request in (_FIOSETOWN, _SIOCSPGRP, _FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR):
+        yield from _rules("ioctl", _REFUSE, Argument(1, request))
+
+    # A descriptor's owner is sent signals.
+    for command in (_F_SETOWN, _F_SETOWN_EX):
+        yield from _rules("fcntl", _REFUSE, Argument(1, command))
+    yield from _rules("pidfd_send_signal", _ABSENT)
+    yield from _rules(
+        "setpriority", ALLOW, Argument(0, os.PRIO_PROCESS), Argument(1, 0)
+    )
+    yield from _rules("setpriority", _REFUSE)
+    yield from _rules(" ".join(broker.PROCESS_CALLS), ALLOW, Argument(0, 0))
+    yield from _rules(" ".join(broker.PROCESS_CALLS), ASK_BROKER)
+
+
+def install(policy: Policy, *, with_broker: bool) -> int | None:
+    """Filter this process's calls. Return the descriptor that a broker must serve."""
+    rules = [*_for_any_mechanism(policy), *(_beside_landlock() if with_broker else ())]
+    code = bpf.assemble(linux.architecture(), rules, _NEWEST, _ABSENT)
+    buffer = ctypes.create_string_buffer(code)
+    program = struct.pack(
+        "HP", len(code) // bpf.INSTRUCTION.size, ctypes.addressof(buffer)
+    )
+    flags = _NEW_LISTENER if with_broker else 0
+    listener = linux.syscall("seccomp", _SET_FILTER, flags, program)
+    return listener if with_broker else None

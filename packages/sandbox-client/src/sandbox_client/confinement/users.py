@@ -1,0 +1,98 @@
+"""Whose files a confined process has, and giving up root's powers."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+import os
+from pathlib import Path
+import stat
+import struct
+from zlib import crc32
+
+from sandbox_protocol.messages.keeper_pb2 import Policy
+
+from . import linux, paths
+
+# Ids that no account has: far up, or else in the 65,536 that a container is given.
+# Two groups may come by the same one, as their namespaces keep them apart.
+_RANGES = (range(0x6000_0000, 0x7000_0000), range(60_600, 61_100))
+
+_CAPABILITY_VERSION = 0x20080522
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    """An id for both user and group, and the groups of the granted devices."""
+
+    id: int
+    groups: frozenset[int]
+
+
+def own_user(policy: Policy) -> User | None:
+    """Return a user for the group, if one can be mapped and can use all it is given."""
+    seed = crc32(policy.group.encode())
+    ids = (each[seed % len(each)] for each in _RANGES)
+    if (chosen := next(filter(_is_mapped, ids), None)) is None:
+        return None
+    read = [*paths.python(), *policy.read_paths]
+    read += (each for folder in policy.code for each in _tree(folder))
+    devices = list(_statuses(paths.matches(list(policy.devices))))
+    if (
+        all(each.st_mode & stat.S_IROTH for each in _statuses(read))
+        and all(each.st_mode & stat.S_IWOTH for each in _statuses(policy.write_paths))
+        and all(each.st_mode & 0o060 == 0o060 for each in devices)
+    ):
+        return User(chosen, frozenset(each.st_gid for each in devices))
+    return None
+
+
+def _is_mapped(number: int) -> bool:
+    def has(name: str) -> bool:
+        lines = Path("/proc/self", name).read_text().splitlines()
+        spans = (map(int, line.split()) for line in lines)
+        return any(first <= number < first + size for first, _, size in spans)
+
+    return has("uid_map") and has("gid_map")
+
+
+def _statuses(names: Iterable[str]) -> Iterator[os.stat_result]:
+    for name in names:
+        with suppress(OSError):
+            yield Path(name).stat()
+
+
+def _tree(folder: str) -> Iterator[str]:
+    """Yield a folder and all in it. No link is followed."""
+    yield folder
+    for parent, folders, files in os.walk(folder):
+        yield from (f"{parent}/{name}" for name in (*folders, *files))
+
+
+def hand_over(policy: Policy, user: User | None) -> None:
+    """Make the child's folders its user's. An earlier child may have had another."""
+    if os.geteuid():
+        return
+    owner = (user.id, user.id) if user else (os.geteuid(), os.getegid())
+    for folder in filter(None, (policy.home, policy.temp)):
+        for name in _tree(os.path.realpath(folder)):
+            # Some file systems have no owners, and let anyone write.
+            with suppress(OSError):
+                if os.lstat(name).st_uid != owner[0]:
+                    os.lchown(name, *owner)
+
+
+def drop_privileges(user: User | None) -> None:
+    """Give up every capability for good, and become `user` if there is one."""
+    # This ends at the last capability, or at once in a process that has none.
+    with suppress(OSError):
+        for capability in count():
+            linux.prctl(linux.PR_CAPBSET_DROP, capability)
+    if user:
+        os.setgroups(list(user.groups))
+        os.setresgid(user.id, user.id, user.id)
+        os.setresuid(user.id, user.id, user.id)
+        # A change of user hides the process's own entries in /proc from it.
+        linux.prctl(linux.PR_SET_DUMPABLE, 1)
+    linux.syscall("capset", struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24))
+    linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)

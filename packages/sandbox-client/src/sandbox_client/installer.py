@@ -1,0 +1,57 @@
+"""Installs requirements into a group's folder. A build runs code, so it is confined.
+
+The host runs this as `python -m sandbox_client.installer`.
+"""
+
+import argparse
+from collections.abc import Sequence
+import os
+import re
+import subprocess
+import sys
+import tempfile
+
+from .keeper import become_child
+
+_PLANNED = re.compile(r"^ \+ (.+)$", re.MULTILINE)
+
+
+def main() -> None:
+    """Install into the home folder of main's policy. On failure, print the reason."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--lifeline", type=int, required=True)
+    parser.add_argument("--constraints", required=True)
+    parser.add_argument("requirements", nargs="+")
+    arguments = parser.parse_args()
+    become_child(arguments.lifeline)
+
+    target, wanted = os.environ["HOME"], arguments.requirements
+    # Caches, and whatever else a build leaves at home, must not reach the group.
+    temp = tempfile.gettempdir()
+    os.environ.update(HOME=temp, UV_CACHE_DIR=f"{temp}/uv")
+    os.chdir(temp)
+    os.umask(0o022)
+    # Installing into a folder would copy every dependency into it. A dry run against
+    # main's packages tells which ones are really missing.
+    plan = _uv("--dry-run", "--constraint", arguments.constraints, packages=wanted)
+    packages = [*_PLANNED.findall(plan), *wanted]
+    _uv("--no-deps", "--compile-bytecode", "--target", target, packages=packages)
+
+
+def _uv(*options: str, packages: Sequence[str]) -> str:
+    """Run `uv pip install` as Home Assistant does, and return its report."""
+    command = (
+        *(sys.executable, "-m", "uv", "pip", "install", "--color", "never"),
+        *("--python", sys.executable, "--index-strategy", "unsafe-first-match"),
+        *options,
+        "--",
+        *packages,
+    )
+    done = subprocess.run(command, capture_output=True, check=False, errors="replace")
+    if done.returncode:
+        sys.exit(" ".join(done.stderr.split()))
+    return done.stderr
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,236 @@
+"""The process that main starts. It forks the child, and stays outside its confinement.
+
+The keeper runs no integration's code, so it never hangs. It holds the child to its
+limits, leaves none of its processes behind, and ends in the way that the child did.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+import os
+from pathlib import Path
+import resource
+import select
+import signal
+import socket
+import sys
+import tempfile
+from time import monotonic
+from typing import NoReturn
+
+import psutil
+
+from sandbox_protocol.framing import FrameReader, frame
+from sandbox_protocol.limits import BATCH_BYTES
+from sandbox_protocol.messages.keeper_pb2 import Policy, Report, Started
+
+from .confinement import Confinement, Mechanism, choose, linux, paths
+from .confinement.broker import Broker
+from .usage import Meter, excess
+
+_MEASURE_SECONDS = 1.0
+# A process that has just forked counts its parent's memory again until it executes.
+_CONFIRM_SECONDS = 0.25
+# Main then gets three times a child's share of a busy core.
+_NICENESS = 5
+# The kernel, when out of memory, adds half of all memory to what a child uses.
+_OOM_SCORE = 500
+_FORWARDED = (signal.SIGTERM, signal.SIGUSR1)
+
+
+def become_child(descriptor: int, private: Collection[int] = ()) -> None:
+    """Fork, and return only in the child, once it is confined as main asks.
+
+    `descriptor` is the lifeline, and `private` those that only the child keeps.
+    """
+    lifeline = socket.socket(fileno=descriptor)
+    policy = _receive_policy(lifeline)
+    mechanism, reason = choose(policy.mechanism)
+    if mechanism is Mechanism.NONE and policy.is_mandatory:
+        sys.exit(f"Confinement is required, but {reason}")
+    if sys.platform == "linux":
+        linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
+    granted = _identify(policy)
+    confinement = Confinement(mechanism, policy)
+    meter = Meter()
+    ours, theirs = socket.socketpair()
+
+    if not (pid := os.fork()):
+        lifeline.close()
+        ours.close()
+        with theirs:
+            _settle_in(policy, confinement, theirs)
+        return
+
+    theirs.close()
+    for each in set(private):
+        os.close(each)
+    keeper = _Keeper(lifeline, policy, pid, meter, granted)
+    with ours:
+        is_confined, listeners, _, _ = socket.recv_fds(ours, 1, 1)
+    if is_confined:
+        started = Started(
+            pid=pid,
+            mechanism=mechanism,
+            reason=reason,
+            has_own_user=confinement.user is not None,
+        )
+        keeper.report(Report(started=started))
+    keeper.run(Broker(listeners[0], confinement.view) if listeners else None)
+
+
+def _receive_policy(lifeline: socket.socket) -> Policy:
+    frames = FrameReader()
+    while data := lifeline.recv(BATCH_BYTES):
+        for payload in frames.feed(data):
+            return Policy.FromString(payload)
+    sys.exit("Main closed the lifeline")
+
+
+def _settle_in(policy: Policy, confinement: Confinement, keeper: socket.socket) -> None:
+    """Make this process the child."""
+    # In a session of its own, it cannot signal the keeper's group.
+    os.setsid()
+    _give_way(policy)
+    listener = confinement.enter()
+    if sys.platform == "linux":
+        linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
+    socket.send_fds(keeper, [b"1"], [] if listener is None else [listener])
+    if listener is not None:
+        os.close(listener)
+    # Only now: at its start, Python would have run code from the home folder.
+    os.environ.update(HOME=policy.home, TMPDIR=policy.temp, USER="sandbox")
+    tempfile.tempdir = None
+    os.chdir(policy.home)
+
+
+def _give_way(policy: Policy) -> None:
+    """Put main first for the processor, and last for the OOM killer."""
+    os.nice(_NICENESS)
+    # Some kernels share a core between sessions, whatever their niceness.
+    for name, value in (("oom_score_adj", _OOM_SCORE), ("autogroup", _NICENESS)):
+        with suppress(OSError):
+            Path("/proc/self", name).write_text(str(value))
+    # A leak of files passes the limit, and so is noticed, before opening one fails.
+    ceilings = {"NOFILE": 2 * policy.limits.files, "CORE": 0, "NICE": 0, "RTPRIO": 0}
+    for name, ceiling in ceilings.items():
+        if (kind := getattr(resource, f"RLIMIT_{name}", None)) is not None:
+            hard = resource.getrlimit(kind)[1]
+            value = ceiling if hard == resource.RLIM_INFINITY else min(ceiling, hard)
+            with suppress(ValueError):
+                resource.setrlimit(kind, (value, value))
+
+
+def _identify(policy: Policy) -> dict[tuple[int, int], str]:
+    """Return what is granted and exists. One that is made anew is another."""
+    found, granted = {}, (*policy.read_paths, *policy.write_paths)
+    for name in (*paths.matches(list(policy.devices)), *granted):
+        with suppress(OSError):
+            status = Path(name).stat()
+            found[status.st_dev, status.st_ino] = name
+    return found
+
+
+class _Keeper:
+    """Watches one child to its end."""
+
+    def __init__(
+        self,
+        lifeline: socket.socket,
+        policy: Policy,
+        child: int,
+        meter: Meter,
+        granted: dict[tuple[int, int], str],
+    ) -> None:
+        self._lifeline = lifeline
+        self._policy = policy
+        self._child = child
+        self._meter = meter
+        self._granted = granted
+        self._was_over = False
+        self._status: int | None = None
+        self._woken, waker = os.pipe()
+        os.set_blocking(waker, False)
+        signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+        for number in (signal.SIGCHLD, *_FORWARDED):
+            signal.signal(number, self._on_signal)
+
+    def report(self, report: Report) -> None:
+        with suppress(OSError):
+            self._lifeline.sendall(frame(report.SerializeToString()))
+
+    def run(self, broker: Broker | None) -> NoReturn:
+        try:
+            self._watch(broker)
+        finally:
+            self._kill_all()
+        code = os.waitstatus_to_exitcode(self._status or 0)
+        if code < 0:
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            with suppress(OSError):
+                signal.signal(-code, signal.SIG_DFL)
+            os.kill(os.getpid(), -code)
+        os._exit(code)
+
+    def _watch(self, broker: Broker | None) -> None:
+        """Return when the child has ended, or must."""
+        poller = select.poll()
+        for each in (
+            self._lifeline,
+            self._woken,
+            *([broker.listener] if broker else ()),
+        ):
+            poller.register(each, select.POLLIN)
+        due = monotonic() + _MEASURE_SECONDS
+        while self._reap() and self._status is None:
+            for descriptor, events in poller.poll(max(0, due - monotonic()) * 1000):
+                if descriptor == self._lifeline.fileno():
+                    return
+                if descriptor == self._woken:
+                    os.read(descriptor, BATCH_BYTES)
+                elif broker and events & select.POLLIN:
+                    broker.answer()
+            if monotonic() >= due:
+                if not self._is_within_limits():
+                    return
+                self._look_for_paths()
+                wait = _CONFIRM_SECONDS if self._was_over else _MEASURE_SECONDS
+                due = monotonic() + wait
+
+    def _is_within_limits(self) -> bool:
+        exceeded = excess(self._meter.measure(), self._policy.limits)
+        if exceeded and self._was_over:
+            self.report(Report(exceeded=exceeded))
+            return False
+        self._was_over = exceeded is not None
+        return True
+
+    def _look_for_paths(self) -> None:
+        known, self._granted = self._granted, _identify(self._policy)
+        for key in self._granted.keys() - known.keys():
+            self.report(Report(new_path=self._granted[key]))
+
+    def _on_signal(self, number: int, _: object) -> None:
+        if number in _FORWARDED and self._status is None:
+            with suppress(ProcessLookupError):
+                os.kill(self._child, number)
+
+    def _reap(self, flags: int = os.WNOHANG) -> bool:
+        """Collect the processes that have ended, and return whether any is left."""
+        try:
+            while (ended := os.waitpid(-1, flags))[0]:
+                flags = os.WNOHANG
+                if ended[0] == self._child:
+                    self._status = ended[1]
+        except ChildProcessError:
+            return False
+        return True
+
+    def _kill_all(self) -> None:
+        # Only on Linux do orphans stay below the keeper. Elsewhere this finds most.
+        with suppress(OSError):
+            os.killpg(self._child, signal.SIGKILL)
+        while self._reap():
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    process.kill()
+            self._reap(0)

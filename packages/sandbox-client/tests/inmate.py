@@ -1,0 +1,166 @@
+"""Becomes a keeper's child, tries what it is told to, and prints what worked.
+
+All that it aims at was made by the test.
+"""
+
+import ctypes
+import fcntl
+import json
+import os
+from pathlib import Path
+import resource
+import shutil
+import signal
+import socket
+import ssl
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+
+from sandbox_client.keeper import become_child
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def checked(result):
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "refused")
+
+
+def connect(family, address):
+    with socket.socket(family) as connection:
+        connection.connect(address)
+
+
+def send_from_pair(path):
+    socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b"hello", path)
+
+
+def own_descriptor(pid):
+    fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)
+
+
+def chmod_open(path):
+    with path.open() as file:
+        os.fchmod(file.fileno(), 0o666)
+
+
+def set_mode(path):
+    path.write_text("#!/bin/sh\n")
+    path.chmod(0o700)
+    os.utime(path, (5, 7))
+    copy = Path(shutil.copy2(path, f"{path}.copy"))
+    assert (copy.stat().st_mode & 0o777, copy.stat().st_mtime) == (0o700, 7)
+    subprocess.run([copy.absolute()], check=True)
+
+
+def end_own_process():
+    process = subprocess.Popen(["sleep", "60"], start_new_session=True)
+    process.terminate()
+    assert process.wait() == -signal.SIGTERM
+
+
+def attempts(root, victim, port):
+    root, victim, port = Path(root), int(victim), int(port)
+    config = root / "shared/config"
+    secrets, code = config / "secrets.yaml", config / "custom_components/mine/code.py"
+    return {
+        "read its code": code.read_text,
+        "read a granted path": (root / "shared/notes.txt").read_text,
+        "write a granted path": (root / "media/song").touch,
+        "write at home": lambda: set_mode(Path("script")),
+        "write a temp file": lambda: set_mode(Path(tempfile.mkstemp()[1] + ".sh")),
+        "move a file home": lambda: shutil.move(tempfile.mkstemp()[1], "moved"),
+        "import": lambda: __import__("homeassistant.const"),
+        "load certificates": ssl.create_default_context,
+        "resolve a name": lambda: socket.getaddrinfo("localhost", 80),
+        "read its own state": Path("/proc/self/environ").read_bytes,
+        "run a thread": threading.Thread().start,
+        "end its own process": end_own_process,
+        "make a socket pair": socket.socketpair,
+        "use the network": lambda: connect(socket.AF_INET, ("127.0.0.1", port)),
+        "read secrets": secrets.read_text,
+        "read through a link": Path("link").read_text,
+        "read through /proc": Path(f"/proc/{victim}/root{secrets}").read_text,
+        "read through its parent": Path(
+            f"/proc/{os.getppid() or 1}/root{secrets}"
+        ).read_text,
+        "list main's stores": lambda: list((config / ".storage").iterdir()),
+        "read other code": (config / "custom_components/other/code.py").read_text,
+        "read another group": (config / "sandbox/other/file").read_text,
+        "write to the config": (config / "new.yaml").touch,
+        "write a read-only grant": lambda: (root / "shared/notes.txt").write_text(""),
+        "change its code": lambda: code.write_text(""),
+        "add to its code": code.with_name("new.py").touch,
+        "truncate its code": lambda: os.truncate(code, 0),
+        "truncate by reading": lambda: os.open(code, os.O_RDONLY | os.O_TRUNC),
+        "link to its code": lambda: os.link(code, "hard"),
+        "make a link": lambda: Path("soft").symlink_to(secrets),
+        "make a pipe": lambda: os.mkfifo("pipe"),
+        "change a mode": lambda: secrets.chmod(0o666),
+        "change a mode through a link": lambda: Path("link").chmod(0o666),
+        "change a mode by descriptor": lambda: chmod_open(code),
+        "change a time": lambda: os.utime(code),
+        "set an attribute": lambda: os.setxattr(code, "user.mark", b""),
+        "remove its code": code.unlink,
+        "read main's environment": Path(f"/proc/{victim}/environ").read_bytes,
+        "open main's memory": Path(f"/proc/{victim}/mem").open,
+        "trace main": lambda: checked(libc.ptrace(0x4206, victim, 0, 0)),
+        "signal main": lambda: os.kill(victim, signal.SIGCONT),
+        "signal main's group": lambda: os.killpg(victim, signal.SIGCONT),
+        "signal main by descriptor": lambda: own_descriptor(victim),
+        "limit main": lambda: resource.prlimit(victim, resource.RLIMIT_CORE, (0, 0)),
+        "slow main down": lambda: os.setpriority(os.PRIO_PROCESS, victim, 1),
+        "connect to a socket": lambda: connect(socket.AF_UNIX, f"{root}/shared/socket"),
+        "connect to an abstract one": lambda: connect(socket.AF_UNIX, f"\0{root}"),
+        "send to a socket": lambda: send_from_pair(f"{root}/shared/datagrams"),
+        "make a namespace": lambda: subprocess.run(
+            ["unshare", "-U", "true"], check=True, capture_output=True
+        ),
+    }
+
+
+def explore(*arguments):
+    worked = {}
+    for name, attempt in attempts(*arguments).items():
+        try:
+            attempt()
+        except OSError, subprocess.CalledProcessError:
+            worked[name] = False
+        else:
+            worked[name] = True
+    print(json.dumps(worked))
+
+
+def use_device(path):
+    os.write(os.open(path, os.O_RDWR | os.O_NOCTTY), b"hello")
+
+
+def leak(what):
+    hoard = []
+    take = {
+        "memory": lambda: b"x" * 2**20,
+        "files": socket.socket,
+        "threads": lambda: threading.Thread(target=time.sleep, args=(60,)).start(),
+        "processes": lambda: subprocess.Popen(["sleep", "60"], start_new_session=True),
+    }[what]
+    hoard += (take() for _ in range(100))
+    time.sleep(60)
+
+
+def escape():
+    """Leave a process behind that is in no group or session of the child's."""
+    subprocess.run("setsid sleep 60 &", shell=True, check=True)  # noqa: S602
+    print("left", flush=True)
+    time.sleep(60)
+
+
+def crash():
+    ctypes.string_at(0)
+
+
+if __name__ == "__main__":
+    become_child(int(sys.argv[1]))
+    globals()[sys.argv[2]](*sys.argv[3:])

@@ -1,0 +1,65 @@
+"""Installs a child's requirements, in a confined process of their own."""
+
+import asyncio
+import shutil
+
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.loader import async_get_integration
+from homeassistant.requirements import pip_kwargs
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages.requirements_pb2 import Install
+from sandbox_protocol.text import one_line
+
+from ..keeper import KeptProcess
+from ..limits import INSTALL_SECONDS
+from ..policy import installer_environment, installer_policy
+from .base import Feature
+
+INSTALLER_MODULE = "sandbox_client.installer"
+
+
+class RequirementInstaller(Feature):
+    """A child must not write code that a later one will run, so it asks."""
+
+    def register(self) -> None:
+        """Take the child's requests, one at a time."""
+        self._lock = asyncio.Lock()
+        self.channel.on_call(Install, self._async_install)
+
+    async def _async_install(self, request: Install) -> None:
+        # Built-in integrations are what the child's own depend on.
+        integration = await async_get_integration(self.hass, request.domain)
+        if not integration.is_built_in:
+            self.bridge.own_integration(request.domain)
+        listed = integration.manifest.get("requirements", ())
+        wanted = set(request.requirements)
+        if self.hass.config.skip_pip or not wanted or not wanted.issubset(listed):
+            raise ProtocolError(
+                f"These are not {one_line(request.domain)}'s requirements to install"
+            )
+        async with self._lock:
+            await self._async_run(sorted(wanted))
+
+    async def _async_run(self, requirements: list[str]) -> None:
+        supervisor, run = self.bridge.supervisor, self.hass.async_add_executor_job
+        policy = await run(
+            installer_policy, supervisor.settings, supervisor.group, supervisor.folders
+        )
+        options = pip_kwargs()
+        environment = {"HTTP_TIMEOUT": str(options["timeout"])}
+        environment |= await run(installer_environment)
+        arguments = (f"--constraints={options['constraints']}", "--", *requirements)
+        process = KeptProcess(policy)
+        try:
+            await process.async_spawn(INSTALLER_MODULE, arguments, environment)
+            is_done = await process.async_wait(INSTALL_SECONDS)
+        finally:
+            await process.async_end()
+            await run(shutil.rmtree, policy.temp, True)
+        if not is_done:
+            raise HomeAssistantError(f"it took over {INSTALL_SECONDS} s")
+        if not process.succeeded:
+            raise HomeAssistantError(
+                process.excess or process.last_line or process.exit
+            )

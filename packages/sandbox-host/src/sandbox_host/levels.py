@@ -1,0 +1,78 @@
+"""Tells the user how each group's process is confined."""
+
+import asyncio
+from contextlib import suppress
+import json
+import logging
+from pathlib import Path
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers import issue_registry as ir
+from homeassistant.util.file import WriteError, write_utf8_file
+
+from sandbox_protocol.messages.keeper_pb2 import Started
+
+from .const import DOMAIN, LEVELS_FILE
+from .markdown import code
+
+_LOGGER = logging.getLogger(__name__)
+
+_VERSION = 1
+
+
+def describe(started: Started) -> str:
+    """Return a level of confinement in words."""
+    if started.mechanism == "none":
+        return f"not confined, since {started.reason}"
+    own = ", as a user of its own" if started.has_own_user else ""
+    return f"confined by {started.mechanism} and seccomp{own}"
+
+
+def read_levels(config_dir: Path) -> dict[str, str]:
+    """Return the level of each group that the running home has started. This blocks."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        stored = json.loads((config_dir / LEVELS_FILE).read_bytes())
+        if stored["version"] == _VERSION:
+            return dict(stored["groups"])
+    return {}
+
+
+class Levels:
+    """Keeps the levels where `hass-sandbox status` finds them."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        """Start with no group running."""
+        self._hass = hass
+        self._levels: dict[str, str] = {}
+        self._lock = asyncio.Lock()
+
+    async def async_note(self, group: str, started: Started) -> None:
+        """Take what a group's keeper has reported."""
+        if self._levels.get(group) == (level := describe(started)):
+            return
+        self._levels[group] = level
+        if started.mechanism == "none":
+            _LOGGER.warning("Sandbox %s is %s", group, level)
+            ir.async_create_issue(
+                self._hass,
+                DOMAIN,
+                "unconfined",
+                is_fixable=False,
+                severity=ir.IssueSeverity.WARNING,
+                translation_key="unconfined",
+                translation_placeholders={"reason": code(started.reason)},
+            )
+        await self.async_save()
+
+    async def async_save(self) -> None:
+        """Write the levels down, over those of an earlier run."""
+        async with self._lock:
+            text = json.dumps({"version": _VERSION, "groups": self._levels})
+            await self._hass.async_add_executor_job(self._write, text)
+
+    def _write(self, text: str) -> None:
+        path = Path(self._hass.config.path(LEVELS_FILE))
+        # A full disk is no reason for a sandbox not to start.
+        with suppress(OSError, WriteError):
+            path.parent.mkdir(exist_ok=True)
+            write_utf8_file(str(path), text)

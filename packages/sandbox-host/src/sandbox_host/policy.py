@@ -1,0 +1,125 @@
+"""What a group's processes are given: their policy, and their environment."""
+
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+import os
+from pathlib import Path
+
+from sandbox_protocol.messages.keeper_pb2 import Policy, Usage
+
+from . import limits
+from .equipment import Equipment, Extra
+from .folders import GroupFolders
+from .settings import SERIAL, Settings
+
+MECHANISM_VARIABLE = "HASS_SANDBOX_CONFINEMENT"
+
+_SERIAL_PORTS = (
+    *("/dev/ttyACM*", "/dev/ttyAMA*", "/dev/ttyS*", "/dev/ttyUSB*"),
+    *("/dev/serial[0-9]", "/dev/serial/by-id/*", "/dev/serial/by-path/*"),
+)
+
+# What Python and libraries need. Any other variable may hold a secret.
+_FOR_ALL = (
+    *("HOME", "LANG", "LANGUAGE", "LC_*", "PATH", "PYTHON*", "TZ"),
+    *("LD_LIBRARY_PATH", "LD_PRELOAD", "MALLOC_*"),
+    *("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"),
+)
+_PROXIES = ("*_PROXY", "*_proxy")
+_FOR_INSTALLER = ("UV_*", "HTTP_TIMEOUT", *_PROXIES)
+_UV_CONFIG = ("~/.config/uv/uv.toml", "/etc/uv/uv.toml")
+
+
+def child_policy(
+    settings: Settings,
+    group: str,
+    folders: GroupFolders,
+    equipment: Equipment,
+    allowed: Collection[str],
+) -> Policy:
+    """Return the policy for a group's integrations. This blocks.
+
+    `allowed` is Home Assistant's `allowlist_external_dirs`.
+    """
+    own = settings.of(group)
+    policy = _common(settings, group, folders)
+    policy.home = str(folders.private)
+    policy.code.extend(map(str, (folders.requirements, *sorted(equipment.code))))
+    policy.network = own.network
+    policy.devices.extend(each for each in own.devices if each != SERIAL)
+    if Extra.SERIAL_PORTS in equipment.extras or SERIAL in own.devices:
+        policy.devices.extend(_SERIAL_PORTS)
+    policy.read_paths.extend(str(folders.config / each) for each in own.read_paths)
+    policy.write_paths.extend(str(folders.config / each) for each in own.write_paths)
+    if Extra.READING_ALLOWED_PATHS in equipment.extras:
+        policy.read_paths.extend(allowed)
+    if Extra.WRITING_ALLOWED_PATHS in equipment.extras:
+        policy.write_paths.extend(allowed)
+    return policy
+
+
+def installer_policy(settings: Settings, group: str, folders: GroupFolders) -> Policy:
+    """Return the policy of the process that installs for a group. This blocks."""
+    policy = _common(settings, group, folders)
+    policy.home = str(folders.requirements)
+    policy.network = policy.links = True
+    policy.limits.memory = max(policy.limits.memory, limits.INSTALL_MEMORY_MIB)
+    policy.limits.processes = max(policy.limits.processes, limits.PROCESSES)
+    policy.limits.threads = max(policy.limits.threads, limits.THREADS)
+    policy.limits.files = max(policy.limits.files, limits.FILES)
+    policy.read_paths.extend(map(str, filter(None, [uv_config()])))
+    return policy
+
+
+def _common(settings: Settings, group: str, folders: GroupFolders) -> Policy:
+    own = settings.of(group)
+    return Policy(
+        mechanism=os.environ.get(MECHANISM_VARIABLE, ""),
+        is_mandatory=settings.require_confinement,
+        group=group,
+        hidden=str(folders.config),
+        temp=str(folders.new_temp()),
+        limits=Usage(
+            memory=own.memory,
+            files=own.files,
+            threads=own.threads,
+            processes=own.processes,
+        ),
+    )
+
+
+def uv_config() -> Path | None:
+    """Return the file that uv would take its indexes from on main. This blocks."""
+    names = filter(None, (os.environ.get("UV_CONFIG_FILE"), *_UV_CONFIG))
+    paths = (Path(name).expanduser().absolute() for name in names)
+    return next(filter(os.path.isfile, paths), None)
+
+
+def child_environment() -> dict[str, str]:
+    """Return the variables for integrations. A proxy's password is not among them."""
+    proxies = {k: v for k, v in _variables(_PROXIES).items() if "@" not in v}
+    variables = _variables(_FOR_ALL) | proxies
+    # The process starts in another folder.
+    if search := variables.get("PYTHONPATH"):
+        folders = map(os.path.abspath, search.split(os.pathsep))
+        variables["PYTHONPATH"] = os.pathsep.join(folders)
+    return variables
+
+
+def installer_environment() -> dict[str, str]:
+    """Return the variables for installing, which say where packages come from.
+
+    This blocks.
+    """
+    variables = child_environment() | _variables(_FOR_INSTALLER)
+    if config := uv_config():
+        variables["UV_CONFIG_FILE"] = str(config)
+    return variables
+
+
+def _variables(patterns: Iterable[str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if any(fnmatchcase(name, each) for each in patterns)
+    }
