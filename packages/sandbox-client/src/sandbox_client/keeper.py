@@ -49,6 +49,8 @@ def become_child(descriptor: int, private: Collection[int] = ()) -> None:
         sys.exit(f"Confinement is required, but {reason}")
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
+    # Before the fork, since a child can keep its broker busy too.
+    os.nice(_NICENESS)
     granted = _identify(policy)
     confinement = Confinement(mechanism, policy)
     meter = Meter()
@@ -105,7 +107,6 @@ def _settle_in(policy: Policy, confinement: Confinement, keeper: socket.socket) 
 
 def _give_way(policy: Policy) -> None:
     """Put main first for the processor, and last for the OOM killer."""
-    os.nice(_NICENESS)
     # Some kernels share a core between sessions, whatever their niceness.
     for name, value in (("oom_score_adj", _OOM_SCORE), ("autogroup", _NICENESS)):
         with suppress(OSError):

@@ -40,7 +40,8 @@ class Equipment:
     @classmethod
     def of_group(cls, placer: Placer, group: str, in_use: Iterable[Path]) -> Self:
         """Return what a group needs for all its members, in use or not. This blocks."""
-        installed = filter(None, map(placer.find, {*placer.custom, *placer.placed}))
+        known = {*placer.custom, *placer.placed, *placer.entries}
+        installed = filter(None, map(placer.find, known))
         placed = {f for f in installed if placer.place_folder(f).group == group}
         return cls.of_folders(placer, placed.union(in_use))
 

@@ -84,7 +84,9 @@ def _list_of(item: Any) -> Any:
 
 def _or_empty(fields: dict[Any, Any]) -> Any:
     """Return a schema of optional keys, for which a bare heading will do too."""
-    return probatio.All(lambda value: {} if value is None else value, fields)
+    return probatio.All(
+        lambda value: {} if value is None else value, probatio.Schema(fields)
+    )
 
 
 _GROUP = {

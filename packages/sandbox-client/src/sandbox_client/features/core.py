@@ -1,6 +1,7 @@
 """Follows main's core configuration and run state."""
 
 import os
+import socket
 from zoneinfo import ZoneInfo
 
 from homeassistant.components.http import ApiConfig
@@ -16,6 +17,7 @@ from homeassistant.util.unit_system import get_unit_system
 from sandbox_protocol.messages import core_pb2 as pb
 from sandbox_protocol.tables.fields import CORE_CONFIG
 
+from .._seams.offline import go_offline
 from .base import Feature
 
 
@@ -31,6 +33,10 @@ class CoreFollower(Feature):
         """Handle main's changes."""
         self.channel.on_push(pb.CoreConfig, self._on_config)
         self.channel.on_push(pb.RunState, self._on_run_state)
+        try:
+            socket.socket().close()
+        except PermissionError:
+            go_offline()
         config = self.hass.config
         if self.features.start.granted_paths:
             vars(config)["path"] = self._path
