@@ -28,6 +28,13 @@ async def test_what_an_integration_tells_the_user(kit):
         entry_id = (await home.flow("fussy"))[-1]["result"]["entry_id"]
         await home.entry("fussy")
         path = f"/api/diagnostics/config_entry/{entry_id}"
+
+        async def handlers():
+            listed = await home.ws("diagnostics/list")
+            return [each for each in listed if each["domain"] == "fussy"]
+
+        # Home Assistant finds the platform a moment after the entry has loaded.
+        await eventually(handlers)
         see("handlers", await home.ws("diagnostics/get", domain="fussy"))
         see("diagnostics", (await home.request("GET", path))["data"])
         box = await kit.device(home, "Box")

@@ -1,9 +1,13 @@
 """The built-in integrations that are placed in a sandbox use only what crosses."""
 
 import ast
+import re
 
 from sandbox_host.placement import Placer, Reason, rules
 from sandbox_host.placement.lists import REACHES_INTO_MAIN
+
+# Parsing only these is much faster than parsing whole files.
+IMPORTS = re.compile(r"from homeassistant\.components\S* import (?:\([^)]*\)|.*)")
 
 # Imports that need nothing of main: types, helpers, or a harmless question.
 HARMLESS_IMPORTS = {"analytics", "device_automation", "logbook", "mjpeg", "onboarding"}
@@ -53,16 +57,12 @@ OWN_ONLY = {"comelit", "lifx", "purpleair"}
 
 def first_sign(folder):
     """Return what an integration's code uses of main, if anything."""
-    sources = [path.read_text() for path in sorted(folder.rglob("*.py"))]
+    text = "".join(path.read_text() for path in sorted(folder.rglob("*.py")))
     imported = set()
-    for node in (node for source in sources for node in ast.walk(ast.parse(source))):
-        if isinstance(node, ast.ImportFrom) and node.level == 0:
-            match node.module.split("."):
-                case ["homeassistant", "components"]:
-                    imported |= {each.name for each in node.names}
-                case ["homeassistant", "components", name, *_]:
-                    imported.add(name)
-    text = "".join(sources)
+    for statement in IMPORTS.findall(text):
+        [node] = ast.parse(statement).body
+        _, _, *below = node.module.split(".")
+        imported.update(below[:1] or (each.name for each in node.names))
     signs = [sign for sign, marks in SIGNS.items() if any(m in text for m in marks)]
     if folder.name in OWN_ONLY:
         del signs[0]
