@@ -175,12 +175,10 @@ class _Keeper:
     def _watch(self, broker: Broker | None) -> None:
         """Return when the child has ended, or must."""
         poller = select.poll()
-        for each in (
-            self._lifeline,
-            self._woken,
-            *([broker.listener] if broker else ()),
-        ):
-            poller.register(each, select.POLLIN)
+        poller.register(self._lifeline, select.POLLIN)
+        poller.register(self._woken, select.POLLIN)
+        if broker:
+            poller.register(broker.listener, select.POLLIN)
         due = monotonic() + _MEASURE_SECONDS
         while self._reap() and self._status is None:
             for descriptor, events in poller.poll(max(0, due - monotonic()) * 1000):

@@ -1,7 +1,7 @@
 """What `configuration.yaml` can say about Sandbox."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Self
 
@@ -45,10 +45,8 @@ class Settings:
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         """Take what `SCHEMA` has passed."""
-        groups = config.get("groups", {})
-        return cls(
-            **config | {"groups": {k: GroupSettings(**v) for k, v in groups.items()}}
-        )
+        groups = {k: GroupSettings(**v) for k, v in config.get("groups", {}).items()}
+        return replace(cls(**config), groups=groups)
 
     def of(self, group: str) -> GroupSettings:
         """Return a group's settings."""
