@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import secrets
 
 from aiohttp import web
-from authlib.oauth2 import rfc6749 as oauth
+from authlib.oauth2 import rfc6749 as oauth, rfc8628 as device
 from authlib.oauth2.rfc6749.requests import BasicOAuth2Payload
 from authlib.oauth2.rfc6750 import BearerTokenGenerator
 
@@ -29,7 +29,7 @@ class Client(oauth.ClientMixin):
         return client_secret == SECRET
 
     def check_endpoint_auth_method(self, method, endpoint):
-        return method == "client_secret_post"
+        return method == ("none" if self.client_id == "telly" else "client_secret_post")
 
     def check_response_type(self, response_type):
         return response_type == "code"
@@ -84,6 +84,29 @@ class RefreshGrant(oauth.RefreshTokenGrant):
         """It was taken out when it was looked up."""
 
 
+class DeviceEndpoint(device.DeviceAuthorizationEndpoint):
+    def get_verification_uri(self):
+        return "http://127.0.0.1/enter"
+
+    def generate_user_code(self):
+        return "ABCD"
+
+    def save_device_credential(self, client_id, scope, data):
+        saved = device.DeviceCredentialDict(data, client_id=client_id)
+        self.server.codes[data["device_code"]] = saved
+
+
+class DeviceGrant(device.DeviceCodeGrant):
+    def query_device_credential(self, device_code):
+        return self.server.codes.pop(device_code, None)
+
+    def delete_device_credential(self, credential):
+        """It was taken out when it was looked up."""
+
+    def query_user_grant(self, user_code):
+        return "user", True
+
+
 class Request(oauth.OAuth2Request):
     args = form = None
 
@@ -102,6 +125,8 @@ class Server(oauth.AuthorizationServer):
         self.issued = defaultdict(int)
         self.register_grant(CodeGrant)
         self.register_grant(RefreshGrant)
+        self.register_grant(DeviceGrant)
+        self.register_endpoint(DeviceEndpoint)
 
         def random(**context):
             return secrets.token_hex()
@@ -112,6 +137,7 @@ class Server(oauth.AuthorizationServer):
         self.app = web.Application()
         self.app.router.add_get("/authorize", self.authorize)
         self.app.router.add_post("/token", self.token)
+        self.app.router.add_post("/device", self.device)
         self.app.router.add_get("/who", self.who)
 
     def query_client(self, client_id):
@@ -140,6 +166,10 @@ class Server(oauth.AuthorizationServer):
 
     async def token(self, request):
         return self.create_token_response(Request(request, await request.post()))
+
+    async def device(self, request):
+        asked = Request(request, await request.post())
+        return self.create_endpoint_response(DeviceEndpoint.ENDPOINT_NAME, asked)
 
     async def who(self, request):
         token = request.headers["Authorization"].removeprefix("Bearer ")

@@ -1,10 +1,12 @@
 """OAuth2, against a real authorisation server."""
 
+import json
 import shutil
 
 import aiohttp
 from aiohttp.test_utils import TestServer as Listener
 import jwt
+import pytest
 from yarl import URL
 
 from sandbox_testing import eventually
@@ -14,24 +16,19 @@ from .oauth_server import SECRET, Server
 FLOW = "/api/config/config_entries/flow"
 
 
-async def sign_in(home, implementation):
+async def sign_in(home, implementation, domain="cloudy"):
     """Do what the frontend and the user's browser do, and return the flow's steps."""
-    [choice] = await home.flow("cloudy")
-    base = f"http://127.0.0.1:{home.port}"
-    token = await home.ws(
-        "auth/long_lived_access_token", client_name=choice["flow_id"], lifespan=1
-    )
+    [choice] = await home.flow(domain)
+    external = choice
+    if choice["type"] == "form":
+        [external] = await home.continue_flow(
+            choice, {"implementation": implementation}
+        )
     async with aiohttp.ClientSession() as browser:
-        async with browser.post(
-            f"{base}{FLOW}/{choice['flow_id']}",
-            json={"implementation": implementation},
-            headers={"Authorization": f"Bearer {token}", "HA-Frontend-Base": base},
-        ) as response:
-            external = await response.json()
         async with browser.get(external["url"], allow_redirects=False) as response:
             back = URL(response.headers["Location"])
         # This is also all that the redirect service would do.
-        callback = f"{base}/auth/external/callback"
+        callback = f"{home.url}/auth/external/callback"
         forged = jwt.encode({"flow_id": external["flow_id"]}, "another key" * 4)
         async with browser.get(callback, params={"state": forged}) as response:
             assert response.status == 400
@@ -39,7 +36,7 @@ async def sign_in(home, implementation):
             assert "window.close()" in await response.text()
     done = await home.request("GET", f"{FLOW}/{external['flow_id']}")
     # Their order is that in which the components happened to load.
-    offered = sorted(choice["data_schema"][0]["options"])
+    offered = [sorted(each["options"]) for each in choice.get("data_schema", ())]
     return offered, str(back.with_query(None)), done
 
 
@@ -118,3 +115,44 @@ async def test_signing_in_and_staying_so(kit, monkeypatch):
     assert [each["client"] for each in seen["stored"]] == ["mine", "mine", "broker"]
     assert seen["revoked"]
     assert seen["asked"] == ["reauth"] * 3
+
+
+@pytest.mark.slow
+async def test_a_built_in_integration_and_the_device_grant(kit, monkeypatch):
+    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+
+    async def scenario(home, see):
+        server = Server()
+        async with Listener(server.app) as listener:
+            address = str(listener.make_url(""))
+            await home.ws("config/core/update", location_name=address)
+            progressed = await home.subscribe(
+                "subscribe_events", event_type="data_entry_flow_progressed"
+            )
+            [step] = await home.flow("telly")
+            if step["type"] == "form":
+                [step] = await home.continue_flow(step, {})
+            see("code", step)
+            await eventually(lambda: progressed)
+            see("device", await home.request("GET", f"{FLOW}/{step['flow_id']}"))
+
+            await home.call("telly.point")
+            credential = {"client_id": "mine", "client_secret": SECRET}
+            await home.ws(
+                "application_credentials/create", domain="yolink", **credential
+            )
+            see("created", (await sign_in(home, "yolink_mine", "yolink"))[-1]["title"])
+            servers[home.config_dir] = server
+
+    servers = {}
+    seen = await kit.twin(scenario, "telly", "yolink")
+
+    assert seen["code"]["description_placeholders"]["code"] == "ABCD"
+    assert seen["device"]["result"]["state"] == "loaded"
+    assert seen["created"] == "YoLink"
+    for folder, server in servers.items():
+        stored = json.loads((folder / ".storage/core.config_entries").read_text())
+        [entry] = (e for e in stored["data"]["entries"] if e["domain"] == "yolink")
+        # The first token was stale at once, so this is the refreshed one.
+        client, number = server.access_tokens[entry["data"]["token"]["access_token"]]
+        assert (client, number > 1) == ("mine", True)
