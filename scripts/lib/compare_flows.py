@@ -128,7 +128,10 @@ async def compare_all(domains: list[str], folder: Path) -> bool:
         else:
             installed.append(domain)
 
-    options: dict[str, Any] = {"env": {"PYTHONHASHSEED": "0"}}
+    options: dict[str, Any] = {
+        "env": {"PYTHONHASHSEED": "0"},
+        "configuration": "recorder:",
+    }
     for batch in batched(installed, BATCH, strict=False):
         here = folder / batch[0]
         groups = dict.fromkeys(batch, "compared")

@@ -54,6 +54,7 @@ BY_READING = {
     "nmap_tracker",
     "ping",
     "profiler",
+    "ps4",
     "sentry",
     "shopping_list",
     "systemmonitor",

@@ -91,6 +91,7 @@ REACHES_INTO_MAIN: Final = {
     "open_meteo": "other integrations' states",
     "ping": "raw sockets",
     "profiler": "main's process",
+    "ps4": "ports below 1024",
     "sentry": "main's process",
     "shopping_list": "files on main",
     "slack": "other integrations' states",
