@@ -21,6 +21,28 @@ INSTALL_SECONDS: Final = 30 * 60
 # A compiler needs more than a running integration does.
 INSTALL_MEMORY_MIB: Final = 2048
 
+# An integration's data files. The largest built-in ones have a tenth of this, and
+# the size also counts with YAML's aliases expanded and each key given its full path.
+MAX_MANIFEST_BYTES: Final = 256 * 1024
+MAX_DATA_FILE_BYTES: Final = 2 * 1024 * 1024
+MAX_DATA_DEPTH: Final = 32
+# Room for every language that Home Assistant has, and all brand images.
+MAX_DATA_FILES: Final = 200
+MAX_DATA_BYTES: Final = 32 * 1024 * 1024
+
+# A git source's archive holds its whole repository, pictures for the README included.
+MAX_ARCHIVE_BYTES: Final = 100 * 1024 * 1024
+MAX_UNPACKED_BYTES: Final = 256 * 1024 * 1024
+MAX_ARCHIVE_MEMBERS: Final = 20_000
+DOWNLOAD_SECONDS: Final = 10 * 60
+# A home often starts before its network does. The wait for another download doubles.
+FIRST_RETRY_SECONDS: Final = 15
+LAST_RETRY_SECONDS: Final = 60 * 60
+
+# Backing up and restoring recurse, and put a prefix before a path of at most 4096.
+MAX_FOLDER_DEPTH: Final = 64
+MAX_FOLDER_PATH_BYTES: Final = 2048
+
 # One crash is bad luck. This many in a row is a fault that a restart will not mend.
 CRASH_BUDGET: Final = 3
 CRASH_WINDOW_SECONDS: Final = 60
