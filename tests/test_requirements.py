@@ -1,59 +1,215 @@
-"""Requirements go into the group's own folder."""
+"""Requirements go into the group's own folder, from a confined installer."""
 
 from importlib.util import find_spec
+from io import BytesIO
+import json
 import shutil
+import tarfile
 from zipfile import ZipFile
 
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+import pytest
 
-def build_wheel(folder, name, source, requires=()):
-    folder.mkdir(exist_ok=True)
-    info = f"{name}-1.0.dist-info"
-    metadata = ["Metadata-Version: 2.1", f"Name: {name}", "Version: 1.0"]
-    with ZipFile(folder / f"{name}-1.0-py3-none-any.whl", "w") as wheel:
-        wheel.writestr(f"{name}.py", source)
-        wheel.writestr(
-            f"{info}/METADATA",
-            "\n".join([*metadata, *(f"Requires-Dist: {r}" for r in requires)]),
-        )
-        wheel.writestr(
-            f"{info}/WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
-        )
-        wheel.writestr(f"{info}/RECORD", "")
+from sandbox_testing import Home
+
+# Main itself would want a library for its default two-factor module.
+PLAIN = "homeassistant:\n  auth_mfa_modules: []\n"
+
+PYPROJECT = """
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+"""
+
+# It builds its wheel, and puts in there what it could do besides.
+BACKEND = """
+import os, pathlib, shutil, zipfile
+
+def attempt(deed):
+    try:
+        deed()
+    except OSError:
+        return "refused"
+    return "done"
+
+def build_wheel(folder, *args, **kwargs):
+    build = {{
+        "read": attempt(pathlib.Path({secret!r}).read_text),
+        "write": attempt(pathlib.Path({outside!r}).touch),
+        "write_own": attempt(pathlib.Path("scratch").touch),
+        "variable": os.environ.get("TOKEN_OF_THE_TEST"),
+    }}
+    with zipfile.ZipFile(shutil.copy({wheel!r}, folder), "a") as wheel:
+        wheel.writestr("needy_build.py", f"BUILD = {{build!r}}")
+    return {wheel!r}
+"""
 
 
-async def test_installed_for_the_group_alone(kit, tmp_path):
-    wheels = tmp_path / "wheels"
-    build_wheel(
-        wheels,
+class Index:
+    """A simple package index."""
+
+    def __init__(self):
+        self.files = {}
+        app = web.Application()
+        app.router.add_get("/simple/{name}/", self._page)
+        app.router.add_get("/files/{name}", self._file)
+        app.router.add_get("/down/{name}/", self._down)
+        self.server = TestServer(app, host="127.0.0.1")
+
+    def url(self, path):
+        return str(self.server.make_url(path))
+
+    async def _page(self, request):
+        prefix = request.match_info["name"].replace("-", "_") + "-"
+        names = [name for name in self.files if name.startswith(prefix)]
+        links = "".join(f'<a href="/files/{name}">{name}</a>' for name in names)
+        return web.Response(text=links, content_type="text/html")
+
+    async def _file(self, request):
+        return web.Response(body=self.files[request.match_info["name"]])
+
+    async def _down(self, request):
+        raise web.HTTPServiceUnavailable
+
+    def add_wheel(self, name, version, source, requires=()):
+        info = f"{name}-{version}.dist-info"
+        metadata = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        with ZipFile(content := BytesIO(), "w") as wheel:
+            wheel.writestr(f"{name}.py", source)
+            wheel.writestr(
+                f"{info}/METADATA",
+                "\n".join([*metadata, *(f"Requires-Dist: {r}" for r in requires)]),
+            )
+            wheel.writestr(
+                f"{info}/WHEEL",
+                "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
+            )
+            wheel.writestr(f"{info}/RECORD", "")
+        self.files[file := f"{name}-{version}-py3-none-any.whl"] = content.getvalue()
+        return file
+
+    def add_sdist(self, name, version, source, **paths):
+        wheel = self.add_wheel(name, version, source)
+        files = {
+            "pyproject.toml": PYPROJECT.encode(),
+            "backend.py": BACKEND.format(wheel=wheel, **paths).encode(),
+            wheel: self.files.pop(wheel),
+        }
+        with tarfile.open(fileobj=(content := BytesIO()), mode="w:gz") as sdist:
+            for path, data in files.items():
+                member = tarfile.TarInfo(f"{name}-{version}/{path}")
+                member.size = len(data)
+                sdist.addfile(member, BytesIO(data))
+        self.files[f"{name}-{version}.tar.gz"] = content.getvalue()
+
+
+@pytest.fixture
+async def index(tmp_path):
+    index = Index()
+    async with index.server:
+        # This takes the place of whatever indexes the machine is set up with.
+        (config := tmp_path / "uv.toml").touch()
+        index.env = {
+            "UV_CONFIG_FILE": str(config),
+            "UV_DEFAULT_INDEX": index.url("/simple"),
+            "UV_INDEX_URL": index.url("/simple"),
+            "UV_HTTP_RETRIES": "0",
+        }
+        yield index
+
+
+def needy_as(kit, domain, *requirements):
+    """Return a copy of `needy` with another domain and other requirements."""
+    folder = kit.directory / domain
+    folder.mkdir()
+    for name in ("__init__.py", "config_flow.py"):
+        source = (kit.components / "needy" / name).read_text()
+        (folder / name).write_text(source.replace('"needy"', f'"{domain}"'))
+    manifest = json.loads((kit.components / "needy/manifest.json").read_text())
+    manifest |= {"domain": domain, "requirements": requirements}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    return folder
+
+
+def installed(home, group):
+    folders = home.config_dir.glob(f".cache/sandbox/{group}/*/*.dist-info")
+    return {each.stem for each in folders}
+
+
+@pytest.mark.parametrize("mechanism", ["landlock", "namespaces"])
+async def test_two_groups_have_two_versions(kit, index, mechanism):
+    config_dir = kit.directory / "home"
+    config_dir.mkdir()
+    (secret := config_dir / "secrets.yaml").write_text("password: of the test")
+    (outside := kit.directory / "outside").mkdir()
+    outside.chmod(0o777)
+    index.add_wheel(
         "needy_library",
-        "from needy_words import GREETING",
+        "1.0",
+        "from needy_words import GREETING\nBUILD = None",
         ["needy-words", "aiohttp"],
     )
-    build_wheel(wheels, "needy_words", "GREETING = 'hello'")
-    (tmp_path / "uv.toml").write_text(
-        f"no-index = true\nno-cache = true\nfind-links = ['{wheels}']"
+    index.add_wheel("needy_words", "1.0", "GREETING = 'one'")
+    index.add_sdist(
+        "needy_library",
+        "2.0",
+        "from needy_build import BUILD\nGREETING = 'two'",
+        secret=str(secret),
+        outside=str(outside / "left"),
     )
-    env = {"UV_CONFIG_FILE": str(tmp_path / "uv.toml")}
+    home = Home(
+        config_dir,
+        sandboxes={"needy": "old", "greedy": "new"},
+        custom_components=[
+            kit.components / "needy",
+            needy_as(kit, "greedy", "needy-library==2.0"),
+        ],
+        configuration=f"{PLAIN}sandbox:\n  groups:\n    old:\n      network: false",
+        skip_pip=False,
+        env=index.env
+        | {"HASS_SANDBOX_CONFINEMENT": mechanism, "TOKEN_OF_THE_TEST": "secret"},
+    )
+    async with home:
+        [step] = await home.flow("needy")
+        groups = (await home.ws("sandbox/info"))["groups"]
+        if groups["old"]["confinement"] == "none":
+            pytest.skip(f"This machine does not offer {mechanism}")
+        assert groups["old"]["confinement"] == mechanism
+        assert step["type"] == "create_entry", step
+        await home.flow("greedy")
+        old = (await home.wait_for_state("needy.library", "one"))["attributes"]
+        new = (await home.wait_for_state("greedy.library", "two"))["attributes"]
+        assert await home.sandbox_pid("needy") != await home.sandbox_pid("greedy")
 
-    # Main itself would want a library for its default two-factor module.
-    plain = "homeassistant:\n  auth_mfa_modules: []\n"
+        assert installed(home, "old") == {"needy_library-1.0", "needy_words-1.0"}
+        assert installed(home, "new") == {"needy_library-2.0"}
+        assert find_spec("needy_library") is None
+        assert (old["could"], new["could"]) == ([], ["open a socket"])
+        assert new["build"] == {
+            "read": "refused",
+            "write": "refused",
+            "write_own": "done",
+            "variable": None,
+        }
+        assert not list(outside.iterdir())
 
-    async with kit.home("needy", skip_pip=False, env=env, configuration=plain) as home:
+
+@pytest.mark.slow
+async def test_a_failed_install_says_why_and_is_tried_again(kit, index):
+    index.add_wheel("needy_library", "1.0", "GREETING = BUILD = 'hello'")
+    async with kit.home(
+        "needy", skip_pip=False, env=index.env, configuration=PLAIN
+    ) as home:
         await home.flow("needy")
         await home.wait_for_state("needy.library", "hello")
-        await home.sandbox_pid("needy")
-        [folder] = (home.config_dir / ".cache/sandbox/needy").iterdir()
-        assert {each.name for each in folder.glob("*.dist-info")} == {
-            "needy_library-1.0.dist-info",
-            "needy_words-1.0.dist-info",
-        }
-        assert find_spec("needy_library") is None
 
         # Now it can only be had with an aiohttp that Home Assistant forbids.
         await home.stop()
-        shutil.rmtree(folder)
-        build_wheel(wheels, "needy_library", "GREETING = 'again'", ["aiohttp<3"])
+        shutil.rmtree(home.config_dir / ".cache/sandbox/needy")
+        source = "GREETING = BUILD = 'again'"
+        index.add_wheel("needy_library", "1.0", source, ["aiohttp<3"])
         await home.start()
         reason = (await home.entry("needy", "setup_retry"))["reason"]
         assert "Unable to install needy-library==1.0" in reason
@@ -61,8 +217,29 @@ async def test_installed_for_the_group_alone(kit, tmp_path):
         [step] = await home.flow("needy")
         assert "needy-library" in step["description_placeholders"]["cause"]
 
-        build_wheel(wheels, "needy_library", "GREETING = 'again'")
+        index.add_wheel("needy_library", "1.0", source)
         await home.wait_for_state("needy.library", "again", timeout=60)
+
+
+@pytest.mark.slow
+async def test_a_url_and_an_extra_index_that_is_down(kit, index):
+    index.add_wheel("needy_words", "1.0", "GREETING = BUILD = 'linked'")
+    wheel = index.add_wheel(
+        "needy_library", "3.0", "from needy_words import *", ["needy-words"]
+    )
+    linked = needy_as(kit, "linked", f"needy-library@{index.url(f'/files/{wheel}')}")
+    async with Home(
+        kit.directory / "home",
+        sandboxes={"linked": "linked"},
+        custom_components=[linked],
+        configuration=PLAIN,
+        skip_pip=False,
+        env=index.env | {"UV_EXTRA_INDEX_URL": index.url("/down")},
+    ) as home:
+        [step] = await home.flow("linked")
+        assert step["type"] == "create_entry", step
+        await home.wait_for_state("linked.library", "linked")
+        await home.sandbox_pid("linked")
 
 
 async def test_skip_pip_installs_nothing(kit):
@@ -70,4 +247,4 @@ async def test_skip_pip_installs_nothing(kit):
         assert (await kit.error(home.flow("needy")))["status"] == 404
         await home.sandbox_pid("needy")
         assert "No module named 'needy_library'" in home.log
-        assert not (home.config_dir / ".cache/sandbox/needy").exists()
+        assert installed(home, "needy") == set()

@@ -10,10 +10,12 @@ import re
 import subprocess
 import sys
 import tempfile
+from urllib.parse import urlsplit
 
 from .keeper import become_child
 
 _PLANNED = re.compile(r"^ \+ (.+)$", re.MULTILINE)
+_EXTRA_INDEXES = "UV_EXTRA_INDEX_URL"
 
 
 def main() -> None:
@@ -48,9 +50,16 @@ def _uv(*options: str, packages: Sequence[str]) -> str:
         *packages,
     )
     done = subprocess.run(command, capture_output=True, check=False, errors="replace")
-    if done.returncode:
+    if not done.returncode:
+        return done.stderr
+    # Like Home Assistant, go on without an extra index that is down.
+    extras = os.environ.pop(_EXTRA_INDEXES, "").split()
+    working = [url for url in extras if str(urlsplit(url).hostname) not in done.stderr]
+    if working == extras:
         sys.exit(" ".join(done.stderr.split()))
-    return done.stderr
+    if working:
+        os.environ[_EXTRA_INDEXES] = " ".join(working)
+    return _uv(*options, packages=packages)
 
 
 if __name__ == "__main__":
