@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from pathlib import Path
-import shutil
 import sys
 from tempfile import mkdtemp
 from threading import Lock
@@ -15,6 +14,7 @@ from sandbox_protocol.text import one_line
 
 from . import limits
 from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER, TEMP_FOLDER
+from .tidying import remove_tree
 
 
 class GroupFolders:
@@ -37,10 +37,10 @@ class GroupFolders:
         # An earlier child may have put something else there.
         with suppress(OSError):
             (self.private / ".storage").mkdir()
-        shutil.rmtree(self._temp, ignore_errors=True)
+        remove_tree(self._temp)
         for folder in self.requirements.parent.glob("*"):
             if folder != self.requirements:
-                shutil.rmtree(folder, ignore_errors=True)
+                remove_tree(folder)
 
     def new_temp(self) -> Path:
         """Make a temp folder for one process. The group's next start removes it."""

@@ -1,7 +1,7 @@
 """Installs a child's requirements, in a confined process of their own."""
 
 import asyncio
-import shutil
+from pathlib import Path
 
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.loader import async_get_integration
@@ -14,6 +14,7 @@ from sandbox_protocol.text import one_line
 from ..keeper import KeptProcess
 from ..limits import INSTALL_SECONDS
 from ..policy import installer_environment, installer_policy
+from ..tidying import remove_tree
 from .base import Feature
 
 INSTALLER_MODULE = "sandbox_client.installer"
@@ -56,7 +57,7 @@ class RequirementInstaller(Feature):
             is_done = await process.async_wait(INSTALL_SECONDS)
         finally:
             await process.async_end()
-            await run(shutil.rmtree, policy.temp, True)
+            await run(remove_tree, Path(policy.temp))
         if not is_done:
             raise HomeAssistantError(f"it took over {INSTALL_SECONDS} s")
         if not process.succeeded:

@@ -4,20 +4,22 @@ Paths are relative to the config folder. A file's *name* is the path that its
 integration knows it by, which is also where it lies on main.
 
 A child decides what is in its private folder, so no link is followed below a root.
-Checking before use is enough, as a group does not run while its files move.
+A move is first planned while the child runs, so that holds at each use too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 import os
 from pathlib import Path, PurePath
 import shutil
 import stat
+from typing import BinaryIO
 
 from homeassistant.helpers.storage import STORAGE_DIR
 
 from sandbox_protocol.text import one_line
 
+from .. import nofollow
 from ..const import MAIN, PRIVATE_FOLDER, STORES_FOLDER
 from ..errors import PlacementError
 
@@ -25,6 +27,7 @@ STORAGE = PurePath(STORAGE_DIR)
 
 # A path is shown whole, unless it was made to flood a screen.
 _MAX_SHOWN = 300
+_CHUNK_BYTES = 64 * 1024
 
 
 def shown(path: PurePath) -> str:
@@ -69,6 +72,10 @@ class Files:
         """Name the folder."""
         self.config_dir = config_dir
 
+    def _split(self, path: PurePath) -> tuple[Path, PurePath]:
+        root = _root(path)
+        return self.config_dir / root, path.relative_to(root)
+
     def _mode(self, path: PurePath) -> int:
         try:
             return (self.config_dir / path).lstat().st_mode
@@ -104,7 +111,19 @@ class Files:
         """Return the names in a folder, and none for anything else."""
         if not self.is_folder(path):
             return []
-        return sorted(each.name for each in (self.config_dir / path).iterdir())
+        return nofollow.listing(*self._split(path))
+
+    def open(self, path: PurePath) -> BinaryIO:
+        """Open a regular file for reading."""
+        return nofollow.open_file(*self._split(path))
+
+    def have_same_content(self, one: PurePath, other: PurePath) -> bool:
+        """Return whether two regular files are alike."""
+        with self.open(one) as first, self.open(other) as second:
+            while (chunk := first.read(_CHUNK_BYTES)) == second.read(_CHUNK_BYTES):
+                if not chunk:
+                    return True
+        return False
 
     def leaves(self, path: PurePath) -> Iterator[PurePath]:
         """Give all at or below a path, except folders that hold something."""
@@ -120,38 +139,38 @@ class Files:
         """Copy a file or an empty folder, so that it outlasts a power cut."""
         if obstacle := self.obstacle(source) or self.obstacle(target):
             raise PlacementError(f"{shown(obstacle)} is no longer a folder")
-        new = self.config_dir / target
-        new.parent.mkdir(parents=True, exist_ok=True)
-        if self.is_folder(source):
-            new.mkdir()
-        else:
-            _copy_file(self.config_dir / source, new)
-        for folder in target.parents:
-            descriptor = os.open(self.config_dir / folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        root, inner = self._split(target)
+        root.mkdir(parents=True, exist_ok=True)
+        with nofollow.open_folder(root, inner.parent, create=True) as folder:
+            if self.is_folder(source):
+                os.mkdir(inner.name, dir_fd=folder)
+            else:
+                with self.open(source) as old:
+                    _copy_file(old, folder, inner.name)
+            os.fsync(folder)
+        for outer in _root(target).parents:
+            with nofollow.open_folder(self.config_dir / outer, PurePath()) as folder:
+                os.fsync(folder)
 
     def remove(self, path: PurePath) -> None:
         """Remove a file or an empty folder, and the folders that this empties."""
         if self.obstacle(path):
             return
         if self.is_file(path):
-            (self.config_dir / path).unlink()
+            self._in_parent(os.unlink, path)
         for folder in _steps(path):
             with suppress(OSError):
-                (self.config_dir / folder).rmdir()
+                self._in_parent(os.rmdir, folder)
+
+    def _in_parent(self, function: Callable[..., None], path: PurePath) -> None:
+        root, inner = self._split(path)
+        with nofollow.open_folder(root, inner.parent) as folder:
+            function(inner.name, dir_fd=folder)
 
 
-def _copy_file(source: Path, target: Path) -> None:
-    def opener(path: str, flags: int) -> int:
-        return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
-
-    with (
-        open(source, "rb", opener=opener) as old,
-        open(target, "xb", opener=opener) as new,
-    ):
+def _copy_file(old: BinaryIO, folder: int, name: str) -> None:
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    with os.fdopen(os.open(name, flags, 0o600, dir_fd=folder), "wb") as new:
         shutil.copyfileobj(old, new)
         new.flush()
         status = os.fstat(old.fileno())

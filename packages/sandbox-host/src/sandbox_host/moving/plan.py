@@ -6,7 +6,6 @@ of the integration's own that differs between the two sides stops the move.
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-import filecmp
 import json
 from pathlib import PurePath
 from typing import Any
@@ -238,11 +237,7 @@ class _Planner:
     def _is_same(self, one: PurePath, other: PurePath) -> bool:
         if self._files.is_folder(one):
             return self._files.is_folder(other)
-        root = self._placer.config_dir
-        filecmp.clear_cache()
-        return self._files.is_file(other) and filecmp.cmp(
-            root / one, root / other, shallow=False
-        )
+        return self._files.is_file(other) and self._files.have_same_content(one, other)
 
     def check_quota(self) -> None:
         """Refuse to fill a group so far that none of its stores could be saved."""

@@ -1,0 +1,58 @@
+"""The backup platform, which keeps a child's folder from harming a backup."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from homeassistant.backup_restore import RESTORE_BACKUP_FILE
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.util.hass_dict import HassKey
+
+from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, TEMP_FOLDER
+from .tidying import ParkedLink, tidy
+
+_PARKED: HassKey[list[ParkedLink]] = HassKey("sandbox.parked_links")
+
+
+async def async_pre_backup(hass: HomeAssistant) -> None:
+    """Tidy each group's private folder."""
+    parked = hass.data.setdefault(_PARKED, [])
+
+    def tidy_all() -> None:
+        for folder in _folders(hass, PRIVATE_FOLDER):
+            try:
+                parked.extend(tidy(folder))
+            except OSError as err:
+                raise HomeAssistantError(
+                    f"{folder} cannot be made safe to back up: {err.strerror}"
+                ) from err
+
+    await hass.async_add_executor_job(tidy_all)
+
+
+async def async_post_backup(hass: HomeAssistant) -> None:
+    """Put the links back."""
+    parked = hass.data.pop(_PARKED, [])
+    await hass.async_add_executor_job(list, map(ParkedLink.put_back, parked))
+
+
+def prepare_restore(hass: HomeAssistant) -> None:
+    """Let a restore that is due clear the config folder. This blocks.
+
+    It would stop halfway at a folder that it cannot remove.
+    """
+    if Path(hass.config.path(RESTORE_BACKUP_FILE)).exists():
+        for name in (PRIVATE_FOLDER, REQUIREMENTS_FOLDER, TEMP_FOLDER):
+            for folder in _folders(hass, name):
+                # Removing follows no link, and the restore may not get that far.
+                with suppress(OSError):
+                    for link in tidy(folder):
+                        link.put_back()
+
+
+def _folders(hass: HomeAssistant, name: str) -> Iterator[Path]:
+    """Give each group's folder. One that is a link is the user's doing."""
+    for each in Path(hass.config.path(name)).glob("*"):
+        if each.is_dir(follow_symlinks=False):
+            yield each
