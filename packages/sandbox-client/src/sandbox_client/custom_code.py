@@ -11,13 +11,18 @@ from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
 
 
 class _Finder(MetaPathFinder):
+    def __init__(self) -> None:
+        self.chosen: dict[str, Path] = {}
+        """Main's choice. A git source may have an installed folder of its name."""
+
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
         package, _, name = fullname.rpartition(".")
         if package != PACKAGE_CUSTOM_COMPONENTS:
             return None
-        for folder in (Path(root, name) for root in path or ()):
+        folders = [Path(root, name) for root in path or ()]
+        for folder in [self.chosen[name]] if name in self.chosen else folders:
             try:
                 is_regular = folder / "__init__.py" in folder.iterdir()
             except OSError:
@@ -40,6 +45,7 @@ def make_importable(folder: Path) -> str:
     package = sys.modules.setdefault(spec.name, module_from_spec(spec))
     if str(folder.parent) not in package.__path__:
         package.__path__ = [*package.__path__, str(folder.parent)]
+    _FINDER.chosen[folder.name] = folder
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
     return f"{spec.name}.{folder.name}"

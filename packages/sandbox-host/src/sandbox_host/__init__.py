@@ -11,6 +11,9 @@ import probatio
 
 from .const import DOMAIN
 from .settings import SCHEMA, Settings
+from .sources import GitSource, async_register_sandbox_source_resolver
+
+__all__ = ["GitSource", "async_register_sandbox_source_resolver"]
 
 CONFIG_SCHEMA = probatio.Schema({DOMAIN: SCHEMA}, extra=probatio.ALLOW_EXTRA)
 
@@ -19,4 +22,4 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     """Get ready to start sandboxes. None starts until an integration needs it."""
     startup = await async_import_module(hass, f"{__name__}.startup")
     settings = Settings.from_config(config.get(DOMAIN, {}))
-    return bool(await startup.async_setup(hass, settings))
+    return bool(await startup.async_setup(hass, settings, config))

@@ -9,6 +9,14 @@ class PlacementError(HomeAssistantError):
     """A placement cannot be read or made. The message says what to do."""
 
 
+class SourceError(HomeAssistantError):
+    """A git source cannot be used. The message says why."""
+
+
+class DownloadError(SourceError):
+    """A git source is out of reach, which may pass."""
+
+
 class SandboxUnavailableError(HomeAssistantError):
     """A group's process is not there to answer."""
 

@@ -8,7 +8,7 @@ from homeassistant.core import Event, HomeAssistant, callback
 from .levels import Levels
 from .moving.live import Mover
 from .settings import Settings
-from .stand_in import DATA_STAND_INS
+from .stand_ins import DATA_STAND_INS
 from .supervisor import Supervisor
 
 

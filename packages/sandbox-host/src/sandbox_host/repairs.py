@@ -1,4 +1,4 @@
-"""The fix flow in which an admin lets an integration into the frontend."""
+"""The fix flows, in each of which an admin confirms one thing."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from homeassistant.components.repairs import ConfirmRepairFlow, RepairsFlow
 from homeassistant.core import HomeAssistant
 
 from .consent import DATA_CONSENT
+from .sources.tracker import DATA_TRACKER
 
 
 class _ConsentFlow(ConfirmRepairFlow):
@@ -18,8 +19,20 @@ class _ConsentFlow(ConfirmRepairFlow):
         return await super().async_step_confirm(user_input)
 
 
+class _ForgetSourceFlow(ConfirmRepairFlow):
+    def __init__(self, domain: str) -> None:
+        self._domain = domain
+
+    async def async_step_confirm(self, user_input: dict[str, str] | None = None) -> Any:
+        if user_input is not None:
+            self.hass.data[DATA_TRACKER].async_forget(self._domain)
+        return await super().async_step_confirm(user_input)
+
+
 async def async_create_fix_flow(
     hass: HomeAssistant, issue_id: str, data: dict[str, Any]
 ) -> RepairsFlow:
-    """Return the flow for the one kind of issue that has a fix."""
+    """Return the flow for an issue that has a fix."""
+    if issue_id.startswith("source_"):
+        return _ForgetSourceFlow(data["integration"])
     return _ConsentFlow(data["integration"])

@@ -5,47 +5,40 @@ call to the integration's sandbox. Entry states, retries and locks are all Home
 Assistant's own.
 """
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from functools import partial
 import logging
 from pathlib import Path
-import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from homeassistant import config as conf_util
 from homeassistant.config_entries import ConfigEntry, ConfigFlow
-from homeassistant.const import BASE_PLATFORMS, __version__
+from homeassistant.const import BASE_PLATFORMS
 from homeassistant.core import HomeAssistant
 from homeassistant.data_entry_flow import UnknownHandler
-from homeassistant.exceptions import ConfigEntryNotReady, HomeAssistantError
+from homeassistant.exceptions import ConfigEntryNotReady
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.device_registry import DeviceEntry
 from homeassistant.helpers.typing import ConfigType
-from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS, Integration
+from homeassistant.loader import Integration
 from homeassistant.requirements import RequirementsNotFound
 from homeassistant.setup import async_setup_component
-from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.messages.entries_pb2 import RunEntry
 from sandbox_protocol.tables.components import FACADES, OPTIONAL_FACADES, REFERRERS
 
-from ._seams import entries as entries_seam, loader as loader_seam
-from ._seams.check import verify
-from .const import DOMAIN, MAIN
+from ._seams import loader as loader_seam
+from .const import DOMAIN
 from .equipment import Equipment
 from .errors import PlacementError, SandboxUnavailableError
 from .flow_handlers import config_flow_for
 from .gap_issue import GapIssue
-from .moving.at_start import DATA_OUTCOMES, complete_moves
-from .placement import Placer
 from .placement.rules import is_runtime
 from .platform_modules import PLATFORMS, PlatformModule
+from .stand_ins import DATA_STAND_INS
 
 if TYPE_CHECKING:
     from .bridge import SandboxBridge
-    from .manager import SandboxManager
     from .supervisor import Supervisor
 
 _LOGGER = logging.getLogger(__name__)
@@ -57,79 +50,21 @@ _AWAITED = FACADES.union(REFERRERS)
 _PASSING = (RequirementsNotFound, SandboxUnavailableError)
 
 
-@dataclass
-class StandIns:
-    """The stand-ins of one Home Assistant."""
-
-    placer: Placer
-    by_domain: dict[str, StandIn] = field(default_factory=dict)
-    manager: SandboxManager = field(init=False)
-    """There once `sandbox` is set up, which every stand-in depends on."""
-
-
-DATA_STAND_INS: HassKey[StandIns] = HassKey("sandbox.stand_ins")
-
-
-def stand_ins_of(hass: HomeAssistant, is_boot: bool = False) -> StandIns:
-    """Return the stand-ins, reading the records on first use. This blocks."""
-    if DATA_STAND_INS not in hass.data:
-        if gone := verify():
-            raise HomeAssistantError(
-                f"this version does not support Home Assistant {__version__}, which"
-                f" lacks {', '.join(gone)}"
-            )
-        config = entries_seam.yaml_config(hass)
-        platforms = conf_util.extract_platform_integrations(config, BASE_PLATFORMS)
-        custom = sys.modules.get(PACKAGE_CUSTOM_COMPONENTS)
-        config_dir = Path(hass.config.config_dir)
-        new_placer = partial(
-            Placer,
-            config_dir,
-            custom_folders=list(map(Path, custom.__path__)) if custom else None,
-            in_yaml={*map(cv.domain_key, config)}.union(*platforms.values()),
-        )
-        if is_boot:
-            hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)
-        hass.data[DATA_STAND_INS] = stand_ins = StandIns(new_placer())
-        entries_seam.open_entries(hass, stand_ins.by_domain)
-    return hass.data[DATA_STAND_INS]
-
-
-def place_integration(hass: HomeAssistant, integration: Integration) -> None:
-    """Turn a newly resolved integration into its stand-in, unless it is main's."""
-    stand_ins = stand_ins_of(hass, is_boot=True)
-    domain = integration.domain
-    folder = integration.file_path
-    present = stand_ins.by_domain.get(domain)
-    if integration.is_built_in and present and present.custom_folder:
-        loader_seam.block(integration, "A custom integration replaces it")
-        return
-    group = stand_ins.placer.place_folder(folder).group
-    if group != MAIN and domain != folder.name:
-        # Placement goes by the folder, and a manifest must not borrow another's place.
-        loader_seam.block(
-            integration, f"Its folder, {folder.name}, is not named {domain}"
-        )
-        return
-    if group == MAIN:
-        return
-    if domain not in stand_ins.by_domain:
-        stand_ins.by_domain[domain] = StandIn(hass, integration, group)
-    stand_ins.by_domain[domain].dress(integration)
-
-
 class StandIn:
     """One sandboxed integration, as main knows it."""
 
     def __init__(
-        self, hass: HomeAssistant, integration: Integration, group: str
+        self,
+        hass: HomeAssistant,
+        integration: Integration,
+        folder: Path,
+        gaps: Iterable[tuple[str, str]] = (),
     ) -> None:
-        """Note what placement knows of the integration. This blocks."""
+        """Note what placement knows of the code in `folder`. This blocks."""
         self.hass = hass
         self.domain = integration.domain
-        self.group = group
-        self.folder = integration.file_path
-        self.custom_folder = None if integration.is_built_in else integration.file_path
+        self.folder = folder
+        self.custom_folder = None if integration.is_built_in else folder
         self.dependencies: list[str] = []
         """Those that its manifest names."""
         self.config: ConfigType = {}
@@ -138,12 +73,15 @@ class StandIn:
         self.in_logbook = False
         self._all = hass.data[DATA_STAND_INS]
         placer = self._all.placer
-        self._placement = placer.place_folder(integration.file_path)
-        self._needs = placer.needs(integration.file_path)
+        self._placement = placer.place_folder(folder)
+        self.group = self._placement.group
+        self._needs = placer.needs(folder)
         self.equipment = Equipment.of_folders(placer, [self.folder])
         self.has_namespace = not is_runtime(placer.built_in_manifest(self.domain))
         """Whether actions, events and states named after the domain are its own."""
-        self.gaps = GapIssue(hass, integration, group, self._needs.absent)
+        self.gaps = GapIssue(
+            hass, integration, self.group, (*self._needs.absent, *gaps)
+        )
         self.component = _module(
             integration.pkg_path,
             async_setup=self._async_setup,
@@ -151,8 +89,9 @@ class StandIn:
             async_remove_entry=self._async_remove_entry,
         )
 
-    def dress(self, integration: Integration) -> None:
-        """Make the loader's object load this stand-in."""
+    def dress(self, integration: Integration, files: Collection[str]) -> None:
+        """Make the loader's object load this stand-in for these top-level files."""
+        present = {each.removesuffix(".py") for each in files}
         name = integration.pkg_path
         platforms = {"config_flow": _module(f"{name}.config_flow")} | {
             domain: _module(
@@ -161,16 +100,17 @@ class StandIn:
             )
             for domain in BASE_PLATFORMS
         }
-        for each in integration.platforms_exists(PLATFORMS):
+        for each in present.intersection(PLATFORMS):
             platforms[each] = PlatformModule(name, each, self)
-        if self.custom_folder:
-            # Main would subscribe to these topics and hand over what arrives.
-            integration.manifest.pop("mqtt", None)
+        platforms = {k: v for k, v in platforms.items() if k in present}
         allowed = FACADES - OPTIONAL_FACADES if self.custom_folder else FACADES
-        self.dependencies = _listed(integration, "dependencies")
+        self.dependencies = integration.manifest.get("dependencies", [])
         facades = [each for each in self.dependencies if each in allowed]
         dependencies = [DOMAIN, *facades, *self._needs.together]
-        named = (*self.dependencies, *_listed(integration, "after_dependencies"))
+        named = (
+            *self.dependencies,
+            *integration.manifest.get("after_dependencies", ()),
+        )
         after = [each for each in named if each in _AWAITED and each not in facades]
         loader_seam.replace_code(
             integration, self.component, platforms, dependencies, after
@@ -315,12 +255,6 @@ class StandIn:
         except (*_PASSING, PlacementError) as err:
             return config_flow_for(self, err)
         return config_flow_for(self)
-
-
-def _listed(integration: Integration, key: str) -> list[str]:
-    """Return the names under a key of a manifest, which may hold anything."""
-    names = integration.manifest.get(key)
-    return [n for n in names if isinstance(n, str)] if isinstance(names, list) else []
 
 
 def _module(name: str, **members: Any) -> ModuleType:

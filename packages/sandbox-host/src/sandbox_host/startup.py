@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP
-from homeassistant.core import HomeAssistant
+from homeassistant.core import Event, HomeAssistant
 from homeassistant.helpers import issue_registry as ir
+from homeassistant.helpers.typing import ConfigType
 
-from . import boot, hook, services, websocket_api
+from . import backup, boot, hook, services, websocket_api
 from .cloudhooks import CloudhookOwners
 from .consent import Consent
 from .const import DOMAIN
@@ -14,10 +15,13 @@ from .manager import SandboxManager
 from .moving.at_start import DATA_OUTCOMES
 from .moving.notices import async_show_outcomes
 from .settings import Settings
-from .stand_in import DATA_STAND_INS, stand_ins_of
+from .sources.tracker import SourceTracker
+from .stand_ins import DATA_STAND_INS, stand_ins_of
 
 
-async def async_setup(hass: HomeAssistant, settings: Settings) -> bool:
+async def async_setup(
+    hass: HomeAssistant, settings: Settings, config: ConfigType
+) -> bool:
     """Make the manager, and finish an install that was only a copied folder."""
     if boot.DATA_BROKEN in hass.data:
         return False
@@ -29,9 +33,15 @@ async def async_setup(hass: HomeAssistant, settings: Settings) -> bool:
     await CloudhookOwners(hass).async_load()
     stand_ins.manager = SandboxManager(hass, settings)
     await stand_ins.manager.levels.async_save()
-    hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, stand_ins.manager.async_stop)
+
+    async def async_stop(event: Event) -> None:
+        await stand_ins.manager.async_stop(event)
+        await hass.async_add_executor_job(backup.prepare_restore, hass)
+
+    hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, async_stop)
     websocket_api.async_setup(hass, stand_ins.manager)
     services.async_setup(hass, stand_ins.manager)
+    await SourceTracker(hass, config).async_start()
     if DATA_OUTCOMES in hass.data:
         async_show_outcomes(hass, hass.data.pop(DATA_OUTCOMES))
     return True

@@ -64,7 +64,7 @@ class IntegrationRunner(Feature):
         for key in ("dependencies", "after_dependencies"):
             manifest[key] = [
                 domain
-                for domain in manifest.get(key, ())
+                for domain in manifest.get(key) or ()
                 if domain in self.hosted
                 or (built_in / domain / "manifest.json").exists()
             ]

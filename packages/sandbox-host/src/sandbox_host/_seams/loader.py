@@ -5,10 +5,13 @@ any miss in its caches. So a stand-in is the real object, with its imports repla
 This module imports nothing of ours, since `boot` needs it whatever else is broken.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+import sys
 from types import ModuleType
 from typing import Any, NoReturn
 
+from homeassistant import loader
 from homeassistant.core import HomeAssistant
 from homeassistant.loader import Integration
 
@@ -19,7 +22,10 @@ NEEDS = (
     "homeassistant.loader:Integration._import_platform",
     "homeassistant.loader:Integration._top_level_files",
     "homeassistant.loader:Integration.resolve_from_root",
+    "homeassistant.loader:_get_custom_components",
 )
+
+_NOWHERE = "sandbox.nowhere"
 
 _DATA_FILES = frozenset(
     {
@@ -33,20 +39,47 @@ _DATA_FILES = frozenset(
 )
 
 
-def on_resolve(place: Callable[[HomeAssistant, Integration], None]) -> None:
-    """Have `place` see each integration before the loader does, in its thread."""
-    resolve: Any = Integration.resolve_from_root
-    if getattr(resolve, "place", None) is place:
+type Load = Callable[[ModuleType], Integration | None]
+"""The loader's own way to resolve one domain, from the root that it is given."""
+
+type _Resolve = Callable[[HomeAssistant, ModuleType, str, Load], Integration | None]
+
+
+def on_resolve(
+    resolve: _Resolve, uninstalled: Callable[[HomeAssistant], Iterable[str]]
+) -> None:
+    """Have `resolve` answer for each domain, in the loader's thread.
+
+    It is also asked for the `uninstalled` custom domains, which have no folder.
+    """
+    load: Any = Integration.resolve_from_root
+    if getattr(load, "resolve", None) is resolve:
         return
+    # Without this name, the check at start-up blocks all that is sandboxed.
+    scan: Any = getattr(loader, "_get_custom_components", None)
 
-    def resolve_from_root(hass: HomeAssistant, *args: Any) -> Integration | None:
-        integration: Integration | None = resolve(hass, *args)
-        if integration:
-            place(hass, integration)
-        return integration
+    def resolve_from_root(
+        hass: HomeAssistant, root_module: ModuleType, domain: str
+    ) -> Integration | None:
+        return resolve(hass, root_module, domain, lambda root: load(hass, root, domain))
 
-    vars(resolve_from_root)["place"] = place
-    Integration.resolve_from_root = staticmethod(resolve_from_root)  # type: ignore[assignment, method-assign]
+    def get_custom_components(hass: HomeAssistant) -> dict[str, Integration]:
+        found: dict[str, Integration] = scan(hass)
+        root = sys.modules.get(loader.PACKAGE_CUSTOM_COMPONENTS)
+        for domain in set(uninstalled(hass)) - found.keys():
+            if root and (integration := resolve_from_root(hass, root, domain)):
+                found[domain] = integration
+        return found
+
+    vars(resolve_from_root)["resolve"] = resolve
+    Integration.resolve_from_root = staticmethod(resolve_from_root)  # type: ignore[method-assign]
+    if scan:
+        loader._get_custom_components = get_custom_components
+
+
+def file_names(integration: Integration) -> set[str]:
+    """Return what the loader found at the top of an integration's folder."""
+    return integration._top_level_files
 
 
 def replace_code(
@@ -57,20 +90,18 @@ def replace_code(
     after_dependencies: list[str],
 ) -> None:
     """Make an integration load these modules, and need only these dependencies."""
-    files = integration._top_level_files
-    present = {name for name in platforms if name in files or f"{name}.py" in files}
 
     def get_component(preload_platforms: bool = False) -> ModuleType:
         integration._cache[integration.domain] = component
         return component
 
     def import_platform(platform_name: str) -> ModuleType:
-        if platform_name not in present:
+        if platform_name not in platforms:
             name = f"{integration.pkg_path}.{platform_name}"
             raise ModuleNotFoundError(f"No module named '{name}'", name=name)
         return platforms[platform_name]
 
-    _override(integration, get_component, import_platform, present, dependencies)
+    _override(integration, get_component, import_platform, set(platforms), dependencies)
     vars(integration)["after_dependencies"] = after_dependencies
 
 
@@ -82,6 +113,18 @@ def block(integration: Integration, reason: str) -> None:
 
     _override(integration, refuse, refuse, set(), [])
     vars(integration)["disabled"] = reason
+    if not integration.is_built_in:
+        # Nobody has checked its data files.
+        integration.file_path = Path(integration.hass.config.cache_path(_NOWHERE))
+        integration._top_level_files = set()
+
+
+def blocked(hass: HomeAssistant, domain: str, reason: str) -> Integration:
+    """Return a custom integration that cannot be loaded, and hides a built-in one."""
+    name = f"{loader.PACKAGE_CUSTOM_COMPONENTS}.{domain}"
+    integration = Integration(hass, name, Path(), {"domain": domain, "name": domain})
+    block(integration, reason)
+    return integration
 
 
 def _override(

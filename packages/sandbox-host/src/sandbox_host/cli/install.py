@@ -11,12 +11,16 @@ from homeassistant.exceptions import HomeAssistantError
 
 from .. import hook
 from ..const import (
+    DATA_FILES_FOLDER,
     MAIN,
     MOVES_FILE,
+    PINS_FILE,
     PLACEMENTS_FILE,
     PRIVATE_FOLDER,
     REQUIREMENTS_FOLDER,
+    SOURCES_FOLDER,
     STORES_FOLDER,
+    TEMP_FOLDER,
 )
 from ..moving.journal import Journal
 from ..moving.plan import make_plan
@@ -82,9 +86,10 @@ def uninstall(config_dir: Path, bring_home: bool = False) -> str:
             target.unlink()
         elif target.exists():
             shutil.rmtree(target)
-        for name in (MOVES_FILE, PLACEMENTS_FILE):
+        for name in (MOVES_FILE, PINS_FILE, PLACEMENTS_FILE):
             (config_dir / name).unlink(missing_ok=True)
-    shutil.rmtree(config_dir / REQUIREMENTS_FOLDER, ignore_errors=True)
+    for name in (DATA_FILES_FOLDER, REQUIREMENTS_FOLDER, SOURCES_FOLDER, TEMP_FOLDER):
+        shutil.rmtree(config_dir / name, ignore_errors=True)
     for name in (STORES_FOLDER, PRIVATE_FOLDER):
         for folder, _, _ in (config_dir / name).walk(top_down=False):
             with suppress(OSError):

@@ -10,7 +10,8 @@ from sandbox_protocol.messages.events_pb2 import FireEvent
 from sandbox_protocol.tables.components import CORE_EVENTS, in_namespace
 from sandbox_protocol.text import one_line
 
-from ..stand_in import DATA_STAND_INS, StandIn
+from ..stand_in import StandIn
+from ..stand_ins import DATA_STAND_INS
 from .base import Feature
 
 # Events of built-in integrations that a well-chosen domain would also be a prefix of.

@@ -1,5 +1,6 @@
 """Lets a child sign in with OAuth2, through main's credentials and main's callback."""
 
+from pathlib import PurePath
 import re
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -18,7 +19,8 @@ from sandbox_protocol.messages.channel_pb2 import Value
 
 from .._seams import oauth as seam
 from ..errors import SandboxUnavailableError
-from ..limits import MAX_CREDENTIAL_BYTES, MAX_CREDENTIALS
+from ..limits import MAX_CREDENTIAL_BYTES, MAX_CREDENTIALS, MAX_DATA_FILE_BYTES
+from ..nofollow import read_file
 from .base import Feature
 
 if TYPE_CHECKING:
@@ -54,7 +56,8 @@ def credentials_members(stand_in: StandIn) -> dict[str, Any]:
     So the source tells the kind of grant, and only a running child has placeholders.
     """
     try:
-        source = (stand_in.folder / f"{credentials.DOMAIN}.py").read_bytes()
+        name = PurePath(f"{credentials.DOMAIN}.py")
+        source = read_file(stand_in.folder, name, MAX_DATA_FILE_BYTES)
     except OSError:
         source = b""
     grant = _DEVICE_GRANT if _DEVICE_GRANT[0].encode() in source else _CODE_GRANT

@@ -24,6 +24,11 @@ def choose(placer: Placer, domain: str, group: str) -> dict[str, Placement]:
         raise PlacementError(f"{domain} is another name for {real}. Assign {real}")
     placements = {domain: Placement(group, Reason.ASSIGNED)}
     if group == MAIN:
+        if domain in placer.pins and domain not in placer.installed:
+            raise PlacementError(
+                f"{domain} comes from a git source, which runs only in a sandbox."
+                " Install it in custom_components first"
+            )
         return placements
     if domain == DOMAIN or is_runtime(manifest):
         raise PlacementError(

@@ -18,7 +18,7 @@ from homeassistant.helpers import entity_registry as er
 from ..const import DOMAIN, MAIN
 from ..errors import PlacementError
 from ..placement import Placement
-from ..stand_in import DATA_STAND_INS
+from ..stand_ins import DATA_STAND_INS
 from . import notices
 from .choice import choose
 from .journal import Journal, locked

@@ -13,6 +13,9 @@ from homeassistant import components
 from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
 
 from ..const import DOMAIN, MAIN
+from ..limits import MAX_MANIFEST_BYTES
+from ..sources import GitSource
+from .pins import code_folder, load_pins
 from .rules import Needs, Placement, Reason, Records, classify, needs
 from .store import count_entries, load_placements, save_placements
 
@@ -39,16 +42,24 @@ class Placer:
         custom = {
             each.name for root in self._custom_folders for each in _integrations(root)
         }
-        self.custom = custom
-        self.domains = custom | {
-            each.name for each in _BUILT_IN.iterdir() if each.name[0] != "_"
-        }
-        """Every domain that was installed when the records were read."""
+        self.installed = frozenset(custom)
         if (placed := load_placements(config_dir)) is None:
             placed = dict.fromkeys(
                 custom - {DOMAIN}, Placement(MAIN, Reason.PREEXISTING)
             )
         self.placed = placed
+        self.pins = {
+            domain: source
+            for domain, source in load_pins(config_dir).items()
+            if not (domain in custom and domain in placed)
+            or placed[domain].group != MAIN
+        }
+        """The git sources in force. Main runs only what is installed."""
+        self.custom = custom = custom.union(self.pins)
+        self.domains = custom | {
+            each.name for each in _BUILT_IN.iterdir() if each.name[0] != "_"
+        }
+        """Every domain that was installed when the records were read."""
         self._records = Records(placed, self.entries, frozenset(in_yaml))
         self._follow_dependencies(
             {*custom, *placed, *self.entries, *self._records.in_yaml}
@@ -89,10 +100,21 @@ class Placer:
         """Return the folder that Home Assistant would load a domain from."""
         if not re.fullmatch(r"[\w-]{1,64}", domain):
             return None
-        folders = (root / domain for root in (*self._custom_folders, _BUILT_IN))
+        folders = [root / domain for root in (*self._custom_folders, _BUILT_IN)]
+        if domain in self.pins:
+            source = self.pins[domain]
+            folders = [code_folder(self.config_dir, domain, source)] if source else []
         return next(
             (each for each in folders if (each / "manifest.json").is_file()), None
         )
+
+    def pin(self, domain: str, source: GitSource) -> Placement:
+        """Take a domain's code from a cached source from now on, and place it."""
+        # Other threads may be going through these.
+        self.pins = self.pins | {domain: source}
+        self.custom = self.custom | {domain}
+        self.domains = self.domains | {domain}
+        return self.place_folder(code_folder(self.config_dir, domain, source))
 
     @staticmethod
     def is_built_in(folder: Path) -> bool:
@@ -199,7 +221,8 @@ def _files(folder: Path) -> set[str]:
 def _manifest(folder: Path) -> dict[str, Any]:
     """Read a manifest. A custom one may hold anything, and the loader reports that."""
     try:
-        manifest = dict(json.loads((folder / "manifest.json").read_bytes()))
+        with (folder / "manifest.json").open("rb") as file:
+            manifest = dict(json.loads(file.read(MAX_MANIFEST_BYTES)))
     except OSError, RecursionError, TypeError, ValueError:
         manifest = {}
     listed = manifest.get("dependencies")

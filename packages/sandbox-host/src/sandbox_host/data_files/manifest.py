@@ -1,0 +1,53 @@
+"""The manifest. Main merges all integrations' matchers, and shows their links."""
+
+from pathlib import PurePath
+from typing import Any
+
+from homeassistant.helpers.json import json_bytes
+import probatio
+
+from .json_files import Refuse, load_object
+
+MANIFEST = PurePath("manifest.json")
+
+_LINK = probatio.All(str, probatio.Match(r"(?i)https?://|\Z"))
+_SHAPES: dict[str, Any] = {
+    "disabled integration_type iot_class name quality_scale version": str,
+    "config_flow import_executor single_config_entry": bool,
+    "documentation issue_tracker": _LINK,
+    "after_dependencies categories connectivity dependencies": [str],
+    "loggers requirements": [str],
+    "bluetooth dhcp": [{str: probatio.Any(str, int, [int])}],
+    "homekit": {str: [str]},
+    "preview_features": {str: {str: _LINK}},
+    "ssdp": [{str: str}],
+    "usb": [{str: probatio.Any(str, [str])}],
+    "zeroconf": [
+        probatio.Any(
+            str, {probatio.Required("type"): str, "properties": {str: str}, str: str}
+        )
+    ],
+}
+_SCHEMAS = {
+    key: probatio.Schema(shape)
+    for keys, shape in _SHAPES.items()
+    for key in keys.split()
+}
+
+
+def check_manifest(content: bytes, domain: str, refuse: Refuse) -> bytes:
+    """Return the manifest less any key of the wrong shape, or raise ValueError."""
+    manifest = load_object(content)
+    # Placement goes by the folder, and a manifest must not borrow another's place.
+    if manifest.get("domain") != domain:
+        raise ValueError(f"its domain is not {domain}, which is its folder's name")
+    # Main would subscribe to these topics and hand over what arrives.
+    manifest.pop("mqtt", None)
+    for key in sorted(manifest.keys() & _SCHEMAS.keys()):
+        try:
+            _SCHEMAS[key](manifest[key])
+        except probatio.Invalid:
+            if manifest.pop(key):
+                refuse(MANIFEST, f"only its key {key}, which is malformed")
+    manifest.setdefault("name", domain)
+    return json_bytes(manifest)
