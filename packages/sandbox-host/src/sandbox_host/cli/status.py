@@ -12,7 +12,10 @@ from .table import table
 
 
 def status(config_dir: Path) -> str:
-    """Show which integrations run in which group and why, and how each is confined."""
+    """Show which integrations run in which group, and why.
+
+    While Home Assistant runs, this also shows how each group is confined.
+    """
     require_installed(config_dir)
     version = installed_version(config_dir)
     running = "running" if is_running(config_dir) else "stopped"
