@@ -140,3 +140,21 @@ MEDIA_URL_SECONDS: Final = 24 * 60 * 60
 # How often a camera is told of its stream's outputs. One that ends an idle stream
 # looks about every 10 s.
 STREAM_WATCH_SECONDS: Final = 1
+
+# What one group may have in each of main's registries and tables: a count, and bytes
+# in all. Home Assistant allows an entry 10,000 enabled entities.
+MAX_DEVICES: Final = 20_000
+MAX_ROWS: Final = 50_000
+MAX_ACTIONS: Final = 2000
+MAX_FLOWS: Final = 2000
+MAX_RECORDS_BYTES: Final = 64 * 1024 * 1024
+# One of those, or a panel. The largest are rows that list every choice of a select.
+MAX_RECORD_BYTES: Final = 1024 * 1024
+
+# Nothing records who made an area, so a child makes none in a home that has this many.
+MAX_AREAS: Final = 1000
+# For an area or an action, as Home Assistant has it for an entity id.
+MAX_NAME_CHARS: Final = 255
+
+# One for each device of a large home, where an integration has no hub.
+MAX_ENTRIES: Final = 1000

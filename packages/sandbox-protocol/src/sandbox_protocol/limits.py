@@ -45,3 +45,10 @@ STATISTICS_PER_MESSAGE: Final = 2000
 
 # A new state is judged against at most this many earlier ones, at a call each.
 JUDGED_STATES: Final = 32
+
+# Keys of one set or dictionary with the same hash. Each is compared with all the
+# others, and a peer can choose numbers that collide. Real data has one or two.
+MAX_HASH_COLLISIONS: Final = 64
+
+# Python keeps each combination of flags for ever. Further ones arrive as numbers.
+MAX_FLAG_COMBINATIONS: Final = 10_000
