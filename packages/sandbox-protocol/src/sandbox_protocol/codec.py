@@ -6,9 +6,12 @@ from google.protobuf.message import DecodeError, Message
 
 from .errors import EncodeError, ProtocolError
 from .exceptions import ErrorCodec
-from .limits import MAX_FRAME_BYTES
+from .limits import BATCH_BYTES, MAX_FRAME_BYTES
 from .messages.channel_pb2 import Envelope, Frame
 from .values import ValueCodec
+
+# Field 1 of a Frame, delimited by its length.
+_ENVELOPE_TAG = 0x0A
 
 
 class Codec:
@@ -40,6 +43,11 @@ class Codec:
 
     def envelopes(self, payload: bytes) -> Sequence[Envelope]:
         """Return the envelopes in a frame."""
+        # Millions of tiny ones would take seconds, and many times the frame's memory.
+        if len(payload) > BATCH_BYTES and not _is_one_envelope(payload):
+            raise ProtocolError(
+                f"Garbled frame: one of over {BATCH_BYTES} bytes holds one envelope"
+            )
         return self.parse(Frame, payload).envelopes
 
     def parse[M: Message](self, message_type: type[M], body: bytes) -> M:
@@ -50,3 +58,13 @@ class Codec:
             raise ProtocolError(
                 f"Garbled frame: {len(body)} bytes are no valid {message_type.__name__}"
             ) from err
+
+
+def _is_one_envelope(payload: bytes) -> bool:
+    """Return whether the first field, by the varint after its tag, fills a frame."""
+    length = 0
+    for place, byte in enumerate(payload[1:6]):
+        length |= (byte & 0x7F) << 7 * place
+        if byte < 0x80:
+            return payload[0] == _ENVELOPE_TAG and place + 2 + length == len(payload)
+    return False

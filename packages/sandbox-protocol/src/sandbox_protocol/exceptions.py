@@ -11,6 +11,8 @@ from functools import lru_cache
 import traceback
 from typing import Any
 
+import orjson
+
 from .errors import EncodeError, ProtocolError, RemoteError
 from .messages.channel_pb2 import Error
 from .text import one_line, printable
@@ -107,25 +109,31 @@ class ErrorCodec:
         base, *others = bases or [RemoteError]
         own_name = wire.classes[0] if wire.classes else class_name(base)
         try:
-            error = self._build(base, wire)
+            gathers = any(_ancestor(each, "MultipleInvalid") for each in bases)
+            parts = wire.errors[:_MAX_GATHERED] if gathers else ()
+            gathered = [self.decode(each) for each in parts]
+            error = self._build(base, wire, gathered)
             if own_name != class_name(base) or str(error) != printable(wire.message):
                 name = one_line(own_name.rpartition(":")[2])
-                error = self._build(_named(name, base, *others), wire)
+                error = self._build(_named(name, base, *others), wire, gathered)
         except (AttributeError, LookupError, TypeError, ValueError) as err:
             raise ProtocolError(f"Garbled error: {err!r:.200}") from err
         if wire.traceback:
             error.add_note(f"In the other process:\n{printable(wire.traceback)}")
         return error
 
-    def _build(self, cls: type[Exception], wire: Error) -> Exception:
+    def _build(
+        self, cls: type[Exception], wire: Error, gathered: list[Exception]
+    ) -> Exception:
         fields = self._values.decode_dict(wire.fields)
+        _tidy_translation(fields)
         # Constructors differ from class to class, so none of them is called.
         error: Any = cls.__new__(cls)
         error.args = (printable(wire.message),)
         error.remote_message = error.args[0]
         invalid = _ancestor(cls, "Invalid")
         if _ancestor(cls, "MultipleInvalid"):
-            error.errors = [self.decode(each) for each in wire.errors[:_MAX_GATHERED]]
+            error.errors = gathered
             if not all(isinstance(each, invalid) for each in error.errors):
                 raise TypeError("only validation errors can be gathered")
         elif invalid:
@@ -142,6 +150,25 @@ class ErrorCodec:
             {name: fields[name] for name in _ATTRIBUTES if name in fields}
         )
         return error  # type: ignore[no-any-return]
+
+
+def _tidy_translation(fields: dict[str, Any]) -> None:
+    """Make the translation fit for JSON. An entry's goes into the list of them all."""
+    for name in ("translation_domain", "translation_key"):
+        if not isinstance(fields.get(name), str | None):
+            fields[name] = str(fields[name])
+    if (placeholders := fields.get("translation_placeholders")) is not None:
+        fields["translation_placeholders"] = {
+            str(name): _placeholder(value) for name, value in dict(placeholders).items()
+        }
+
+
+def _placeholder(value: Any) -> Any:
+    try:
+        orjson.dumps(list(value) if isinstance(value, set) else value)
+    except TypeError:
+        return str(value)
+    return value
 
 
 def _ancestor(cls: type, name: str) -> Any:

@@ -7,11 +7,12 @@ key into that list.
 """
 
 from base64 import b64decode, b64encode
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 import dataclasses
 from datetime import date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, Flag
 from functools import partial
 from inspect import signature
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -23,7 +24,7 @@ from uuid import UUID
 import orjson
 
 from .errors import EncodeError, ProtocolError
-from .limits import MAX_VALUE_DEPTH
+from .limits import MAX_FLAG_COMBINATIONS, MAX_HASH_COLLISIONS, MAX_VALUE_DEPTH
 
 _TAG = "$"
 _JSON_INTEGERS = range(-(2**63), 2**64)
@@ -56,9 +57,39 @@ _SCALARS: tuple[
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
+# Those that any peer of this process has sent.
+_flag_combinations: set[tuple[type, int]] = set()
+
+
+def _require_spread(keys: Collection[Any]) -> None:
+    """Raise if hashing these into one table would take quadratic time."""
+    if (
+        len(keys) > MAX_HASH_COLLISIONS
+        and max(Counter(map(hash, keys)).values()) > MAX_HASH_COLLISIONS
+    ):
+        raise ValueError(f"over {MAX_HASH_COLLISIONS} keys have one hash")
+
+
+def _read_dict(pairs: list[Any]) -> dict[Any, Any]:
+    _require_spread([key for key, _ in pairs])
+    return dict(pairs)
+
+
+def _read_flag(cls: type[Flag], value: Any) -> Any:
+    if type(value) is not int or value not in _JSON_INTEGERS:
+        raise ValueError("flags are a number of 64 bits")
+    if (cls, value) not in _flag_combinations:
+        if len(_flag_combinations) >= MAX_FLAG_COMBINATIONS:
+            return value
+        _flag_combinations.add((cls, value))
+    return cls(value)
+
+
 def _collect(cls: type, items: list[Any]) -> Any:
     """Return a collection, or a list if its records arrived as dictionaries."""
     try:
+        if cls is not tuple:
+            _require_spread(items)
         return cls(items)
     except TypeError:
         return list(items)
@@ -67,7 +98,7 @@ def _collect(cls: type, items: list[Any]) -> Any:
 _READERS: dict[str, Callable[[Any], Any]] = {
     **{tag: read for tag, _, _, read in _SCALARS},
     **{tag: partial(_collect, cls) for tag, cls in _COLLECTIONS.items()},
-    "dict": dict,
+    "dict": _read_dict,
 }
 
 
@@ -253,7 +284,9 @@ class ValueCodec:
 
     def _read_enum(self, payload: list[Any]) -> Any:
         name, value = payload
-        return cls(value) if (cls := self._enums.get(name)) else value
+        if (cls := self._enums.get(name)) is None:
+            return value
+        return _read_flag(cls, value) if issubclass(cls, Flag) else cls(value)
 
     def _read_record(self, payload: list[Any]) -> Any:
         name, fields = payload
