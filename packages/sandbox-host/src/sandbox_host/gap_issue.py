@@ -6,6 +6,8 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.loader import Integration
 
+from sandbox_protocol.text import one_line
+
 from .const import DOMAIN
 from .limits import MAX_GAPS
 from .markdown import code
@@ -31,6 +33,7 @@ class GapIssue:
     @callback
     def async_add(self, kind: str, name: str) -> None:
         """Add a gap to the issue."""
+        name = one_line(str(name), 300)
         if (kind, name) in self._gaps or self._cut_short:
             return
         if len(self._gaps) < MAX_GAPS:

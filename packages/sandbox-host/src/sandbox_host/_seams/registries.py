@@ -29,6 +29,16 @@ def deleted_rows(registry: er.EntityRegistry) -> list[er.DeletedRegistryEntry]:
     return list(registry.deleted_entities.values())
 
 
+def forget_device(registry: dr.DeviceRegistry, device_id: str) -> None:
+    """Drop a device of the past. The write that needs its room saves the registry."""
+    registry._deleted_devices.pop(device_id, None)
+
+
+def forget_row(registry: er.EntityRegistry, key: tuple[str, str, str]) -> None:
+    """Drop an entity row of the past, likewise."""
+    registry.deleted_entities.pop(key, None)
+
+
 @contextmanager
 def proposing(
     registry: dr.DeviceRegistry, device_id: str, fields: dict[str, Any]

@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
-from homeassistant.core import CALLBACK_TYPE, Event, callback
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.event_type import EventType
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.channel_pb2 import Value
+
+from ..limits import MAX_AREAS, MAX_ENTRIES, MAX_NAME_CHARS
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
@@ -79,7 +81,39 @@ class Feature(ABC):
 
     def area_id(self, name: str) -> str | None:
         """Return the area that the child named, made if need be, as it is locally."""
-        return ar.async_get(self.hass).async_get_or_create(name).id if name else None
+        if not name:
+            return None
+        registry = ar.async_get(self.hass)
+        if area := registry.async_get_area_by_name(name):
+            return area.id
+        if len(name) > MAX_NAME_CHARS or len(registry.areas) >= MAX_AREAS:
+            raise ProtocolError(
+                f"A sandbox may add areas with names of {MAX_NAME_CHARS} characters,"
+                f" until the home has {MAX_AREAS}"
+            )
+        return registry.async_get_or_create(name).id
+
+    def require_network(self, purpose: str) -> None:
+        """Raise if main would use the network for a group that has none."""
+        if not has_network(self.bridge):
+            raise ProtocolError(f"A sandbox without network may not {purpose}")
+
+
+def has_network(bridge: SandboxBridge) -> bool:
+    """Return whether the user lets a group use the network."""
+    return bridge.supervisor.settings.of(bridge.supervisor.group).network
+
+
+def require_room_for_entry(hass: HomeAssistant, domain: str) -> None:
+    """Raise if an integration has all the entries that it may have."""
+    if len(hass.config_entries.async_entries(domain)) >= MAX_ENTRIES:
+        raise ProtocolError(f"{domain} has {MAX_ENTRIES} entries already")
+
+
+def require_size(name: str, size: int, limit: int) -> None:
+    """Raise if something that main would keep is too large."""
+    if size > limit:
+        raise ProtocolError(f"{name} is over {limit} bytes")
 
 
 def require_storable(fields: dict[str, Any]) -> None:

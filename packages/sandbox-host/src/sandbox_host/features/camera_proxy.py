@@ -35,6 +35,7 @@ from sandbox_protocol.messages.entities_pb2 import AddEntity, WriteState
 from .._seams.cameras import CLIENT_CONFIGURATION, ConfigurableCamera
 from ..limits import STREAM_WATCH_SECONDS
 from ..stream_sources import fault_of
+from .base import has_network
 from .pictures import PictureProxy
 from .proxy import ProxyEntity
 
@@ -120,7 +121,8 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
         return source if source and self._admits(source) else None
 
     def _admits(self, source: object) -> bool:
-        if fault := fault_of(source):
+        fault = fault_of(source) if has_network(self.bridge) else "without network"
+        if fault:
             self._name_gap("stream source", fault)
         return fault is None
 

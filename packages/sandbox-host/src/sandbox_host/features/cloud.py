@@ -131,6 +131,7 @@ class CloudBridge(Feature):
             raise ValueError("The webhook is not this integration's")
 
     async def _async_create(self, request: pb.CreateCloudhook) -> pb.Outcome:
+        self.require_network("make a cloudhook")
         async with self._one_at_a_time:
             self._require_own(request)
             if (

@@ -18,7 +18,7 @@ from sandbox_protocol.messages import commands_pb2 as pb
 
 from .._seams import commands as seam
 from ..errors import SandboxUnavailableError
-from ..limits import MAX_ANSWERED_COMMANDS, MAX_WEB_NAMES
+from ..limits import MAX_ANSWERED_COMMANDS, MAX_URL_CHARS, MAX_WEB_NAMES
 from .base import Feature
 from .http_filter import describe_user
 from .web_names import is_foreign
@@ -86,7 +86,7 @@ class CommandMirror(Feature):
             return
         if present or is_foreign(stand_in, command.split("/")):
             stand_in.gaps.async_add("taken WebSocket command", command)
-        elif len(self._types) >= MAX_WEB_NAMES:
+        elif len(self._types) >= MAX_WEB_NAMES or len(command) > MAX_URL_CHARS:
             stand_in.gaps.async_add("WebSocket command", command)
         else:
             self._types.add(command)

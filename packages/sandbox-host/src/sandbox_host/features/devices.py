@@ -1,5 +1,6 @@
 """Keeps the child's replica of its devices, and takes its writes to them."""
 
+from functools import partial
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,11 @@ from sandbox_protocol.messages import devices_pb2 as pb
 from sandbox_protocol.tables.fields import DEVICE, fields_of
 from sandbox_protocol.text import one_line
 
-from .._seams.registries import deleted_devices, proposing
+from .._seams.registries import deleted_devices, forget_device, proposing
+from ..limits import MAX_DEVICES
 from .base import Feature
+from .quota import Quota
+from .registry_fields import DEVICE_FIELDS, typed
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
@@ -34,6 +38,9 @@ class DeviceMirror(Feature):
     def register(self) -> None:
         """Follow the registry on both sides."""
         self._registry = dr.async_get(self.hass)
+        self._quota = Quota[str](
+            "devices", MAX_DEVICES, partial(forget_device, self._registry)
+        )
         self._seen = 0
         self._sent: set[str] = set()
         self._writing: str | None = None
@@ -49,6 +56,8 @@ class DeviceMirror(Feature):
         for past in deleted_devices(self._registry).values():
             if past.config_entry_id in entry_ids or past.domain == stand_in.domain:
                 fields = self.values.encode(fields_of(past, Undefined))
+                self._quota.note(past.id, len(fields))
+                self._quota.retire(past.id)
                 self.channel.push(
                     pb.Device(device_id=past.id, fields=fields, deleted=True)
                 )
@@ -94,8 +103,10 @@ class DeviceMirror(Feature):
             self._sent.add(device_id)
             message.fields = self.values.encode(fields_of(device, Undefined))
             message.area_name = self.area_name(device.area_id)
+            self._quota.note(device_id, len(message.fields))
         else:
             self._sent.discard(device_id)
+            self._quota.retire(device_id)
         self.channel.push(message)
 
     def _on_write(self, message: pb.WriteDevice) -> None:
@@ -114,21 +125,15 @@ class DeviceMirror(Feature):
             self._send(device_id)
 
     def _changes(self, message: pb.WriteDevice) -> dict[str, Any]:
-        changes = self.storable(message.changes, DEVICE)
+        size = self._quota.size_of(message.device_id) + len(message.changes)
+        self._quota.require_room(message.device_id, size)
+        changes = typed(self.storable(message.changes, DEVICE), DEVICE_FIELDS)
         if "config_entry_id" in changes:
             self.bridge.own_entry(changes["config_entry_id"])
         self.require_own(changes.get("via_device_id"))
         self.require_own(changes.get("parent_device_id"))
-        for name, kind in (
-            ("disabled_by", dr.DeviceEntryDisabler),
-            ("entry_type", dr.DeviceEntryType),
-        ):
-            if changes.get(name) is not None:
-                changes[name] = kind(changes[name])
         if changes.get("disabled_by") in _DERIVED:
             del changes["disabled_by"]
-        for name in changes.keys() & ("connections", "identifiers"):
-            changes[name] = {tuple(each) for each in changes[name]}
         if "area_id" in changes:
             changes["area_id"] = self.area_id(message.area_name)
         return changes

@@ -6,7 +6,8 @@ from homeassistant.core import HomeAssistant
 
 from sandbox_protocol.messages.statistics_pb2 import EquivalentUnits
 
-from .base import Feature
+from ..limits import MAX_RECORD_BYTES
+from .base import Feature, require_size
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
@@ -37,4 +38,5 @@ class UnitReceiver(Feature):
 
     def _on_units(self, message: EquivalentUnits) -> None:
         self.bridge.own_integration(message.domain)
+        require_size("A table of units", len(message.units), MAX_RECORD_BYTES)
         self._units[message.domain] = self.values.decode_dict(message.units)

@@ -7,7 +7,11 @@ from typing import Any
 from homeassistant.components.http import current_request
 from homeassistant.components.repairs import RepairsFlow
 from homeassistant.config_entries import ConfigFlowResult, OptionsFlowWithReload
-from homeassistant.data_entry_flow import FlowResultType, UnknownFlow
+from homeassistant.data_entry_flow import (
+    FLOW_NOT_COMPLETE_STEPS,
+    FlowResultType,
+    UnknownFlow,
+)
 from homeassistant.helpers.selector import Selector
 import probatio
 
@@ -17,15 +21,13 @@ from sandbox_protocol.messages.channel_pb2 import Value
 
 from ..errors import SandboxUnavailableError
 from ..flow_handlers import RemoteFlow, flow_manager
+from ..limits import MAX_FLOWS, MAX_RECORD_BYTES
 from ..links import require_link
-from .base import Feature, require_storable
+from .base import Feature, require_room_for_entry, require_size, require_storable
 from .entries import ENTRY_FIELDS
+from .flow_contexts import changes_in, starting_context
 from .oauth import signed_by_main
-
-# These say what a flow is for, and main decided that.
-_FIXED_CONTEXT = frozenset(
-    {"discovery_key", "entry_id", "issue_id", "source", "subentry_id"}
-)
+from .quota import Quota
 
 # These parts of a result are objects of the side that made it.
 _LOCAL_KEYS = frozenset(
@@ -70,6 +72,8 @@ class FlowBridge(Feature):
     def register(self) -> None:
         """Take the child's requests about its own flows."""
         self._flows: dict[str, RemoteFlow] = {}
+        self._quota = Quota[object]("flows", MAX_FLOWS)
+        self._contexts = Quota[str]("contexts of flows", MAX_FLOWS)
         self._continued: list[str] = []
         """The flows whose input now comes from the child, and not from a user."""
         self.channel.on_call(pb.StartFlow, self._async_start)
@@ -93,16 +97,29 @@ class FlowBridge(Feature):
     def end(self, flow: RemoteFlow) -> None:
         """Tell the child that a flow is over."""
         if self._flows.pop(flow.flow_id, None):
+            self._quota.release(flow.flow_id)
+            self._contexts.release(flow.flow_id)
             self.bridge.uploads.take_back(flow.flow_id)
             self.channel.push(pb.EndFlow(flow_id=flow.flow_id))
 
     def writable_context(self, data: bytes) -> dict[str, Any]:
         """Return the part of a flow's context that the child may set."""
-        context = self.values.decode_dict(data)
-        ENTRY_FIELDS({"unique_id": context.get("unique_id")})
-        return {
-            key: value for key, value in context.items() if key not in _FIXED_CONTEXT
-        }
+        require_size("A flow's context", len(data), MAX_RECORD_BYTES)
+        return changes_in(self.values.decode_dict(data))
+
+    def _keep(
+        self, flow: RemoteFlow, context: bytes, step_size: int | None = None
+    ) -> None:
+        """Take a flow's new context, if there is room for it and for its step."""
+        changes = self.writable_context(context)
+        if flow.flow_id in self._flows:
+            if step_size is not None:
+                self._quota.take(flow.flow_id, step_size)
+            self._contexts.take(
+                flow.flow_id,
+                len(self.values.encode(flow.context | changes, lenient=True)),
+            )
+        flow.context.update(changes)
 
     async def async_run_step(
         self, flow: RemoteFlow, step_id: str, user_input: Any
@@ -130,8 +147,9 @@ class FlowBridge(Feature):
                     request.origin.headers[name] = user_request.headers[name]
         reply = await self.bridge.call(request, pb.StepResult)
 
-        flow.context.update(self.writable_context(reply.context))
         result = self._crossing(self.values.decode_dict(reply.result))
+        is_kept = result["type"] in FLOW_NOT_COMPLETE_STEPS
+        self._keep(flow, reply.context, reply.ByteSize() if is_kept else 0)
         result |= {"flow_id": flow.flow_id, "handler": flow.handler}
         match result["type"]:
             case FlowResultType.FORM:
@@ -169,6 +187,8 @@ class FlowBridge(Feature):
         result.update(self._crossing(await self.bridge.async_ask(request)))  # type: ignore[typeddict-item]
 
     def _crossing(self, result: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(result.get("step_id", ""), str):
+            raise ProtocolError("A flow's step must be text")
         if "next_flow" in result:
             self.own_flow(result["next_flow"][1])
         return {key: value for key, value in result.items() if key not in _LOCAL_KEYS}
@@ -197,22 +217,33 @@ class FlowBridge(Feature):
         return self._flows[flow_id]
 
     async def _async_start(self, request: pb.StartFlow) -> Value:
+        self._quota.take(starting := object(), request.ByteSize())
+        try:
+            return self._answer_result(await self._async_init(request))
+        finally:
+            self._quota.release(starting)
+
+    async def _async_init(self, request: pb.StartFlow) -> Any:
         handler = self.values.decode(request.handler)
-        context = self.values.decode_dict(request.context)
-        if request.kind in (pb.FLOW_KIND_CONFIG, pb.FLOW_KIND_REPAIR):
+        context = starting_context(self.values.decode_dict(request.context))
+        if request.kind == pb.FLOW_KIND_CONFIG:
             self.bridge.own_integration(handler)
+        elif request.kind == pb.FLOW_KIND_REPAIR:
+            if not self.bridge.own_integration(handler).has_namespace:
+                raise ProtocolError(f"The issues of {handler} are not this sandbox's")
         else:
             self.bridge.own_entry(handler if isinstance(handler, str) else handler[0])
         if "entry_id" in context:
             self.bridge.own_entry(context["entry_id"])
-        if not isinstance(context.get("source", ""), str):
-            raise ProtocolError("A flow's source must be text")
         manager = flow_manager(self.hass, request.kind)
         # The manager of repairs makes a flow's data itself.
         data = None if request.kind == pb.FLOW_KIND_REPAIR else _Ticket(request.ticket)
-        return self._answer_result(
-            await manager.async_init(handler, context=context, data=data)
-        )
+        result = await manager.async_init(handler, context=context, data=data)
+        if result["flow_id"] not in self._flows:
+            # No child can go on with main's own flow for confirming an issue.
+            with suppress(UnknownFlow):
+                manager.async_abort(result["flow_id"])
+        return result
 
     async def _async_continue(self, request: pb.ContinueFlow) -> Value:
         flow = self.own_flow(request.flow_id)
@@ -238,7 +269,7 @@ class FlowBridge(Feature):
 
     def _on_changed(self, message: pb.FlowChanged) -> None:
         if flow := self._flows.get(message.flow_id):
-            flow.context.update(self.writable_context(message.context))
+            self._keep(flow, message.context)
             if message.HasField("progress"):
                 flow.async_update_progress(message.progress)
             else:
@@ -251,6 +282,8 @@ def _check_new_entry(flow: RemoteFlow, result: dict[str, Any]) -> None:
     if flow.kind == pb.FLOW_KIND_OPTIONS and fields.get("data") is None:
         fields.pop("data", None)
     try:
+        if flow.kind == pb.FLOW_KIND_CONFIG:
+            require_room_for_entry(flow.hass, flow.handler)
         require_storable(
             ENTRY_FIELDS(fields | {"subentries": list(fields.get("subentries", ()))})
         )

@@ -15,9 +15,9 @@ from sandbox_protocol.messages.frontend_pb2 import Addition
 
 from ..consent import DATA_CONSENT, SIGNAL_CONSENT
 from ..const import DOMAIN
-from ..limits import MAX_GAPS
+from ..limits import MAX_GAPS, MAX_RECORD_BYTES
 from ..markdown import code
-from .base import Feature
+from .base import Feature, require_size
 from .web_names import is_foreign
 
 type _Key = tuple[str, int, str]
@@ -61,6 +61,9 @@ class FrontendMirror(Feature):
         if undo := self._undo.pop(key, None):
             undo()
         if not message.removed:
+            require_size(
+                "An addition to the frontend", message.ByteSize(), MAX_RECORD_BYTES
+            )
             if message.kind == Addition.KIND_PANEL:
                 _PANEL(json_loads_object(message.json))
             # The question must be able to name them all.

@@ -117,8 +117,15 @@ class IssueMirror(Feature):
         if fields["config_entry_id"]:
             self.bridge.own_entry(fields["config_entry_id"])
         issues = self._registry.issues
-        if is_new and sum(each == domain for each, _ in issues) >= MAX_NOTICES:
+        if (
+            is_new
+            and len(issues) >= MAX_NOTICES
+            and sum(each == domain for each, _ in issues) >= MAX_NOTICES
+        ):
             raise ProtocolError(f"{domain} has {MAX_NOTICES} repair issues already")
         self._registry.async_get_or_create(*key, **fields)
-        if message.HasField("ignore"):
+        if message.HasField("ignore") and owner.domain != domain:
+            # That would last, and Home Assistant may raise an issue of this id itself.
+            owner.gaps.async_add("ignoring the repair issue", f"{domain}.{issue_id}")
+        elif message.HasField("ignore"):
             self._registry.async_ignore(*key, message.ignore)

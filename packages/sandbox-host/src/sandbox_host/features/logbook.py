@@ -16,10 +16,17 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.json import json_bytes_sorted
 from lru import LRU
 
+from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import logbook_pb2 as pb
 
-from ..limits import LOGBOOK_SECONDS, MAX_LIVE_DESCRIPTIONS
-from .base import Feature, require_storable
+from ..limits import (
+    LOGBOOK_SECONDS,
+    MAX_AUTOMATION_KEYS,
+    MAX_LIVE_DESCRIPTIONS,
+    MAX_NOTICE_BYTES,
+)
+from .automations import is_foreign
+from .base import Feature, require_size, require_storable
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
@@ -81,9 +88,10 @@ class LogbookBridge(Feature):
     async def async_list(self, stand_in: StandIn) -> list[str]:
         """Return the events that an integration describes, of those that it may."""
         own = []
-        for each in await self.bridge.async_ask(
-            pb.ListDescribed(domain=stand_in.domain)
-        ):
+        listed = await self.bridge.async_ask(pb.ListDescribed(domain=stand_in.domain))
+        if len(listed) > MAX_AUTOMATION_KEYS:
+            raise ProtocolError(f"It describes over {MAX_AUTOMATION_KEYS} events")
+        for each in listed:
             # To describe another's event is to read it.
             if self.bridge.events.is_own(each, stand_in):
                 own.append(each)
@@ -119,9 +127,16 @@ class LogbookBridge(Feature):
         given = self.values.decode_dict(message.entry)
         entry = {key: value for key, value in given.items() if key in _KEYS}
         require_storable(entry)
+        about = entry.get("entity_id")
+        if about is not None and (
+            not isinstance(about, str) or is_foreign(self.bridge, about)
+        ):
+            # The logbook would show the entry as that entity's.
+            del entry["entity_id"]
         return entry
 
     def _on_description(self, message: pb.Description) -> None:
+        require_size("A logbook entry", message.ByteSize(), MAX_NOTICE_BYTES)
         event = message.event
         if self.bridge.events.is_own(
             event.event_type, self.bridge.own_integration(event.domain)

@@ -13,6 +13,7 @@ from yarl import URL
 from sandbox_protocol.tables.media import items_in
 
 from .. import stream_sources
+from .base import has_network
 from .pictures import entity_served_at
 from .routes import owner_of
 
@@ -38,6 +39,8 @@ def fault_of(bridge: SandboxBridge, stand_in: StandIn, url: str) -> str | None:
     if not is_mains:
         if parsed.scheme not in _SCHEMES:
             return f"with the scheme {parsed.scheme:.20}"
+        if not has_network(bridge):
+            return "elsewhere, without network"
         return None if parsed.absolute else "without a host"
     path = parsed.path
     if not is_plain(path) or url.startswith("//"):

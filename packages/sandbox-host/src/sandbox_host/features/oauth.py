@@ -152,6 +152,7 @@ class OAuthBridge(Feature):
         )
 
     async def _async_use(self, request: pb.UseImplementation) -> Value:
+        self.require_network("sign in through Home Assistant")
         offered = await self._async_offered(request.domain)
         if (implementation := offered.get(request.auth_domain)) is None:
             raise UnknownImplementationError

@@ -1,8 +1,8 @@
 """Keeps the child's replica of its entity rows, and takes its writes to them."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from homeassistant.const import EntityCategory
 from homeassistant.core import Event
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.typing import Undefined
@@ -11,8 +11,11 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import rows_pb2 as pb
 from sandbox_protocol.tables.fields import ROW, fields_of
 
-from .._seams.registries import deleted_rows, update_row
-from .base import Feature, require_storable
+from .._seams.registries import deleted_rows, forget_row, update_row
+from ..limits import MAX_RECORD_BYTES, MAX_ROWS
+from .base import Feature, require_size, require_storable
+from .quota import Quota
+from .registry_fields import ROW_FIELDS, typed
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
@@ -37,11 +40,6 @@ _GIVEN = (
     "translation_key",
     "unit_of_measurement",
 )
-_ENUMS = {
-    "disabled_by": er.RegistryEntryDisabler,
-    "entity_category": EntityCategory,
-    "hidden_by": er.RegistryEntryHider,
-}
 _DERIVED = (er.RegistryEntryDisabler.CONFIG_ENTRY, er.RegistryEntryDisabler.DEVICE)
 
 
@@ -55,6 +53,9 @@ class RowMirror(Feature):
     def register(self) -> None:
         """Follow the registry on both sides."""
         self._registry = er.async_get(self.hass)
+        self._quota = Quota[Key](
+            "registry entries", MAX_ROWS, partial(forget_row, self._registry)
+        )
         self._seen = 0
         self._sent: dict[str, Key] = {}
         self._writing: Key | None = None
@@ -66,6 +67,8 @@ class RowMirror(Feature):
         for past in deleted_rows(self._registry):
             if past.platform == stand_in.domain:
                 fields = self.values.encode(fields_of(past, Undefined))
+                self._quota.note(_key(past), len(fields))
+                self._quota.retire(_key(past))
                 self.channel.push(
                     pb.Row(
                         key=self.values.encode(_key(past)), fields=fields, deleted=True
@@ -94,10 +97,14 @@ class RowMirror(Feature):
             self._sent[row.entity_id] = key
             message.fields = self.values.encode(fields_of(row, Undefined), lenient=True)
             message.area_name = self.area_name(row.area_id)
+            self._quota.note(key, len(message.fields))
+        else:
+            self._quota.retire(key)
         self.channel.push(message)
 
     def _on_write(self, message: pb.WriteRow) -> None:
         self._seen = message.serial
+        require_size("A unique id", len(message.key), MAX_RECORD_BYTES)
         domain, platform, unique_id = self.values.decode(message.key)
         self.bridge.own_integration(platform)
         key = new_key = self._writing = (domain, platform, unique_id)
@@ -107,6 +114,8 @@ class RowMirror(Feature):
                 if row:
                     self._registry.async_remove(row.entity_id)
                 return
+            size = self._quota.size_of(key) + len(message.changes)
+            self._quota.require_room(key, size)
             unique_id = self.values.decode_dict(message.changes).get(
                 "unique_id", unique_id
             )
@@ -124,13 +133,10 @@ class RowMirror(Feature):
                 self._send(each)
 
     def _changes(self, message: pb.WriteRow) -> dict[str, Any]:
-        changes = self.storable(message.changes, ROW)
+        changes = typed(self.storable(message.changes, ROW), ROW_FIELDS)
         if changes.get("config_entry_id") is not None:
             self.bridge.own_entry(changes["config_entry_id"])
         self.bridge.devices.require_own(changes.get("device_id"))
-        for name, kind in _ENUMS.items():
-            if changes.get(name) is not None:
-                changes[name] = kind(changes[name])
         if changes.get("disabled_by") in _DERIVED:
             changes["disabled_by"] = None
         if "area_id" in changes:

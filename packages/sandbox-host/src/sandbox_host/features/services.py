@@ -8,7 +8,10 @@ from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
 from homeassistant.core import Service, ServiceCall, SupportsResponse
 from homeassistant.exceptions import HomeAssistantError, Unauthorized, UnknownUser
 from homeassistant.helpers import config_validation as cv, entity_registry as er
-from homeassistant.helpers.service import async_set_service_schema
+from homeassistant.helpers.service import (
+    SERVICE_DESCRIPTION_CACHE,
+    async_set_service_schema,
+)
 from homeassistant.helpers.target import (
     SelectedEntities,
     TargetSelection,
@@ -19,11 +22,17 @@ import probatio
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import services_pb2 as pb
 
+from ..limits import MAX_ACTIONS, MAX_NAME_CHARS
 from .base import Feature, require_storable
 from .media_loans import Purpose
+from .quota import Quota
 
 _TARGETS = probatio.Schema(cv.ENTITY_SERVICE_FIELDS, extra=probatio.REMOVE_EXTRA)
 
+# The frontend gets the descriptions of all actions as one.
+_DESCRIPTION = probatio.Schema(
+    {"fields": probatio.Any(None, dict)}, extra=probatio.ALLOW_EXTRA
+)
 # Main may register these after a child has started, and would then find them taken.
 _MAINS_NOTIFIERS = ("mobile_app_", "persistent_notification", "send_message")
 
@@ -36,6 +45,12 @@ class ServiceMirror(Feature):
         self._actions = self.bridge.supervisor.actions
         self._registered: set[tuple[str, str]] = set()
         """Those of the group's actions that this process registered."""
+        self._quota = Quota[tuple[str, str]]("actions", MAX_ACTIONS, self._forget)
+        self._descriptions = Quota[tuple[str, str]](
+            "descriptions of actions", MAX_ACTIONS, self._forget
+        )
+        for key in self._actions:
+            self._quota.note(key, 0)
         self.channel.on_push(pb.RegisterService, self._on_register)
         self.channel.on_push(pb.RemoveService, self._on_remove)
 
@@ -56,6 +71,13 @@ class ServiceMirror(Feature):
         if self._is_registered(key):
             self.hass.services.async_remove(*key)
         self._actions.pop(key, None)
+        self._quota.retire(key)
+        self._descriptions.retire(key)
+
+    def _forget(self, key: tuple[str, str]) -> None:
+        """Drop the description that Home Assistant keeps of a removed action."""
+        if not self._present(key):
+            self.hass.data.get(SERVICE_DESCRIPTION_CACHE, {}).pop(key, None)
 
     def _is_registered(self, key: tuple[str, str]) -> bool:
         """Return whether an action's handler is still the one that this group set."""
@@ -68,14 +90,22 @@ class ServiceMirror(Feature):
         is_own = (domain == "notify" and not name.startswith(_MAINS_NOTIFIERS)) or (
             domain == stand_in.domain and stand_in.has_namespace
         )
-        if not is_own or (self._present(key) and not self._is_registered(key)):
+        is_taken = self._present(key) and not self._is_registered(key)
+        if (
+            not is_own
+            or is_taken
+            or len(name) > MAX_NAME_CHARS
+            or not name.isprintable()
+        ):
             stand_in.gaps.async_add("registering the action", f"{domain}.{name}")
             return
         if message.HasField("description") and key in self._registered:
-            description = self.values.decode_dict(message.description)
+            self._descriptions.take(key, len(message.description))
+            description = _DESCRIPTION(self.values.decode_dict(message.description))
             require_storable(description)
             async_set_service_schema(self.hass, domain, name, description)
             return
+        self._quota.require_room(key, message.ByteSize())
         placeholders = self.values.decode_dict(message.description_placeholders)
         require_storable(placeholders)
         self.hass.services.async_register(
@@ -86,6 +116,7 @@ class ServiceMirror(Feature):
             description_placeholders=placeholders or None,
         )
         self._registered.add(key)
+        self._quota.note(key, message.ByteSize())
         if service := self._present(key):
             self._actions[key] = (stand_in.domain, service)
 
@@ -125,12 +156,11 @@ class ServiceMirror(Feature):
     def _visible(self, selected: SelectedEntities, call: ServiceCall) -> pb.Targets:
         """Return the targets, less any that would tell the child what else there is."""
         registry = er.async_get(self.hass)
-        entities = self.bridge.entities.entity_ids()
         named = TargetSelection(_TARGETS(dict(call.data)))
 
         def is_own(entity_id: str) -> bool:
             row = registry.async_get(entity_id)
-            return entity_id in entities or (
+            return self.bridge.entities.named(entity_id) is not None or (
                 row is not None and row.platform in self.bridge.hosted
             )
 

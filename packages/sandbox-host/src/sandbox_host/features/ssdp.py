@@ -33,6 +33,7 @@ class SsdpBridge(Feature):
             self._cancels.popitem()[1]()
 
     async def _async_subscribe(self, request: pb.Subscribe) -> None:
+        self.require_network("use SSDP")
         ssdp = loaded_component(self.hass, _SSDP)
         number = request.number
         if number in self._cancels:
@@ -70,6 +71,7 @@ class SsdpBridge(Feature):
         )
 
     async def _async_look_up(self, request: pb.LookUp) -> Value:
+        self.require_network("use SSDP")
         hass, ssdp = self.hass, loaded_component(self.hass, _SSDP)
         if not request.HasField("udn"):
             found = ssdp.async_get_discovery_info_by_st(hass, request.st)

@@ -61,7 +61,6 @@ class StatisticsBridge(Feature):
     def own_of(self, statistic_ids: Iterable[object]) -> list[str]:
         """Return those of the ids that are the child's."""
         hosted, registry = self.bridge.hosted, er.async_get(self.hass)
-        entity_ids = self.bridge.entities.entity_ids()
 
         def is_own(statistic_id: str) -> bool:
             if statistics.valid_statistic_id(statistic_id):
@@ -71,7 +70,7 @@ class StatisticsBridge(Feature):
                 row := registry.async_get(statistic_id)
             ):
                 return row.platform in hosted
-            return statistic_id in entity_ids
+            return self.bridge.entities.named(statistic_id) is not None
 
         return [e for e in statistic_ids if isinstance(e, str) and is_own(e)]
 
@@ -135,17 +134,26 @@ class StatisticsBridge(Feature):
                 raise ProtocolError(f"A sandbox may write {MAX_STATISTICS} statistics")
             self._written.update(named)
         rows = ROWS_PER_CHANGE + len(arguments.get("rows", named))
-        if self._queued_rows + rows > MAX_QUEUED_ROWS:
-            raise ProtocolError(f"Over {MAX_QUEUED_ROWS} rows wait for the recorder")
+        self._require_room(rows)
         change.queue(self.hass, **arguments)
-        self._queued_rows += rows
-        done = when_committed(self.hass)
-        done.add_done_callback(lambda _: self._release(rows))
+        done = self._count_until_committed(rows)
         if request.wait:
             await asyncio.shield(done)
+
+    def _require_room(self, rows: int) -> None:
+        if self._queued_rows + rows > MAX_QUEUED_ROWS:
+            raise ProtocolError(f"Over {MAX_QUEUED_ROWS} rows wait for the recorder")
+
+    def _count_until_committed(self, rows: int) -> asyncio.Future[Any]:
+        done = when_committed(self.hass)
+        self._queued_rows += rows
+        done.add_done_callback(lambda _: self._release(rows))
+        return done
 
     def _release(self, rows: int) -> None:
         self._queued_rows -= rows
 
     async def _async_await(self, _: pb.AwaitRecorder) -> None:
-        await asyncio.shield(when_committed(self.hass))
+        # Its place in the recorder's queue outlasts a call that is cancelled.
+        self._require_room(ROWS_PER_CHANGE)
+        await asyncio.shield(self._count_until_committed(ROWS_PER_CHANGE))

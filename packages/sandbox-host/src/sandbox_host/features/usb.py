@@ -1,5 +1,6 @@
 """Shows the child main's serial ports. The child opens a port itself."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,8 @@ class UsbBridge(Feature):
 
     def register(self) -> None:
         """Take the child's requests."""
+        # Each scan takes one of main's threads.
+        self._scanning = asyncio.Lock()
         self.channel.on_call(pb.ListPorts, self._async_list)
         self.channel.on_call(pb.RequestScan, self._async_request_scan)
 
@@ -83,7 +86,8 @@ class UsbBridge(Feature):
 
     async def _async_list(self, _: pb.ListPorts) -> Value:
         usb = loaded_component(self.hass, _USB)
-        return self.answer(await usb.async_scan_serial_ports(self.hass))
+        async with self._scanning:
+            return self.answer(await usb.async_scan_serial_ports(self.hass))
 
     async def _async_request_scan(self, _: pb.RequestScan) -> None:
         await loaded_component(self.hass, _USB).async_request_scan(self.hass)

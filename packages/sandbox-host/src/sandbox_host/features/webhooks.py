@@ -10,7 +10,7 @@ from homeassistant.core import HomeAssistant
 from sandbox_protocol.messages import webhooks_pb2 as pb
 
 from ..cloudhooks import DATA_CLOUDHOOKS
-from ..limits import MAX_WEB_NAMES
+from ..limits import MAX_URL_CHARS, MAX_WEB_NAMES
 from .base import Feature
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class WebhookMirror(Feature):
     def _on_add(self, message: pb.AddWebhook) -> None:
         stand_in = self.bridge.own_integration(message.integration)
         # A webhook's id is a secret, so a gap goes by its name.
-        if len(self._ids) >= MAX_WEB_NAMES:
+        if len(self._ids) >= MAX_WEB_NAMES or message.ByteSize() > 2 * MAX_URL_CHARS:
             stand_in.gaps.async_add("webhook", message.name)
             return
         # While a cloudhook's owner is down, no other may take what comes through it.

@@ -1,0 +1,65 @@
+"""What a child may put in the context of a flow on main.
+
+The frontend gets the contexts of all flows as one list, and parts of a context end up
+in the stored entry.
+"""
+
+import logging
+from typing import Any
+
+from homeassistant.helpers.discovery_flow import DiscoveryKey
+
+from sandbox_protocol import ProtocolError
+
+from ..links import require_link
+from .base import require_storable
+from .entries import ENTRY_FIELDS
+
+_LOGGER = logging.getLogger(__name__)
+
+# These say what a flow is for, and are settled when it starts.
+_FIXED = frozenset({"discovery_key", "entry_id", "issue_id", "source", "subentry_id"})
+
+
+def starting_context(context: dict[str, Any]) -> dict[str, Any]:
+    """Return the context of a flow that the child starts. Its flow gets this back."""
+    require_storable({"the flow's context": context})
+    for name in context.keys() & _FIXED - {"discovery_key"}:
+        if not isinstance(context[name], str):
+            raise ProtocolError(f"A flow's {name} must be text")
+    match context.get("discovery_key"):
+        case None | DiscoveryKey(domain=str(), key=str(), version=int()):
+            pass
+        case DiscoveryKey(domain=str(), key=tuple(parts), version=int()) if all(
+            isinstance(each, str) for each in parts
+        ):
+            pass
+        case _:
+            raise ProtocolError("A flow has a garbled discovery key")
+    return {k: v for k, v in context.items() if k in _FIXED} | changes_in(context)
+
+
+def changes_in(context: dict[str, Any]) -> dict[str, Any]:
+    """Return what main takes of a running flow's context. The child keeps it whole."""
+    unique_id = {"unique_id": context.get("unique_id")}
+    require_storable(ENTRY_FIELDS(unique_id))
+    changes = {
+        name: value
+        for name, value in context.items()
+        if name not in _FIXED and _can_be_shown(name, value)
+    }
+    if url := changes.get("configuration_url"):
+        try:
+            require_link(url)
+        except ProtocolError as err:
+            _LOGGER.warning("Leaving out the configuration URL of a flow: %s", err)
+            del changes["configuration_url"]
+    return changes
+
+
+def _can_be_shown(name: Any, value: Any) -> bool:
+    try:
+        require_storable({"context": {name: value}})
+    except ProtocolError:
+        return False
+    return name != "title_placeholders" or isinstance(value, dict | None)
