@@ -1,0 +1,1 @@
+"""A child that speaks the protocol directly, and means harm."""

@@ -1,0 +1,407 @@
+"""A well-formed example of each message that goes up, to make bad ones from."""
+
+from datetime import UTC, datetime
+
+from homeassistant.data_entry_flow import FlowResultType
+from homeassistant.helpers.discovery_flow import DiscoveryKey
+
+from sandbox_protocol.fingerprints import FINGERPRINT_BYTES
+from sandbox_protocol.messages import (
+    cameras_pb2 as cameras,
+    channel_pb2 as channel,
+    cloud_pb2 as cloud,
+    commands_pb2 as commands,
+    conditions_pb2 as conditions,
+    devices_pb2 as devices,
+    entities_pb2 as entities,
+    entries_pb2 as entries,
+    events_pb2 as events,
+    flows_pb2 as flows,
+    forecasts_pb2 as forecasts,
+    frontend_pb2 as frontend,
+    gaps_pb2 as gaps,
+    http_pb2 as http,
+    intents_pb2 as intents,
+    issues_pb2 as issues,
+    logbook_pb2 as logbook,
+    logs_pb2 as logs,
+    media_pb2 as media,
+    notifications_pb2 as notifications,
+    oauth_pb2 as oauth,
+    payloads_pb2 as payloads,
+    requirements_pb2 as requirements,
+    restore_pb2 as restore,
+    rows_pb2 as rows,
+    services_pb2 as services,
+    significant_change_pb2 as significant_change,
+    ssdp_pb2 as ssdp,
+    states_pb2 as states,
+    statistics_pb2 as statistics,
+    storage_pb2 as storage,
+    timers_pb2 as timers,
+    triggers_pb2 as triggers,
+    uploads_pb2 as uploads,
+    usb_pb2 as usb,
+    webhooks_pb2 as webhooks,
+)
+from sandbox_protocol.tables.fields import DEVICE, ROW
+
+from .child import VALUES, Answer
+
+OWN = "intruder"
+ENTRY_ID = "own"
+DEVICE_ID = "0" * 32
+value = VALUES.encode
+
+
+def entry(entry_id=ENTRY_ID, **fields):
+    given = {
+        "data": {"host": "hub"},
+        "domain": OWN,
+        "minor_version": 1,
+        "options": {},
+        "source": "user",
+        "subentries": [
+            {
+                "data": {},
+                "subentry_id": "part",
+                "subentry_type": "part",
+                "title": "Part",
+                "unique_id": None,
+            }
+        ],
+        "title": "Own",
+        "unique_id": None,
+        "version": 1,
+    }
+    return entries.AddEntry(entry_id=entry_id, fields=value(given | fields))
+
+
+def device(device_id=DEVICE_ID, area="", **fields):
+    given = dict.fromkeys(set(DEVICE) - {"parent_device_id"}) | {
+        "config_entry_id": ENTRY_ID,
+        "connections": set(),
+        "identifiers": {(OWN, device_id)},
+        "labels": set(),
+        "name": "Own",
+    }
+    changes = value(dict(sorted((given | fields).items())))
+    return devices.WriteDevice(
+        device_id=device_id, changes=changes, is_new=True, area_name=area
+    )
+
+
+def device_change(device_id=DEVICE_ID, **fields):
+    return devices.WriteDevice(device_id=device_id, changes=value(fields))
+
+
+def row(unique_id="own", domain="sensor", platform=OWN, **fields):
+    given = dict.fromkeys(ROW) | {
+        "aliases": [],
+        "categories": {},
+        "config_entry_id": ENTRY_ID,
+        "entity_id": f"{domain}.new",
+        "has_entity_name": False,
+        "labels": set(),
+        "options": {},
+        "suggested_object_id": unique_id,
+        "supported_features": 0,
+        "unique_id": unique_id,
+    }
+    key = value((domain, platform, unique_id))
+    return rows.WriteRow(key=key, changes=value(given | fields), is_new=True)
+
+
+def row_change(key=("sensor", OWN, "own"), **fields):
+    return rows.WriteRow(key=value(key), changes=value(fields))
+
+
+def entity(handle, domain="sensor", base="SensorEntity", unique_id=None, **platform):
+    return entities.AddEntity(
+        handle=handle,
+        platform={"integration": OWN, "domain": domain, "entry_id": ENTRY_ID}
+        | platform,
+        base=base,
+        unique_id=value(unique_id),
+        object_id=f"own_{handle}",
+        properties=value({"supported_features": 2}),
+    )
+
+
+def action(name="own", domain=OWN, **fields):
+    return services.RegisterService(
+        integration=OWN, domain=domain, service=name, supports_response="none", **fields
+    )
+
+
+def issue(issue_id="own", domain=OWN, ignore=None, **fields):
+    given = {
+        "breaks_in_ha_version": None,
+        "config_entry_id": None,
+        "config_subentry_id": None,
+        "data": {"a": 1},
+        "is_fixable": False,
+        "is_persistent": True,
+        "issue_domain": OWN,
+        "learn_more_url": None,
+        "severity": "error",
+        "translation_key": "own",
+        "translation_placeholders": {"a": "b"},
+    }
+    return issues.Issue(
+        domain=domain, issue_id=issue_id, fields=value(given | fields), ignore=ignore
+    )
+
+
+def route(url="/api/intruder/{name}"):
+    return http.Route(integration=OWN, url=url, methods=["GET"])
+
+
+def flow(handler=OWN, kind=flows.FLOW_KIND_CONFIG, **context):
+    context = value({"source": "integration_discovery"} | context)
+    return flows.StartFlow(kind=kind, handler=value(handler), context=context)
+
+
+def step(context=None, **result):
+    """Return the child's answer to every step of a flow: a form, unless changed."""
+    given = {"type": FlowResultType.FORM, "step_id": "user", "errors": None}
+    message = flows.StepResult(
+        result=value(given | result), form=b"[]", context=value(context)
+    )
+    return Answer(flows.RunStep, message)
+
+
+def last_step(**fields):
+    given = {
+        "data": {"a": 1},
+        "minor_version": 1,
+        "options": {},
+        "subentries": (),
+        "title": "New",
+        "version": 1,
+    }
+    return step(
+        {"unique_id": "new"}, type=FlowResultType.CREATE_ENTRY, **given | fields
+    )
+
+
+def world():
+    """Return what gives the child one of each thing that other messages name."""
+    return [
+        Answer(entries.RunEntry, channel.Value(value=b"true")),
+        Answer(flows.EntryCreated, channel.Value(value=b"{}")),
+        Answer(entities.CallEntity, payloads.Payload()),
+        entry(),
+        device(),
+        row(device_id=DEVICE_ID),
+        entity(1, unique_id="own"),
+        entity(2, "weather", "WeatherEntity"),
+        entity(3, "timer_list", "TimerListEntity"),
+        entity(4, "camera", "Camera"),
+        action(),
+        issue(is_fixable=True),
+        step(),
+        flow(),
+    ]
+
+
+def examples(flow_id):
+    """Return the messages, given one of the child's flows."""
+    data = value({"forged": True, "list": [1, {"a": 2.5}]})
+    context = {
+        "unique_id": "own",
+        "title_placeholders": {"name": "Own"},
+        "configuration_url": "/own",
+    }
+    metadata = {
+        "has_sum": True,
+        "mean_type": 0,
+        "name": None,
+        "source": OWN,
+        "statistic_id": "intruder:own",
+        "unit_class": None,
+        "unit_of_measurement": None,
+    }
+    hour = {"start": datetime(2026, 1, 1, tzinfo=UTC), "sum": 1.0}
+    fingerprint = bytes(FINGERPRINT_BYTES)
+    return [
+        cameras.StartMjpeg(sink=1, status=200, content_type="image/jpeg"),
+        cameras.StopStream(handle=4),
+        cameras.UpdateStreamSource(handle=4, source="file:own"),
+        cameras.WebRtcSignal(handle=4, session_id="own", message=data),
+        cloud.CreateCloudhook(integration=OWN, webhook_id="own"),
+        cloud.DeleteCloudhook(integration=OWN, webhook_id="own"),
+        commands.AddCommand(integration=OWN, type="intruder/own"),
+        commands.Reply(connection=1, json=b'{"id":1,"type":"result"}'),
+        commands.Subscription(connection=1, id=1, active=True),
+        conditions.Verdict(handle=1, failure={"type": "own", "message": "own"}),
+        device(
+            "1" * 32,
+            "Own",
+            via_device_id=DEVICE_ID,
+            connections={("mac", "02:00:00:00:00:01")},
+        ),
+        device_change(
+            name="New",
+            identifiers={(OWN, "new")},
+            labels=set(),
+            name_by_user="New",
+            disabled_by=None,
+        ),
+        devices.WriteDevice(device_id="1" * 32),
+        entity(5, "light", "LightEntity"),
+        entities.OpenPlatform(integration=OWN, domain="sensor", entry_id=ENTRY_ID),
+        entities.RemoveEntity(handle=5, force=True),
+        entities.WriteState(
+            handle=1, state="on", attributes=data, properties=data, context_id="own"
+        ),
+        entry("other"),
+        entries.ManageEntry(entry_id="other", action=entries.ManageEntry.ACTION_REMOVE),
+        entries.StartReauth(entry_id=ENTRY_ID, context=value(context), data=data),
+        entries.WriteEntry(
+            entry_id=ENTRY_ID,
+            changes=value(
+                {
+                    "data": {"a": 1},
+                    "options": {},
+                    "title": "New",
+                    "unique_id": "a",
+                    "version": 1,
+                }
+            ),
+        ),
+        events.FireEvent(event_type="intruder_own", data=data, context_id="own"),
+        flow(
+            discovery_key=DiscoveryKey(domain="dhcp", key="own", version=1), **context
+        ),
+        flow(ENTRY_ID, flows.FLOW_KIND_OPTIONS),
+        flow(OWN, flows.FLOW_KIND_REPAIR, issue_id="own"),
+        flows.ContinueFlow(flow_id=flow_id, user_input=data),
+        flows.EndFlow(flow_id=flow_id),
+        flows.FlowChanged(flow_id=flow_id, context=value(context), progress=0.5),
+        forecasts.Forecast(handle=2, forecast_type="daily", forecast=data),
+        frontend.Addition(integration=OWN, name=OWN, json=b'{"component_name":"own"}'),
+        gaps.Gap(integration=OWN, kind="own", name="own"),
+        route(),
+        http.ReadRequest(id=1),
+        intents.AddIntent(
+            integration=OWN,
+            intent_type="Own",
+            platforms=value({"light"}),
+            slots=[{"name": "own", "choices": ["a"]}],
+        ),
+        intents.RemoveIntent(intent_type="Own"),
+        issue(config_entry_id=ENTRY_ID, learn_more_url="/own", ignore=False),
+        issue("yaml_intruder", "homeassistant"),
+        issues.Issue(domain=OWN, issue_id="own"),
+        logbook.Description(
+            event={"domain": OWN, "event_type": "intruder_own", "data": data},
+            entry=value({"name": "Own", "entity_id": "sensor.own"}),
+        ),
+        logs.LogRecord(
+            logger="own", level=30, message="own", traceback="own", path="own"
+        ),
+        media.ListSources(integration=OWN),
+        media.UseMedia(integration=OWN, use=1, media_id="media-source://intruder/own"),
+        notifications.Notification(
+            notification_id="own", message="own", title="own", integration=OWN
+        ),
+        oauth.Credential(
+            domain=OWN, auth_domain=OWN, client_id="own", client_secret="own"
+        ),
+        oauth.GetOffers(domain=OWN),
+        oauth.UseImplementation(domain=OWN, auth_domain="cloud", refresh=data),
+        payloads.Chunk(sink=1, data=b"own"),
+        requirements.Install(domain=OWN, requirements=["own"]),
+        restore.Checkpoint(
+            handle=1,
+            stored_state=b'{"state":{"entity_id":"sensor.own"},"last_seen":"2026"}',
+        ),
+        row(
+            "other",
+            original_name="Other",
+            device_id=DEVICE_ID,
+            capabilities={"a": [1]},
+            options={"sensor": {"a": 1}},
+        ),
+        row_change(
+            aliases=["a"],
+            categories={"a": "b"},
+            device_id=DEVICE_ID,
+            entity_id="sensor.own",
+            name="New",
+            options={"sensor": {"a": 1}},
+        ),
+        rows.WriteRow(key=value(("sensor", OWN, "other"))),
+        action(description_placeholders=value({"a": "b"})),
+        action(
+            description=value(
+                {"name": "Own", "fields": {"a": {}}, "target": {"entity": {}}}
+            )
+        ),
+        services.RemoveService(domain=OWN, service="own"),
+        significant_change.Insignificant(
+            domain=OWN, new=fingerprint, old=[fingerprint]
+        ),
+        ssdp.LookUp(udn="own", st="own"),
+        ssdp.Subscribe(number=1, match=data),
+        ssdp.Unsubscribe(number=1),
+        states.SetState(entity_id="intruder.own", state="on", attributes=data),
+        statistics.AwaitRecorder(),
+        statistics.ChangeStatistics(
+            integration=OWN,
+            arguments=value(
+                {"metadata": metadata, "rows": [hour], "short_term": False}
+            ),
+            wait=True,
+        ),
+        statistics.EquivalentUnits(domain=OWN, units=value({"sensor.own": {"a": "b"}})),
+        statistics.QueryStatistics(
+            integration=OWN,
+            function="get_metadata",
+            arguments=value({"statistic_ids": {"intruder:own"}}),
+        ),
+        storage.LoadStore(key="own"),
+        storage.RemoveStore(key="own"),
+        storage.SaveStore(key="own", content=b"{}"),
+        storage.SetStoreAside(key="own"),
+        timers.TimerChanged(handle=3, event=data),
+        triggers.NotTriggered(handle=1, reason="own", data=data),
+        triggers.Triggered(handle=1, trigger=data, context_id="own"),
+        uploads.UploadUsed(file_id="own"),
+        usb.ListPorts(),
+        usb.RequestScan(),
+        webhooks.AddWebhook(
+            integration=OWN, webhook_id="own", name="Own", methods=["POST"]
+        ),
+        webhooks.RemoveWebhook(webhook_id="own"),
+    ]
+
+
+def exchanges():
+    """Return answers to main's calls, each with a message that makes main ask."""
+    reload = entries.ManageEntry(
+        entry_id=ENTRY_ID, action=entries.ManageEntry.ACTION_RELOAD
+    )
+    not_ready = channel.Error(
+        classes=["homeassistant.exceptions:ConfigEntryNotReady"],
+        message="own",
+        fields=value(
+            {
+                "translation_domain": OWN,
+                "translation_key": "own",
+                "translation_placeholders": {"a": "b"},
+                "retry_after": 5,
+            }
+        ),
+    )
+    return [
+        (step({"unique_id": "own", "title_placeholders": {"a": "b"}}), flow()),
+        (step(type=FlowResultType.MENU, menu_options=["a"]), flow()),
+        (step(type=FlowResultType.EXTERNAL_STEP, url="/own"), flow()),
+        (step(type=FlowResultType.ABORT, reason="own"), flow()),
+        (last_step(), flow()),
+        (last_step(), flow(ENTRY_ID, flows.FLOW_KIND_OPTIONS)),
+        (Answer(entries.RunEntry, channel.Value(value=b"true")), reload),
+        (Answer(entries.RunEntry, not_ready), reload),
+    ]
