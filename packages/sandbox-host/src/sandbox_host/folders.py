@@ -56,6 +56,7 @@ class StoreFolder:
         self._root = root
         self._lock = Lock()
         self._sizes: dict[Path, int] | None = None
+        self._total = 0
 
     def read(self, key: str) -> bytes | None:
         """Return a store's content, or None if there is none."""
@@ -72,12 +73,16 @@ class StoreFolder:
             if self._sizes is None:
                 files = (each for each in self._root.rglob("*") if each.is_file())
                 self._sizes = {each: each.stat().st_size for each in files}
-            sizes = self._sizes | {path: len(content)}
-            if len(sizes) > limits.MAX_STORES_PER_GROUP:
+                self._total = sum(self._sizes.values())
+            total = self._total - self._sizes.get(path, 0) + len(content)
+            if (
+                len(self._sizes) + (path not in self._sizes)
+                > limits.MAX_STORES_PER_GROUP
+            ):
                 raise WriteError(
                     f"A sandbox may have {limits.MAX_STORES_PER_GROUP} stores"
                 )
-            if sum(sizes.values()) > limits.MAX_STORE_BYTES_PER_GROUP:
+            if total > limits.MAX_STORE_BYTES_PER_GROUP:
                 raise WriteError(
                     f"A sandbox may store {limits.MAX_STORE_BYTES_PER_GROUP} bytes"
                 )
@@ -86,13 +91,14 @@ class StoreFolder:
             except OSError as err:
                 raise WriteError(err) from err
             write_utf8_file_atomic(str(path), content, private=True, mode="wb")
-            self._sizes = sizes
+            self._sizes[path], self._total = len(content), total
 
     def remove(self, key: str) -> None:
         """Remove a store, if it exists."""
         with self._lock:
-            self._path(key).unlink(missing_ok=True)
-            self._sizes = None
+            (path := self._path(key)).unlink(missing_ok=True)
+            if self._sizes:
+                self._total -= self._sizes.pop(path, 0)
             # No quota counts folders, so empty ones must not pile up.
             with suppress(OSError):
                 for folder in Path(key).parents[:-1]:
@@ -113,9 +119,10 @@ class StoreFolder:
             not key.isprintable()
             or len(key.encode()) > limits.MAX_STORE_KEY_BYTES
             or any(part in ("", ".", "..") for part in key.split("/"))
+            or (self._root / key).resolve() != self._root.resolve() / key
         ):
             raise WriteError(
                 f"'{one_line(key)}' is no store key: that is a relative path without"
-                f" '..', of at most {limits.MAX_STORE_KEY_BYTES} bytes"
+                f" '..' or links, of at most {limits.MAX_STORE_KEY_BYTES} bytes"
             )
         return self._root / key
