@@ -1,6 +1,7 @@
 """Installs a child's requirements, in a confined process of their own."""
 
 import asyncio
+import re
 import shutil
 
 from homeassistant.exceptions import HomeAssistantError
@@ -17,6 +18,7 @@ from ..policy import installer_environment, installer_policy
 from .base import Feature
 
 INSTALLER_MODULE = "sandbox_client.installer"
+_NAME = re.compile(r"[a-z0-9_]+")
 
 
 class RequirementInstaller(Feature):
@@ -28,6 +30,11 @@ class RequirementInstaller(Feature):
         self.channel.on_call(Install, self._async_install)
 
     async def _async_install(self, request: Install) -> None:
+        # The loader would take a full path, and call what lies there built in.
+        if not (
+            request.domain in self.bridge.hosted or _NAME.fullmatch(request.domain)
+        ):
+            raise ProtocolError(f"{one_line(request.domain)} is no integration")
         # Built-in integrations are what the child's own depend on.
         integration = await async_get_integration(self.hass, request.domain)
         if not integration.is_built_in:
