@@ -22,7 +22,7 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from sandbox_protocol.tables.fields import ENTRY
 
 from .._seams.entries import update_entry
-from .base import Feature
+from .base import Feature, require_room_for_entry
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
@@ -175,6 +175,7 @@ class EntryMirror(Feature):
             subentries_data=fields.pop("subentries"),
             **fields,
         )
+        require_room_for_entry(self.hass, entry.domain)
         await asyncio.shield(
             self.hass.async_create_task(self.hass.config_entries.async_add(entry))
         )
