@@ -1,10 +1,17 @@
 """Keeps a child's stores."""
 
 import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from homeassistant.util.file import WriteError
 
 from sandbox_protocol.messages import storage_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 
+from ..limits import MAX_STORE_BYTES_PER_GROUP
 from .base import Feature
 
 
@@ -14,21 +21,44 @@ class StorageKeeper(Feature):
     def register(self) -> None:
         """Answer the child's stores."""
         self._stores = self.bridge.supervisor.folders.stores
-        self._run = self.hass.async_add_executor_job
+        # In main's own threads, a flood would hold up every other integration.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="SandboxStores")
+        self._run: Callable[..., asyncio.Future[Any]] = partial(
+            self.hass.loop.run_in_executor, self._thread
+        )
+        self._unwritten = 0
         self.channel.on_call(pb.LoadStore, self._async_load)
         self.channel.on_call(pb.SaveStore, self._async_save)
         self.channel.on_call(pb.RemoveStore, self._async_remove)
         self.channel.on_call(pb.SetStoreAside, self._async_set_aside)
+
+    async def async_close(self) -> None:
+        """Finish the writes that have arrived."""
+        await self.hass.async_add_executor_job(self._thread.shutdown)
 
     async def _async_load(self, request: pb.LoadStore) -> pb.StoreContent:
         return pb.StoreContent(content=await self._run(self._stores.read, request.key))
 
     async def _async_save(self, request: pb.SaveStore) -> None:
         # A write that has arrived is finished, even if the child crashes now.
-        await asyncio.shield(
-            self._run(self._stores.write, request.key, request.content)
-        )
+        await asyncio.shield(self._write(request))
         self.bridge.checkpoints.on_saved(request.key)
+
+    def _write(self, request: pb.SaveStore) -> asyncio.Future[None]:
+        # A page at least, so that empty writes cannot pile up either.
+        size = max(request.ByteSize(), 4096)
+        if self._unwritten + size > MAX_STORE_BYTES_PER_GROUP:
+            raise WriteError(
+                f"Over {MAX_STORE_BYTES_PER_GROUP} bytes wait to be stored"
+            )
+
+        def release(_: object) -> None:
+            self._unwritten -= size
+
+        self._unwritten += size
+        job = self._run(self._stores.write, request.key, request.content)
+        job.add_done_callback(release)
+        return job
 
     async def _async_remove(self, request: pb.RemoveStore) -> None:
         await self._run(self._stores.remove, request.key)
