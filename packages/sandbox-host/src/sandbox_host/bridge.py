@@ -88,9 +88,10 @@ class SandboxBridge:
         # An integration's records go down in this order.
         self._core = self._add(CoreLeader)
         self._add(LogReceiver)
-        self._add(StorageKeeper)
         self._add(RequirementInstaller)
         self.checkpoints = self._add(Checkpoints)
+        # This closes first, so that no late write replaces the checkpoints.
+        self._add(StorageKeeper)
         self.integrations = self._add(IntegrationBridge)
         self._add(GapCollector)
         self.http = self._add(HttpBridge)
