@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from enum import Enum, IntFlag, StrEnum
 from ipaddress import ip_address
+import json
 from pathlib import Path
 import random
 import sys
@@ -315,3 +316,27 @@ def test_an_unset_field_is_none_or_an_empty_dictionary(codec):
     assert codec.decode_dict(b"") == {}
     with pytest.raises(ProtocolError, match="Expected a dictionary, got list"):
         codec.decode_dict(b"[]")
+
+
+@pytest.mark.parametrize("tag", ["set", "frozenset", "dict"])
+def test_keys_that_collide_are_refused(tag):
+    def written(count):
+        keys = [{"$": ["int", hex(n * (2**61 - 1))]} for n in range(count)]
+        items = [[key, 0] for key in keys] if tag == "dict" else keys
+        return json.dumps({"$": [tag, items]}).encode()
+
+    assert len(ValueCodec().decode(written(64))) == 64
+    with pytest.raises(ProtocolError, match="over 64 keys have one hash"):
+        ValueCodec().decode(written(65))
+
+
+def test_only_so_many_combinations_of_flags_are_kept(monkeypatch):
+    monkeypatch.setattr("sandbox_protocol.values._flag_combinations", set())
+    monkeypatch.setattr("sandbox_protocol.values.MAX_FLAG_COMBINATIONS", 2)
+    codec, flags = ValueCodec(), IntFlag("Flags", "A B C")
+    codec.allow(flags)
+
+    arrived = codec.decode(codec.encode([flags(3), flags(5), flags(6), flags(3)]))
+
+    assert arrived == [3, 5, 6, 3]
+    assert list(map(type, arrived)) == [flags, flags, int, flags]

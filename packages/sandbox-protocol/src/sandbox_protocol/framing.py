@@ -46,6 +46,6 @@ class FrameReader:
                 )
             if len(buffer) < (end := _LENGTH.size + length):
                 return
-            payload = bytes(buffer[_LENGTH.size : end])
+            payload = bytes(memoryview(buffer)[_LENGTH.size : end])
             del buffer[:end]
             yield payload

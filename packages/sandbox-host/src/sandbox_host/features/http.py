@@ -55,7 +55,7 @@ class HttpBridge(Feature):
     async def async_close(self) -> None:
         """Leave the routes to the next process."""
         for route in self._routes:
-            route.serve = None
+            route.release()
 
     def _on_route(self, message: pb.Route) -> None:
         stand_in = self.bridge.own_integration(message.integration)

@@ -4,9 +4,10 @@ aiohttp cannot remove a route. So these outlive a process, answer 503 while ther
 none, and serve the next one.
 """
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 from homeassistant.components import frontend
@@ -27,7 +28,41 @@ if TYPE_CHECKING:
 type Serve = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 _METHODS = frozenset({"DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT"})
-_ROUTES: HassKey[list[Route]] = HassKey("sandbox.routes")
+_ROUTES: HassKey[_Table] = HassKey("sandbox.routes")
+
+
+class _Table:
+    """The routes in one router, kept so that a claim need not look at them all."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        self._resources = hass.http.app.router.resources()
+        self._seen = 0
+        self._mains: list[Shape] = []
+        self.by_domain: dict[str, dict[bytes, Route]] = defaultdict(dict)
+        """Each integration's routes, by the message that asked for them."""
+        self.unserved: dict[Route, None] = {}
+        """Those that an earlier process left, and the one that was claimed last."""
+
+    def mains(self) -> list[Shape]:
+        """Return the shapes of main's routes. A router only ever gains some."""
+        if self._seen < len(self._resources):
+            for each in list(self._resources)[self._seen :]:
+                if not isinstance(each, Route):
+                    self._mains += _shapes(each)
+            self._seen = len(self._resources)
+        return self._mains
+
+    def others(self, domain: str | None) -> Iterator[Route]:
+        """Return the routes of all integrations but one."""
+        for owner, routes in self.by_domain.items():
+            if owner != domain:
+                yield from routes.values()
+
+
+def _table(hass: HomeAssistant) -> _Table:
+    if _ROUTES not in hass.data:
+        hass.data[_ROUTES] = _Table(hass)
+    return hass.data[_ROUTES]
 
 
 class Route(web.DynamicResource):
@@ -42,7 +77,7 @@ class Route(web.DynamicResource):
         self.serve: Serve | None = None
         self.is_retired = False
         self._is_adding = False
-        self._checked = len(stand_in.hass.http.app.router.resources())
+        self._checked = len(_table(stand_in.hass).mains())
         guard = HomeAssistantView()
         guard.requires_auth = message.requires_auth
         self._guarded = request_handler_factory(stand_in.hass, guard, self._async_serve)
@@ -66,6 +101,11 @@ class Route(web.DynamicResource):
         finally:
             self._is_adding = False
 
+    def release(self) -> None:
+        """Answer 503 until a process claims the route again."""
+        self.serve = None
+        _table(self.stand_in.hass).unserved[self] = None
+
     def raw_match(self, path: str) -> bool:
         """Take no view but its own. The router offers each to its last resource."""
         return self._is_adding
@@ -80,9 +120,8 @@ class Route(web.DynamicResource):
     def is_in_force(self) -> bool:
         """Return whether the URL is still the integration's."""
         if not self.is_retired:
-            resources = self.stand_in.hass.http.app.router.resources()
-            newer = list(resources)[self._checked :]
-            self._checked = len(resources)
+            mains = _table(self.stand_in.hass).mains()
+            newer, self._checked = mains[self._checked :], len(mains)
             if _is_mains(self.stand_in, self.shape, newer):
                 self.is_retired = True
                 if self.serve:
@@ -102,35 +141,43 @@ class Route(web.DynamicResource):
 def claim(hass: HomeAssistant, stand_in: StandIn, message: pb.Route) -> Route | None:
     """Return the route that the child asks for, or name in a gap why not."""
     url = message.url
-    if url[:1] != "/" or len(url) > MAX_URL_CHARS or set(message.methods) - _METHODS:
+    table = _table(hass)
+    own, key = table.by_domain[stand_in.domain], message.SerializeToString()
+    if (
+        url[:1] != "/"
+        or len(url) > MAX_URL_CHARS
+        or len(key) > 5 * MAX_URL_CHARS
+        or set(message.methods) - _METHODS
+        or (key not in own and len(own) >= MAX_WEB_NAMES)
+    ):
         stand_in.gaps.async_add("HTTP view", url)
         return None
     shape = Shape.of(url)
-    routes = hass.data.setdefault(_ROUTES, [])
-    rivals = [r for r in routes if not r.is_retired and r.shape.overlaps(shape)]
     if (
         not shape.name
         or ANY in shape.name[0]
         or is_foreign(stand_in, shape.name)
-        or any(each.stand_in.domain != stand_in.domain for each in rivals)
-        or _is_mains(stand_in, shape, list(hass.http.app.router.resources()))
+        or any(
+            not each.is_retired and each.shape.overlaps(shape)
+            for each in table.others(stand_in.domain)
+        )
+        or _is_mains(stand_in, shape, table.mains())
     ):
         stand_in.gaps.async_add("taken URL", url)
         return None
-    route = next((each for each in routes if each.message == message), None)
-    if route is None:
-        if sum(r.stand_in.domain == stand_in.domain for r in routes) >= MAX_WEB_NAMES:
-            stand_in.gaps.async_add("HTTP view", url)
-            return None
+    if (route := own.get(key)) is None:
         try:
             route = Route(stand_in, shape, message)
         except ValueError as err:
             raise ProtocolError(f"{stand_in.domain} has a malformed URL") from err
-        routes.append(route)
+        own[key] = route
         route.install()
     # What an earlier process left must not hide what this one serves.
-    for each in rivals:
-        each.is_retired = each.serve is None
+    for each in list(table.unserved):
+        if each.serve or each.shape.overlaps(shape):
+            each.is_retired |= each.serve is None
+            del table.unserved[each]
+    table.unserved[route] = None
     route.stand_in, route.is_retired = stand_in, False
     return route
 
@@ -138,25 +185,20 @@ def claim(hass: HomeAssistant, stand_in: StandIn, message: pb.Route) -> Route | 
 def owner_of(hass: HomeAssistant, path: str) -> str | None:
     """Return the sandboxed integration that serves a path, if one does."""
     shape = Shape(tuple(path.split("/")[1:]), has_tail=False)
-    for route in hass.data.get(_ROUTES, ()):
+    for route in _table(hass).others(None):
         if ANY not in path and route.shape.overlaps(shape) and route.is_in_force():
             return route.stand_in.domain
     return None
 
 
-def _is_mains(stand_in: StandIn, shape: Shape, resources: list[Any]) -> bool:
+def _is_mains(stand_in: StandIn, shape: Shape, mains: list[Shape]) -> bool:
     """Return whether a route of main's, or a page of its frontend, overlaps."""
     page = shape.segments[0]
     if frontend.async_panel_exists(stand_in.hass, page) and not (
         stand_in.has_namespace and page.replace("-", "_") == stand_in.domain
     ):
         return True
-    return any(
-        shape.overlaps(theirs)
-        for resource in resources
-        if not isinstance(resource, Route)
-        for theirs in _shapes(resource)
-    )
+    return any(map(shape.overlaps, mains))
 
 
 def _shapes(resource: web.AbstractResource) -> Iterator[Shape]:
