@@ -2,9 +2,11 @@
 
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+import os
 from pathlib import Path
 from pkgutil import resolve_name
 import re
+import signal
 
 from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Frame, Value
 from sandbox_protocol.messages.entries_pb2 import RunEntry
@@ -108,6 +110,22 @@ class Intruder:
         for command in SHARED_LISTS:
             await home.ws(command)
         assert await home.sandbox_pid("intruder") == self.pid
+
+    async def crash(self):
+        """Kill the child, and go on with the next."""
+        home, old = self.home, self.pid
+        os.kill(old, signal.SIGKILL)
+
+        async def is_back():
+            group = (await home.ws("sandbox/info"))["groups"]["intruder"]
+            entries = await home.ws("config_entries/get", domain="intruder")
+            return group["pid"] not in (old, None) and all(
+                each["state"] not in ("setup_retry", "setup_in_progress")
+                for each in entries
+            )
+
+        await eventually(is_back)
+        await self.prepare()
 
     async def assert_restart_works(self):
         """Main can load what it has saved."""

@@ -124,7 +124,7 @@ def entity(handle, domain="sensor", base="SensorEntity", unique_id=None, **platf
         base=base,
         unique_id=value(unique_id),
         object_id=f"own_{handle}",
-        properties=value({"supported_features": 2}),
+        properties=value({"is_on": True, "supported_features": 2}),
     )
 
 

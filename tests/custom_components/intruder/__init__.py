@@ -78,5 +78,9 @@ async def async_setup(hass, config):
     return True
 
 
+async def async_setup_entry(hass, entry):
+    return True
+
+
 async def async_unload_entry(hass, entry):
     return True
