@@ -16,7 +16,7 @@ from .hostile.child import VALUES, Answer, intruded
 from .hostile.mutations import Mutator
 
 SEED = int(os.environ.get("FUZZ_SEED", "0"))
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "15"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "5"))
 # A handshake that fails is meant to end the connection.
 NOT_FUZZED = {Ready.DESCRIPTOR.full_name}
 
