@@ -2,6 +2,7 @@
 
 import asyncio
 from pathlib import Path
+import re
 
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.loader import async_get_integration
@@ -18,6 +19,7 @@ from ..tidying import remove_tree
 from .base import Feature
 
 INSTALLER_MODULE = "sandbox_client.installer"
+_NAME = re.compile(r"[a-z0-9_]+")
 
 
 class RequirementInstaller(Feature):
@@ -29,6 +31,11 @@ class RequirementInstaller(Feature):
         self.channel.on_call(Install, self._async_install)
 
     async def _async_install(self, request: Install) -> None:
+        # The loader would take a full path, and call what lies there built in.
+        if not (
+            request.domain in self.bridge.hosted or _NAME.fullmatch(request.domain)
+        ):
+            raise ProtocolError(f"{one_line(request.domain)} is no integration")
         # Built-in integrations are what the child's own depend on.
         integration = await async_get_integration(self.hass, request.domain)
         if not integration.is_built_in:
