@@ -60,6 +60,7 @@ from .features.triggers import TriggerReceiver
 from .features.uploads import UploadSender
 from .features.usb import UsbBridge
 from .features.webhooks import WebhookMirror
+from .pacer import Pacer
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -79,6 +80,7 @@ class SandboxBridge:
         self.hosted: dict[str, StandIn] = {}
         """The integrations in the process. Every gate comes down to this."""
         self.contexts = Contexts()
+        self.pacer = Pacer(self.hass, channel)
         self.is_stopping = False
         """Whether the process has been asked to stop."""
         self._ready = asyncio.Event()

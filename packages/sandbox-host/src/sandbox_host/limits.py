@@ -7,6 +7,9 @@ READY_SECONDS: Final = 30
 
 # Longer than any pause of a working event loop.
 HANG_SECONDS: Final = 30
+# A child that is importing, or waiting for main to read, gets this many times as
+# long. The slowest boards take minutes to import a large library without bytecode.
+HANG_PATIENCE: Final = 20
 
 # For a group and all the processes that it starts. An idle child has some 200 MiB,
 # 20 files and a few threads, and Home Assistant's executor may add 64 of those.
@@ -39,8 +42,26 @@ RECOVERY_SECONDS: Final = 30
 STOP_SECONDS: Final = 20
 TERMINATE_SECONDS: Final = 5
 
-# Enough of a child's standard error for Python's report of a fatal signal.
+# Enough of a child's standard error for a library's last words.
 OUTPUT_TAIL_BYTES: Final = 8 * 1024
+# Python dumps the stacks of at most 100 threads, and a usual one has 2 KiB.
+STACKS_BYTES: Final = 512 * 1024
+# Main rests this long after reading a child's output, which lets some 12 MiB a second
+# through a pipe at a hundredth of a core.
+OUTPUT_REST_SECONDS: Final = 0.005
+
+# The recorder is behind with this many changes in its queue, which is a third of
+# where it may give up, or with this much of one child's.
+RECORDER_BACKLOG: Final = 20_000
+RECORDER_BACKLOG_BYTES: Final = 16 * 1024 * 1024
+# A child's states and events are then slowed to what the slowest boards record.
+SLOWED_CHANGES_PER_SECOND: Final = 250
+SLOWED_BYTES_PER_SECOND: Final = 1024 * 1024
+
+# For each of a group's entities, registry rows, states without an entity, and devices.
+# It is twice what Home Assistant allows one entry.
+MAX_ENTITIES: Final = 20_000
+MAX_DEVICES: Final = 20_000
 
 # A device may take minutes to confirm an action, but a context must not be usable
 # for ever. The count is some hours of a busy home.
@@ -53,9 +74,6 @@ MAX_STORES_PER_GROUP: Final = 2000
 # A file name has 255 bytes, and a corrupt store is renamed to a longer one.
 MAX_STORE_KEY_BYTES: Final = 200
 
-# Room for a debug log of a whole set-up, then for one of normal running.
-LOG_BURST: Final = 4000
-LOG_RECORDS_PER_SECOND: Final = 200
 # Python never frees a logger.
 MAX_LOGGERS: Final = 2000
 

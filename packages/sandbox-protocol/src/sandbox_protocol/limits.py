@@ -45,3 +45,22 @@ STATISTICS_PER_MESSAGE: Final = 2000
 
 # A new state is judged against at most this many earlier ones, at a call each.
 JUDGED_STATES: Final = 32
+
+# What main handles of one child before all else gets a turn. Home Assistant drops a
+# WebSocket client that is 4096 messages behind, and writes to it between turns.
+MESSAGES_PER_TURN: Final = 256
+TURN_SECONDS: Final = 0.02
+
+# An entity's attributes, an event's data, or one write to an entry or a registry.
+# Main copies these in its event loop. The recorder keeps no more than 32 KiB of one.
+MAX_RECORD_BYTES: Final = MIB
+# Lists and dictionaries in one, which cost far more than their bytes.
+MAX_RECORD_PARTS: Final = 50_000
+
+# Room for a debug log of a whole set-up, then for one of normal running. A long
+# record counts once for each started KiB.
+LOG_BURST: Final = 4000
+LOG_RECORDS_PER_SECOND: Final = 200
+LOG_RECORD_CHARS: Final = KIB
+# How often a flood's left-out records are counted in the log.
+LOG_COUNT_SECONDS: Final = 5
