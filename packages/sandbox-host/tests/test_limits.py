@@ -5,11 +5,11 @@ from homeassistant.util.file import WriteError
 import pytest
 
 from sandbox_host import limits
+from sandbox_host.crashes import CrashBudget
 from sandbox_host.features.contexts import Contexts
 from sandbox_host.features.events import is_own_event
 from sandbox_host.folders import GroupFolders, StoreFolder
 from sandbox_host.markdown import code
-from sandbox_host.supervisor import CrashBudget
 from sandbox_protocol.tables.components import in_namespace
 
 

@@ -1,7 +1,7 @@
 """`python -m sandbox_client --name GROUP --url URL`."""
 
 import argparse
-import faulthandler
+import os
 import socket
 import sys
 from typing import NoReturn
@@ -9,7 +9,7 @@ from typing import NoReturn
 from sandbox_protocol import UnsupportedUrlError
 from sandbox_protocol.urls import STDIO, socket_path
 
-from . import process
+from . import process, stacks
 from .keeper import become_child
 
 
@@ -24,6 +24,7 @@ def main() -> NoReturn:
         "--url", default=STDIO, help=f"{STDIO} (the default) or unix://PATH"
     )
     parser.add_argument("--lifeline", type=int, help=argparse.SUPPRESS)
+    parser.add_argument("--stacks", type=int, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     try:
         path = socket_path(arguments.url)
@@ -42,12 +43,21 @@ def main() -> NoReturn:
 
     if arguments.lifeline is not None:
         become_child(arguments.lifeline, private=(reader, writer))
-    faulthandler.enable()
+    dumps = os.dup(2) if arguments.stacks is None else arguments.stacks
+    os.set_inheritable(dumps, False)
+    stacks.report_to(dumps)
 
     # Importing Home Assistant takes a second, which a mistake above need not wait for.
     from .runtime import run  # noqa: PLC0415
 
-    process.exit_now(run(arguments.name, reader, writer))
+    code = 1
+    try:
+        code = run(arguments.name, reader, writer)
+    except BaseException as err:  # noqa: BLE001
+        stacks.report_error(dumps, err)
+        code = process.exit_code(err)
+    finally:
+        process.exit_now(code)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 import os
+from os import _exit
 import sys
+import traceback
 from typing import NoReturn
 
 
@@ -20,9 +22,20 @@ def take_stdio() -> tuple[int, int]:
     return reader, writer
 
 
+def exit_code(error: BaseException) -> int:
+    """Print what Python would of an exception that ends it, and return its code."""
+    if not isinstance(error, SystemExit):
+        traceback.print_exception(error)
+    elif error.code is None or isinstance(error.code, int):
+        return (error.code or 0) & 0xFF
+    else:
+        print(error.code, file=sys.stderr)  # noqa: T201
+    return 1
+
+
 def exit_now(code: int) -> NoReturn:
     """End the process without waiting for an integration's threads."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):
             stream.flush()
-    os._exit(code)
+    _exit(code)

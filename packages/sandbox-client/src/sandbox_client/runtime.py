@@ -15,6 +15,7 @@ from sandbox_protocol import Channel, HandshakeError, SandboxError, Transport
 from sandbox_protocol.handshake import ready
 from sandbox_protocol.messages.channel_pb2 import Welcome
 from sandbox_protocol.messages.core_pb2 import Start, Stop
+from sandbox_protocol.messages.watchdog_pb2 import Ping
 from sandbox_protocol.tables.classes import home_assistant_codec
 
 from . import _seams
@@ -59,6 +60,7 @@ class SandboxRuntime:
         self._stopped = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
         channel.on_call(Start, self._async_start)
+        channel.on_call(Ping, self._async_answer)
         channel.on_push(Stop, self._stop)
 
     async def async_run(self) -> None:
@@ -91,6 +93,12 @@ class SandboxRuntime:
         for domain in _ALWAYS:
             await async_setup_component(hass, domain, {})
         self._hass = hass
+
+    async def _async_answer(self, ping: Ping) -> None:
+        if ping.route == Ping.ROUTE_EXECUTOR:
+            await asyncio.get_running_loop().run_in_executor(None, bool)
+        elif ping.route == Ping.ROUTE_IMPORTS and self._hass:
+            await self._hass.async_add_import_executor_job(bool)
 
     def _stop(self, _: Stop) -> None:
         self._tasks.append(asyncio.create_task(self._async_stop()))

@@ -10,10 +10,12 @@ import socket
 import sys
 
 from sandbox_protocol import Transport
+from sandbox_protocol.allowance import LogAllowance
 from sandbox_protocol.messages.keeper_pb2 import Exceeded, Policy, Report, Started
 from sandbox_protocol.text import one_line, printable
 
 from . import limits
+from .printout import Printout
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -43,13 +45,14 @@ class KeptProcess(asyncio.SubprocessProtocol):
         self._subprocess: asyncio.SubprocessTransport | None = None
         self._lifeline: Transport | None = None
         self._exceeded: Exceeded | None = None
-        self._tail = b""
+        self._printout = Printout(limits.OUTPUT_TAIL_BYTES, self._on_printed)
+        self._allowance = LogAllowance()
         self._own_exit_code: int | None = None
 
     @property
     def output(self) -> str:
         """Return the last that the process printed, as a passage for the log."""
-        text = printable(self._tail.decode(errors="replace").strip())
+        text = printable(self._printout.text)
         return f"\nIts last output:\n{text}".replace("\n", "\n  ") if text else ""
 
     async def async_spawn(
@@ -58,6 +61,7 @@ class KeptProcess(asyncio.SubprocessProtocol):
         arguments: Sequence[str],
         environment: Mapping[str, str],
         stdio: int | None = None,
+        inherited: Sequence[int] = (),
     ) -> None:
         """Start a module of the client's, with `stdio` as its input and output."""
         near, far = socket.socketpair()
@@ -65,17 +69,20 @@ class KeptProcess(asyncio.SubprocessProtocol):
         self._resources.callback(lifeline.close)
         lifeline.start(self._on_report, lambda reason: None)
         lifeline.send(self.policy.SerializeToString())
-        with far:
+        printed = self._printout.open()
+        self._resources.callback(self._printout.close)
+        with far, os.fdopen(printed, "wb"):
             self._subprocess, _ = await self._loop.subprocess_exec(
                 lambda: self,
                 *(sys.executable, "-P", "-m", module, f"--lifeline={far.fileno()}"),
                 *arguments,
                 stdin=asyncio.subprocess.DEVNULL if stdio is None else stdio,
-                stdout=asyncio.subprocess.PIPE if stdio is None else stdio,
+                stdout=printed if stdio is None else stdio,
+                stderr=printed,
                 # Not a folder of the child's, from which something could be loaded.
                 cwd="/",
                 env=environment,
-                pass_fds=(far.fileno(),),
+                pass_fds=(far.fileno(), *inherited),
                 start_new_session=True,
             )
 
@@ -89,12 +96,10 @@ class KeptProcess(asyncio.SubprocessProtocol):
             case "new_path":
                 self.on_new_path(report.new_path)
 
-    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        """Keep the end of what the process prints."""
-        assert isinstance(data, bytes)
-        self._tail = (self._tail + data)[-limits.OUTPUT_TAIL_BYTES :]
-        if _LOGGER.isEnabledFor(logging.DEBUG):
-            text = one_line(data.decode(errors="replace"), limits.OUTPUT_TAIL_BYTES)
+    def _on_printed(self, data: bytes) -> None:
+        data = data[: limits.OUTPUT_TAIL_BYTES]
+        if _LOGGER.isEnabledFor(logging.DEBUG) and self._allowance.take(len(data)):
+            text = one_line(data.decode(errors="replace"), len(data))
             _LOGGER.debug("Sandbox %s printed: %s", self.policy.group, text)
 
     def process_exited(self) -> None:
@@ -137,8 +142,7 @@ class KeptProcess(asyncio.SubprocessProtocol):
     @property
     def last_line(self) -> str:
         """Return the last line that the process printed."""
-        text = self._tail.decode(errors="replace").strip()
-        return one_line(text.rpartition("\n")[2], 1000)
+        return one_line(self._printout.text.rpartition("\n")[2], 1000)
 
     @property
     def excess(self) -> str | None:

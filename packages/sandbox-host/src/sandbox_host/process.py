@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from pathlib import Path
 from pkgutil import resolve_name
 import signal
@@ -18,10 +19,16 @@ from sandbox_protocol.urls import STDIO, UNIX
 from . import limits
 from .keeper import EXIT_SECONDS, KeptProcess
 from .policy import child_environment
+from .printout import Printout
+from .stacks import Stacks
 
 _LOGGER = logging.getLogger(__name__)
 
 CLIENT_MODULE = "sandbox_client"
+
+# A dump has no end mark. It is whole when nothing is added for this long.
+_DUMP_SECONDS = 0.25
+_DUMP_WAITS = 12
 
 
 class SandboxProcess(KeptProcess):
@@ -33,6 +40,8 @@ class SandboxProcess(KeptProcess):
         self._group = policy.group
         self._use_socket = use_socket
         self._channel: Channel | None = None
+        # Apart from its output, in which a dump would be lost or cut up.
+        self._dumps = Printout(limits.STACKS_BYTES)
 
     async def async_start(self) -> Channel:
         """Start the process, and return a channel to it that is not started yet."""
@@ -49,8 +58,13 @@ class SandboxProcess(KeptProcess):
         return self._channel
 
     async def _async_run_client(self, url: str, stdio: int | None = None) -> None:
-        arguments = (f"--name={self._group}", f"--url={url}")
-        await self.async_spawn(CLIENT_MODULE, arguments, child_environment(), stdio)
+        dumps = self._dumps.open()
+        self._resources.callback(self._dumps.close)
+        arguments = (f"--name={self._group}", f"--url={url}", f"--stacks={dumps}")
+        with os.fdopen(dumps, "wb"):
+            await self.async_spawn(
+                CLIENT_MODULE, arguments, child_environment(), stdio, (dumps,)
+            )
 
     async def _async_stdio(self) -> socket.socket:
         near, far = socket.socketpair()
@@ -98,6 +112,24 @@ class SandboxProcess(KeptProcess):
             )
             self.send_signal(signal.SIGTERM)
             await self.async_wait(limits.TERMINATE_SECONDS)
+
+    @property
+    def stacks(self) -> Stacks:
+        """Return the stacks that the process has dumped by itself, as it ended."""
+        return Stacks.parse(self._dumps.text)
+
+    async def async_dump_stacks(self) -> Stacks:
+        """Return the stacks of all threads. A process that is stopped gives none."""
+        self._dumps.clear()
+        self.send_signal(signal.SIGUSR1)
+        for _ in range(_DUMP_WAITS):
+            before = self._dumps.text
+            await asyncio.sleep(_DUMP_SECONDS)
+            if before and before == self._dumps.text:
+                break
+        stacks = self.stacks
+        self._dumps.clear()
+        return stacks
 
     def explain(self, problem: Exception) -> str:
         """Return why the process ended, given what main noticed first."""

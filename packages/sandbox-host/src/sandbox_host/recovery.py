@@ -64,18 +64,20 @@ class Recovery:
         self._needing_reauth.clear()
 
     async def async_resume(self, bridge: SandboxBridge) -> None:
-        """Bring back what the last process ran."""
-        hass = self._hass
+        """Bring back what the last process ran, but for what is in quarantine."""
+        hass, supervisor = self._hass, self._supervisor
+        admitted = supervisor.quarantine.admitted
         work = [
             *(
-                stand_in.async_try_setup()
-                for stand_in in self._supervisor.stand_ins.values()
-                if stand_in.domain in hass.config.components
+                supervisor.stand_ins[domain].async_try_setup()
+                for domain in admitted
+                if domain in hass.config.components
             ),
             *(
                 hass.config_entries.async_reload(entry.entry_id)
                 for entry in self._entries()
                 if entry.state is ConfigEntryState.SETUP_RETRY
+                and entry.domain in admitted
             ),
         ]
         if work:

@@ -215,6 +215,7 @@ class StandIn:
                     f"{self.domain} in sandbox {self.group} depends on {domain} in"
                     f" sandbox {other.group}. Assign both to one group"
                 )
+            self.supervisor.require_admitted(domain)
             await other.async_try_setup()
         return await self.supervisor.async_bridge(self)
 

@@ -1,13 +1,12 @@
 """Keeps one group's process running.
 
     stopped → starting → running → restarting → running …
-                  ↘ failed ↙   (after the crash budget; back to starting, slowly)
+                  ↘ failed ↙   (all its integrations are in quarantine)
 
 Any exit that main did not ask for is a crash, and so is a start that fails.
 """
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 import contextvars
@@ -17,21 +16,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homeassistant.core import HomeAssistant, Service, callback
-from homeassistant.helpers import issue_registry as ir
 
 from sandbox_protocol.messages.keeper_pb2 import Policy, Started
 
-from . import limits
 from .bridge import SandboxBridge
-from .const import DOMAIN
+from .crashes import Crash
 from .equipment import Equipment
 from .errors import SandboxUnavailableError
 from .folders import GroupFolders
 from .levels import Levels
-from .markdown import code
+from .life import Life
 from .placement import Placer
 from .policy import child_policy
 from .process import SandboxProcess
+from .quarantine import Quarantine
 from .recovery import Recovery
 from .settings import Settings
 
@@ -49,38 +47,6 @@ class GroupState(StrEnum):
     RUNNING = "running"
     RESTARTING = "restarting"
     FAILED = "failed"
-
-
-class CrashBudget:
-    """Decides how long to wait after each crash. There is no I/O here."""
-
-    def __init__(self) -> None:
-        """Start with a full budget."""
-        self._crashes: deque[float] = deque(maxlen=limits.CRASH_BUDGET)
-        self._failed_starts = 0
-        self._back_off = 0
-
-    def spend(self, now: float, uptime: float | None) -> int:
-        """Count a crash, and return the seconds until the next start.
-
-        `uptime` is None if the process never got ready.
-        """
-        self._crashes.append(now)
-        self._failed_starts = self._failed_starts + 1 if uptime is None else 0
-        if uptime is not None and uptime > limits.CRASH_WINDOW_SECONDS:
-            self._back_off = 0
-        if (
-            self._back_off
-            # Starts that time out are too slow to fall within one window.
-            or self._failed_starts >= limits.CRASH_BUDGET
-            or (
-                len(self._crashes) == limits.CRASH_BUDGET
-                and now - self._crashes[0] <= limits.CRASH_WINDOW_SECONDS
-            )
-        ):
-            doubled = max(2 * self._back_off, limits.FIRST_BACK_OFF_SECONDS)
-            self._back_off = min(doubled, limits.LAST_BACK_OFF_SECONDS)
-        return self._back_off
 
 
 class Supervisor:
@@ -109,6 +75,9 @@ class Supervisor:
         self.actions: dict[tuple[str, str], tuple[str, Service]] = {}
         """Its actions, and whose each is. Between processes, they raise."""
         self.recovery = Recovery(self)
+        self.quarantine = Quarantine(
+            hass, group, self.stand_ins, settings.of(group).hang_seconds, self._readmit
+        )
         self._levels = levels
         self._placer = placer
         self._pause = asyncio.Lock()
@@ -128,6 +97,7 @@ class Supervisor:
     async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
         """Return the bridge to a running process that hosts an integration."""
         self.stand_ins[stand_in.domain] = stand_in
+        self.require_admitted(stand_in.domain)
         self._start()
         await self._async_settle()
         if self._is_up and not self._equipment.covers(stand_in.equipment):
@@ -135,10 +105,24 @@ class Supervisor:
         if self._refit:
             await asyncio.wait((self._refit,))
             await self._async_settle()
+        self.require_admitted(stand_in.domain)
         if self.bridge is None:
             raise SandboxUnavailableError(self.group, self._cause or "it has stopped")
         self.bridge.attach(stand_in)
         return self.bridge
+
+    def require_admitted(self, domain: str) -> None:
+        """Raise if an integration is kept out for crashing."""
+        if (why := self.quarantine.why(domain)) is not None:
+            raise SandboxUnavailableError(self.group, why)
+
+    @callback
+    def _readmit(self) -> None:
+        """Run what the quarantine has just let go."""
+        if self.bridge and self._is_up:
+            self.hass.async_create_task(self.recovery.async_resume(self.bridge))
+        else:
+            self._start()
 
     @callback
     def _async_refit(self, why: str) -> None:
@@ -191,6 +175,7 @@ class Supervisor:
 
     async def async_stop(self) -> None:
         """Stop the process in an orderly way, for good."""
+        self.quarantine.async_clear()
         if self._task is None:
             return
         await self._async_ask_to_stop()
@@ -220,7 +205,7 @@ class Supervisor:
             self._pause.release()
             # The stores have changed behind the back of their quota.
             self.folders = GroupFolders(self.hass.config.config_dir, self.group)
-            ir.async_delete_issue(self.hass, DOMAIN, f"failed_{self.group}")
+            self.quarantine.async_clear()
             if self.stand_ins:
                 self._start()
 
@@ -243,68 +228,56 @@ class Supervisor:
             self._settled.notify_all()
 
     async def _async_run(self) -> None:
-        budget = CrashBudget()
         while True:
-            uptime = await self._async_run_once()
+            crash = await self._async_run_once()
+            self._cause = crash.cause
             if self._must_end:
                 await self._async_enter(GroupState.STOPPED)
                 return
             self.crash_count += 1
             self._interrupt()
-            if wait := budget.spend(self.hass.loop.time(), uptime):
-                self._raise_issue(wait)
+            self.quarantine.async_charge(crash)
+            if not self.quarantine.admitted:
+                self._task = None
                 await self._async_enter(GroupState.FAILED)
-                await asyncio.sleep(wait)
-            self.state = GroupState.RESTARTING
+                return
+            await self._async_enter(GroupState.RESTARTING)
 
-    async def _async_run_once(self) -> float | None:
-        """Run one process to its end, and return for how long it was ready."""
-        loop = self.hass.loop
+    async def _async_run_once(self) -> Crash:
+        """Run one process to its end."""
         try:
             policy = await self.hass.async_add_executor_job(
                 self._prepare, [each.folder for each in self.stand_ins.values()]
             )
         except OSError as err:
-            self._cause = f"its folders cannot be made ({err})"
-            _LOGGER.error("Sandbox %s cannot start: %s", self.group, self._cause)
-            return None
+            cause = f"its folders cannot be made ({err})"
+            _LOGGER.error("Sandbox %s cannot start: %s", self.group, cause)
+            return Crash(cause)
         process = SandboxProcess(policy, self.settings.transport == "unix")
         process.on_new_path = lambda name: self._async_refit(f"{name} has appeared")
-        self._process = process
-        ready_seconds = self.settings.of(self.group).ready_seconds
-        bridge: SandboxBridge | None = None
-        ready_at: float | None = None
-        problem: Exception
+        self._process, life = process, Life(self, process)
         try:
-            async with asyncio.timeout(ready_seconds):
-                bridge = SandboxBridge(self, await process.async_start())
-                await bridge.async_start()
-            if process.started:
-                await self._levels.async_note(self.group, process.started)
-            self.bridge, ready_at = bridge, loop.time()
-            ir.async_delete_issue(self.hass, DOMAIN, f"failed_{self.group}")
-            if self.recovery.is_due:
-                self.hass.async_create_task(self.recovery.async_resume(bridge))
-            await self._async_enter(GroupState.RUNNING)
-            problem = await bridge.channel.wait_closed()
-        except TimeoutError:
-            problem = TimeoutError(f"it was not ready within {ready_seconds} s")
-        except Exception as err:  # noqa: BLE001
-            problem = err
+            crash = await life.async_run(self._async_on_ready, self._on_lost)
         finally:
-            self.bridge = None
-            if self.state is GroupState.RUNNING:
-                self.state = GroupState.RESTARTING
-            if bridge:
-                await bridge.async_close()
-            await process.async_end()
             self._process = None
-        self._cause = process.explain(problem)
         if not self._must_end:
             _LOGGER.error(
-                "Sandbox %s crashed: %s%s", self.group, self._cause, process.output
+                "Sandbox %s crashed: %s%s", self.group, crash.cause, life.details
             )
-        return None if ready_at is None else loop.time() - ready_at
+        return crash
+
+    async def _async_on_ready(self, bridge: SandboxBridge) -> None:
+        if self.started:
+            await self._levels.async_note(self.group, self.started)
+        self.bridge = bridge
+        if self.recovery.is_due:
+            self.hass.async_create_task(self.recovery.async_resume(bridge))
+        await self._async_enter(GroupState.RUNNING)
+
+    def _on_lost(self) -> None:
+        self.bridge = None
+        if self.state is GroupState.RUNNING:
+            self.state = GroupState.RESTARTING
 
     def _prepare(self, in_use: list[Path]) -> Policy:
         """Make the folders, and return the next process's policy. This blocks."""
@@ -318,22 +291,3 @@ class Supervisor:
     @callback
     def _interrupt(self) -> None:
         self.recovery.async_interrupt(SandboxUnavailableError(self.group, self._cause))
-
-    @callback
-    def _raise_issue(self, wait: int) -> None:
-        _LOGGER.error(
-            "Sandbox %s keeps crashing. Trying again in %d s", self.group, wait
-        )
-        ir.async_create_issue(
-            self.hass,
-            DOMAIN,
-            f"failed_{self.group}",
-            is_fixable=False,
-            severity=ir.IssueSeverity.ERROR,
-            translation_key="failed",
-            translation_placeholders={
-                "group": self.group,
-                "cause": code(self._cause),
-                "integrations": ", ".join(map(code, sorted(self.stand_ins))),
-            },
-        )

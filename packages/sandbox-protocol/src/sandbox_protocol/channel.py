@@ -15,12 +15,14 @@ from typing import Any, overload
 
 from google.protobuf.message import Message
 
+from .allowance import LogAllowance
 from .codec import Codec
 from .errors import ChannelClosedError, EncodeError, ProtocolError, SandboxError
-from .limits import BATCH_BYTES, MAX_CALLS_IN_FLIGHT
+from .limits import BATCH_BYTES, LOG_COUNT_SECONDS, MAX_CALLS_IN_FLIGHT
 from .messages.channel_pb2 import Empty, Envelope, Error
 from .text import one_line
 from .transport import Transport
+from .turns import Turns
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class Channel:
         self.codec = codec
         self.before_reply: Callable[[], None] = lambda: None
         """May push what the peer must know by the time that its call returns."""
+        self._turns: Turns[Envelope] | None = None
         self._transport = transport
         self._peer = peer
         self._loop = asyncio.get_running_loop()
@@ -47,6 +50,8 @@ class Channel:
         self._batch_bytes = 0
         self._close_reason: SandboxError | None = None
         self._closed = asyncio.Event()
+        self._complaints = LogAllowance()
+        self._left_out = 0
 
     def on_push[M: Message](self, kind: type[M], handler: Callable[[M], None]) -> None:
         """Handle the peer's pushes of one kind."""
@@ -57,6 +62,11 @@ class Channel:
     ) -> None:
         """Answer the peer's calls of one kind."""
         self._call_handlers[kind.DESCRIPTOR.full_name] = (kind, handler)
+
+    def take_turns(self) -> Turns[Envelope]:
+        """Handle only so much in one turn of the loop. That suits main."""
+        self._turns = Turns(self._transport, self._handle, self.close)
+        return self._turns
 
     def start(self) -> None:
         """Start handling the peer's messages."""
@@ -118,6 +128,8 @@ class Channel:
         self._close_reason = reason or ChannelClosedError("The channel was closed")
         self.flush()
         self._transport.close()
+        if self._turns:
+            self._turns.close()
         for reply in self._waiting.values():
             if not reply.done():
                 reply.set_exception(ChannelClosedError(str(self._close_reason)))
@@ -139,45 +151,66 @@ class Channel:
         self._batch_bytes += len(sealed)
 
     def _receive(self, payload: bytes) -> None:
-        for envelope in self.codec.envelopes(payload):
+        envelopes = self.codec.envelopes(payload)
+        if self._turns:
+            self._turns.feed(envelopes)
+            return
+        for envelope in envelopes:
             if self._close_reason:
                 return
-            match envelope.kind:
-                case Envelope.KIND_PUSH:
-                    self._receive_push(envelope)
-                case Envelope.KIND_CALL:
-                    self._receive_call(envelope)
-                case Envelope.KIND_RESULT | Envelope.KIND_ERROR:
-                    # No one waits for the reply to a call that was cancelled.
-                    reply = self._waiting.pop(envelope.id, None)
-                    if reply and not reply.done():
-                        reply.set_result(envelope)
-                case Envelope.KIND_CANCEL:
-                    if task := self._serving.get(envelope.id):
-                        task.cancel()
-                case kind:
-                    raise ProtocolError(f"Garbled frame: no envelope is of kind {kind}")
+            self._handle(envelope)
+
+    def _handle(self, envelope: Envelope) -> None:
+        match envelope.kind:
+            case Envelope.KIND_PUSH:
+                self._receive_push(envelope)
+            case Envelope.KIND_CALL:
+                self._receive_call(envelope)
+            case Envelope.KIND_RESULT | Envelope.KIND_ERROR:
+                # No one waits for the reply to a call that was cancelled.
+                reply = self._waiting.pop(envelope.id, None)
+                if reply and not reply.done():
+                    reply.set_result(envelope)
+            case Envelope.KIND_CANCEL:
+                if task := self._serving.get(envelope.id):
+                    task.cancel()
+            case kind:
+                raise ProtocolError(f"Garbled frame: no envelope is of kind {kind}")
 
     def _receive_push(self, envelope: Envelope) -> None:
         if (entry := self._push_handlers.get(envelope.type)) is None:
-            _LOGGER.warning(
-                "Ignoring %s from %s: unknown message",
-                one_line(envelope.type),
-                self._peer,
-            )
+            if self._may_complain():
+                _LOGGER.warning(
+                    "Ignoring %s from %s: unknown message",
+                    one_line(envelope.type),
+                    self._peer,
+                )
             return
         kind, handler = entry
         message = self.codec.parse(kind, envelope.body)
         try:
             handler(message)
         except Exception as err:
-            _LOGGER.error(
-                "Refused %s from %s: %s",
-                kind.__name__,
-                self._peer,
-                one_line(str(err), 1000),
-                exc_info=not isinstance(err, SandboxError),
-            )
+            if self._may_complain():
+                _LOGGER.error(
+                    "Refused %s from %s: %s",
+                    kind.__name__,
+                    self._peer,
+                    one_line(str(err), 1000),
+                    exc_info=not isinstance(err, SandboxError),
+                )
+
+    def _may_complain(self) -> bool:
+        if self._complaints.take():
+            return True
+        if not self._left_out:
+            self._loop.call_later(LOG_COUNT_SECONDS, self._count_left_out)
+        self._left_out += 1
+        return False
+
+    def _count_left_out(self) -> None:
+        _LOGGER.warning("Refused %d more messages from %s", self._left_out, self._peer)
+        self._left_out = 0
 
     def _receive_call(self, envelope: Envelope) -> None:
         call_id = envelope.id

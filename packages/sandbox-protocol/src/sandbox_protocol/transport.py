@@ -1,6 +1,7 @@
 """Frames over a pair of file descriptors: pipes or a socket."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 import os
 import select
@@ -34,8 +35,10 @@ class Transport:
         self._may_block = may_block
         self._frames = FrameReader()
         self._unsent = bytearray()
+        self._early: deque[bytes] = deque()
         self._stall_timer: asyncio.TimerHandle | None = None
         self._closed = False
+        self._is_paused = False
         self._on_frame: Callable[[bytes], None]
         self._on_lost: Callable[[SandboxError], None]
         os.set_blocking(reader, False)
@@ -63,13 +66,36 @@ class Transport:
         elif len(self._unsent) > MAX_UNSENT_BYTES:
             self._lose(ProtocolError("The peer has stopped reading"))
 
+    def pause(self) -> None:
+        """Deliver no more frames, so that the peer has to wait."""
+        if not (self._closed or self._is_paused):
+            self._is_paused = True
+            self._stop_watching()
+            self._loop.remove_reader(self._reader)
+
+    def resume(self) -> None:
+        """Deliver frames again, first those that have arrived already."""
+        if self._is_paused and not self._closed:
+            self._is_paused = False
+            self._loop.add_reader(self._reader, self._read)
+            self._deliver(b"")
+
     def drain(self, down_to: int = 0) -> None:
         """Block the thread until at most `down_to` bytes are unsent."""
+        is_open = True
         while len(self._unsent) > down_to:
             poller = select.poll()
-            poller.register(self._writer, select.POLLOUT)
+            wanted = {self._reader: select.POLLIN} if is_open else {}
+            wanted[self._writer] = wanted.get(self._writer, 0) | select.POLLOUT
+            for descriptor, events in wanted.items():
+                poller.register(descriptor, events)
             poller.poll()
             self._write()
+            # The peer may answer each message, and would give up if no one read that.
+            if is_open and (data := self._take()) is not None:
+                is_open = bool(data)
+                self._early.append(data)
+                self._loop.call_soon(self._read)
 
     def close(self) -> None:
         """Close the descriptors. What is unsent is dropped."""
@@ -97,25 +123,35 @@ class Transport:
         elif was_waiting and not self._unsent:
             self._loop.remove_writer(self._writer)
 
-    def _read(self) -> None:
+    def _take(self) -> bytes | None:
+        """Return what has arrived, if anything has. At the end, that is empty."""
         try:
-            data = os.read(self._reader, BATCH_BYTES)
+            return os.read(self._reader, BATCH_BYTES)
         except BlockingIOError:
-            return
+            return None
         except OSError:
-            data = b""
+            return b""
+
+    def _read(self) -> None:
+        if self._closed:
+            return
+        if (data := self._early.popleft() if self._early else self._take()) is None:
+            return
         if not data:
             self._lose(
                 self._truncated("ended")
                 if self._frames.partial
                 else ChannelClosedError("The peer closed the connection")
             )
-            return
+        else:
+            self._deliver(data)
+
+    def _deliver(self, data: bytes) -> None:
         try:
             for payload in self._frames.feed(data):
                 self._stop_watching()
                 self._on_frame(payload)
-                if self._closed:
+                if self._closed or self._is_paused:
                     return
         except ProtocolError as err:
             self._lose(err)

@@ -26,6 +26,7 @@ from homeassistant.helpers.restore_state import RestoreEntity
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.messages.payloads_pb2 import Payload
+from sandbox_protocol.records import sendable
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     ENTITY_DOMAINS,
@@ -183,7 +184,7 @@ class EntityBridge(Feature):
             with suppress(Exception):
                 value = getattr(entity, name)
                 properties[name] = value() if ismethod(value) else value
-        return self.values.encode(properties, lenient=True)
+        return sendable(self.values.encode(properties, lenient=True))
 
     @callback
     def _is_mirrored(self, data: Any) -> bool:
@@ -220,7 +221,7 @@ class EntityBridge(Feature):
                 if (
                     attributes := self.values.encode(state.attributes)
                 ) != mirrored.attributes:
-                    message.attributes = attributes
+                    message.attributes = sendable(attributes)
             self.channel.push(message)
         except (EncodeError, UnicodeError) as err:
             log_unsent(mirrored.integration, f"The state of {mirrored.entity_id}", err)

@@ -11,6 +11,7 @@ from homeassistant.helpers import device_registry as dr
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entries_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.records import sendable
 from sandbox_protocol.tables.fields import ENTRY
 
 from .._seams import entries as seam
@@ -49,14 +50,18 @@ class EntryRunner(Feature):
         try:
             encoded = self._encoded(entry)
             if changes := {n: fields[n] for n in ENTRY if encoded[n] != known[n]}:
-                message = pb.WriteEntry(
-                    entry_id=entry.entry_id, changes=self.values.encode(changes)
-                )
-                message.serial = self._ledger.write(entry.entry_id)
-                self.channel.push(message)
+                self._send(entry, sendable(self.values.encode(changes)))
                 known.update(encoded)
         except EncodeError as err:
             log_unsent(entry.domain, f"A change to entry {entry.title}", err)
+            # Main answers with its copy, without which later writes would fail too.
+            self._send(entry, b"")
+
+    def _send(self, entry: ConfigEntry, changes: bytes) -> None:
+        serial = self._ledger.write(entry.entry_id)
+        self.channel.push(
+            pb.WriteEntry(entry_id=entry.entry_id, changes=changes, serial=serial)
+        )
 
     def _encoded(self, entry: ConfigEntry) -> dict[str, bytes]:
         return {n: self.values.encode(v) for n, v in writable_fields(entry).items()}

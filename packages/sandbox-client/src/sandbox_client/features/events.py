@@ -7,6 +7,7 @@ from homeassistant.core import Event, callback
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages.events_pb2 import FireEvent
+from sandbox_protocol.records import sendable
 from sandbox_protocol.tables.components import CORE_EVENTS, in_namespace
 
 from .base import Feature, log_unsent
@@ -30,7 +31,7 @@ class EventMirror(Feature):
             gaps.report("firing the event", event_type, gaps.blame())
             return
         try:
-            data = self.values.encode(event.data)
+            data = sendable(self.values.encode(event.data))
             self.channel.push(
                 FireEvent(event_type=event_type, data=data, context_id=event.context.id)
             )

@@ -5,12 +5,16 @@ import threading
 
 from homeassistant.const import EVENT_LOGGING_CHANGED
 
+from sandbox_protocol.allowance import LogAllowance
 from sandbox_protocol.messages import logs_pb2 as pb
 from sandbox_protocol.text import printable
 
 from .base import Feature
 
 _FORMATTER = logging.Formatter()
+
+# How soon main hears of records that were left out.
+_COUNT_SECONDS = 1
 
 
 class LogForwarder(Feature):
@@ -20,11 +24,16 @@ class LogForwarder(Feature):
         """Take every record of the process."""
         self._levels: dict[str, int] = {}
         self.channel.on_push(pb.LogLevels, self._on_levels)
+        self._allowance = LogAllowance()
+        self._left_out = 0
+        self._lock = threading.RLock()
         logging.getLogger().addHandler(_Handler(self))
         logging.captureWarnings(True)
 
     def forward(self, record: logging.LogRecord) -> None:
         """Send a record. Any thread may call this."""
+        if not self._may_send():
+            return
         message = pb.LogRecord(
             logger=printable(record.name),
             level=record.levelno,
@@ -34,6 +43,7 @@ class LogForwarder(Feature):
             line=record.lineno or 0,
             thread=printable(record.threadName or ""),
         )
+        self._allowance.charge(len(message.message) + len(message.traceback))
         if threading.get_ident() == self.hass.loop_thread_id:
             self.channel.push(message)
             if record.levelno >= logging.WARNING:
@@ -41,6 +51,22 @@ class LogForwarder(Feature):
                 self.channel.flush()
         else:
             self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+
+    def _may_send(self) -> bool:
+        """Keep to main's rate here, or threads' records would pile up in the loop."""
+        if self._allowance.take():
+            return True
+        with self._lock:
+            if not self._left_out:
+                loop = self.hass.loop
+                loop.call_soon_threadsafe(loop.call_later, _COUNT_SECONDS, self._count)
+            self._left_out += 1
+        return False
+
+    def _count(self) -> None:
+        with self._lock:
+            count, self._left_out = self._left_out, 0
+        self.channel.push(pb.LogsLeftOut(count=count))
 
     def _on_levels(self, message: pb.LogLevels) -> None:
         levels = dict(message.levels)

@@ -12,6 +12,7 @@ from homeassistant.helpers.restore_state import RestoreEntity, StoredState
 from homeassistant.util import dt as dt_util
 
 from sandbox_protocol.messages.restore_pb2 import Checkpoint
+from sandbox_protocol.records import sendable
 
 from .base import Feature
 
@@ -43,8 +44,8 @@ class Checkpoints(Feature):
                 extra = entity.extra_restore_state_data
                 stored = StoredState(state, extra, dt_util.utcnow(), row_id).as_dict()
                 self.channel.push(
-                    Checkpoint(handle=handle, stored_state=json_bytes(stored))
+                    Checkpoint(handle=handle, stored_state=sendable(json_bytes(stored)))
                 )
             except Exception:
-                # Home Assistant reports the same fault when it next saves.
+                # Home Assistant's next save has the state, or reports the fault.
                 _LOGGER.debug("No checkpoint of %s", entity.entity_id, exc_info=True)

@@ -8,6 +8,7 @@ from homeassistant.helpers.entity import entity_sources
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages.states_pb2 import SetState
+from sandbox_protocol.records import sendable
 
 from .base import Feature, log_unsent
 
@@ -44,7 +45,7 @@ class StateMirror(Feature):
             self._sent.add(entity_id)
             try:
                 message.state = state.state
-                message.attributes = self.values.encode(state.attributes)
+                message.attributes = sendable(self.values.encode(state.attributes))
                 message.force_update = state.last_changed == state.last_updated
                 self.channel.push(message)
             except EncodeError as err:

@@ -11,6 +11,7 @@ from homeassistant.util.event_type import EventType
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.records import acceptable
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
@@ -66,7 +67,7 @@ class Feature(ABC):
 
     def storable(self, data: bytes, allowed: Collection[str]) -> dict[str, Any]:
         """Return fields from the child that are fit for one of main's stores."""
-        fields = self.values.decode_dict(data)
+        fields = self.values.decode_dict(acceptable(data))
         if unknown := fields.keys() - allowed:
             raise ProtocolError(f"A sandbox may not write {sorted(map(str, unknown))}")
         require_storable(fields)

@@ -96,8 +96,9 @@ class CoreLeader(Feature):
 
     def _lead_run_state(self) -> None:
         self._send_run_state()
-        self.listen(EVENT_HOMEASSISTANT_START, self._send_run_state)
-        self.listen(EVENT_HOMEASSISTANT_STARTED, self._send_run_state)
+        if self.hass.state is not CoreState.running:
+            self.listen(EVENT_HOMEASSISTANT_START, self._send_run_state)
+            self.listen(EVENT_HOMEASSISTANT_STARTED, self._send_run_state)
 
     def _config(self) -> pb.CoreConfig:
         config = self.hass.config

@@ -13,6 +13,7 @@ from sandbox_protocol.tables.fields import DEVICE, fields_of
 from sandbox_protocol.text import one_line
 
 from .._seams.registries import deleted_devices, proposing
+from ..limits import MAX_DEVICES
 from .base import Feature
 
 if TYPE_CHECKING:
@@ -145,6 +146,8 @@ class DeviceMirror(Feature):
             )
         if not is_free or not _DEVICE_ID.fullmatch(device_id):
             raise ProtocolError(f"Device id {one_line(device_id)} is not free")
+        if len(self._sent) >= MAX_DEVICES and device_id not in self._sent:
+            raise ProtocolError(f"A sandbox may have {MAX_DEVICES} devices")
         arguments = {
             name: value for name, value in fields.items() if name not in _SETTINGS
         }

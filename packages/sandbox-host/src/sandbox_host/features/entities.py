@@ -20,6 +20,7 @@ from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS, PLAIN
 
 from .._seams.entries import yaml_config
+from ..limits import MAX_ENTITIES
 from .base import Feature
 from .mixins import async_prepare, mixins_of
 from .proxy import ProxyEntity, proxy_class
@@ -156,6 +157,8 @@ class EntityBridge(Feature):
         domain, handle = platform.domain, request.handle
         if handle in self._proxies:
             raise ProtocolError(f"Entity handle {handle} is in use")
+        if len(self._proxies) >= MAX_ENTITIES:
+            raise ProtocolError(f"A sandbox may have {MAX_ENTITIES} entities")
         spec = ENTITY_DOMAINS.get(domain, PLAIN)
         base = Entity
         if request.base in spec.bases:

@@ -7,6 +7,7 @@ from homeassistant.const import MAX_LENGTH_EVENT_EVENT_TYPE
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.events_pb2 import FireEvent
+from sandbox_protocol.records import acceptable
 from sandbox_protocol.tables.components import CORE_EVENTS, in_namespace
 from sandbox_protocol.text import one_line
 
@@ -63,9 +64,11 @@ class EventMirror(Feature):
         event_type = message.event_type
         if event_type in self._allowed or self._allow(event_type):
             context = self.bridge.contexts.restore(message.context_id)
+            data = acceptable(message.data)
             self.hass.bus.async_fire(
-                event_type, self.values.decode_dict(message.data), context=context
+                event_type, self.values.decode_dict(data), context=context
             )
+            self.bridge.pacer.note(len(data))
 
     def _allow(self, event_type: str) -> bool:
         named = [each for each in self.bridge.hosted if in_namespace(event_type, each)]

@@ -3,22 +3,20 @@
 from concurrent.futures import ThreadPoolExecutor
 import logging
 from pathlib import Path
-from time import monotonic
 
 import homeassistant
 from homeassistant.const import EVENT_LOGGING_CHANGED
 from homeassistant.core import Event
 
+from sandbox_protocol.allowance import LogAllowance
+from sandbox_protocol.limits import LOG_COUNT_SECONDS
 from sandbox_protocol.messages import logs_pb2 as pb
 from sandbox_protocol.text import one_line, printable
 
-from ..limits import LOG_BURST, LOG_RECORDS_PER_SECOND, MAX_LOGGERS
+from ..limits import MAX_LOGGERS
 from .base import Feature
 
 _LOGGER = logging.getLogger(__name__)
-
-# How often a flood's left-out records are counted in the log.
-_COUNT_SECONDS = 5
 
 
 class LogReceiver(Feature):
@@ -27,8 +25,7 @@ class LogReceiver(Feature):
     def register(self) -> None:
         """Take the child's records."""
         self._loggers: dict[str, logging.Logger] = {}
-        self._allowance = float(LOG_BURST)
-        self._allowance_at = monotonic()
+        self._allowance = LogAllowance()
         self._left_out = 0
         self._roots = (
             f"{Path(homeassistant.__file__).parent}/",
@@ -38,6 +35,7 @@ class LogReceiver(Feature):
         # thread of its own there is none, so it uses the record's own file and line.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="SandboxLog")
         self.channel.on_push(pb.LogRecord, self._on_record)
+        self.channel.on_push(pb.LogsLeftOut, lambda it: self._leave_out(it.count))
 
     def start(self) -> None:
         """Send the levels, now and whenever they change."""
@@ -60,7 +58,8 @@ class LogReceiver(Feature):
     def _on_record(self, message: pb.LogRecord) -> None:
         logger = self._logger(one_line(message.logger))
         level = min(message.level, logging.CRITICAL)
-        if not self._may_log():
+        if not self._allowance.take():
+            self._leave_out(1)
             return
         path = one_line(message.path, 500)
         for root in self._roots:
@@ -74,6 +73,7 @@ class LogReceiver(Feature):
         if message.traceback:
             record.exc_info = (None, None, None)
             record.exc_text = printable(message.traceback).replace("\n", "\n ")
+        self._allowance.charge(len(text) + len(record.exc_text or ""))
         self._thread.submit(logger.handle, record)
 
     def _logger(self, name: str) -> logging.Logger:
@@ -81,20 +81,10 @@ class LogReceiver(Feature):
             self._loggers[name] = logging.getLogger(name)
         return self._loggers.get(name, _LOGGER)
 
-    def _may_log(self) -> bool:
-        now = monotonic()
-        earned = (now - self._allowance_at) * LOG_RECORDS_PER_SECOND
-        self._allowance, self._allowance_at = (
-            min(self._allowance + earned, LOG_BURST),
-            now,
-        )
-        if self._allowance >= 1:
-            self._allowance -= 1
-            return True
-        if not self._left_out:
-            self.hass.loop.call_later(_COUNT_SECONDS, self._count_left_out)
-        self._left_out += 1
-        return False
+    def _leave_out(self, count: int) -> None:
+        if count and not self._left_out:
+            self.hass.loop.call_later(LOG_COUNT_SECONDS, self._count_left_out)
+        self._left_out += count
 
     def _count_left_out(self) -> None:
         if self._left_out:

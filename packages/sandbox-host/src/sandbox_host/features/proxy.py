@@ -16,6 +16,7 @@ from homeassistant.helpers.entity import Entity, StateInfo
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
+from sandbox_protocol.records import acceptable
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     HASS_METHODS,
@@ -59,7 +60,7 @@ class ProxyEntity(PublishingEntity):
         self.bridge = bridge
         self.handle = request.handle
         self.integration = request.platform.integration
-        self.mirrored = bridge.channel.codec.values.decode_dict(request.properties)
+        self.mirrored = self._decode(request.properties)
         self.published_state: str | None = None
         self._attributes: dict[str, Any] = {}
         self._info = StateInfo(
@@ -77,11 +78,10 @@ class ProxyEntity(PublishingEntity):
     @callback
     def async_receive(self, message: pb.WriteState) -> None:
         """Take a state from the child."""
-        values = self.bridge.channel.codec.values
         if message.HasField("properties"):
-            self.mirrored = values.decode_dict(message.properties)
+            self.mirrored = self._decode(message.properties)
         if message.HasField("attributes"):
-            self._attributes = values.decode_dict(message.attributes)
+            self._attributes = self._decode(message.attributes)
         if message.HasField("state"):
             self.published_state = message.state
             self._news = (
@@ -89,6 +89,10 @@ class ProxyEntity(PublishingEntity):
                 self.bridge.contexts.restore(message.context_id),
             )
         self.async_write_ha_state()
+        self.bridge.pacer.note(len(message.attributes))
+
+    def _decode(self, data: bytes) -> dict[str, Any]:
+        return self.bridge.channel.codec.values.decode_dict(acceptable(data))
 
     @callback
     def async_publish(self) -> None:

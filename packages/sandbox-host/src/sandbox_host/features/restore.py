@@ -10,6 +10,7 @@ from homeassistant.helpers.restore_state import STORAGE_KEY, STORAGE_VERSION
 from homeassistant.util.json import json_loads
 
 from sandbox_protocol.messages.restore_pb2 import Checkpoint
+from sandbox_protocol.records import acceptable
 
 from .base import Feature
 
@@ -28,7 +29,8 @@ class Checkpoints(Feature):
     def _on_checkpoint(self, message: Checkpoint) -> None:
         if proxy := self.bridge.entities.get(message.handle):
             row = proxy.registry_entry
-            self._newest[row.id if row else proxy.entity_id] = message.stored_state
+            key = row.id if row else proxy.entity_id
+            self._newest[key] = acceptable(message.stored_state)
 
     def on_saved(self, key: str) -> None:
         """Forget old checkpoints when the child has saved all of its restore state.

@@ -12,6 +12,7 @@ from sandbox_protocol.messages import rows_pb2 as pb
 from sandbox_protocol.tables.fields import ROW, fields_of
 
 from .._seams.registries import deleted_rows, update_row
+from ..limits import MAX_ENTITIES
 from .base import Feature, require_storable
 
 if TYPE_CHECKING:
@@ -141,6 +142,10 @@ class RowMirror(Feature):
         if not self.bridge.entities.may_have(key[1], key[0]):
             raise ProtocolError(
                 f"{key[1]} may not have entities of domain {key[0]!r:.50}"
+            )
+        if len(self._sent) >= MAX_ENTITIES and not self.get(key):
+            raise ProtocolError(
+                f"{key[1]} is over the limit of {MAX_ENTITIES} entities"
             )
         require_storable({"unique_id": key[2]})
         entry_id = fields["config_entry_id"]

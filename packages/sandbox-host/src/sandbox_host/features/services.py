@@ -45,8 +45,10 @@ class ServiceMirror(Feature):
         Until now they raised. An automation can go on after that, but not after a
         call of an action that does not exist.
         """
+        admitted = self.bridge.supervisor.quarantine.admitted
         for key in self._actions.keys() - self._registered:
-            self._remove(key)
+            if self._actions[key][0] in admitted:
+                self._remove(key)
 
     def _present(self, key: tuple[str, str]) -> Service | None:
         return self.hass.services.async_services_for_domain(key[0]).get(key[1])

@@ -7,8 +7,10 @@ from homeassistant.helpers.entity import entity_sources
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.states_pb2 import SetState
+from sandbox_protocol.records import acceptable
 from sandbox_protocol.text import one_line
 
+from ..limits import MAX_ENTITIES
 from .base import Feature
 
 
@@ -39,7 +41,7 @@ class StateMirror(Feature):
             )
         context = self.bridge.contexts.restore(message.context_id)
         if message.HasField("state"):
-            attributes = self.values.decode_dict(message.attributes)
+            attributes = self.values.decode_dict(acceptable(message.attributes))
             states.async_set(
                 entity_id, message.state, attributes, message.force_update, context
             )
@@ -47,6 +49,7 @@ class StateMirror(Feature):
         else:
             states.async_remove(entity_id, context)
             self._owners.pop(entity_id, None)
+        self.bridge.pacer.note(len(message.attributes))
 
     def _is_bare(self, entity_id: str) -> bool:
         return not (
@@ -56,6 +59,10 @@ class StateMirror(Feature):
 
     def _claim(self, entity_id: str) -> str | None:
         """Return the integration that may take an id that is new to the child."""
+        if len(self._owners) >= MAX_ENTITIES:
+            raise ProtocolError(
+                f"{one_line(entity_id)} is over the limit of {MAX_ENTITIES} states"
+            )
         if lost := self.bridge.supervisor.lost_states.pop(entity_id, None):
             state = self.hass.states.get(entity_id)
             if state and ATTR_RESTORED in state.attributes:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/logs.proto\x12\x0csandbox.logs\"z\n\tLogRecord\x12\x0e\n\x06logger\x18\x01 \x01(\t\x12\r\n\x05level\x18\x02 \x01(\r\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x11\n\ttraceback\x18\x04 \x01(\t\x12\x0c\n\x04path\x18\x05 \x01(\t\x12\x0c\n\x04line\x18\x06 \x01(\r\x12\x0e\n\x06thread\x18\x07 \x01(\t\"o\n\tLogLevels\x12\x33\n\x06levels\x18\x01 \x03(\x0b\x32#.sandbox.logs.LogLevels.LevelsEntry\x1a-\n\x0bLevelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/logs.proto\x12\x0csandbox.logs\"z\n\tLogRecord\x12\x0e\n\x06logger\x18\x01 \x01(\t\x12\r\n\x05level\x18\x02 \x01(\r\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x11\n\ttraceback\x18\x04 \x01(\t\x12\x0c\n\x04path\x18\x05 \x01(\t\x12\x0c\n\x04line\x18\x06 \x01(\r\x12\x0e\n\x06thread\x18\x07 \x01(\t\"o\n\tLogLevels\x12\x33\n\x06levels\x18\x01 \x03(\x0b\x32#.sandbox.logs.LogLevels.LevelsEntry\x1a-\n\x0bLevelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x1c\n\x0bLogsLeftOut\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,4 +39,6 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LOGLEVELS']._serialized_end=289
   _globals['_LOGLEVELS_LEVELSENTRY']._serialized_start=244
   _globals['_LOGLEVELS_LEVELSENTRY']._serialized_end=289
+  _globals['_LOGSLEFTOUT']._serialized_start=291
+  _globals['_LOGSLEFTOUT']._serialized_end=319
 # @@protoc_insertion_point(module_scope)

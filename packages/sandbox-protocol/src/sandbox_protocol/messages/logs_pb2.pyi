@@ -86,3 +86,20 @@ class LogLevels(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["levels", b"levels"]) -> None: ...
 
 Global___LogLevels: typing_extensions.TypeAlias = LogLevels
+
+@typing.final
+class LogsLeftOut(google.protobuf.message.Message):
+    """Push, up: how many records the child has not sent, for being over the rate."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: builtins.int
+    count: builtins.int
+    def __init__(
+        self,
+        *,
+        count: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["count", b"count"]) -> None: ...
+
+Global___LogsLeftOut: typing_extensions.TypeAlias = LogsLeftOut

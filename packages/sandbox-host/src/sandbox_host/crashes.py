@@ -1,0 +1,58 @@
+"""What is known of a crash, and how many are too many."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from . import limits
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    """The end of a process that main did not ask for, or a start that failed."""
+
+    cause: str
+    hosted: frozenset[str] = frozenset()
+    """The integrations that were in the process."""
+    culprit: str | None = None
+    """The one of them that its stack names."""
+    uptime: float | None = None
+    """For how long it was ready, if it ever was."""
+    silence: float = 0
+    """For how long it had hung."""
+
+
+class CrashBudget:
+    """Decides how long to wait after each crash. There is no I/O here."""
+
+    def __init__(self) -> None:
+        """Start with a full budget."""
+        self._crashes: deque[float] = deque(maxlen=limits.CRASH_BUDGET)
+        self._failed_starts = 0
+        self._back_off = 0
+
+    def spend(self, now: float, uptime: float | None) -> int:
+        """Count a crash, and return the seconds until the next start.
+
+        `uptime` is None if the process never got ready.
+        """
+        self._crashes.append(now)
+        self._failed_starts = self._failed_starts + 1 if uptime is None else 0
+        if uptime is not None and uptime > limits.CRASH_WINDOW_SECONDS:
+            self._back_off = 0
+        if (
+            self._back_off
+            # Starts that time out are too slow to fall within one window.
+            or self._failed_starts >= limits.CRASH_BUDGET
+            or (
+                len(self._crashes) == limits.CRASH_BUDGET
+                and now - self._crashes[0] <= limits.CRASH_WINDOW_SECONDS
+            )
+        ):
+            return self.exhaust()
+        return 0
+
+    def exhaust(self) -> int:
+        """Spend all that is left, and return the seconds until the next start."""
+        doubled = max(2 * self._back_off, limits.FIRST_BACK_OFF_SECONDS)
+        self._back_off = min(doubled, limits.LAST_BACK_OFF_SECONDS)
+        return self._back_off

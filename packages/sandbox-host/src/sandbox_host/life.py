@@ -1,0 +1,78 @@
+"""One process of a group, from its start until all that it left is cleared away."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from .bridge import SandboxBridge
+from .crashes import Crash
+from .process import SandboxProcess
+from .stacks import most_named
+from .watchdog import Watchdog
+
+if TYPE_CHECKING:
+    from .supervisor import Supervisor
+
+
+class Life:
+    """Runs one process with its bridge and its watchdog, and tells how it ended."""
+
+    def __init__(self, supervisor: Supervisor, process: SandboxProcess) -> None:
+        """Take a process that has not been started."""
+        self.details = ""
+        """Once it has ended, its stacks and last output, as a passage for the log."""
+        self._supervisor = supervisor
+        self._process = process
+        self._bridge: SandboxBridge | None = None
+        self._watchdog: Watchdog | None = None
+        self._ready_at: float | None = None
+
+    async def async_run(
+        self,
+        on_ready: Callable[[SandboxBridge], Awaitable[None]],
+        on_lost: Callable[[], None],
+    ) -> Crash:
+        """Run the process to its end. `on_lost` comes before the clearing away."""
+        supervisor, process = self._supervisor, self._process
+        settings = supervisor.settings.of(supervisor.group)
+        problem: Exception
+        try:
+            async with asyncio.timeout(settings.ready_seconds):
+                channel = await process.async_start()
+                self._bridge = bridge = SandboxBridge(supervisor, channel)
+                await bridge.async_start()
+            self._watchdog = Watchdog(bridge, process, settings.hang_seconds)
+            await on_ready(bridge)
+            self._ready_at = supervisor.hass.loop.time()
+            problem = await channel.wait_closed()
+        except TimeoutError:
+            late = f"it was not ready within {settings.ready_seconds} s"
+            problem = TimeoutError(late)
+        except Exception as err:  # noqa: BLE001
+            problem = err
+        finally:
+            on_lost()
+            if self._watchdog:
+                self._watchdog.stop()
+            if self._bridge:
+                await self._bridge.async_close()
+            await process.async_end()
+        return self._explain(problem)
+
+    def _explain(self, problem: Exception) -> Crash:
+        process, now = self._process, self._supervisor.hass.loop.time()
+        hosted = frozenset(self._bridge.hosted if self._bridge else ())
+        if hang := self._watchdog.hang if self._watchdog else None:
+            cause, stacks, culprit = hang.cause, hang.stacks, hang.culprit
+        else:
+            cause, stacks = process.explain(problem), process.stacks
+            ended = [each for each in stacks.threads if each.is_current]
+            culprit = most_named(ended[-1:], hosted)
+        self.details = stacks.passage + process.output
+        return Crash(
+            f"{cause}, in {culprit}" if culprit else cause,
+            hosted,
+            culprit,
+            None if self._ready_at is None else now - self._ready_at,
+            hang.seconds if hang else 0,
+        )

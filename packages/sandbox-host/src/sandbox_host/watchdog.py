@@ -1,0 +1,145 @@
+"""Notices a child that has hung.
+
+Silence is counted in ticks and not read from a clock. A stall of main's own loop, or
+a suspended machine, is one tick however long it lasts.
+"""
+
+import asyncio
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+import logging
+from typing import TYPE_CHECKING
+
+from sandbox_protocol.messages.watchdog_pb2 import Ping
+
+from .limits import HANG_PATIENCE
+from .stacks import Stacks, Thread, most_named
+
+if TYPE_CHECKING:
+    from .bridge import SandboxBridge
+    from .process import SandboxProcess
+
+_LOGGER = logging.getLogger(__name__)
+
+# In a group's `hang_seconds`.
+_TICKS = 10
+_MOST_TICKS = _TICKS * HANG_PATIENCE
+
+
+@dataclass(frozen=True, slots=True)
+class _Route:
+    """One way in which a ping is answered."""
+
+    number: Ping.Route.ValueType
+    ticks: int
+    fault: str
+    at_fault: Callable[[tuple[Thread, ...]], Collection[Thread]]
+
+
+# A blocked loop silences all, so it comes first.
+_ROUTES = (
+    _Route(
+        Ping.ROUTE_LOOP,
+        _TICKS,
+        "its event loop was blocked",
+        lambda threads: threads[-1:],
+    ),
+    _Route(
+        Ping.ROUTE_EXECUTOR,
+        _TICKS,
+        "its executor was starved",
+        lambda threads: threads[:-1],
+    ),
+    # One thread makes all imports, so one that never ends keeps the others out.
+    _Route(
+        Ping.ROUTE_IMPORTS,
+        _MOST_TICKS,
+        "its imports were held up",
+        lambda threads: [each for each in threads if each.is_importing],
+    ),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Hang:
+    """What was stuck, for how long, and where."""
+
+    cause: str
+    seconds: float
+    stacks: Stacks
+    culprit: str | None
+
+
+class Watchdog:
+    """Pings one process, from when it is made until it is stopped."""
+
+    def __init__(
+        self, bridge: SandboxBridge, process: SandboxProcess, hang_seconds: int
+    ) -> None:
+        """Start watching. A hang closes the channel."""
+        self.hang: Hang | None = None
+        self._bridge = bridge
+        self._process = process
+        self._tick = hang_seconds / _TICKS
+        self._pings: dict[_Route, asyncio.Task[None]] = {}
+        self._silent = dict.fromkeys(_ROUTES, 0)
+        self._excused = dict.fromkeys(_ROUTES, 0)
+        self._task = asyncio.create_task(self._async_watch())
+
+    def stop(self) -> None:
+        """Stop watching."""
+        for task in (self._task, *self._pings.values()):
+            task.cancel()
+
+    async def _async_watch(self) -> None:
+        bridge = self._bridge
+        while self.hang is None:
+            for route in _ROUTES:
+                if route not in self._pings:
+                    self._silent[route] = self._excused[route] = 0
+                    self._pings[route] = asyncio.create_task(self._async_ping(route))
+            pauses = bridge.pacer.pauses
+            await asyncio.sleep(self._tick)
+            # A stop has timeouts of its own.
+            if bridge.is_stopping:
+                return
+            for route in self._pings:
+                self._silent[route] += 1
+                # Its answer may be waiting behind what main has yet to read.
+                self._excused[route] += bridge.pacer.pauses != pauses
+            if overdue := next(filter(self._is_overdue, _ROUTES), None):
+                self.hang = await self._async_examine(overdue)
+        bridge.channel.close()
+
+    async def _async_ping(self, route: _Route) -> None:
+        # An error is an answer too.
+        with suppress(Exception):
+            await self._bridge.channel.call(Ping(route=route.number))
+        del self._pings[route]
+
+    def _is_overdue(self, route: _Route) -> bool:
+        if route not in self._pings:
+            return False
+        limit = min(route.ticks + self._excused[route], _MOST_TICKS)
+        return self._silent[route] >= limit
+
+    async def _async_examine(self, route: _Route) -> Hang | None:
+        """Return the hang, unless the stacks show a reason to wait longer."""
+        stacks = await self._process.async_dump_stacks()
+        loop = _ROUTES[0]
+        if route not in self._pings or self._bridge.is_stopping:
+            return None
+        if self._silent[route] < _MOST_TICKS:
+            if any(each.is_importing for each in stacks.threads):
+                _LOGGER.debug("Sandbox %s is importing", self._process.policy.group)
+                for each in self._pings:
+                    self._excused[each] = self._silent[each]
+                return None
+            if route is not loop and loop in self._pings and self._silent[loop] > 1:
+                # The executor cannot be judged while the loop is silent too.
+                self._excused[route] += _TICKS
+                return None
+        seconds = self._silent[route] * self._tick
+        culprit = most_named(route.at_fault(stacks.threads), self._bridge.hosted)
+        return Hang(f"{route.fault} for {seconds:.0f} s", seconds, stacks, culprit)

@@ -1,0 +1,386 @@
+"""What an integration can do wrong, and that the rest of the home does not notice."""
+
+import asyncio
+from contextlib import asynccontextmanager, suppress
+import json
+import os
+from pathlib import Path
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from sandbox_host import limits
+from sandbox_protocol.limits import LOG_BURST, MAX_RECORD_BYTES, MAX_RECORD_PARTS, MIB
+from sandbox_testing import CommandError, eventually
+
+TALLY = "sensor.tally"
+ISSUE = "failed_yard"
+
+
+@asynccontextmanager
+async def yard(kit, *, neighbour=None, configuration="", **settings):
+    """Give a home with `vandal` in the group `yard`, and maybe `gadget` in a group."""
+    sandboxes = {"vandal": "yard", "stopwatch": "main"}
+    if neighbour:
+        sandboxes["gadget"] = neighbour
+    groups = json.dumps({"groups": {"yard": settings}})
+    async with kit.home(
+        *sandboxes,
+        sandboxes=sandboxes,
+        configuration=f"sandbox: {groups}\nstopwatch:\n{configuration}",
+    ) as home:
+        await home.flow("vandal")
+        await home.entry("vandal")
+        if neighbour:
+            await kit.add_gadget(home)
+            await home.entry("gadget")
+        await home.sandbox_pid("vandal")
+        yield home
+
+
+async def commit(home, fault, /, **arguments):
+    data = {"fault": fault, **arguments}
+    return (await home.call("vandal.run", return_response=True, **data))["result"]
+
+
+async def read(home):
+    return await home.call("stopwatch.read", return_response=True)
+
+
+async def group(home):
+    return (await home.ws("sandbox/info"))["groups"]["yard"]
+
+
+async def crash(home, fault, /, **arguments):
+    """Commit a fault that ends the process, and return what the log says of it."""
+    crashes, start = (await group(home))["crashes"], len(home.log)
+    with suppress(CommandError):
+        await commit(home, fault, **arguments)
+
+    async def has_crashed():
+        return (await group(home))["crashes"] > crashes
+
+    await eventually(has_crashed, 90)
+    found = await eventually(
+        lambda: re.search(r"yard crashed: (.*(\n\D.*)*)", home.log[start:])
+    )
+    return found[1]
+
+
+async def issue(kit, home, key):
+    async def raised():
+        found = (await kit.issues(home)).get(ISSUE)
+        return found and found["translation_key"] == key and found
+
+    return (await eventually(raised, 120))["translation_placeholders"]
+
+
+def stored_entry(home):
+    stored = json.loads((home.config_dir / ".storage/core.config_entries").read_text())
+    return next(e for e in stored["data"]["entries"] if e["domain"] == "vandal")
+
+
+async def test_faults_that_need_no_restart(kit):
+    async with yard(kit) as home:
+        pid = await home.sandbox_pid("vandal")
+        before = await read(home)
+
+        assert await commit(home, "make_noise") == ["", ""]
+
+        await commit(home, "change_process")
+        after = await read(home)
+        assert (after["verifies"], after["variable"]) == (True, None)
+        assert after["zones"] == [before["zones"][0], "America/Denver"]
+
+        niceness = [os.getpriority(os.PRIO_PROCESS, each) for each in (home.pid, pid)]
+        assert niceness[1] == min(niceness[0] + 5, 19)
+        if sys.platform == "linux":
+            assert Path(f"/proc/{pid}/oom_score_adj").read_text() == "500\n"
+
+        for value in ("object", "bytes", "huge"):
+            await commit(home, "write_entry", value=value)
+            assert await commit(home, "set_options", after=value) == {"kept": 1}
+        await commit(home, "show", value=1, size=MAX_RECORD_BYTES)
+        await commit(home, "show", value=1, lists=MAX_RECORD_PARTS)
+        await commit(home, "flood_events", count=1, size=MAX_RECORD_BYTES)
+        assert (await home.state(TALLY))["state"] == "-1"
+        await commit(home, "show", value=2, lists=MAX_RECORD_PARTS - 10, size=MIB // 2)
+        await commit(home, "show", value=3)
+        seen = await read(home)
+        assert (seen["states"], seen["events"]) == (["2", "3"], [])
+        assert seen["longest_turn"] < 0.5
+
+        changes = await home.subscribe("subscribe_events", event_type="vandal_tick")
+        await commit(home, "flood_events", count=10_000)
+        await commit(home, "flood_states", count=5000)
+        await commit(home, "flood_log", count=10_000)
+        seen = await read(home)
+        assert seen["events"] == [*range(10_000)]
+        assert seen["states"] == [str(each) for each in range(5000)]
+        assert seen["longest_turn"] < 0.5
+        assert len(changes) == 10_000
+
+        def is_counted():
+            log = home.log
+            counts = re.findall(r"Left out (\d+) log records of sandbox yard", log)
+            return sum(map(int, counts)) + log.count("] Retry ") >= 20_000
+
+        await eventually(is_counted)
+        assert LOG_BURST // 2 < home.log.count("] Retry ") < 10_000
+
+        await commit(home, "leave_thread")
+        assert await home.sandbox_pid("vandal") == pid
+
+    assert "did not stop in time" not in home.log
+    assert not Path(f"/proc/{pid}").exists()
+    entry = stored_entry(home)
+    assert (entry["data"], entry["options"]) == ({"kept": 1}, {"after": "huge"})
+    unsent = "of integration vandal cannot leave its sandbox: A value of"
+    for line in (
+        f"A change to entry Vandal {unsent} type object cannot be encoded",
+        "Entry Vandal of vandal: The value of data cannot be stored",
+        rf"A change to entry Vandal {unsent} \d+ bytes is over the limit of 1048576",
+        rf"The state of sensor.tally {unsent} \d+ bytes is over the limit",
+        rf"The event vandal_tick {unsent} \d+ bytes is over the limit",
+    ):
+        assert re.search(line, home.log), line
+
+
+async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
+    async with yard(kit, neighbour="yard", hang_seconds=3) as home:
+        await commit(home, "save", letter="a", size=1)
+
+        report = await crash(home, "block_loop")
+        assert re.match(r"its event loop was blocked for \d s, in vandal\n", report)
+        assert re.search(r'vandal/faults.py", line \d+ in block_loop', report)
+        await home.entry("vandal")
+
+        report = await crash(home, "exit_politely")
+        assert report.startswith("it exited with code 1 (No more), in vandal\n")
+        await home.entry("vandal")
+        assert await commit(home, "load") == ["a", 1]
+
+        await crash(home, "segfault")
+
+        assert await issue(kit, home, "kept_out") == {
+            "group": "yard",
+            "cause": "`it was killed by SIGSEGV, in vandal`",
+            "integrations": "`vandal`",
+        }
+        await home.entry("gadget")
+        assert "SIGSEGV" in (await home.entry("vandal", "setup_retry"))["reason"]
+        assert (await home.state(TALLY))["state"] == "unavailable"
+        await eventually(lambda: home.log.count("Heard the start") >= 2)
+        assert "is not running" in (await kit.error(commit(home, "load")))["message"]
+        assert (await group(home))["state"] == "running"
+
+
+@pytest.mark.parametrize(
+    ("resource", "limit", "unit"),
+    [
+        ("files", 100, "open files and sockets"),
+        pytest.param("memory", 400, "MiB of memory", marks=pytest.mark.slow),
+        pytest.param("threads", 90, "threads", marks=pytest.mark.slow),
+        pytest.param("processes", 4, "processes", marks=pytest.mark.slow),
+    ],
+)
+async def test_a_leak_is_restarted_by_name(kit, resource, limit, unit):
+    async with yard(kit, **{resource: limit}) as home:
+        report = await crash(home, f"leak_{resource}")
+
+        cause = rf"it had (\d+) {unit}, and its limit \({resource}\) is {limit}\b"
+        assert int(re.match(cause, report)[1]) > limit
+        await home.entry("vandal")
+
+
+@pytest.mark.slow
+async def test_another_group_keeps_its_own_limits_and_process_state(kit):
+    async with kit.home(
+        "vandal",
+        "stopwatch",
+        configuration="sandbox: {groups: {stopwatch: {files: 100}}}\nstopwatch:",
+    ) as home:
+        await home.flow("vandal")
+        await home.entry("vandal")
+        pids = [await home.sandbox_pid(each) for each in ("vandal", "stopwatch")]
+
+        await commit(home, "change_process")
+        await commit(home, "leak_files")
+        await asyncio.sleep(3)
+
+        seen = await read(home)
+        assert (seen["verifies"], seen["variable"]) == (True, None)
+        assert seen["zones"][0] != "JST"
+        assert seen["zones"][1] == "America/Denver"
+        assert pids == [await home.sandbox_pid(d) for d in ("vandal", "stopwatch")]
+
+
+@pytest.mark.slow
+async def test_a_starved_executor_and_a_stopped_process_are_hangs(kit):
+    async with yard(kit, hang_seconds=3) as home:
+        report = await crash(home, "starve_executor")
+        assert re.match(r"its executor was starved for \d s, in vandal\n", report)
+        assert "(63 more threads are at the same place)" in report
+        await home.entry("vandal")
+
+        os.kill(await home.sandbox_pid("vandal"), signal.SIGSTOP)
+        report = await crash(home, "load")
+        assert re.match(r"its event loop was blocked for \d s$", report, re.MULTILINE)
+        await home.entry("vandal")
+
+
+@pytest.mark.slow
+async def test_an_import_that_never_ends_is_a_hang_after_all(kit):
+    async with yard(kit, hang_seconds=1) as home:
+        report = await crash(home, "import_for_ever")
+
+        assert re.match(r"its event loop was blocked for 2\d s, in vandal\n", report)
+
+
+@pytest.mark.slow
+async def test_what_is_only_slow_is_no_hang(kit):
+    async with yard(kit, hang_seconds=2, configuration="recorder:") as home:
+        pid = await home.sandbox_pid("vandal")
+
+        await commit(home, "import_slowly")
+
+        await commit(home, "set_options", wait=6)
+        entry_id = (await home.entry("vandal"))["entry_id"]
+        await home.call("homeassistant.reload_config_entry", entry_id=entry_id)
+        await home.entry("vandal")
+
+        await home.call("stopwatch.stall", seconds=6)
+
+        # As when the machine is suspended.
+        for number, pause in ((signal.SIGSTOP, 6), (signal.SIGCONT, 0)):
+            os.kill(home.pid, number)
+            os.kill(pid, number)
+            await asyncio.sleep(pause)
+
+        await read(home)
+        await commit(home, "flood_states", count=400, size=64 * 1024)
+        assert len((await read(home))["states"]) == 400
+
+        assert await home.sandbox_pid("vandal") == pid
+
+
+@pytest.mark.slow
+async def test_a_long_flood_is_slowed_to_what_main_can_take(kit):
+    async with yard(kit, configuration="recorder:") as home:
+        pid = await home.sandbox_pid("vandal")
+        await read(home)
+
+        await commit(home, "flood_states", count=60_000)
+        # Main answers each write with its copy, and together they are over its buffer.
+        await commit(home, "flood_entry", count=200, size=MIB // 2)
+
+        seen = await read(home)
+        assert seen["states"] == [str(each) for each in range(60_000)]
+        assert seen["backlog"] < limits.RECORDER_BACKLOG * 1.1
+        assert seen["longest_turn"] < 0.5
+        assert await home.sandbox_pid("vandal") == pid
+
+
+@pytest.mark.slow
+async def test_states_and_devices_are_counted(kit):
+    async with yard(kit) as home:
+        await commit(home, "flood_ids", count=limits.MAX_ENTITIES + 1)
+
+        await eventually(lambda: "A sandbox may have 20000 devices" in home.log)
+        assert "vandal.number_20000 is over the limit of 20000 states" in home.log
+
+    stored = json.loads((home.config_dir / ".storage/core.device_registry").read_text())
+    assert len(stored["data"]["devices"]) == limits.MAX_DEVICES
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("stage", "how", "cause"),
+    [
+        ("import", "segfault", "it was killed by SIGSEGV, in vandal"),
+        ("setup", "exit_at_once", "it exited with code 3, in vandal"),
+    ],
+)
+async def test_a_crash_at_every_start_keeps_only_its_cause_out(kit, stage, how, cause):
+    async with yard(kit, neighbour="yard") as home:
+        await commit(home, "relapse", stage=stage, how=how)
+
+        await home.restart()
+
+        assert (await issue(kit, home, "kept_out"))["cause"] == f"`{cause}`"
+        await home.entry("gadget")
+        pid = await home.sandbox_pid("gadget")
+        assert (await group(home))["crashes"] == limits.CRASH_BUDGET
+
+        (home.config_dir / f"sandbox/yard/vandal.{stage}").unlink()
+        await home.entry("vandal", timeout=2 * limits.FIRST_BACK_OFF_SECONDS)
+        assert await home.sandbox_pid("vandal") == pid
+        assert ISSUE not in await kit.issues(home)
+
+
+@pytest.mark.slow
+async def test_a_cause_that_leaves_no_stack_is_searched_for(kit):
+    async with yard(kit, neighbour="yard", hang_seconds=5) as home:
+        await commit(home, "relapse", stage="setup", how="vanish")
+
+        await crash(home, "vanish")
+
+        assert (await issue(kit, home, "searching"))["integrations"] == "`vandal`"
+        await home.entry("gadget")
+        assert await issue(kit, home, "kept_out") == {
+            "group": "yard",
+            "cause": "`it was killed by SIGKILL`",
+            "integrations": "`vandal`",
+        }
+        await home.entry("gadget")
+
+
+@pytest.mark.slow
+async def test_a_write_that_is_cut_short_leaves_the_old_value(kit):
+    async with yard(kit) as home:
+        await commit(home, "save", letter="a", size=MIB)
+
+        report = await crash(home, "die_saving", letter="b", size=15 * MIB)
+
+        assert report.startswith("it was killed by SIGKILL")
+        await home.entry("vandal")
+        assert await commit(home, "load") == ["a", MIB]
+
+
+@pytest.mark.slow
+async def test_a_full_disk_leaves_the_old_value(kit, request):
+    stores = kit.directory / "home/.storage/sandbox/yard"
+    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs"]
+    if "HAS_OWN_MOUNTS" not in os.environ:
+        await asyncio.to_thread(run_with_own_mounts, request, [*mount, kit.directory])
+        return
+    stores.mkdir(parents=True)
+    await asyncio.to_thread(subprocess.check_call, [*mount, stores])
+    async with yard(kit) as home:
+        await commit(home, "save", letter="a", size=MIB // 4)
+
+        await commit(home, "save", letter="b", size=MIB)
+
+        await eventually(lambda: "Error writing config for vandal" in home.log)
+        assert "No space left on device" in home.log
+        assert await commit(home, "load") == ["a", MIB // 4]
+        await commit(home, "save", letter="c", size=MIB // 2)
+        assert await commit(home, "load") == ["c", MIB // 2]
+
+
+def run_with_own_mounts(request, trial):
+    """Run a test again in a mount namespace, or skip it if `trial` fails in one."""
+    unshare = ["unshare", "--mount", *(["--map-root-user"] if os.getuid() else [])]
+    try:
+        subprocess.run([*unshare, *trial], check=True, capture_output=True)
+    except OSError, subprocess.CalledProcessError:
+        pytest.skip("This needs a mount namespace")
+    test = f"{request.path}::{request.node.name}"
+    subprocess.run(
+        [*unshare, sys.executable, "-m", "pytest", "-p", "no:cacheprovider", test],
+        env=os.environ | {"HAS_OWN_MOUNTS": "1"},
+        check=True,
+    )
