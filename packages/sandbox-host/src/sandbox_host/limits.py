@@ -50,12 +50,12 @@ STACKS_BYTES: Final = 512 * 1024
 # through a pipe at a hundredth of a core.
 OUTPUT_REST_SECONDS: Final = 0.005
 
-# The recorder is behind with this many changes in its queue, which is a third of
-# where it may give up, or with this much of one child's.
-RECORDER_BACKLOG: Final = 20_000
+# By the changes in the recorder's queue, how many states and events a child may add
+# each second. The recorder may give up at 65,000, and is slowest with a long run of
+# one entity's states.
+SLOWED_CHANGES_PER_SECOND: Final = {10_000: 250, 20_000: 50}
+# The same for a few changes that are large.
 RECORDER_BACKLOG_BYTES: Final = 16 * 1024 * 1024
-# A child's states and events are then slowed to what the slowest boards record.
-SLOWED_CHANGES_PER_SECOND: Final = 250
 SLOWED_BYTES_PER_SECOND: Final = 1024 * 1024
 
 # For each of a group's entities, registry rows, states without an entity, and devices.
