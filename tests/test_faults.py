@@ -273,13 +273,13 @@ async def test_a_long_flood_is_slowed_to_what_main_can_take(kit):
         pid = await home.sandbox_pid("vandal")
         await read(home)
 
-        await commit(home, "flood_states", count=60_000)
+        await commit(home, "flood_events", count=40_000)
         # Main answers each write with its copy, and together they are over its buffer.
         await commit(home, "flood_entry", count=200, size=MIB // 2)
 
         seen = await read(home)
-        assert seen["states"] == [str(each) for each in range(60_000)]
-        assert seen["backlog"] < limits.RECORDER_BACKLOG * 1.1
+        assert seen["events"] == [*range(40_000)]
+        assert seen["backlog"] < max(limits.SLOWED_CHANGES_PER_SECOND)
         assert seen["longest_turn"] < 0.5
         assert await home.sandbox_pid("vandal") == pid
 

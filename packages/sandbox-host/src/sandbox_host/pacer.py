@@ -40,8 +40,8 @@ class Pacer:
         self._queued_bytes += size
         if self._queued_bytes > limits.RECORDER_BACKLOG_BYTES:
             self._owed += size / limits.SLOWED_BYTES_PER_SECOND
-        if backlog > limits.RECORDER_BACKLOG:
-            self._owed += 1 / limits.SLOWED_CHANGES_PER_SECOND
+        rates = limits.SLOWED_CHANGES_PER_SECOND
+        self._owed += max((1 / rates[n] for n in rates if backlog > n), default=0)
         # A child that is stopping has only so long for its final writes.
         if self._owed >= TURN_SECONDS and not self._hass.is_stopping:
             self._turns.rest(self._owed)
