@@ -133,5 +133,8 @@ class SandboxProcess(KeptProcess):
 
     def explain(self, problem: Exception) -> str:
         """Return why the process ended, given what main noticed first."""
-        ended = self.exit if isinstance(problem, ChannelClosedError) else None
+        # A signal may cut a frame short, which is then not the cause.
+        is_killed = (self._own_exit_code or 0) < 0
+        is_gone = is_killed or isinstance(problem, ChannelClosedError)
+        ended = self.exit if is_gone else None
         return self.excess or ended or one_line(str(problem), 1000)
