@@ -115,6 +115,11 @@ class KeptProcess(asyncio.SubprocessProtocol):
             with suppress(ProcessLookupError):
                 os.kill(self._subprocess.get_pid(), number)
 
+    def kill(self) -> None:
+        """Have the keeper kill the child and all below it."""
+        if self._lifeline:
+            self._lifeline.close()
+
     async def async_wait(self, seconds: float) -> bool:
         """Return whether the process ends within this time."""
         await asyncio.wait((self._exited,), timeout=seconds)
@@ -123,11 +128,11 @@ class KeptProcess(asyncio.SubprocessProtocol):
     async def async_end(self) -> None:
         """Make sure that the process is gone, and free what it used."""
         try:
-            if self._subprocess and self._lifeline:
+            if self._subprocess:
                 if await self.async_wait(EXIT_SECONDS):
                     self._own_exit_code = self._subprocess.get_returncode()
                 else:
-                    self._lifeline.close()
+                    self.kill()
                     await self.async_wait(limits.TERMINATE_SECONDS)
         finally:
             if self._subprocess:

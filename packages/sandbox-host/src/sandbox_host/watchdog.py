@@ -77,7 +77,7 @@ class Watchdog:
     def __init__(
         self, bridge: SandboxBridge, process: SandboxProcess, hang_seconds: int
     ) -> None:
-        """Start watching. A hang closes the channel."""
+        """Start watching. A hang ends the process."""
         self.hang: Hang | None = None
         self._bridge = bridge
         self._process = process
@@ -110,6 +110,7 @@ class Watchdog:
                 self._excused[route] += bridge.pacer.pauses != pauses
             if overdue := next(filter(self._is_overdue, _ROUTES), None):
                 self.hang = await self._async_examine(overdue)
+        self._process.kill()
         bridge.channel.close()
 
     async def _async_ping(self, route: _Route) -> None:
