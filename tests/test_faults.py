@@ -293,7 +293,8 @@ async def test_states_and_devices_are_counted(kit):
         assert "vandal.number_20000 is over the limit of 20000 states" in home.log
 
     stored = json.loads((home.config_dir / ".storage/core.device_registry").read_text())
-    assert len(stored["data"]["devices"]) == limits.MAX_DEVICES
+    owners = [each["config_entry_id"] for each in stored["data"]["devices"]]
+    assert owners.count(stored_entry(home)["entry_id"]) == limits.MAX_DEVICES
 
 
 @pytest.mark.slow
