@@ -102,7 +102,6 @@ def kit(tmp_path):
 
 @pytest.fixture
 def no_network():
-    """Skip a test whose integrations would try the internet, if they could reach it."""
-    addresses = (each for nic in ifaddr.get_adapters() for each in nic.ips)
-    if any(each.ip != "127.0.0.1" for each in addresses if each.is_IPv4):
+    """Skip a test whose integrations would search the network or call the internet."""
+    if any(each.name != "lo" for each in ifaddr.get_adapters()):
         pytest.skip("This needs a network namespace that has only loopback")

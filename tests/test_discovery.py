@@ -8,17 +8,13 @@ import signal
 import socket
 import tty
 
-import ifaddr
 import pytest
 from zeroconf import ServiceInfo
 from zeroconf.asyncio import AsyncZeroconf
 
 from sandbox_testing import eventually
 
-pytestmark = pytest.mark.skipif(
-    any(each.name != "lo" for each in ifaddr.get_adapters()),
-    reason="Discovery would reach a real network: this needs a network namespace",
-)
+pytestmark = pytest.mark.usefixtures("no_network")
 
 IGD = "urn:schemas-upnp-org:device:InternetGatewayDevice:1"
 WEBOS = "urn:lge-com:service:webos-second-screen:1"
@@ -162,14 +158,13 @@ async def test_discovery_and_the_scanners(kit, announced):
         see("left", list(await discovered(home, 6)))
 
         port = home.config_dir / "tty"
-        with amplifier(port) as commands:
-            see("twice", await run(home, "open_twice", port=str(port)))
-            see("added", await home.flow("monoprice", {"port": str(port)}))
-            zone = "media_player.zone_11"
-            await home.wait_for_state(zone, "on")
-            await home.call("media_player.turn_off", entity_id=zone)
-            assert "<11PR00" in commands
-            see("zone", await home.state(zone))
+        see("twice", await run(home, "open_twice", port=str(port)))
+        see("added", await home.flow("monoprice", {"port": str(port)}))
+        zone = "media_player.zone_11"
+        await home.wait_for_state(zone, "on")
+        await home.call("media_player.turn_off", entity_id=zone)
+        assert "<11PR00" in commands[port]
+        see("zone", await home.state(zone))
         entry = await home.entry("monoprice")
         await home.call("surroundings.plug", ports=[plain | {"device": str(port)}])
         [listed] = await home.ws("usb/list_serial_ports", include_usage=True)
@@ -185,12 +180,16 @@ async def test_discovery_and_the_scanners(kit, announced):
         folder = kit.directory / home / "custom_components/surroundings"
         shutil.copytree(kit.components / "surroundings", folder)
     built_ins = ("aurora_abb_powerone", "deako", "enocean", "gogogate2")
-    seen = await kit.twin(
-        scenario,
-        "neighbour",
-        *(*built_ins, "monoprice", "upnp", "webostv"),
-        configuration="surroundings:",
-    )
+    ports = [kit.directory / home / "tty" for home in ("plain", "sandboxed")]
+    grant = f"sandbox:\n  groups:\n    twin:\n      devices: {ports[1]}"
+    with amplifier(ports[0]) as plain, amplifier(ports[1]) as sandboxed:
+        commands = dict(zip(ports, (plain, sandboxed), strict=True))
+        seen = await kit.twin(
+            scenario,
+            "neighbour",
+            *(*built_ins, "monoprice", "upnp", "webostv"),
+            configuration=f"surroundings:\n{grant}",
+        )
 
     assert {key: flow["step_id"] for key, flow in seen["found"].items()} == {
         "deako zeroconf": "confirm",

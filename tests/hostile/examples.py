@@ -301,6 +301,7 @@ def examples(flow_id):
         logs.LogRecord(
             logger="own", level=30, message="own", traceback="own", path="own"
         ),
+        logs.LogsLeftOut(count=1),
         media.ListSources(integration=OWN),
         media.UseMedia(integration=OWN, use=1, media_id="media-source://intruder/own"),
         notifications.Notification(

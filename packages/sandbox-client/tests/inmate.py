@@ -162,5 +162,6 @@ def crash():
 
 
 if __name__ == "__main__":
-    become_child(int(sys.argv[1]))
+    give_way = become_child(int(sys.argv[1]))
+    give_way()
     globals()[sys.argv[2]](*sys.argv[3:])

@@ -340,3 +340,14 @@ def test_only_so_many_combinations_of_flags_are_kept(monkeypatch):
 
     assert arrived == [3, 5, 6, 3]
     assert list(map(type, arrived)) == [flags, flags, int, flags]
+
+
+@pytest.mark.parametrize("value", [[[]] * 101, [0] * 802], ids=["lists", "items"])
+def test_a_value_of_too_many_parts_is_refused(value):
+    codec = ValueCodec()
+    codec.max_parts = 100
+
+    with pytest.raises(ProtocolError, match="over the limit of 100"):
+        codec.decode(codec.encode(value))
+    assert codec.decode_any_size(codec.encode(value)) == value
+    assert codec.decode(codec.encode(["x" * 1000] * 50)) == ["x" * 1000] * 50

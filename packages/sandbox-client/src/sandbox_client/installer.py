@@ -25,7 +25,8 @@ def main() -> None:
     parser.add_argument("--constraints", required=True)
     parser.add_argument("requirements", nargs="+")
     arguments = parser.parse_args()
-    become_child(arguments.lifeline)
+    give_way = become_child(arguments.lifeline)
+    give_way()
 
     target, wanted = os.environ["HOME"], arguments.requirements
     # Caches, and whatever else a build leaves at home, must not reach the group.

@@ -4,7 +4,7 @@ The keeper runs no integration's code, so it never hangs. It holds the child to 
 limits, leaves none of its processes behind, and ends in the way that the child did.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 import os
 from pathlib import Path
@@ -37,10 +37,11 @@ _OOM_SCORE = 500
 _FORWARDED = (signal.SIGTERM, signal.SIGUSR1)
 
 
-def become_child(descriptor: int, private: Collection[int] = ()) -> None:
+def become_child(descriptor: int, private: Collection[int] = ()) -> Callable[[], None]:
     """Fork, and return only in the child, once it is confined as main asks.
 
-    `descriptor` is the lifeline, and `private` those that only the child keeps.
+    `descriptor` is the lifeline, and `private` those that only the child keeps. The
+    child must call what is returned before it starts a thread or runs others' code.
     """
     lifeline = socket.socket(fileno=descriptor)
     policy = _receive_policy(lifeline)
@@ -49,8 +50,6 @@ def become_child(descriptor: int, private: Collection[int] = ()) -> None:
         sys.exit(f"Confinement is required, but {reason}")
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
-    # Before the fork, since a child can keep its broker busy too.
-    os.nice(_NICENESS)
     granted = _identify(policy)
     confinement = Confinement(mechanism, policy)
     meter = Meter()
@@ -60,9 +59,10 @@ def become_child(descriptor: int, private: Collection[int] = ()) -> None:
         lifeline.close()
         ours.close()
         with theirs:
-            _settle_in(policy, confinement, theirs)
-        return
+            return _settle_in(policy, confinement, theirs)
 
+    # A child can keep its broker busy too.
+    os.nice(_NICENESS)
     theirs.close()
     for each in set(private):
         os.close(each)
@@ -88,11 +88,14 @@ def _receive_policy(lifeline: socket.socket) -> Policy:
     sys.exit("Main closed the lifeline")
 
 
-def _settle_in(policy: Policy, confinement: Confinement, keeper: socket.socket) -> None:
-    """Make this process the child."""
+def _settle_in(
+    policy: Policy, confinement: Confinement, keeper: socket.socket
+) -> Callable[[], None]:
+    """Make this process the child, and return what lowers its priority."""
     # In a session of its own, it cannot signal the keeper's group.
     os.setsid()
-    _give_way(policy)
+    _set_ceilings(policy)
+    give_way = _prepare_to_give_way()
     listener = confinement.enter()
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -103,14 +106,30 @@ def _settle_in(policy: Policy, confinement: Confinement, keeper: socket.socket) 
     os.environ.update(HOME=policy.home, TMPDIR=policy.temp, USER="sandbox")
     tempfile.tempdir = None
     os.chdir(policy.home)
+    return give_way
 
 
-def _give_way(policy: Policy) -> None:
-    """Put main first for the processor, and last for the OOM killer."""
+def _prepare_to_give_way() -> Callable[[], None]:
+    """Return what puts main first for the processor. Starting up need not wait."""
+    session = None
     # Some kernels share a core between sessions, whatever their niceness.
-    for name, value in (("oom_score_adj", _OOM_SCORE), ("autogroup", _NICENESS)):
-        with suppress(OSError):
-            Path("/proc/self", name).write_text(str(value))
+    with suppress(OSError):
+        session = os.open("/proc/self/autogroup", os.O_WRONLY)
+
+    def give_way() -> None:
+        os.nice(_NICENESS)
+        if session is not None:
+            with suppress(OSError):
+                os.write(session, b"%d" % _NICENESS)
+            os.close(session)
+
+    return give_way
+
+
+def _set_ceilings(policy: Policy) -> None:
+    """Put this process first for the OOM killer, and cap what it may ask for."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text(str(_OOM_SCORE))
     # A leak of files passes the limit, and so is noticed, before opening one fails.
     ceilings = {"NOFILE": 2 * policy.limits.files, "CORE": 0, "NICE": 0, "RTPRIO": 0}
     for name, ceiling in ceilings.items():

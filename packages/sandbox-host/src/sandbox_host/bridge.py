@@ -60,6 +60,8 @@ from .features.triggers import TriggerReceiver
 from .features.uploads import UploadSender
 from .features.usb import UsbBridge
 from .features.webhooks import WebhookMirror
+from .limits import MAX_VALUE_PARTS
+from .pacer import Pacer
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -79,10 +81,12 @@ class SandboxBridge:
         self.hosted: dict[str, StandIn] = {}
         """The integrations in the process. Every gate comes down to this."""
         self.contexts = Contexts()
+        self.pacer = Pacer(self.hass, channel)
         self.is_stopping = False
         """Whether the process has been asked to stop."""
         self._ready = asyncio.Event()
         self._features: list[Feature] = []
+        channel.codec.values.max_parts = MAX_VALUE_PARTS
         channel.on_call(Ready, self._async_welcome)
 
         # An integration's records go down in this order.
@@ -209,7 +213,14 @@ class SandboxBridge:
 
     async def async_ask(self, message: Message) -> Any:
         """Call the child, and return the dynamic value that it answers with."""
-        return self.channel.codec.values.decode((await self.call(message, Value)).value)
+        return await self.async_decode((await self.call(message, Value)).value)
+
+    async def async_decode(self, data: bytes) -> Any:
+        """Return the value in an answer. A large one does not hold up the loop."""
+        values = self.channel.codec.values
+        if len(data) > MAX_VALUE_PARTS:
+            return await self.hass.async_add_executor_job(values.decode_any_size, data)
+        return values.decode(data)
 
     def own_integration(self, domain: str) -> StandIn:
         """Return an integration that the child named, if it is the child's."""

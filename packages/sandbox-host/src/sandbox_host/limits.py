@@ -7,6 +7,9 @@ READY_SECONDS: Final = 30
 
 # Longer than any pause of a working event loop.
 HANG_SECONDS: Final = 30
+# A child that is importing, or waiting for main to read, gets this many times as
+# long. The slowest boards take minutes to import a large library without bytecode.
+HANG_PATIENCE: Final = 20
 
 # For a group and all the processes that it starts. An idle child has some 200 MiB,
 # 20 files and a few threads, and Home Assistant's executor may add 64 of those.
@@ -61,8 +64,29 @@ RECOVERY_SECONDS: Final = 30
 STOP_SECONDS: Final = 20
 TERMINATE_SECONDS: Final = 5
 
-# Enough of a child's standard error for Python's report of a fatal signal.
+# Enough of a child's standard error for a library's last words.
 OUTPUT_TAIL_BYTES: Final = 8 * 1024
+# Python dumps the stacks of at most 100 threads, and a usual one has 2 KiB.
+STACKS_BYTES: Final = 512 * 1024
+# Main rests this long after reading a child's output, which lets some 12 MiB a second
+# through a pipe at a hundredth of a core.
+OUTPUT_REST_SECONDS: Final = 0.005
+
+# By the changes in the recorder's queue, how many states and events a child may add
+# each second. The recorder may give up at 65,000, and is slowest with a long run of
+# one entity's states.
+SLOWED_CHANGES_PER_SECOND: Final = {10_000: 250, 20_000: 50}
+# The same for a few changes that are large.
+RECORDER_BACKLOG_BYTES: Final = 16 * 1024 * 1024
+SLOWED_BYTES_PER_SECOND: Final = 1024 * 1024
+
+# For a group's entities, and for its states without an entity. It is twice what Home
+# Assistant allows one entry.
+MAX_ENTITIES: Final = 20_000
+
+# Lists and dictionaries in a value that main decodes in its event loop, which takes
+# it a few tenths of a second. A larger answer is decoded in a thread.
+MAX_VALUE_PARTS: Final = 100_000
 
 # A device may take minutes to confirm an action, but a context must not be usable
 # for ever. The count is some hours of a busy home.
@@ -75,9 +99,6 @@ MAX_STORES_PER_GROUP: Final = 2000
 # A file name has 255 bytes, and a corrupt store is renamed to a longer one.
 MAX_STORE_KEY_BYTES: Final = 200
 
-# Room for a debug log of a whole set-up, then for one of normal running.
-LOG_BURST: Final = 4000
-LOG_RECORDS_PER_SECOND: Final = 200
 # Python never frees a logger.
 MAX_LOGGERS: Final = 2000
 
@@ -170,8 +191,6 @@ MAX_ROWS: Final = 50_000
 MAX_ACTIONS: Final = 2000
 MAX_FLOWS: Final = 2000
 MAX_RECORDS_BYTES: Final = 64 * 1024 * 1024
-# One of those, or a panel. The largest are rows that list every choice of a select.
-MAX_RECORD_BYTES: Final = 1024 * 1024
 
 # Nothing records who made an area, so a child makes none in a home that has this many.
 MAX_AREAS: Final = 1000

@@ -114,6 +114,8 @@ class ValueCodec:
         """Start with no enum or record allowed."""
         self.home_zone: Callable[[], tzinfo | None] = lambda: None
         """Times in this zone keep it. Any other zone becomes its offset."""
+        self.max_parts: int | None = None
+        """How many lists and dictionaries a value to decode may have."""
         self._enums: dict[str, type[Enum]] = {}
         self._records: dict[str, type] = {}
         self._fields: dict[type, tuple[str, ...]] = {}
@@ -159,7 +161,18 @@ class ValueCodec:
             raise EncodeError(f"A value cannot be encoded: {err}") from err
 
     def decode(self, data: bytes) -> Any:
-        """Return the value in `data`. An unset field is None."""
+        """Return the value in `data`, if `max_parts` allows. An unset field is None."""
+        if self.max_parts and len(data) > self.max_parts:
+            # Those in text count too, which spares parsing. Eight items cost one list.
+            parts = data.count(b"[") + data.count(b"{") + data.count(b",") // 8
+            if parts > self.max_parts:
+                raise ProtocolError(
+                    f"A value of {parts} parts is over the limit of {self.max_parts}"
+                )
+        return self.decode_any_size(data)
+
+    def decode_any_size(self, data: bytes) -> Any:
+        """Like `decode`, for a thread that may take its time."""
         if not data:
             return None
         try:

@@ -40,6 +40,9 @@ def lay_out(
     if sandboxes is not None:
         _hass_sandbox("install", config_dir)
         sections["sandbox"] = "sandbox:\n"
+    else:
+        # So that twins can share a configuration that has settings for the sandbox.
+        configuration = re.sub(r"(?m)^sandbox\s*:.*(\n[ \t].*)*", "", configuration)
 
     _copy_integration(Path(__file__).with_name("_probe"), config_dir, PROBE)
     for source in custom_components:

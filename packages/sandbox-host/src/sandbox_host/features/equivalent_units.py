@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import HomeAssistant
 
+from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages.statistics_pb2 import EquivalentUnits
 
-from ..limits import MAX_RECORD_BYTES
 from .base import Feature, require_size
 
 if TYPE_CHECKING:

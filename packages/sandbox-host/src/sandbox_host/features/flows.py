@@ -16,12 +16,13 @@ from homeassistant.helpers.selector import Selector
 import probatio
 
 from sandbox_protocol import ProtocolError
+from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages import flows_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 
 from ..errors import SandboxUnavailableError
 from ..flow_handlers import RemoteFlow, flow_manager
-from ..limits import MAX_FLOWS, MAX_RECORD_BYTES
+from ..limits import MAX_FLOWS
 from ..links import require_link
 from .base import Feature, require_room_for_entry, require_size, require_storable
 from .entries import ENTRY_FIELDS

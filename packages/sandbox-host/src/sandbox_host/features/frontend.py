@@ -11,11 +11,12 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.util.json import json_loads_object
 import probatio
 
+from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages.frontend_pb2 import Addition
 
 from ..consent import DATA_CONSENT, SIGNAL_CONSENT
 from ..const import DOMAIN
-from ..limits import MAX_GAPS, MAX_RECORD_BYTES
+from ..limits import MAX_GAPS
 from ..markdown import code
 from .base import Feature, require_size
 from .web_names import is_foreign

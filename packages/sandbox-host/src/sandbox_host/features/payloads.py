@@ -54,9 +54,7 @@ class PayloadReceiver(Feature):
         if answer.form == Payload.FORM_TYPED_BYTES:
             typed = answer.HasField("content_type")
             return data, answer.content_type if typed else None
-        if size > CHUNK_BYTES:
-            return await self.hass.async_add_executor_job(self.values.decode, data)
-        return self.values.decode(data)
+        return await self.bridge.async_decode(data)
 
     async def _async_take(self, chunk: Chunk) -> None:
         number, data = chunk.sink, chunk.data

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 
 from sandbox_protocol import ProtocolError
+from sandbox_protocol.limits import MAX_RECORD_BYTES
 
 from .. import limits
 
@@ -32,10 +33,9 @@ class Quota[K: Hashable]:
 
     def require_room(self, key: K, size: int) -> None:
         """Raise unless a record may come to have this size."""
-        if size > limits.MAX_RECORD_BYTES:
+        if size > MAX_RECORD_BYTES:
             raise ProtocolError(
-                f"Each of a sandbox's {self._kind} may have"
-                f" {limits.MAX_RECORD_BYTES} bytes"
+                f"Each of a sandbox's {self._kind} may have {MAX_RECORD_BYTES} bytes"
             )
         while (
             key not in self._sizes and len(self._sizes) >= self._most

@@ -8,11 +8,12 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol import ProtocolError
+from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages import rows_pb2 as pb
 from sandbox_protocol.tables.fields import ROW, fields_of
 
 from .._seams.registries import deleted_rows, forget_row, update_row
-from ..limits import MAX_RECORD_BYTES, MAX_ROWS
+from ..limits import MAX_ROWS
 from .base import Feature, require_size, require_storable
 from .quota import Quota
 from .registry_fields import ROW_FIELDS, typed
