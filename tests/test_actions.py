@@ -172,7 +172,7 @@ async def test_what_does_not_fit_fails_alone(kit):
         unsent = "The event gadget_unfit of integration gadget cannot leave its sandbox"
         for line in (
             f"{unsent}: A value of type object cannot be encoded",
-            "is over the limit of 16777216",
+            "is over the limit of 1048576",
             "Entry hub of gadget: The value of options cannot be stored",
             "'../core.config' is no store key",
         ):

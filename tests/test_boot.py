@@ -14,6 +14,7 @@ async def groups(home):
     return {name: each["integrations"] for name, each in listed.items()}
 
 
+@pytest.mark.slow
 async def test_what_was_there_stays_and_what_is_new_is_placed(kit):
     directory = kit.directory / "home"
     async with Home(directory, custom_components=[kit.components / "gadget"]) as home:

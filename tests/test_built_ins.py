@@ -72,6 +72,7 @@ async def gaps(kit, home):
     }
 
 
+@pytest.mark.slow
 async def test_values_follow_flows_options_and_edits(kit):
     """Whatever could tick between the two homes is seen without its state."""
     steady = ("local_ip", "random", "uptime")

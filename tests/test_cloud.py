@@ -32,6 +32,7 @@ async def airlock_readings(home):
     return sorted(each["state"] for each in states) if len(states) == 8 else None
 
 
+@pytest.mark.slow
 async def test_a_home_without_the_cloud_and_with_it(kit):
     async def scenario(home, see):
         cloud, hooked = partial(run, home, "fake_cloud"), partial(run, home, "hooked")

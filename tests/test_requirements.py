@@ -138,7 +138,9 @@ def installed(home, group):
     return {each.stem for each in folders}
 
 
-@pytest.mark.parametrize("mechanism", ["landlock", "namespaces"])
+@pytest.mark.parametrize(
+    "mechanism", ["landlock", pytest.param("namespaces", marks=pytest.mark.slow)]
+)
 async def test_two_groups_have_two_versions(kit, index, mechanism):
     config_dir = kit.directory / "home"
     config_dir.mkdir()
@@ -242,6 +244,7 @@ async def test_a_url_and_an_extra_index_that_is_down(kit, index):
         await home.sandbox_pid("linked")
 
 
+@pytest.mark.slow
 async def test_skip_pip_installs_nothing(kit):
     async with kit.home("needy") as home:
         assert (await kit.error(home.flow("needy")))["status"] == 404

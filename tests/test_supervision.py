@@ -94,6 +94,7 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         assert await home.sandbox_pid("moon") == neighbour
 
 
+@pytest.mark.slow
 async def test_what_waited_for_the_user_is_back_after_a_crash(kit):
     async def waiting():
         flows = await home.ws("config_entries/flow/progress")
@@ -169,6 +170,7 @@ async def test_an_orderly_stop_keeps_everything(kit):
     assert (config / "sandbox/twin/gadget.txt").read_text() == "kept"
 
 
+@pytest.mark.slow
 async def test_a_child_that_lingers_is_terminated_after_its_final_write(kit):
     async with kit.home("gadget") as home:
         await kit.add_gadget(home)

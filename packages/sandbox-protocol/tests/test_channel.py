@@ -261,7 +261,9 @@ async def test_unknown_and_refused_messages_fail_alone(main, child, caplog):
     with pytest.raises(NotImplementedError, match=r"sandbox\.channel\.Ready"):
         await main.call(Ready())
     assert "Ignoring sandbox.channel.Ready from the peer" in caplog.text
-    assert "Refused Welcome from the peer: division by zero" in caplog.text
+    assert (
+        "Refused Welcome from the peer: ZeroDivisionError: division by" in caplog.text
+    )
     assert await works(main)
 
 

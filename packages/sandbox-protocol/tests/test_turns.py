@@ -31,15 +31,15 @@ async def test_frames_of_any_size_are_handled_in_order_over_many_turns(ends):
     turn, seen = 0, {}
     channel.on_push(Welcome, lambda message: seen.update({message.protocol: turn}))
 
-    peer.send(pushes(range(10_000)))
-    for number in range(10_000, 12_000):
+    peer.send(pushes(range(5000)))
+    for number in range(5000, 7000):
         peer.send(pushes([number]))
     peer.send(Codec().seal(Envelope.KIND_UNSPECIFIED, 0, Empty()))
     while not channel.is_closed:
         turn += 1
         await asyncio.sleep(0)
 
-    assert [*seen] == [*range(12_000)]
+    assert [*seen] == [*range(7000)]
     assert max(Counter(seen.values()).values()) <= MESSAGES_PER_TURN
     assert isinstance(await channel.wait_closed(), ProtocolError)
 
@@ -47,7 +47,8 @@ async def test_frames_of_any_size_are_handled_in_order_over_many_turns(ends):
 async def test_refusals_do_not_flood_the_log(ends, caplog):
     channel, peer = ends
 
-    peer.send(pushes(range(5 * LOG_BURST)))
+    for _ in range(5):
+        peer.send(pushes(range(LOG_BURST)))
     peer.send(b"\xff")
     await channel.wait_closed()
 

@@ -43,6 +43,7 @@ async def test_a_difference_fails_with_its_path(run_twin):
         await run_twin(scenario)
 
 
+@pytest.mark.slow
 async def test_a_scenario_that_observes_nothing_fails(run_twin):
     async def scenario(home, see):
         pass

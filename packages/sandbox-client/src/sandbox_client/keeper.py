@@ -77,7 +77,7 @@ def become_child(descriptor: int, private: Collection[int] = ()) -> Callable[[],
             has_own_user=confinement.user is not None,
         )
         keeper.report(Report(started=started))
-    keeper.run(Broker(listeners[0], confinement.view) if listeners else None)
+    return keeper.run(Broker(listeners[0], confinement.view) if listeners else None)
 
 
 def _receive_policy(lifeline: socket.socket) -> Policy:

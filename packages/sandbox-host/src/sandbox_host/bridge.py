@@ -213,14 +213,7 @@ class SandboxBridge:
 
     async def async_ask(self, message: Message) -> Any:
         """Call the child, and return the dynamic value that it answers with."""
-        return await self.async_decode((await self.call(message, Value)).value)
-
-    async def async_decode(self, data: bytes) -> Any:
-        """Return the value in an answer. A large one does not hold up the loop."""
-        values = self.channel.codec.values
-        if len(data) > MAX_VALUE_PARTS:
-            return await self.hass.async_add_executor_job(values.decode_any_size, data)
-        return values.decode(data)
+        return await self.payloads.async_decode((await self.call(message, Value)).value)
 
     def own_integration(self, domain: str) -> StandIn:
         """Return an integration that the child named, if it is the child's."""

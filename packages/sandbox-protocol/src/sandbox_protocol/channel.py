@@ -191,7 +191,7 @@ class Channel:
         message = self.codec.parse(kind, envelope.body)
         try:
             handler(message)
-        except Exception as err:
+        except Exception as err:  # noqa: BLE001
             if self._may_complain():
                 # Not `exc_info`, which would print the peer's text as it is.
                 is_bug = not isinstance(err, SandboxError)

@@ -54,7 +54,14 @@ class PayloadReceiver(Feature):
         if answer.form == Payload.FORM_TYPED_BYTES:
             typed = answer.HasField("content_type")
             return data, answer.content_type if typed else None
-        return await self.bridge.async_decode(data)
+        return await self.async_decode(data)
+
+    async def async_decode(self, data: bytes) -> Any:
+        """Return the value in an answer. A large one does not hold up the loop."""
+        if len(data) > CHUNK_BYTES:
+            decode = self.values.decode_any_size
+            return await self.hass.async_add_executor_job(decode, data)
+        return self.values.decode(data)
 
     async def _async_take(self, chunk: Chunk) -> None:
         number, data = chunk.sink, chunk.data
