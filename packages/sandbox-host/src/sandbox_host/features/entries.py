@@ -61,6 +61,7 @@ class EntryMirror(Feature):
     def register(self) -> None:
         """Follow the entries on both sides."""
         self._seen = 0
+        self._last_sent: tuple[str, int] | None = None
         self.channel.on_push(pb.WriteEntry, self._on_write)
         self.channel.on_push(pb.StartReauth, self._on_start_reauth)
         self.channel.on_call(pb.ManageEntry, self._async_manage)
@@ -110,6 +111,7 @@ class EntryMirror(Feature):
             "reason": entry.reason,
         }
         del fields["entry_id"]
+        self._last_sent = (entry.entry_id, self._seen)
         self.channel.push(
             pb.Entry(
                 entry_id=entry.entry_id,
@@ -136,7 +138,10 @@ class EntryMirror(Feature):
                 f"Entry {entry.title} of {entry.domain}: {err}"
             ) from err
         finally:
-            self._send(entry)
+            # A change has been sent already. With two copies for each write, a flood
+            # of them would outrun the child's reading.
+            if self._last_sent != (entry.entry_id, self._seen):
+                self._send(entry)
 
     def _on_start_reauth(self, message: pb.StartReauth) -> None:
         context: Any = self.bridge.flows.writable_context(message.context)
