@@ -122,6 +122,7 @@ async def test_without_confinement_the_user_is_told_or_nothing_starts(kit):
         ({"read_paths": "."}, "expected a path"),
         ({"read_paths": ["www/../.storage"]}, "without '..'"),
         ({"write_paths": "./custom_components/x"}, "cannot be given custom_components"),
+        ({"read_paths": "secrets.yaml"}, "cannot be given secrets.yaml"),
         ({"devices": "ttyUSB0"}, "such as /dev/ttyUSB0"),
     ],
 )

@@ -15,7 +15,14 @@ from .const import PRIVATE_FOLDER
 SERIAL = "serial"
 
 # With these a child would have main's secrets, or run code outside its sandbox.
-_NEVER_GRANTED = (".cache", ".storage", "custom_components", "deps", PRIVATE_FOLDER)
+_NEVER_GRANTED = (
+    ".cache",
+    ".storage",
+    "custom_components",
+    "deps",
+    "secrets.yaml",
+    PRIVATE_FOLDER,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,6 +80,8 @@ def python() -> list[str]:
     certificates = ssl.get_default_verify_paths()
     names = (
         *(sys.prefix, sys.base_prefix, sys.executable, *sys.path),
+        # For a virtual environment that is also the config folder.
+        *(f"{sys.prefix}/pyvenv.cfg", f"{sys.prefix}/bin"),
         *(each for spec in specs for each in spec.submodule_search_locations or ()),
         *(certificates.cafile, certificates.capath),
         *map(os.environ.get, _CERTIFICATE_VARIABLES),
