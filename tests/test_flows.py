@@ -151,9 +151,9 @@ async def test_life_of_an_entry(kit):
             [await home.request("DELETE", path), await home.snapshot("gadget")],
         )
         see("farewell", [event["data"] for event in removed])
-        see(
-            "states", [each["entry"]["state"] for batch in states[1:] for each in batch]
-        )
+        # Home Assistant's own entries may still be changing.
+        changed = [each["entry"] for batch in states[1:] for each in batch]
+        see("states", [each["state"] for each in changed if each["domain"] == "gadget"])
         await after("added again", await kit.add_gadget(home))
 
     seen = await kit.twin(scenario, "gadget")
