@@ -55,6 +55,13 @@ class Intruder:
             if each["config_entry_id"] == self.entry_id
         )
         await self.send(Answer(RunEntry, Value(value=b"true")))
+
+        async def is_settled():
+            seen = await self.ask("look")
+            return not any(each.startswith("flow ") for each in seen)
+
+        # Home Assistant adds entries of its own just after the start, through flows.
+        await eventually(is_settled)
         self._before = await self._foreign()
 
     async def ask(self, what, **about):
@@ -100,7 +107,13 @@ class Intruder:
     async def assert_no_harm(self):
         """Main lives, the channel too, and nothing foreign has changed."""
         home = self.home
-        assert await self._foreign() == self._before
+        now, before = await self._foreign(), self._before
+        changed = {
+            name: (before.get(name), now.get(name))
+            for name in now.keys() | before.keys()
+            if now.get(name) != before.get(name)
+        }
+        assert not changed, changed
         assert all(
             each.lower().startswith("intruder")
             for each in await self.ask("forged_events")
