@@ -173,7 +173,7 @@ async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
         await home.entry("gadget")
         assert "SIGSEGV" in (await home.entry("vandal", "setup_retry"))["reason"]
         assert (await home.state(TALLY))["state"] == "unavailable"
-        await eventually(lambda: home.log.count("Heard the start") >= 2)
+        await eventually(lambda: "Heard the start" in home.log.split("crashed: ")[-1])
         assert "is not running" in (await kit.error(commit(home, "load")))["message"]
         assert (await group(home))["state"] == "running"
 
