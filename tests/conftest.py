@@ -87,6 +87,22 @@ class Kit:
         return {each["issue_id"]: each for each in listed if each["domain"] == domain}
 
     @staticmethod
+    async def grant(home, integration, **grants):
+        """Give grants, which a plain home has no use for."""
+        if home.sandboxed:
+            await home.ws("sandbox/grant", integration=integration, **grants)
+
+    @staticmethod
+    async def revoke(home, integration, **grants):
+        await home.ws("sandbox/revoke", integration=integration, **grants)
+
+    @staticmethod
+    async def asks(home, integration):
+        """Return what an integration has been refused, as lists by kind."""
+        listed = await home.ws("sandbox/grants", integration=integration)
+        return listed["integrations"][integration]["asks"]
+
+    @staticmethod
     def transitions(events, prefix=""):
         return [
             [data["entity_id"], data["new_state"] and data["new_state"]["state"]]

@@ -20,6 +20,7 @@ from sandbox_protocol.messages import (
     forecasts_pb2 as forecasts,
     frontend_pb2 as frontend,
     gaps_pb2 as gaps,
+    grants_pb2 as grants,
     http_pb2 as http,
     intents_pb2 as intents,
     issues_pb2 as issues,
@@ -282,6 +283,7 @@ def examples(flow_id):
         forecasts.Forecast(handle=2, forecast_type="daily", forecast=data),
         frontend.Addition(integration=OWN, name=OWN, json=b'{"component_name":"own"}'),
         gaps.Gap(integration=OWN, kind="own", name="own"),
+        grants.Ask(integration=OWN, kind="read", value="sensor.own"),
         route(),
         http.ReadRequest(id=1),
         intents.AddIntent(

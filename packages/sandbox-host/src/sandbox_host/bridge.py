@@ -33,6 +33,7 @@ from .features.flows import FlowBridge
 from .features.forecasts import ForecastMirror
 from .features.frontend import FrontendMirror
 from .features.gaps import GapCollector
+from .features.grants import GrantKeeper
 from .features.http import HttpBridge
 from .features.integrations import IntegrationBridge
 from .features.intents import IntentMirror
@@ -98,6 +99,7 @@ class SandboxBridge:
         self._add(StorageKeeper)
         self.integrations = self._add(IntegrationBridge)
         self._add(GapCollector)
+        self.grants = self._add(GrantKeeper)
         self.http = self._add(HttpBridge)
         self.signatures = self._add(Signatures)
         self.files = self._add(FileSender)
@@ -118,7 +120,7 @@ class SandboxBridge:
         self.devices = self._add(DeviceMirror)
         self.rows = self._add(RowMirror)
         self.entities = self._add(EntityBridge)
-        self._add(StateMirror)
+        self.states = self._add(StateMirror)
         self._add(ForecastMirror)
         self.payloads = self._add(PayloadReceiver)
         self.cameras = self._add(CameraBridge)
@@ -183,6 +185,12 @@ class SandboxBridge:
         """Note that what an earlier process ran has been set up in this one."""
         for feature in self._features:
             feature.recovered()
+
+    @callback
+    def async_grants_changed(self) -> None:
+        """Note that the process has other grants, or one more integration."""
+        for feature in self._features:
+            feature.grants_changed()
 
     @callback
     def attach(self, stand_in: StandIn) -> None:

@@ -1,12 +1,16 @@
 """The integration's own errors."""
 
-from homeassistant.exceptions import HomeAssistantError
+from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 
 from .const import DOMAIN
 
 
 class PlacementError(HomeAssistantError):
     """A placement cannot be read or made. The message says what to do."""
+
+
+class GrantError(ServiceValidationError):
+    """A grant cannot be given or withdrawn. The message says why."""
 
 
 class SourceError(HomeAssistantError):

@@ -199,3 +199,11 @@ MAX_NAME_CHARS: Final = 255
 
 # One for each device of a large home, where an integration has no hub.
 MAX_ENTRIES: Final = 1000
+
+# For one integration. A large home has about this many entities.
+MAX_GRANTS: Final = 5000
+# What main remembers of one integration's asks, and what it puts to a user at a time.
+MAX_ASKS: Final = 1000
+MAX_ASKS_SHOWN: Final = 50
+# The repair issue changes at most this often, so a set-up's asks arrive together.
+ASK_SECONDS: Final = 1

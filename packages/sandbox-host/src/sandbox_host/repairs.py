@@ -6,6 +6,7 @@ from homeassistant.components.repairs import ConfirmRepairFlow, RepairsFlow
 from homeassistant.core import HomeAssistant
 
 from .consent import DATA_CONSENT
+from .grants.fix_flow import GrantFlow
 from .sources.tracker import DATA_TRACKER
 
 
@@ -33,6 +34,8 @@ async def async_create_fix_flow(
     hass: HomeAssistant, issue_id: str, data: dict[str, Any]
 ) -> RepairsFlow:
     """Return the flow for an issue that has a fix."""
+    if issue_id.startswith("asks_"):
+        return GrantFlow(data["integration"])
     if issue_id.startswith("source_"):
         return _ForgetSourceFlow(data["integration"])
     return _ConsentFlow(data["integration"])

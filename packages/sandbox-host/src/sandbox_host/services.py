@@ -1,6 +1,8 @@
-"""The integration's actions."""
+"""The integration's actions. Each is also a WebSocket command."""
 
-from typing import Final
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any, Final, NamedTuple
 
 from homeassistant.core import (
     HomeAssistant,
@@ -15,29 +17,51 @@ from homeassistant.helpers.typing import VolDictType
 import probatio
 
 from .const import DOMAIN
-from .manager import SandboxManager
+from .grants import commands as grants
+from .stand_ins import DATA_STAND_INS
 
-ASSIGN_FIELDS: Final[VolDictType] = {
+
+class Command(NamedTuple):
+    """Something that an admin can have done."""
+
+    run: Callable[[HomeAssistant, Mapping[str, Any]], Awaitable[dict[str, Any]]]
+    fields: VolDictType
+    response: SupportsResponse = SupportsResponse.OPTIONAL
+
+
+_ASSIGN_FIELDS: Final[VolDictType] = {
     probatio.Required("integration"): cv.string,
     probatio.Required("group"): cv.string,
     probatio.Optional("files", default=list): probatio.All(cv.ensure_list, [cv.string]),
 }
 
 
-@callback
-def async_setup(hass: HomeAssistant, manager: SandboxManager) -> None:
-    """Register the actions."""
+async def _async_assign(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
+    mover = hass.data[DATA_STAND_INS].manager.mover
+    return await mover.async_assign(data["integration"], data["group"], data["files"])
 
-    async def assign(call: ServiceCall) -> ServiceResponse:
-        return await manager.mover.async_assign(
-            call.data["integration"], call.data["group"], call.data["files"]
+
+COMMANDS: Final = {
+    "assign": Command(_async_assign, _ASSIGN_FIELDS),
+    "grant": Command(grants.async_grant, grants.GRANT_FIELDS),
+    "revoke": Command(grants.async_revoke, grants.REVOKE_FIELDS),
+    "grants": Command(grants.async_list, grants.LIST_FIELDS, SupportsResponse.ONLY),
+}
+
+
+@callback
+def async_setup(hass: HomeAssistant) -> None:
+    """Register the actions."""
+    for name, command in COMMANDS.items():
+        async_register_admin_service(
+            hass,
+            DOMAIN,
+            name,
+            partial(_async_run, command),
+            probatio.Schema(command.fields),
+            command.response,
         )
 
-    async_register_admin_service(
-        hass,
-        DOMAIN,
-        "assign",
-        assign,
-        probatio.Schema(ASSIGN_FIELDS),
-        SupportsResponse.OPTIONAL,
-    )
+
+async def _async_run(command: Command, call: ServiceCall) -> ServiceResponse:
+    return await command.run(call.hass, call.data)

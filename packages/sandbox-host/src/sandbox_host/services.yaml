@@ -15,3 +15,54 @@ assign:
       selector:
         text:
           multiple: true
+grant:
+  fields: &grant_fields
+    integration:
+      required: true
+      example: moon
+      selector:
+        text:
+    read:
+      example: "area:kitchen"
+      selector: &values
+        text:
+          multiple: true
+    tokens:
+      example: "camera.porch"
+      selector: *values
+    history:
+      example: "sensor.*"
+      selector: *values
+    control:
+      example: "light.desk"
+      selector: *values
+    actions:
+      example: "notify.*"
+      selector: *values
+    listen:
+      example: "automation_reloaded"
+      selector: *values
+    fire:
+      example: "doorbell_rang"
+      selector: *values
+    files:
+      example: "automations.yaml"
+      selector: *values
+    mqtt_subscribe:
+      example: "garden/#"
+      selector: *values
+    mqtt_publish:
+      example: "garden/+/set"
+      selector: *values
+revoke:
+  fields:
+    <<: *grant_fields
+    all:
+      selector:
+        boolean:
+grants:
+  fields:
+    integration:
+      example: moon
+      selector:
+        text:

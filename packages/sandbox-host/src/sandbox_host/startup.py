@@ -11,6 +11,8 @@ from . import backup, boot, hook, services, websocket_api
 from .cloudhooks import CloudhookOwners
 from .consent import Consent
 from .const import DOMAIN
+from .grants.asks import Asks
+from .grants.store import Grants
 from .manager import SandboxManager
 from .moving.at_start import DATA_OUTCOMES
 from .moving.notices import async_show_outcomes
@@ -30,6 +32,8 @@ async def async_setup(
     stand_ins = hass.data[DATA_STAND_INS]
     await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
     await Consent(hass).async_load()
+    await Grants(hass, stand_ins.placer.in_yaml).async_load()
+    Asks(hass).async_start()
     await CloudhookOwners(hass).async_load()
     stand_ins.manager = SandboxManager(hass, settings)
     await stand_ins.manager.levels.async_save()
@@ -40,7 +44,7 @@ async def async_setup(
 
     hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, async_stop)
     websocket_api.async_setup(hass, stand_ins.manager)
-    services.async_setup(hass, stand_ins.manager)
+    services.async_setup(hass)
     await SourceTracker(hass, config).async_start()
     if DATA_OUTCOMES in hass.data:
         async_show_outcomes(hass, hass.data.pop(DATA_OUTCOMES))

@@ -6,7 +6,7 @@ from homeassistant.components import websocket_api
 from homeassistant.core import HomeAssistant, callback
 
 from .manager import SandboxManager
-from .services import ASSIGN_FIELDS
+from .services import COMMANDS, Command
 
 
 @callback
@@ -23,18 +23,20 @@ def async_setup(hass: HomeAssistant, manager: SandboxManager) -> None:
     ) -> None:
         connection.send_result(msg["id"], {"groups": manager.async_groups()})
 
+    websocket_api.async_register_command(hass, info)
+    for name, command in COMMANDS.items():
+        _register(hass, name, command)
+
+
+def _register(hass: HomeAssistant, name: str, command: Command) -> None:
     @websocket_api.require_admin
-    @websocket_api.websocket_command({"type": "sandbox/assign", **ASSIGN_FIELDS})
+    @websocket_api.websocket_command({"type": f"sandbox/{name}", **command.fields})
     @websocket_api.async_response
-    async def assign(
+    async def handle(
         hass: HomeAssistant,
         connection: websocket_api.ActiveConnection,
         msg: dict[str, Any],
     ) -> None:
-        result = await manager.mover.async_assign(
-            msg["integration"], msg["group"], msg["files"]
-        )
-        connection.send_result(msg["id"], result)
+        connection.send_result(msg["id"], await command.run(hass, msg))
 
-    websocket_api.async_register_command(hass, info)
-    websocket_api.async_register_command(hass, assign)
+    websocket_api.async_register_command(hass, handle)

@@ -16,6 +16,7 @@ from .cameras import CameraBridge
 from .cloud import CloudFacade
 from .commands import CommandMirror
 from .conditions import ConditionWatcher
+from .control import ActionCaller
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .diagnostics import DiagnosticsRunner
@@ -29,6 +30,7 @@ from .flows import FlowRunner
 from .forecasts import ForecastMirror
 from .frontend import FrontendMirror
 from .gaps import GapReporter
+from .grants import GrantAsker
 from .http import HttpServer
 from .integrations import IntegrationRunner
 from .intents import IntentRunner
@@ -40,6 +42,7 @@ from .media_sources import SourceRunner
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
 from .payloads import PayloadSender
+from .reading import StateReplica
 from .references import ReferenceReplica
 from .reproduce_state import StateReproducer
 from .requirements import RequirementInstaller
@@ -76,6 +79,9 @@ class Features:
         self._add(CoreFollower)
         self.integrations = self._add(IntegrationRunner)
         self.gaps = self._add(GapReporter)
+        self.grants = self._add(GrantAsker)
+        self.reading = self._add(StateReplica)
+        self._add(ActionCaller)
         self.http = self._add(HttpServer)
         self._add(Signer)
         self.files = self._add(FileReceiver)

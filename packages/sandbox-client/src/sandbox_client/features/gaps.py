@@ -6,7 +6,6 @@ Main names it in a repair issue, so that nothing is dropped in silence.
 from collections.abc import Iterable
 import inspect
 from types import FrameType
-from typing import Any
 
 from homeassistant.components import persistent_notification
 from homeassistant.config_entries import current_entry
@@ -15,12 +14,10 @@ from homeassistant.const import (
     EVENT_STATE_CHANGED,
     EVENT_STATE_REPORTED,
 )
-from homeassistant.core import ServiceRegistry, State, StateMachine
 from homeassistant.helpers import entity_registry as er
 
 from sandbox_protocol.messages.gaps_pb2 import Gap
 from sandbox_protocol.tables.components import CORE_EVENTS, PRIVATE, in_namespace
-from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 from sandbox_protocol.text import one_line
 
 from .._seams.listeners import open_listeners
@@ -37,19 +34,13 @@ _MAINS_EVENTS = (EVENT_CALL_SERVICE, EVENT_STATE_CHANGED, EVENT_STATE_REPORTED)
 _MAX_REPORTED = 1000
 
 
-type _Domains = str | Iterable[str] | None
-
-
 class GapReporter(Feature):
     """Watches for side effects that stay in the child."""
 
     def register(self) -> None:
-        """Watch the state machine and the action registry, which are still empty."""
+        """Start with nothing reported."""
         self._reported: set[tuple[str, str, str]] = set()
-        hass = self.hass
-        hass.states = _WatchedStates(self)
-        hass.services = _WatchedServices(self)
-        open_listeners(hass, self)
+        open_listeners(self.hass, self)
 
     def report(self, kind: str, name: object, integration: str | None = None) -> None:
         """Report something that `integration`, or the one now running, did."""
@@ -129,65 +120,3 @@ def component_of_module(name: str) -> str | None:
         if name.startswith(package):
             return name.removeprefix(package).partition(".")[0]
     return None
-
-
-class _WatchedStates(StateMachine):
-    """Notices an integration asking for the state of someone else's entity."""
-
-    __slots__ = ("_gaps",)
-
-    def __init__(self, gaps: GapReporter) -> None:
-        super().__init__(gaps.hass.bus, gaps.hass.loop)
-        self._gaps = gaps
-
-    def get(self, entity_id: str) -> State | None:
-        if (state := super().get(entity_id)) is None:
-            self._gaps.on_track((entity_id,))
-        return state
-
-    def async_all(self, domain_filter: _Domains = None) -> list[State]:
-        self._on_list(domain_filter)
-        return super().async_all(domain_filter)
-
-    def async_entity_ids(self, domain_filter: _Domains = None) -> list[str]:
-        self._on_list(domain_filter)
-        return super().async_entity_ids(domain_filter)
-
-    def _on_list(self, domain_filter: _Domains) -> None:
-        if (who := self._gaps.asker()) and domain_filter != who:
-            self._gaps.report("listing the states of", domain_filter or "all", who)
-
-
-class _WatchedServices(ServiceRegistry):
-    """Notices an integration calling an action that would run on main."""
-
-    __slots__ = ("_gaps",)
-
-    def __init__(self, gaps: GapReporter) -> None:
-        super().__init__(gaps.hass)
-        self._gaps = gaps
-
-    async def async_call(
-        self,
-        domain: str,
-        service: str,
-        service_data: dict[str, Any] | None = None,
-        *args: Any,
-        **kwargs: Any,
-    ) -> Any:
-        gaps = self._gaps
-        if not (
-            domain in gaps.features.integrations.hosted
-            or domain == persistent_notification.DOMAIN
-            or gaps.features.services.is_mirrored(domain, service)
-        ):
-            ids = {**(service_data or {}), **(kwargs.get("target") or {})}.get(
-                "entity_id"
-            )
-            ids = ids if isinstance(ids, list) else [ids]
-            if not (
-                domain in (*ENTITY_DOMAINS, "homeassistant")
-                and all(isinstance(each, str) and gaps.is_own(each) for each in ids)
-            ):
-                gaps.report("calling the action", f"{domain}.{service}", gaps.blame())
-        return await super().async_call(domain, service, service_data, *args, **kwargs)

@@ -2,14 +2,17 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 import sys
 
 from homeassistant.config import get_default_config_dir
 from homeassistant.exceptions import HomeAssistantError
 
+from ..grants.kinds import KINDS
 from .assign import assign
 from .classify import classify
+from .grants import grant, grants, revoke
 from .install import install, uninstall
 from .status import status
 
@@ -42,7 +45,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_config_option(parser, Path(get_default_config_dir()))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (install, uninstall, assign, status, classify):
+    for command, add_arguments in (
+        (install, None),
+        (uninstall, _uninstall_arguments),
+        (assign, _assign_arguments),
+        (grant, _grant_arguments),
+        (revoke, _revoke_arguments),
+        (grants, partial(_add_domain, nargs="?")),
+        (status, None),
+        (classify, None),
+    ):
         summary = (command.__doc__ or "").partition("\n")[0]
         each = commands.add_parser(
             command.__name__, help=summary, description=command.__doc__
@@ -50,29 +62,54 @@ def _parser() -> argparse.ArgumentParser:
         each.set_defaults(command=command)
         # A default here would replace a folder that was named before the command.
         _add_config_option(each, argparse.SUPPRESS)
-        if command is assign:
-            each.add_argument(
-                "domain", metavar="DOMAIN", help="the integration, such as moon"
-            )
-            each.add_argument(
-                "group", metavar="GROUP", help="any name; main is no sandbox"
-            )
-            each.add_argument(
-                "--file",
-                dest="files",
-                action="append",
-                default=[],
-                metavar="PATH",
-                help="a further file or folder of the integration's, relative to the"
-                " config folder; later moves carry it too (may be repeated)",
-            )
-        elif command is uninstall:
-            each.add_argument(
-                "--bring-home",
-                action="store_true",
-                help="first move every sandboxed integration to main, with its data",
-            )
+        if add_arguments:
+            add_arguments(each)
     return parser
+
+
+def _assign_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_domain(parser)
+    parser.add_argument("group", metavar="GROUP", help="any name; main is no sandbox")
+    parser.add_argument(
+        "--file",
+        dest="files",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a further file or folder of the integration's, relative to the"
+        " config folder; later moves carry it too (may be repeated)",
+    )
+
+
+def _uninstall_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--bring-home",
+        action="store_true",
+        help="first move every sandboxed integration to main, with its data",
+    )
+
+
+def _grant_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_domain(parser)
+    for kind, meaning in KINDS.items():
+        parser.add_argument(
+            f"--{kind.replace('_', '-')}",
+            action="append",
+            default=[],
+            metavar=meaning.metavar,
+            help=f"{meaning.words} {meaning.metavar} (may be repeated)",
+        )
+
+
+def _revoke_arguments(parser: argparse.ArgumentParser) -> None:
+    _grant_arguments(parser)
+    parser.add_argument("--all", action="store_true", help="every grant that it has")
+
+
+def _add_domain(parser: argparse.ArgumentParser, nargs: str | None = None) -> None:
+    parser.add_argument(
+        "domain", nargs=nargs, metavar="DOMAIN", help="the integration, such as moon"
+    )
 
 
 def _add_config_option(parser: argparse.ArgumentParser, default: object) -> None:

@@ -41,6 +41,9 @@ class Feature(ABC):
     def attach(self, stand_in: StandIn) -> None:  # noqa: B027
         """Send what the child needs to host one more integration."""
 
+    def grants_changed(self) -> None:  # noqa: B027
+        """Give or take away what the child's grants now call for."""
+
     def recovered(self) -> None:  # noqa: B027
         """Finish taking over from a process that crashed."""
 

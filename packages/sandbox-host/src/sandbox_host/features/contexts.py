@@ -37,6 +37,10 @@ class Contexts:
             parent_id=context.parent_id or "",
         )
 
+    def show(self, context: Context) -> pb.Context:
+        """Return the context of a state or an event that the child may see."""
+        return self.hand_down(context)
+
     def restore(self, context_id: str) -> Context:
         """Return the context that had this id, or one that main makes for it."""
         if (handed := self._handed.get(context_id)) and monotonic() < handed[1]:

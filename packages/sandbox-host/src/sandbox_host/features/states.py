@@ -32,6 +32,10 @@ class StateMirror(Feature):
                     integration, entity_id, dict(state.attributes)
                 )
 
+    def owner(self, entity_id: str) -> str | None:
+        """Return the integration that has set a state, if it is one of the child's."""
+        return self._owners.get(entity_id)
+
     def _on_set(self, message: SetState) -> None:
         states, entity_id = self.hass.states, message.entity_id
         owner = self._owners.get(entity_id) or self._claim(entity_id)
@@ -42,10 +46,10 @@ class StateMirror(Feature):
         context = self.bridge.contexts.restore(message.context_id)
         if message.HasField("state"):
             attributes = self.values.decode_dict(acceptable(message.attributes))
+            self._owners[entity_id] = owner
             states.async_set(
                 entity_id, message.state, attributes, message.force_update, context
             )
-            self._owners[entity_id] = owner
         else:
             states.async_remove(entity_id, context)
             self._owners.pop(entity_id, None)

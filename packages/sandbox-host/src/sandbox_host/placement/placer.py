@@ -60,7 +60,8 @@ class Placer:
             each.name for each in _BUILT_IN.iterdir() if each.name[0] != "_"
         }
         """Every domain that was installed when the records were read."""
-        self._records = Records(placed, self.entries, frozenset(in_yaml))
+        self.in_yaml = frozenset(in_yaml)
+        self._records = Records(placed, self.entries, self.in_yaml)
         self._follow_dependencies(
             {*custom, *placed, *self.entries, *self._records.in_yaml}
         )
@@ -159,6 +160,11 @@ class Placer:
             found |= new
             todo += filter(None, map(self.find, new))
         return found
+
+    def neighbours(self, domain: str) -> list[str]:
+        """Return the others in an integration's sandbox."""
+        groups = self.groups().values()
+        return sorted({*next((g for g in groups if domain in g), ())} - {domain})
 
     def groups(self) -> dict[str, list[str]]:
         """Return the domains stored as placed in each sandbox. This does not block."""

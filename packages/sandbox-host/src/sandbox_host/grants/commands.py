@@ -1,0 +1,66 @@
+"""Granting and withdrawing, as the actions and the WebSocket commands do it."""
+
+from collections.abc import Mapping
+from typing import Any, Final
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.typing import VolDictType
+import probatio
+
+from sandbox_protocol.tables.grants import Kind
+
+from ..limits import MAX_GRANTS
+from ..stand_ins import DATA_STAND_INS
+from .asks import DATA_ASKS
+from .book import to_give, to_withdraw
+from .kinds import as_lists
+from .store import DATA_GRANTS
+
+_VALUES = probatio.All(cv.ensure_list, probatio.Length(max=MAX_GRANTS), [cv.string])
+
+GRANT_FIELDS: Final[VolDictType] = {
+    probatio.Required("integration"): cv.string,
+    **{probatio.Optional(kind.value): _VALUES for kind in Kind},
+}
+REVOKE_FIELDS: Final[VolDictType] = {
+    **GRANT_FIELDS,
+    probatio.Optional("all"): cv.boolean,
+}
+LIST_FIELDS: Final[VolDictType] = {probatio.Optional("integration"): cv.string}
+
+
+async def async_grant(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Give grants, and describe the integration."""
+    domain, grants = data["integration"], hass.data[DATA_GRANTS]
+    placer = hass.data[DATA_STAND_INS].placer
+    given = await hass.async_add_executor_job(to_give, placer, domain, data)
+    grants.async_change(domain, add=given)
+    await grants.async_save()
+    return _describe(hass, domain)
+
+
+async def async_revoke(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Withdraw grants, and describe the integration."""
+    domain, grants = data["integration"], hass.data[DATA_GRANTS]
+    grants.async_change(domain, remove=to_withdraw(grants.book, domain, data))
+    await grants.async_save()
+    return _describe(hass, domain)
+
+
+async def async_list(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Describe one integration, or each that has a grant or has asked for one."""
+    if "integration" in data:
+        domains = {data["integration"]}
+    else:
+        asking = filter(hass.data[DATA_ASKS].open, hass.data[DATA_STAND_INS].by_domain)
+        domains = {*hass.data[DATA_GRANTS].book, *asking}
+    return {"integrations": {each: _describe(hass, each) for each in sorted(domains)}}
+
+
+def _describe(hass: HomeAssistant, domain: str) -> dict[str, Any]:
+    return {
+        "grants": as_lists(hass.data[DATA_GRANTS].book.of(domain)),
+        "asks": as_lists(hass.data[DATA_ASKS].open(domain)),
+        "shared_with": hass.data[DATA_STAND_INS].placer.neighbours(domain),
+    }

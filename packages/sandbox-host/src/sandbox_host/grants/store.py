@@ -1,0 +1,106 @@
+"""The grants of a running home, which follow what they name."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from homeassistant.config_entries import (
+    SIGNAL_CONFIG_ENTRY_CHANGED,
+    ConfigEntry,
+    ConfigEntryChange,
+)
+from homeassistant.core import Event, HomeAssistant, callback
+from homeassistant.helpers import (
+    area_registry as ar,
+    entity_registry as er,
+    label_registry as lr,
+)
+from homeassistant.helpers.dispatcher import (
+    async_dispatcher_connect,
+    async_dispatcher_send,
+)
+from homeassistant.helpers.storage import Store
+from homeassistant.util.hass_dict import HassKey
+from homeassistant.util.signal_type import SignalType
+
+from sandbox_protocol.tables.grants import Kind
+
+from . import scope
+from .book import KEY, VERSION, Book
+from .kinds import KINDS, Grant
+
+DATA_GRANTS: HassKey[Grants] = HassKey("sandbox.grants")
+SIGNAL_GRANTS: SignalType[str] = SignalType("sandbox.grants")
+"""An integration's grants have changed."""
+
+_SCOPED = [kind for kind, meaning in KINDS.items() if meaning.rule is scope.RULE]
+
+
+class Grants:
+    """Keeps the book, saves it, and tells of each change."""
+
+    def __init__(self, hass: HomeAssistant, in_yaml: Collection[str]) -> None:
+        """Start with none. `in_yaml` are the integrations that need no entry."""
+        self._hass = hass
+        self._in_yaml = in_yaml
+        self._store = Store[dict[str, Any]](hass, VERSION, KEY, atomic_writes=True)
+        self.book = Book()
+
+    async def async_load(self) -> None:
+        """Read the grants, and make them known."""
+        hass = self._hass
+        self.book = Book.from_stored(await self._store.async_load())
+        hass.data[DATA_GRANTS] = self
+        hass.bus.async_listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_row_updated)
+        hass.bus.async_listen(ar.EVENT_AREA_REGISTRY_UPDATED, self._on_record_updated)
+        hass.bus.async_listen(lr.EVENT_LABEL_REGISTRY_UPDATED, self._on_record_updated)
+        async_dispatcher_connect(hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_entry)
+
+    def values(self, domains: Iterable[str], kind: Kind) -> frozenset[str]:
+        """Return the values of one kind that any of these integrations has."""
+        return frozenset(
+            grant.value
+            for domain in domains
+            for grant in self.book.of(domain)
+            if grant.kind is kind
+        )
+
+    @callback
+    def async_change(
+        self, domain: str, add: Collection[Grant] = (), remove: Collection[Grant] = ()
+    ) -> None:
+        """Give and withdraw grants. They hold at once, and are saved in a moment."""
+        if self.book.change(domain, add, remove):
+            self._store.async_delay_save(self.book.as_stored)
+            async_dispatcher_send(self._hass, SIGNAL_GRANTS, domain)
+
+    async def async_save(self) -> None:
+        """Save now, so that no loss of power undoes what a user has been told."""
+        await self._store.async_save(self.book.as_stored())
+
+    @callback
+    def _on_row_updated(self, event: Event[Any]) -> None:
+        if old := event.data.get("old_entity_id"):
+            self._replace(old, event.data["entity_id"])
+
+    @callback
+    def _on_record_updated(self, event: Event[Any]) -> None:
+        """Forget an area or a label that is deleted. A new one could get its id."""
+        if event.data["action"] == "remove":
+            record = "area" if "area_id" in event.data else "label"
+            self._replace(f"{record}:{event.data[f'{record}_id']}", None)
+
+    def _replace(self, old: str, new: str | None) -> None:
+        named = {Grant(kind, old) for kind in _SCOPED}
+        for domain, grants in list(self.book.items()):
+            if held := grants & named:
+                renamed = [Grant(each.kind, new) for each in held] if new else []
+                self.async_change(domain, renamed, held)
+
+    @callback
+    def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
+        if (
+            change is ConfigEntryChange.REMOVED
+            and entry.domain not in self._in_yaml
+            and not self._hass.config_entries.async_has_entries(entry.domain)
+        ):
+            self.async_change(entry.domain, remove=self.book.of(entry.domain))
