@@ -136,12 +136,11 @@ async def test_what_does_not_cross_is_named(kit):
         await kit.run(home, "overreach")
         await kit.run(home, "look")
 
-        [issue] = (await kit.issues(home)).values()
+        # There is no `sun.sun` or `person.me` to grant.
+        asks = await kit.asks(home, "gadget")
+        assert asks["read"] == ["input_boolean.door", "zone.*"]
+        issue = (await kit.issues(home))["gaps_gadget"]
         assert issue["translation_placeholders"]["gaps"].splitlines() == [
-            "- `reading the state of input_boolean.door`",
-            "- `reading the state of sun.sun`",
-            "- `reading the state of person.me`",
-            "- `listing the states of zone`",
             "- `listening to the event zha_event`",
             "- `setting the state of input_boolean.door`",
             "- `firing the event tag_scanned`",

@@ -188,9 +188,9 @@ async def check_gates(kit, home, own):
 
     nosy = {**own, "type": "say", "text": "{{ states('zone.home') }}"}
     await home.ws("execute_script", sequence=[nosy])
+    assert (await kit.asks(home, "porter"))["read"] == ["zone.home"]
     gaps = (await kit.issues(home))["gaps_porter"]["translation_placeholders"]["gaps"]
     assert sorted(gaps.splitlines()) == [
-        "- `reading the state of zone.home`",
         "- `setting the variable secret`",
         "- `setting the variable trigger.id`",
     ]

@@ -29,6 +29,7 @@ from sandbox_protocol.messages import (
     media_pb2 as media,
     notifications_pb2 as notifications,
     oauth_pb2 as oauth,
+    others_pb2 as others,
     payloads_pb2 as payloads,
     requirements_pb2 as requirements,
     restore_pb2 as restore,
@@ -284,6 +285,7 @@ def examples(flow_id):
         frontend.Addition(integration=OWN, name=OWN, json=b'{"component_name":"own"}'),
         gaps.Gap(integration=OWN, kind="own", name="own"),
         grants.Ask(integration=OWN, kind="read", value="sensor.own"),
+        others.HideEntity(integration=OWN, entity_id="sensor.own", hidden=True),
         route(),
         http.ReadRequest(id=1),
         intents.AddIntent(

@@ -400,3 +400,41 @@ def test_status_notices_that_the_hook_is_gone(installed, config):
     assert "custom_components/__init__.py are missing" in output
     installed.follow(output)
     assert "missing" not in installed.ok("status")
+
+
+def test_grants_are_given_listed_and_withdrawn(installed):
+    cli = installed
+    cli.ok("assign", "moon", "sky")
+    cli.ok("assign", "season", "sky")
+    assert cli.ok("grants") == "No integration has a grant.\n"
+
+    cli.ok("grant", "moon", "--read", "sun.sun", "--read", "area:roof")
+    listed = cli.ok("grant", "moon", "--mqtt-publish", "sky/#")
+
+    assert [line.split() for line in listed.splitlines()[1:-1]] == [
+        ["moon", "mqtt_publish", "sky/#"],
+        ["moon", "read", "area:roof"],
+        ["moon", "read", "sun.sun"],
+    ]
+    assert listed.endswith("moon shares a process, and so its grants, with season.\n")
+    assert cli.ok("grants") == cli.ok("grants", "moon") == listed
+    assert "'roof' is no value for read" in cli.refused(
+        "grant", "moon", "--read", "roof"
+    )
+    assert "No integration 'mon'" in cli.refused("grant", "mon", "--read", "*")
+    assert "it has area:roof, sun.sun" in cli.refused("revoke", "moon", "--read", "*")
+    with ensure_single_execution(str(cli.config.path)):
+        assert "Stop it first" in cli.refused("revoke", "moon", "--all")
+        assert cli.ok("grants") == listed
+    assert "sun.sun" not in cli.ok("revoke", "moon", "--read", "sun.sun")
+    assert cli.ok("revoke", "moon", "--all") == "moon has no grants.\n"
+
+
+@pytest.mark.parametrize(
+    ("stored", "complaint"),
+    [("{", "is damaged"), ('{"version": 2, "data": {}}', "from a newer Sandbox")],
+)
+def test_grants_that_cannot_be_read_are_not_overwritten(installed, stored, complaint):
+    installed.config.write(".storage/sandbox.grants", stored)
+
+    assert complaint in installed.refused("grant", "moon", "--read", "*")

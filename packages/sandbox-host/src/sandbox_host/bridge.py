@@ -44,7 +44,9 @@ from .features.media import MediaLender
 from .features.media_sources import SourceReopener
 from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
+from .features.others import RecordFeed
 from .features.payloads import PayloadReceiver
+from .features.reading import StateFeed
 from .features.references import ReferenceSender
 from .features.requirements import RequirementInstaller
 from .features.restore import Checkpoints
@@ -119,6 +121,8 @@ class SandboxBridge:
         self._add(NotificationMirror)
         self.devices = self._add(DeviceMirror)
         self.rows = self._add(RowMirror)
+        self.others = self._add(RecordFeed)
+        self.reading = self._add(StateFeed)
         self.entities = self._add(EntityBridge)
         self.states = self._add(StateMirror)
         self._add(ForecastMirror)

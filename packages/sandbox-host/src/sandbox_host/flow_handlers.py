@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from homeassistant.components.repairs import RepairsFlow, repairs_flow_manager
@@ -20,6 +20,7 @@ from sandbox_protocol.messages import flows_pb2 as pb
 
 from .const import DOMAIN
 from .errors import SandboxUnavailableError
+from .grants.picks import Picker
 from .markdown import code
 
 if TYPE_CHECKING:
@@ -63,6 +64,11 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
             with suppress(UnknownFlow):
                 self.manager.async_abort(self.flow_id)
             raise
+
+    @cached_property
+    def picker(self) -> Picker:
+        """Return what tells the user's choices from the child's."""
+        return Picker()
 
     @property
     def manager(self) -> Any:

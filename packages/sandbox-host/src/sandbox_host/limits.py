@@ -202,6 +202,8 @@ MAX_ENTRIES: Final = 1000
 
 # For one integration. A large home has about this many entities.
 MAX_GRANTS: Final = 5000
+# The fields and pre-filled values of one flow's forms. Beyond this, no pick counts.
+MAX_FORM_WORDS: Final = 5000
 # What main remembers of one integration's asks, and what it puts to a user at a time.
 MAX_ASKS: Final = 1000
 MAX_ASKS_SHOWN: Final = 50

@@ -37,10 +37,12 @@ from .intents import IntentRunner
 from .issues import IssueMirror
 from .logbook import LogbookRunner
 from .logs import LogForwarder
+from .lookups import RegistryWatcher
 from .media import MediaBorrower
 from .media_sources import SourceRunner
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
+from .others import RecordReplica
 from .payloads import PayloadSender
 from .reading import StateReplica
 from .references import ReferenceReplica
@@ -80,6 +82,7 @@ class Features:
         self.integrations = self._add(IntegrationRunner)
         self.gaps = self._add(GapReporter)
         self.grants = self._add(GrantAsker)
+        self.others = self._add(RecordReplica)
         self.reading = self._add(StateReplica)
         self._add(ActionCaller)
         self.http = self._add(HttpServer)
@@ -122,6 +125,7 @@ class Features:
         self._add(StatisticsBridge)
         self._add(UnitReporter)
         self._add(ReferenceReplica)
+        self._add(RegistryWatcher)
         self._add(IntentRunner)
         self._add(EnergyRunner)
         self._add(AnalyticsRunner)

@@ -35,7 +35,7 @@ class DeviceReplica(Feature):
 
     def write(self, device_id: str | None) -> None:
         """Send whatever main does not know yet about a device."""
-        if device_id is None:
+        if device_id is None or device_id in self.features.others.devices:
             return
         known, device = self._known.get(device_id), self._get(device_id)
         if device is known:

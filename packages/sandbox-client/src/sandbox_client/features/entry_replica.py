@@ -95,6 +95,15 @@ class ChildEntries(ReplicaEntries):
         super().__init__(runner.hass, runner.features.integrations.config)
         self.runner = runner
 
+    def async_get_entry(self, entry_id: str) -> ConfigEntry | None:
+        """Return an entry of the child's, or one behind what it may read."""
+        others = self.runner.features.others
+        return super().async_get_entry(entry_id) or others.entries.get(entry_id)
+
+    def async_entry_ids(self) -> list[str]:
+        """Return the ids of both, lest others' devices be taken for orphans."""
+        return [*super().async_entry_ids(), *self.runner.features.others.entries]
+
     def async_entry_changed(self, entry: ConfigEntry) -> None:
         """Tell main."""
         self.runner.write(entry)

@@ -25,7 +25,8 @@ from .base import Feature
 
 _PACKAGES = ("custom_components.", "homeassistant.components.")
 # Code that only passes an integration's request on.
-_GO_BETWEENS = ("sandbox_", "homeassistant.core", "homeassistant.helpers.template")
+_GO_BETWEENS = ("sandbox_", "homeassistant.core")
+_TEMPLATES = ("homeassistant.helpers.template", "jinja2")
 
 # The child has these events too, but only for its own entities and actions.
 _MAINS_EVENTS = (EVENT_CALL_SERVICE, EVENT_STATE_CHANGED, EVENT_STATE_REPORTED)
@@ -71,13 +72,23 @@ class GapReporter(Feature):
             return self.culprit() or entry.domain
         return self.culprit() or (next(iter(hosted)) if len(hosted) == 1 else None)
 
-    def asker(self) -> str | None:
-        """Like `culprit`, but not if a helper of Home Assistant's asks for itself."""
-        frame = inspect.currentframe()
-        while frame and _passes_on(frame):
+    def asker(self, *go_betweens: str) -> str | None:
+        """Like `culprit`, but not if a helper of Home Assistant's asks for itself.
+
+        `go_betweens` are modules that only ever ask for their caller.
+        """
+        frame, in_template = inspect.currentframe(), False
+        while frame:
+            module: str = frame.f_globals.get("__name__") or "jinja2"
+            if module.startswith(_TEMPLATES):
+                in_template = True
+            elif not (module.startswith(_GO_BETWEENS) or module in go_betweens):
+                break
             frame = frame.f_back
-        domain = _component_of(frame)
-        return domain if domain in self.features.integrations.hosted else None
+        if (domain := _component_of(frame)) in self.features.integrations.hosted:
+            return domain
+        # Whoever renders a template, an integration supplied it.
+        return self.blame() if in_template else None
 
     def on_listen(self, event_type: str) -> None:
         """Report a listener for events that are fired on main."""
@@ -89,25 +100,16 @@ class GapReporter(Feature):
             self.report("listening to the event", event_type, who)
 
     def on_track(self, entity_ids: Iterable[str]) -> None:
-        """Report a listener for the states of someone else's entities."""
-        if who := self.asker():
-            for entity_id in entity_ids:
-                if not self.is_own(entity_id):
-                    self.report("reading the state of", entity_id, who)
+        """Note a listener for the states of entities."""
+        self.features.reading.on_missing(entity_ids)
 
     def is_own(self, entity_id: str) -> bool:
         """Return whether an entity id is one of the hosted integrations'."""
-        return (
+        return not self.features.reading.is_foreign(entity_id) and (
             entity_id.partition(".")[0] in self.features.integrations.hosted
             or er.async_get(self.hass).async_is_registered(entity_id)
             or not self.hass.states.async_available(entity_id)
         )
-
-
-def _passes_on(frame: FrameType) -> bool:
-    """Return whether a frame is a go-between's, or that of a template it renders."""
-    module: str = frame.f_globals.get("__name__") or "jinja2"
-    return module.startswith((*_GO_BETWEENS, "jinja2"))
 
 
 def _component_of(frame: FrameType | None) -> str | None:

@@ -1,45 +1,145 @@
-"""The states of others that the child may read."""
+"""The states of others that the child may read, in its own state machine.
+
+So tracking and templates need nothing special. Looking for one that is not there
+asks for a grant.
+"""
 
 from collections.abc import Iterable
+from typing import Any
 
-from homeassistant.core import State, StateMachine
+from homeassistant.core import Context, State, StateMachine
+from homeassistant.util.dt import utc_from_timestamp
 
+from sandbox_protocol.messages import reading_pb2 as pb
+from sandbox_protocol.tables.grants import Kind
+
+from .._seams.others import put_state
 from .base import Feature
-from .gaps import GapReporter
+from .core import context_from
 
 type _Domains = str | Iterable[str] | None
 
 
 class StateReplica(Feature):
-    """Holds main's states."""
+    """Takes the states that main shows."""
 
     def register(self) -> None:
-        """Watch the state machine, which is still empty."""
-        self.hass.states = _WatchedStates(self.features.gaps)
+        """Replace the state machine, which is still empty."""
+        self._shown: set[str] = set()
+        self.hass.states = _States(self)
+        self.channel.on_push(pb.ShowState, self._on_state)
+        self.channel.on_push(pb.ShowReport, self._on_report)
+
+    def is_foreign(self, entity_id: str) -> bool:
+        """Return whether the child has a copy of someone else's state or row."""
+        return entity_id in self._shown or entity_id in self.features.others.rows
+
+    def on_missing(self, entity_ids: Iterable[str]) -> None:
+        """Ask for those of the entities that the running integration cannot see."""
+        features = self.features
+        if who := features.gaps.asker():
+            for each in entity_ids:
+                if not (self.is_foreign(each) or features.gaps.is_own(each)):
+                    features.grants.ask(who, Kind.READ, each)
+
+    def on_list(self, domains: _Domains) -> None:
+        """Ask for the domains that the running integration goes through."""
+        features = self.features
+        if not (who := features.gaps.asker()):
+            return
+        if domains is None:
+            features.grants.ask(who, Kind.READ, "*")
+        for each in [domains] if isinstance(domains, str) else domains or ():
+            if each not in features.integrations.hosted:
+                features.grants.ask(who, Kind.READ, f"{each}.*")
+
+    def _held(self, entity_id: str) -> State | None:
+        return StateMachine.get(self.hass.states, entity_id)
+
+    def _on_state(self, message: pb.ShowState) -> None:
+        entity_id, context = message.entity_id, context_from(message.context)
+        if not message.HasField("state"):
+            StateMachine.async_remove(self.hass.states, entity_id, context)
+            self._shown.discard(entity_id)
+            return
+        self._shown.add(entity_id)
+        old = self._held(entity_id)
+        state = State(
+            entity_id,
+            message.state,
+            old.attributes
+            if old and not message.HasField("attributes")
+            else self.values.decode_dict(message.attributes),
+            last_changed=utc_from_timestamp(message.last_changed),
+            last_reported=utc_from_timestamp(message.last_reported),
+            last_updated=utc_from_timestamp(message.last_updated),
+            context=context,
+            validate_entity_id=False,
+            last_updated_timestamp=message.last_updated,
+        )
+        put_state(self.hass, state)
+
+    def _on_report(self, message: pb.ShowReport) -> None:
+        if state := self._held(message.entity_id):
+            StateMachine.async_set_internal(
+                self.hass.states,
+                state.entity_id,
+                state.state,
+                state.attributes,
+                False,
+                context_from(message.context),
+                None,
+                message.last_reported,
+            )
 
 
-class _WatchedStates(StateMachine):
-    """Notices an integration asking for the state of someone else's entity."""
+class _States(StateMachine):
+    """Notices what an integration looks for, and keeps it from writing to a copy."""
 
-    __slots__ = ("_gaps",)
+    __slots__ = ("_replica",)
 
-    def __init__(self, gaps: GapReporter) -> None:
-        super().__init__(gaps.hass.bus, gaps.hass.loop)
-        self._gaps = gaps
+    def __init__(self, replica: StateReplica) -> None:
+        super().__init__(replica.hass.bus, replica.hass.loop)
+        self._replica = replica
 
     def get(self, entity_id: str) -> State | None:
         if (state := super().get(entity_id)) is None:
-            self._gaps.on_track((entity_id,))
+            self._replica.on_missing((entity_id.lower(),))
         return state
 
+    def all(self, domain_filter: _Domains = None) -> list[State]:
+        return super().all(self._listed(domain_filter))
+
+    def entity_ids(self, domain_filter: str | None = None) -> list[str]:
+        return super().entity_ids(self._listed(domain_filter))
+
     def async_all(self, domain_filter: _Domains = None) -> list[State]:
-        self._on_list(domain_filter)
-        return super().async_all(domain_filter)
+        return super().async_all(self._listed(domain_filter))
 
     def async_entity_ids(self, domain_filter: _Domains = None) -> list[str]:
-        self._on_list(domain_filter)
-        return super().async_entity_ids(domain_filter)
+        return super().async_entity_ids(self._listed(domain_filter))
 
-    def _on_list(self, domain_filter: _Domains) -> None:
-        if (who := self._gaps.asker()) and domain_filter != who:
-            self._gaps.report("listing the states of", domain_filter or "all", who)
+    def async_entity_ids_count(self, domain_filter: _Domains = None) -> int:
+        return super().async_entity_ids_count(self._listed(domain_filter))
+
+    def async_set_internal(self, entity_id: str, *args: Any, **kwargs: Any) -> None:
+        if not self._refuses(entity_id):
+            super().async_set_internal(entity_id, *args, **kwargs)
+
+    def async_remove(self, entity_id: str, context: Context | None = None) -> bool:
+        return not self._refuses(entity_id.lower()) and super().async_remove(
+            entity_id, context
+        )
+
+    def _listed(self, domains: _Domains) -> Any:
+        if not (domains is None or isinstance(domains, str)):
+            domains = list(domains)
+        self._replica.on_list(domains)
+        return domains
+
+    def _refuses(self, entity_id: str) -> bool:
+        if is_foreign := self._replica.is_foreign(entity_id):
+            gaps = self._replica.features.gaps
+            if who := gaps.asker():
+                gaps.report("setting the state of", entity_id, who)
+        return is_foreign

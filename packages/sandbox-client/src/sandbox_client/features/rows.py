@@ -109,10 +109,8 @@ class RowReplica(Feature):
         row = er.RegistryEntry(**fields)
         old = old or registry.async_get(row.id)
         learn_area(self.hass, row.area_id, message.area_name)
-        if (holder := registry.async_get(row.entity_id)) and holder is not old:
-            # That row is new too, and main has yet to give it its final id.
-            spare = registry.async_get_available_entity_id(row.domain, holder.id)
-            self._put(attr.evolve(holder, entity_id=spare), holder)
+        if old is None or old.entity_id != row.entity_id:
+            self.make_room(row.entity_id)
         changes = changed(ROW, fields, fields_of(old, Undefined)) if old else {}
         if old and "capabilities" not in changes:
             # An entity compares its capabilities with these on every write.
@@ -128,6 +126,13 @@ class RowReplica(Feature):
             if old.entity_id != row.entity_id:
                 data["old_entity_id"] = old.entity_id
             self.hass.bus.async_fire(er.EVENT_ENTITY_REGISTRY_UPDATED, data)
+
+    def make_room(self, entity_id: str) -> None:
+        """Free an id of main's from a new row, which has yet to get its final one."""
+        registry = er.async_get(self.hass)
+        if entity_id in self._known and (holder := registry.entities.get(entity_id)):
+            spare = registry.async_get_available_entity_id(holder.domain, holder.id)
+            self._put(attr.evolve(holder, entity_id=spare), holder)
 
     def _put(self, row: er.RegistryEntry, old: er.RegistryEntry | None) -> None:
         if old:

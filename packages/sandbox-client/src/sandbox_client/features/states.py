@@ -28,6 +28,7 @@ class StateMirror(Feature):
             return entity_id in self._sent
         return (
             entity_id not in entity_sources(self.hass)
+            and not self.features.reading.is_foreign(entity_id)
             and ATTR_RESTORED not in state.attributes
         )
 

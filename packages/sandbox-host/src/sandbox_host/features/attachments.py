@@ -133,7 +133,7 @@ class Attachment(ABC):
             bridge = await async_bridge_to(self.stand_in)
             if self._link or self not in self._wanted:
                 return
-            self.platform.name_foreign_entities(bridge, self.config)
+            self.platform.ask_for_entities(bridge, self.config)
             self._sent = self._resolved(bridge)
             handle = bridge.attachments.hold(self)
             self._link = bridge, handle
@@ -171,7 +171,7 @@ class Attachment(ABC):
         )
 
     def _resolved(self, bridge: SandboxBridge) -> ConfigType:
-        """Return the config, with areas, floors and labels as the child's own ids."""
+        """Return the config, with areas, floors and labels as ids the child knows."""
         target = self.config.get(CONF_TARGET)
         if not isinstance(target, dict) or target.keys() <= {"entity_id", "device_id"}:
             return self.config
@@ -181,8 +181,12 @@ class Attachment(ABC):
                 self.hass, TargetSelection(selection), expand_group=False
             )
             every = found.referenced | found.indirectly_referenced
-            own = {each for each in every if not is_foreign(bridge, each)}
-            return own, found.referenced_devices
+            known = {
+                each
+                for each in every
+                if not is_foreign(bridge, each) or bridge.reading.may_read(each)
+            }
+            return known, found.referenced_devices
 
         entities, devices = entities_in(target)
         # A device stands for all its entities, some of which may be in other areas.
@@ -252,6 +256,10 @@ class AttachmentKeeper(Feature):
                 if attachment.stand_in.domain == entry.domain:
                     attachment.async_resume()
 
-    def _on_registry(self, event: Event[Any]) -> None:
+    def grants_changed(self) -> None:
+        """Follow targets to the entities that the child can now see."""
+        self._on_registry(None)
+
+    def _on_registry(self, event: Event[Any] | None) -> None:
         for attachment in list(self._held.values()):
             attachment.follow_target(self.bridge)

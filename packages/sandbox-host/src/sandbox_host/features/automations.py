@@ -25,6 +25,7 @@ from homeassistant.setup import async_setup_component
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import automations_pb2 as pb
+from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.text import one_line
 from sandbox_protocol.variables import VariableCodec
 
@@ -131,11 +132,11 @@ class AutomationPlatform:
             else variable_codec(bridge).encode(used_variables(config, variables)),
         )
 
-    def name_foreign_entities(self, bridge: SandboxBridge, config: ConfigType) -> None:
-        """Name the entities in a config whose states the child will not find."""
+    def ask_for_entities(self, bridge: SandboxBridge, config: ConfigType) -> None:
+        """Ask for the entities in a config whose states the child may not find."""
         for name in sorted(dotted_names(own_config(config))):
             if is_foreign(bridge, name):
-                self.stand_in.gaps.async_add("reading the state of", name)
+                bridge.grants.ask(self.stand_in.domain, Kind.READ, name)
 
     async def async_validate(
         self, hass: HomeAssistant, config: ConfigType
@@ -285,7 +286,7 @@ def device_action_members(stand_in: StandIn) -> Mapping[str, Any]:
         context: Context | None,
     ) -> None:
         bridge = await async_bridge_to(stand_in)
-        platform.name_foreign_entities(bridge, config)
+        platform.ask_for_entities(bridge, config)
         request = pb.RunAction(
             part=platform.part(bridge, config, variables),
             context=bridge.contexts.hand_down(context) if context else None,

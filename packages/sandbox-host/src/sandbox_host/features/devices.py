@@ -86,6 +86,11 @@ class DeviceMirror(Feature):
                 f"Device {one_line(str(device_id))} is not this sandbox's"
             )
 
+    def require_known(self, device_id: str | None) -> None:
+        """Raise if the child named a device that it neither owns nor may read."""
+        if not (device_id and self.bridge.others.has_device(device_id)):
+            self.require_own(device_id)
+
     def _is_own(self, entry_id: str | None) -> bool:
         entry = self.hass.config_entries.async_get_entry(entry_id or "")
         return entry is not None and entry.domain in self.bridge.hosted
@@ -130,7 +135,7 @@ class DeviceMirror(Feature):
         changes = typed(self.storable(message.changes, DEVICE), DEVICE_FIELDS)
         if "config_entry_id" in changes:
             self.bridge.own_entry(changes["config_entry_id"])
-        self.require_own(changes.get("via_device_id"))
+        self.require_known(changes.get("via_device_id"))
         self.require_own(changes.get("parent_device_id"))
         if changes.get("disabled_by") in _DERIVED:
             del changes["disabled_by"]

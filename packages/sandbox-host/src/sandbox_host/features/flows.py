@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from homeassistant.components.http import current_request
+from homeassistant.components.http import KEY_HASS_USER, current_request
 from homeassistant.components.repairs import RepairsFlow
 from homeassistant.config_entries import ConfigFlowResult, OptionsFlowWithReload
 from homeassistant.data_entry_flow import (
@@ -136,6 +136,7 @@ class FlowBridge(Feature):
         if flow.flow_id in self._flows and flow.flow_id not in self._continued:
             await self.bridge.uploads.async_hand_over(flow.flow_id, user_input)
             self.own_flow(flow.flow_id)
+            self._take_picks(flow, user_input)
         if flow.flow_id not in self._flows:
             self._flows[flow.flow_id] = flow
             request.new_flow.kind = flow.kind
@@ -152,9 +153,11 @@ class FlowBridge(Feature):
         is_kept = result["type"] in FLOW_NOT_COMPLETE_STEPS
         self._keep(flow, reply.context, reply.ByteSize() if is_kept else 0)
         result |= {"flow_id": flow.flow_id, "handler": flow.handler}
+        flow.picker.show(None)
         match result["type"]:
             case FlowResultType.FORM:
                 form = SerialisedForm(self.values.decode(reply.form))
+                flow.picker.show(form.config)
                 result["data_schema"] = (
                     probatio.Schema(form) if reply.HasField("form") else None
                 )
@@ -177,6 +180,12 @@ class FlowBridge(Feature):
                 if isinstance(flow, OptionsFlowWithReload):
                     flow.automatic_reload = reply.automatic_reload
         return result
+
+    def _take_picks(self, flow: RemoteFlow, user_input: Any) -> None:
+        # Anyone can feed a flow through the OAuth callback, the child included.
+        if (request := current_request.get()) is None or KEY_HASS_USER in request:
+            picks = flow.picker.picks(user_input)
+            self.bridge.grants.take_picks(flow.stand_in.domain, picks)
 
     async def async_entry_created(
         self, flow: RemoteFlow, result: ConfigFlowResult

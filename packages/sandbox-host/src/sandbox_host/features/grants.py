@@ -1,15 +1,20 @@
 """What one process may see and do: the grants of all the integrations in it."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from homeassistant.core import callback
+from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
 from sandbox_protocol.messages.grants_pb2 import Ask
 from sandbox_protocol.tables.grants import Kind
 
+from ..errors import GrantError
 from ..grants.asks import DATA_ASKS
-from ..grants.kinds import KINDS
+from ..grants.kinds import KINDS, Grant
+from ..grants.picks import Pick
 from ..grants.scope import Scope
 from ..grants.store import DATA_GRANTS, SIGNAL_GRANTS
 from ..owners import owner_of
@@ -66,6 +71,20 @@ class GrantKeeper(Feature):
         """Offer the user a grant that one of the child's integrations lacks."""
         domain = self.bridge.own_integration(integration).domain
         self.hass.data[DATA_ASKS].async_add(domain, kind, value)
+
+    def take_picks(self, integration: str, picks: Iterable[Pick]) -> None:
+        """Grant what a user has picked in a form, and offer what was pre-filled."""
+        registry, chosen = er.async_get(self.hass), set()
+        for value, is_users in picks:
+            name = er.async_resolve_entity_id(registry, value) or value
+            if owner_of(self.hass, name) == integration:
+                continue
+            if is_users:
+                with suppress(GrantError):
+                    chosen.add(Grant.checked(Kind.READ, name))
+            else:
+                self.ask(integration, Kind.READ, name)
+        self.hass.data[DATA_GRANTS].async_change(integration, add=chosen)
 
     def _on_ask(self, message: Ask) -> None:
         if message.kind in _NOTICED_BY_CHILD:

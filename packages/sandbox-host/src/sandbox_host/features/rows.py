@@ -137,7 +137,7 @@ class RowMirror(Feature):
         changes = typed(self.storable(message.changes, ROW), ROW_FIELDS)
         if changes.get("config_entry_id") is not None:
             self.bridge.own_entry(changes["config_entry_id"])
-        self.bridge.devices.require_own(changes.get("device_id"))
+        self.bridge.devices.require_known(changes.get("device_id"))
         if changes.get("disabled_by") in _DERIVED:
             changes["disabled_by"] = None
         if "area_id" in changes:

@@ -14,6 +14,12 @@ _PARAMETER = re.compile(
 _LEFT_OVER = re.compile(r"[?&]$")
 
 
+def may_hold_token(encoded: bytes) -> bool:
+    """Return whether an encoded value is worth going through."""
+    lower = encoded.lower()
+    return b"token" in lower or b"authsig" in lower
+
+
 def without_tokens(value: Any) -> Any:
     """Return a value without keys that end in `token`, and without tokens in URLs."""
     if isinstance(value, str):

@@ -1,0 +1,172 @@
+"""Shows a child the rows, devices and areas behind what it may read."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from homeassistant.config_entries import (
+    SIGNAL_CONFIG_ENTRY_CHANGED,
+    ConfigEntry,
+    ConfigEntryChange,
+)
+from homeassistant.core import Event, callback
+from homeassistant.helpers import (
+    area_registry as ar,
+    device_registry as dr,
+    entity_registry as er,
+    floor_registry as fr,
+    label_registry as lr,
+)
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+
+from sandbox_protocol.messages import others_pb2 as pb
+from sandbox_protocol.tables.grants import Kind
+
+from .base import Feature
+from .other_records import Key, every_key, find, is_in, named_by, shown_fields
+
+# Each registry's event, and the field of it that has the record's id.
+_EVENTS: tuple[tuple[Any, pb.RecordKind.ValueType, str], ...] = (
+    (lr.EVENT_LABEL_REGISTRY_UPDATED, pb.RECORD_KIND_LABEL, "label_id"),
+    (fr.EVENT_FLOOR_REGISTRY_UPDATED, pb.RECORD_KIND_FLOOR, "floor_id"),
+    (ar.EVENT_AREA_REGISTRY_UPDATED, pb.RECORD_KIND_AREA, "area_id"),
+    (dr.EVENT_DEVICE_REGISTRY_UPDATED, pb.RECORD_KIND_DEVICE, "device_id"),
+)
+# A change to one of these can take entities into a scope, or out of it.
+_PLACING = frozenset({"area_id", "labels", "parent_device_id"})
+
+
+class RecordFeed(Feature):
+    """Sends each change at once, and goes through all when one may reach further."""
+
+    def register(self) -> None:
+        """Follow the registries."""
+        self._shown: dict[Key, Any] = {}
+        self._row_ids: dict[str, str] = {}
+        self._review: asyncio.Handle | None = None
+        self.channel.on_push(pb.HideEntity, self._on_hide)
+        self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_row_updated)
+        for event_type, kind, field in _EVENTS:
+            self.listen(event_type, partial(self._on_updated, kind, field))
+        self.subscriptions += (
+            self._cancel_review,
+            async_dispatcher_connect(
+                self.hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_entry
+            ),
+        )
+
+    def has_device(self, device_id: str) -> bool:
+        """Return whether the child may read a device of someone else's."""
+        return Key(pb.RECORD_KIND_DEVICE, device_id) in self._shown
+
+    def grants_changed(self) -> None:
+        """Show all that is granted and withdraw the rest, records before states."""
+        self._cancel_review()
+        scope, wanted = self.bridge.grants.scope(Kind.READ), set[Key]()
+        for key in every_key(self.hass) if scope else ():
+            if is_in(self.hass, scope, key):
+                self._show(key, wanted)
+        for key in sorted(self._shown.keys() - wanted, reverse=True):
+            self._withdraw(key)
+        self.bridge.reading.review_all()
+
+    def _review_soon(self) -> None:
+        if self._review is None:
+            self._review = self.hass.loop.call_soon(self.grants_changed)
+
+    def _cancel_review(self) -> None:
+        if self._review:
+            self._review.cancel()
+            self._review = None
+
+    def _on_row_updated(self, event: Event[Any]) -> None:
+        if self.bridge.grants.scope(Kind.READ):
+            entity_id = event.data["entity_id"]
+            row = er.async_get(self.hass).entities.get(entity_id)
+            if row_id := row.id if row else self._row_ids.get(entity_id):
+                self._refresh(Key(pb.RECORD_KIND_ROW, row_id))
+            # The state of an entity that is removed goes with an event of its own.
+            if row:
+                self.bridge.reading.review(entity_id)
+
+    def _on_updated(
+        self, kind: pb.RecordKind.ValueType, field: str, event: Event[Any]
+    ) -> None:
+        scope = self.bridge.grants.scope(Kind.READ)
+        if scope and (record_id := event.data.get(field)):
+            self._refresh(Key(kind, record_id))
+            # Only a device's event says what has changed.
+            if (
+                not scope.is_everything
+                and event.data["action"] == "update"
+                and not _PLACING.isdisjoint(event.data.get("changes", _PLACING))
+            ):
+                self._review_soon()
+
+    @callback
+    def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
+        if (key := Key(pb.RECORD_KIND_ENTRY, entry.entry_id)) in self._shown:
+            self._refresh(key)
+
+    def _refresh(self, key: Key) -> None:
+        """Bring one record up to date."""
+        scope, old = self.bridge.grants.scope(Kind.READ), self._shown.get(key)
+        is_behind = old is not None and key.kind != pb.RECORD_KIND_ROW
+        kept = set[Key]()
+        if is_behind or is_in(self.hass, scope, key):
+            self._show(key, kept)
+        if old is None:
+            return
+        if key not in kept:
+            self._withdraw(key)
+        if not (scope.is_everything or kept.issuperset(named_by(key, old))):
+            self._review_soon()
+
+    def _show(self, key: Key, seen: set[Key]) -> None:
+        """Send a record, after those that it names, unless the child has it."""
+        if key in seen or (record := find(self.hass, key)) is None:
+            return
+        if self._is_own(key, record):
+            return
+        seen.add(key)
+        for other in named_by(key, record):
+            self._show(other, seen)
+        old = self._shown.get(key)
+        if old is record or (key.kind == pb.RECORD_KIND_ENTRY and old == record):
+            return
+        self._shown[key] = record
+        if key.kind == pb.RECORD_KIND_ROW:
+            self._row_ids.pop(old.entity_id if old else "", None)
+            self._row_ids[record.entity_id] = key.id
+        fields = self.values.encode(shown_fields(key, record), lenient=True)
+        self.channel.push(pb.ShowRecord(kind=key.kind, id=key.id, fields=fields))
+
+    def _withdraw(self, key: Key) -> None:
+        old = self._shown.pop(key)
+        if key.kind == pb.RECORD_KIND_ROW:
+            self._row_ids.pop(old.entity_id, None)
+        is_removed = find(self.hass, key) is None
+        self.channel.push(
+            pb.ShowRecord(kind=key.kind, id=key.id, is_removed=is_removed)
+        )
+
+    def _is_own(self, key: Key, record: Any) -> bool:
+        if key.kind == pb.RECORD_KIND_ROW:
+            return record.platform in self.bridge.hosted
+        if key.kind == pb.RECORD_KIND_ENTRY:
+            return record["domain"] in self.bridge.hosted
+        is_device = key.kind == pb.RECORD_KIND_DEVICE
+        return is_device and self.bridge.devices.get_own(key.id) is not None
+
+    def _on_hide(self, message: pb.HideEntity) -> None:
+        grants, entity_id = self.bridge.grants, message.entity_id
+        if not grants.scope(Kind.CONTROL).has_entity(entity_id):
+            grants.ask(message.integration, Kind.CONTROL, entity_id)
+            return
+        registry, hider = er.async_get(self.hass), er.RegistryEntryHider.INTEGRATION
+        row = registry.entities.get(entity_id)
+        # What the user has hidden stays so.
+        if row and row.hidden_by in (None, hider):
+            registry.async_update_entity(
+                entity_id, hidden_by=hider if message.hidden else None
+            )

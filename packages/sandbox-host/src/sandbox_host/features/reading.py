@@ -1,0 +1,134 @@
+"""Shows a child the states that it has been granted, and each change to them."""
+
+import logging
+from typing import Any
+
+from homeassistant.const import EVENT_STATE_CHANGED, EVENT_STATE_REPORTED
+from homeassistant.core import CALLBACK_TYPE, Context, Event, State, callback
+
+from sandbox_protocol import EncodeError
+from sandbox_protocol.messages import reading_pb2 as pb
+from sandbox_protocol.records import sendable
+from sandbox_protocol.tables.grants import Kind
+
+from ..grants.tokens import may_hold_token, without_tokens
+from .base import Feature
+
+_LOGGER = logging.getLogger(__name__)
+
+
+class StateFeed(Feature):
+    """Judges each state as it changes, so none passes after its grant has ended."""
+
+    def register(self) -> None:
+        """Start with nothing shown. A child without grants costs main nothing."""
+        # Whether each was shown with its tokens.
+        self._shown: dict[str, bool] = {}
+        self._listeners: list[CALLBACK_TYPE] = []
+        self._too_large: set[str] = set()
+        self.subscriptions.append(self._stop_listening)
+
+    def may_read(self, entity_id: str) -> bool:
+        """Return whether an entity is someone else's, and granted."""
+        grants = self.bridge.grants
+        return grants.scope(Kind.READ).has_entity(entity_id) and not grants.is_own(
+            entity_id
+        )
+
+    def review_all(self) -> None:
+        """Show and withdraw states as the grants and the registries now have it."""
+        hass, is_reading = self.hass, bool(self.bridge.grants.scope(Kind.READ))
+        if not is_reading:
+            self._stop_listening()
+        elif not self._listeners:
+            self._listeners = [
+                hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_changed),
+                hass.bus.async_listen(
+                    EVENT_STATE_REPORTED, self._on_reported, self._is_shown
+                ),
+            ]
+        for entity_id in (
+            hass.states.async_entity_ids() if is_reading else [*self._shown]
+        ):
+            self.review(entity_id)
+
+    def review(self, entity_id: str) -> None:
+        """Show or withdraw one state, if the child does not have it as it should."""
+        state = self.hass.states.get(entity_id)
+        if state is None or not self.may_read(entity_id):
+            self._withdraw(entity_id, Context())
+        elif self._shown.get(entity_id) != self._has_tokens(entity_id):
+            self._show(state, None)
+
+    def _stop_listening(self) -> None:
+        while self._listeners:
+            self._listeners.pop()()
+
+    def _has_tokens(self, entity_id: str) -> bool:
+        return self.bridge.grants.scope(Kind.TOKENS).has_entity(entity_id)
+
+    @callback
+    def _on_changed(self, event: Event[Any]) -> None:
+        entity_id, state = event.data["entity_id"], event.data["new_state"]
+        if state is not None and self.may_read(entity_id):
+            self._show(state, event.data["old_state"])
+        else:
+            self._withdraw(entity_id, event.context)
+
+    @callback
+    def _is_shown(self, data: Any) -> bool:
+        return data["entity_id"] in self._shown
+
+    @callback
+    def _on_reported(self, event: Event[Any]) -> None:
+        self.channel.push(
+            pb.ShowReport(
+                entity_id=event.data["entity_id"],
+                last_reported=event.time_fired_timestamp,
+                context=self.bridge.contexts.show(event.context),
+            )
+        )
+
+    def _withdraw(self, entity_id: str, context: Context) -> None:
+        if self._shown.pop(entity_id, None) is not None:
+            shown = self.bridge.contexts.show(context)
+            self.channel.push(pb.ShowState(entity_id=entity_id, context=shown))
+
+    def _show(self, state: State, old: State | None) -> None:
+        entity_id = state.entity_id
+        has_tokens = self._has_tokens(entity_id)
+        message = pb.ShowState(
+            entity_id=entity_id,
+            state=state.state if has_tokens else without_tokens(state.state),
+            last_changed=state.last_changed_timestamp,
+            last_updated=state.last_updated_timestamp,
+            last_reported=state.last_reported_timestamp,
+            context=self.bridge.contexts.show(state.context),
+        )
+        if (
+            old is None
+            or old.attributes is not state.attributes
+            or self._shown.get(entity_id) != has_tokens
+        ):
+            message.attributes = self._attributes(state, has_tokens)
+        self._shown[entity_id] = has_tokens
+        self.channel.push(message)
+
+    def _attributes(self, state: State, has_tokens: bool) -> bytes:
+        values = self.values
+        try:
+            data = sendable(values.encode(state.attributes, lenient=True))
+        except EncodeError as err:
+            if state.entity_id not in self._too_large:
+                self._too_large.add(state.entity_id)
+                _LOGGER.warning(
+                    "Sandbox %s sees %s without its attributes: %s",
+                    self.bridge.supervisor.group,
+                    state.entity_id,
+                    err,
+                )
+            return b""
+        if has_tokens or not may_hold_token(data):
+            return data
+        # Decoded, it has no objects left in which one could hide.
+        return values.encode(without_tokens(values.decode_any_size(data)))
