@@ -100,8 +100,22 @@ class RecordFeed(Feature):
                 not scope.is_everything
                 and event.data["action"] == "update"
                 and not _PLACING.isdisjoint(event.data.get("changes", _PLACING))
+                and not self._is_all_own(record_id)
             ):
                 self._review_soon()
+
+    def _is_all_own(self, device_id: str) -> bool:
+        """Return whether moving a device, as a child can, moves only its entities."""
+        if self.bridge.devices.get_own(device_id) is None:
+            return False
+        children = dr.async_entries_for_parent_device(
+            dr.async_get(self.hass), device_id
+        )
+        return all(
+            row.platform in self.bridge.hosted
+            for each in (device_id, *(child.id for child in children))
+            for row in er.async_entries_for_device(er.async_get(self.hass), each, True)
+        )
 
     @callback
     def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
