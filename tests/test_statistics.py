@@ -1,4 +1,4 @@
-"""Statistics, in the real recorder."""
+"""Statistics and history, in the real recorder."""
 
 from contextlib import closing
 import json
@@ -8,11 +8,15 @@ import sqlite3
 
 import pytest
 
+from sandbox_host import limits
+
 from . import onlooker
 
 RECORDER = "recorder:\n  commit_interval: 0\n"
 USE = "meter:use"
 START = 1577836800.0
+DOOR = "sensor.door"
+PICTURE = "/api/camera_proxy/camera.door"
 
 
 async def run(home, deed, statistic_id=None, **arguments):
@@ -70,14 +74,74 @@ async def check_gates(kit, home):
     for listed in await run(home, "list_all"):
         assert {"meter:long", "sensor.meter"} <= set(listed)
         assert "other:use" not in listed
-    assert "cannot read the recorder's database" in await run(home, "read_history")
+    assert "cannot read the recorder's database" in await run(home, "read_database")
     issue = (await kit.issues(home))["gaps_meter"]
     assert issue["translation_placeholders"]["gaps"].splitlines() == [
         "- `using the statistic other:use`",
         "- `using the statistic zone.home`",
         "- `using the statistic sensor.stolen`",
-        "- `using the recorder's history or database`",
+        "- `using the recorder's database`",
     ]
+
+
+async def record_a_door(home):
+    """Give main an entity with a past, whose attributes have a token."""
+    for at, state in enumerate(("open", "open", "shut", "shut", "ajar")):
+        count = 2 if at else 1
+        attributes = {"count": count, "entity_picture": f"{PICTURE}?token=secret"}
+        body = {"state": state, "attributes": attributes}
+        await home.request("POST", f"/api/states/{DOOR}", body)
+    await home.ws(
+        "recorder/import_statistics",
+        metadata={
+            "has_sum": True,
+            "mean_type": 0,
+            "name": None,
+            "source": "recorder",
+            "statistic_id": DOOR,
+            "unit_class": "energy",
+            "unit_of_measurement": "kWh",
+        },
+        stats=[{"start": "2020-01-01T00:00:00Z", "sum": 9}],
+    )
+    await run(home, "has_recorder")
+
+
+async def history(home, *entity_ids):
+    return await run(home, "read_history", entity_ids=list(entity_ids))
+
+
+async def check_no_history(kit, home):
+    assert not any((await history(home, DOOR)).values())
+    assert await history(home, "sensor.nothing") == await history(home, DOOR)
+    both = await history(home, DOOR, "sensor.meter")
+    assert list(both["full"]) == ["sensor.meter"]
+    assert not any((await run(home, "read", DOOR)).values())
+    assert not any(DOOR in listed for listed in await run(home, "list_all"))
+    assert await kit.asks(home, "meter") == {"history": [DOOR]}
+
+
+async def check_history_gates(kit, home):
+    await kit.revoke(home, "meter", tokens=[DOOR])
+    stripped = await history(home, DOOR)
+    assert stripped["last"][DOOR][0]["attributes"]["entity_picture"] == PICTURE
+    assert "secret" not in str(stripped)
+    assert all(DOOR in listed for listed in await run(home, "list_all"))
+    await run(home, "write", DOOR)
+    assert await sums(home, DOOR) == [9]
+
+    with closing(sqlite3.connect(home.config_dir / "home-assistant_v2.db")) as db, db:
+        db.execute(
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ?)"
+            " INSERT INTO states (metadata_id, state, last_updated_ts)"
+            " SELECT metadata_id, i, ? + i FROM n, states_meta WHERE entity_id = ?",
+            [limits.MAX_HISTORY_ROWS, START, DOOR],
+        )
+    assert "may read 100000 states" in await run(home, "count_history", entity_id=DOOR)
+    assert await run(home, "count_history", entity_id=DOOR, limit=5) == 5
+
+    await kit.revoke(home, "meter", history=[DOOR])
+    await check_no_history(kit, home)
 
 
 async def test_statistics(kit):
@@ -124,8 +188,18 @@ async def test_statistics(kit):
         await home.ws("energy/save_prefs", energy_sources=[source])
         see("solar", (await home.ws("energy/info"))["solar_forecast_domains"])
         see("forecast", (await home.ws("energy/solar_forecast"))[entry_id])
+
+        await record_a_door(home)
+        see("own history", await history(home, "sensor.meter"))
         if home.sandboxed:
             await check_gates(kit, home)
+            await check_no_history(kit, home)
+        await kit.grant(home, "meter", history=[DOOR], tokens=[DOOR])
+        see("history", await history(home, DOOR, "sensor.meter"))
+        see("granted", await run(home, "read", DOOR))
+        see("no entity", await run(home, "count_history", entity_id=""))
+        if home.sandboxed:
+            await check_history_gates(kit, home)
 
     onlooker.install(kit.directory)
     seen = await kit.twin(
@@ -155,6 +229,21 @@ async def test_statistics(kit):
     assert seen["sensor"] == [{"friendly_name": "Meter", "kept": 1}]
     assert seen["select"] == [{"friendly_name": "Tariff"}]
     assert seen["units"] == {"sensor.meter": [[None, "kWh"], ["KWH", "kWh"]]}
+    assert seen["own history"]["last"]["sensor.meter"][0]["state"] == "7"
+    past = {query: found[DOOR] for query, found in seen["history"].items()}
+    assert [each["state"] for each in past["full"]] == ["open", "open", "shut", "ajar"]
+    assert past["full"][1] == {
+        "class": "LazyState",
+        "state": "open",
+        "attributes": {"count": 2, "entity_picture": f"{PICTURE}?token=secret"},
+        "times": [0, 1, 1],
+    }
+    assert past["minimal"][1] == {"state": "shut", "last_changed": "str"}
+    assert [each["s"] for each in past["compressed"]] == ["open", "shut", "ajar"]
+    assert [each["state"] for each in past["changes"]] == ["ajar", "shut"]
+    assert past["changes"][1]["times"] == [0, 0, 1]
+    assert seen["granted"]["last"][DOOR][0]["sum"] == 9
+    assert seen["no entity"] == "ValueError: entity_id must be provided"
     assert seen["solar"] == ["meter"]
     assert seen["forecast"] == {"wh_hours": {"2020-01-01T12:00:00+00:00": 250}}
 

@@ -21,12 +21,14 @@ from sandbox_protocol.messages import (
     frontend_pb2 as frontend,
     gaps_pb2 as gaps,
     grants_pb2 as grants,
+    history_pb2 as history,
     http_pb2 as http,
     intents_pb2 as intents,
     issues_pb2 as issues,
     logbook_pb2 as logbook,
     logs_pb2 as logs,
     media_pb2 as media,
+    mqtt_pb2 as mqtt,
     notifications_pb2 as notifications,
     oauth_pb2 as oauth,
     others_pb2 as others,
@@ -287,6 +289,11 @@ def examples(flow_id):
         grants.Ask(integration=OWN, kind="read", value="sensor.own"),
         others.HideEntity(integration=OWN, entity_id="sensor.own", hidden=True),
         route(),
+        history.QueryHistory(
+            integration=OWN,
+            function="get_last_state_changes",
+            arguments=value({"entity_id": "sensor.own", "number_of_states": 1}),
+        ),
         http.ReadRequest(id=1),
         intents.AddIntent(
             integration=OWN,
@@ -308,6 +315,9 @@ def examples(flow_id):
         logs.LogsLeftOut(count=1),
         media.ListSources(integration=OWN),
         media.UseMedia(integration=OWN, use=1, media_id="media-source://intruder/own"),
+        mqtt.Publish(integration=OWN, topic="own/set", payload=b"on", qos=1),
+        mqtt.Subscribe(integration=OWN, number=1, topic="own/#", qos=1),
+        mqtt.Unsubscribe(number=1),
         notifications.Notification(
             notification_id="own", message="own", title="own", integration=OWN
         ),

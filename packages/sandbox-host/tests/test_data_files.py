@@ -147,7 +147,14 @@ def test_a_malformed_key_of_the_manifest_is_left_out(lamp, config):
         "manifest.json (only its key zeroconf, which is malformed)",
     ]
     manifest = json.loads((lamp.copy / "manifest.json").read_text())
+    assert manifest.pop("sandbox_mqtt") == ["#"]
     assert manifest == {"domain": "lamp", "name": "lamp", "version": "1.0"}
+
+
+def test_only_valid_discovery_topics_are_kept(lamp, config):
+    config.add_custom("lamp", mqtt=["a/#/b"], sandbox_mqtt=["a\0"])
+    assert lamp.gaps() == ["manifest.json (only its key mqtt, which is malformed)"]
+    assert "mqtt" not in (lamp.copy / "manifest.json").read_text()
 
 
 def test_a_manifest_is_refused_whole(lamp, config):

@@ -8,6 +8,7 @@ from homeassistant.components.recorder import get_instance, history, statistics
 from homeassistant.components.recorder.db_schema import StatisticsShortTerm
 from homeassistant.components.recorder.models import StatisticMeanType
 from homeassistant.core import SupportsResponse
+from homeassistant.helpers.recorder import session_scope
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 HOUR = timedelta(hours=1)
@@ -113,10 +114,63 @@ async def convert(hass, statistic_id):
     )
 
 
-async def read_history(hass):
-    return await get_instance(hass).async_add_executor_job(
-        history.get_last_state_changes, hass, 1, "sensor.meter"
+def shown(state):
+    if isinstance(state, dict):
+        return {k: type(v).__name__ if k[0] == "l" else v for k, v in state.items()}
+    order = [state.last_changed, state.last_updated]
+    # The meter is polled, and so may have been reported again.
+    if state.entity_id != "sensor.meter":
+        order.append(state.last_reported)
+    return {
+        "class": type(state).__name__,
+        "state": state.state,
+        "attributes": state.attributes,
+        "times": [sorted(set(order)).index(each) for each in order],
+    }
+
+
+async def read_history(hass, entity_ids):
+    def in_thread():
+        first, significant = entity_ids[0], history.get_significant_states
+        with session_scope(hass=hass, read_only=True) as session:
+            full = history.get_full_significant_states_with_session(
+                hass, session, START, None, entity_ids, significant_changes_only=False
+            )
+        return {
+            "full": full,
+            "significant": significant(hass, START, entity_ids=entity_ids),
+            "minimal": significant(
+                hass, START, None, entity_ids, minimal_response=True
+            ),
+            "compressed": significant(
+                hass, START, None, entity_ids, compressed_state_format=True
+            ),
+            "changes": history.state_changes_during_period(
+                hass, START, None, first, no_attributes=True, descending=True, limit=2
+            ),
+            "last": history.get_last_state_changes(hass, 1, first),
+        }
+
+    found = await get_instance(hass).async_add_executor_job(in_thread)
+    return {
+        query: {name: list(map(shown, states)) for name, states in result.items()}
+        for query, result in found.items()
+    }
+
+
+async def count_history(hass, entity_id, **options):
+    query = partial(
+        history.state_changes_during_period, hass, START, None, entity_id, **options
     )
+    return len((await get_instance(hass).async_add_executor_job(query))[entity_id])
+
+
+async def read_database(hass):
+    def in_thread():
+        with session_scope(hass=hass) as session:
+            session.execute("SELECT * FROM states")
+
+    await get_instance(hass).async_add_executor_job(in_thread)
 
 
 async def has_recorder(hass):

@@ -34,6 +34,7 @@ from .features.forecasts import ForecastMirror
 from .features.frontend import FrontendMirror
 from .features.gaps import GapCollector
 from .features.grants import GrantKeeper
+from .features.history import HistoryReader
 from .features.http import HttpBridge
 from .features.integrations import IntegrationBridge
 from .features.intents import IntentMirror
@@ -42,6 +43,8 @@ from .features.logbook import LogbookBridge
 from .features.logs import LogReceiver
 from .features.media import MediaLender
 from .features.media_sources import SourceReopener
+from .features.mqtt import MqttBridge
+from .features.mqtt_publishing import MqttPublisher
 from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
 from .features.others import RecordFeed
@@ -111,6 +114,8 @@ class SandboxBridge:
         self._add(WebhookMirror)
         self._add(CloudBridge)
         self._add(SsdpBridge)
+        self._add(MqttBridge)
+        self._add(MqttPublisher)
         self.usb = self._add(UsbBridge)
         self._add(CommandMirror)
         self._add(FrontendMirror)
@@ -136,6 +141,7 @@ class SandboxBridge:
         self._add(TriggerReceiver)
         self._add(VerdictReceiver)
         self.statistics = self._add(StatisticsBridge)
+        self._add(HistoryReader)
         self.units = self._add(UnitReceiver)
         self._add(ReferenceSender)
         self._add(IntentMirror)

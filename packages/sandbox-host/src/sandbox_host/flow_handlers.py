@@ -15,9 +15,11 @@ from homeassistant.config_entries import (
 )
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.data_entry_flow import FlowHandler, UnknownFlow, UnknownStep
+from homeassistant.helpers.service_info.mqtt import MqttServiceInfo
 
 from sandbox_protocol.messages import flows_pb2 as pb
 
+from .broker.discovery import may_discover
 from .const import DOMAIN
 from .errors import SandboxUnavailableError
 from .grants.picks import Picker
@@ -57,6 +59,10 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
             if self._is_removed:
                 # It was aborted during the wait, so the child must not begin it.
                 raise UnknownFlow
+            if isinstance(user_input, MqttServiceInfo) and not may_discover(
+                self.stand_in, user_input.topic
+            ):
+                return self.async_abort(reason="not_granted")
             return await self.bridge.flows.async_run_step(self, step_id, user_input)
         except SandboxUnavailableError as err:
             return self._unavailable(err)

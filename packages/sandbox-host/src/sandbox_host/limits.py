@@ -150,6 +150,34 @@ ROWS_PER_CHANGE: Final = 50
 # Half of the recorder's threads for reading, so that history still loads.
 MAX_STATISTICS_QUERIES: Final = 2
 
+# One query of history: a day of a state that changes each second. Main holds all its
+# rows with their attributes, and the answer must fit in a frame.
+MAX_HISTORY_ROWS: Final = 100_000
+MAX_HISTORY_READ_BYTES: Final = 64 * 1024 * 1024
+MAX_HISTORY_ANSWER_BYTES: Final = 15 * 1024 * 1024
+
+# Main would lose its connection over a topic that the broker refuses. Mosquitto allows
+# 200 levels.
+MAX_TOPIC_CHARS: Final = 1024
+MAX_TOPIC_LEVELS: Final = 64
+# One for each entity of a group. Main tests each wildcard against every new topic,
+# and subscribes to each in a round trip of its own.
+MAX_MQTT_SUBSCRIPTIONS: Final = 20_000
+MAX_MQTT_WILDCARDS: Final = 1000
+# Room for a camera's still, within a frame.
+MAX_MQTT_PAYLOAD_BYTES: Final = 8 * 1024 * 1024
+# What a child publishes is slowed to this, once it is some seconds ahead. A small
+# board's broker keeps up, and the rest of the home still gets through.
+MQTT_MESSAGES_PER_SECOND: Final = 500
+MQTT_BYTES_PER_SECOND: Final = 4 * 1024 * 1024
+MQTT_BURST_SECONDS: Final = 4
+# Some 8,000 small messages that wait for their turn, or for the broker.
+MAX_MQTT_WAITING_BYTES: Final = 32 * 1024 * 1024
+# A built-in manifest has three topics at most. Main remembers the last message on so
+# many that match, to start no flow for a repeat.
+MAX_DISCOVERY_TOPICS: Final = 20
+MAX_MQTT_DISCOVERIES: Final = 1000
+
 # Reloading automations changes hundreds of states, and needs one update.
 REFERENCES_SECONDS: Final = 1
 

@@ -29,6 +29,7 @@ from sandbox_protocol.tables.components import FACADES, OPTIONAL_FACADES, REFERR
 
 from ._seams import loader as loader_seam
 from .const import DOMAIN
+from .data_files.manifest import MQTT_TOPICS
 from .equipment import Equipment
 from .errors import PlacementError, SandboxUnavailableError
 from .flow_handlers import config_flow_for
@@ -71,6 +72,11 @@ class StandIn:
         self.platform_members: dict[str, frozenset[str]] = {}
         """What each platform file holds, once a child has described it."""
         self.in_logbook = False
+        manifest: Any = integration.manifest
+        self.mqtt_topics: list[str] = (
+            manifest.get(MQTT_TOPICS) or integration.mqtt or []
+        )
+        """The topics by which it is discovered."""
         self._all = hass.data[DATA_STAND_INS]
         placer = self._all.placer
         self._placement = placer.place_folder(folder)

@@ -8,6 +8,7 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.typing import ConfigType
 
 from . import backup, boot, hook, services, websocket_api
+from .broker.discovery import Discovery
 from .cloudhooks import CloudhookOwners
 from .consent import Consent
 from .const import DOMAIN
@@ -46,6 +47,7 @@ async def async_setup(
     websocket_api.async_setup(hass, stand_ins.manager)
     services.async_setup(hass)
     await SourceTracker(hass, config).async_start()
+    await Discovery(hass).async_start()
     if DATA_OUTCOMES in hass.data:
         async_show_outcomes(hass, hass.data.pop(DATA_OUTCOMES))
     return True

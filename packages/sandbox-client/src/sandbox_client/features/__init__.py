@@ -31,6 +31,7 @@ from .forecasts import ForecastMirror
 from .frontend import FrontendMirror
 from .gaps import GapReporter
 from .grants import GrantAsker
+from .history import HistoryReader
 from .http import HttpServer
 from .integrations import IntegrationRunner
 from .intents import IntentRunner
@@ -40,6 +41,7 @@ from .logs import LogForwarder
 from .lookups import RegistryWatcher
 from .media import MediaBorrower
 from .media_sources import SourceRunner
+from .mqtt import MqttFacade
 from .notifications import NotificationMirror
 from .oauth import OAuthProvider
 from .others import RecordReplica
@@ -94,6 +96,7 @@ class Features:
         self.webhooks = self._add(WebhookMirror)
         self._add(CloudFacade)
         self._add(SsdpFacade)
+        self._add(MqttFacade)
         self._add(UsbFacade)
         self._add(CommandMirror)
         self._add(FrontendMirror)
@@ -122,7 +125,8 @@ class Features:
         self.automations = self._add(AutomationRunner)
         self._add(TriggerRunner)
         self._add(StateReproducer)
-        self._add(StatisticsBridge)
+        self.statistics = self._add(StatisticsBridge)
+        self._add(HistoryReader)
         self._add(UnitReporter)
         self._add(ReferenceReplica)
         self._add(RegistryWatcher)

@@ -1,4 +1,4 @@
-"""Stands in for the recorder. Statistics are kept by main's, and nothing else crosses.
+"""Stands in for the recorder. Statistics and history are kept by main's.
 
 Home Assistant's own functions check each write here, so they raise as they do locally.
 """
@@ -56,18 +56,22 @@ class StatisticsBridge(Feature):
         """Return the integration that is using the recorder."""
         return _SUBMITTER.get() or self.features.gaps.blame()
 
-    def report(self, name: str = "history or database") -> None:
+    def report(self, name: str = "history in a condition") -> None:
         """Name a part of the recorder that does not cross."""
         self.features.gaps.report("using the recorder's", name, self.blame())
 
-    def query(self, function: str, arguments: dict[str, Any]) -> Any:
-        """Return main's answer to a query. This blocks."""
+    def require_thread(self, function: str) -> None:
+        """Raise in the event loop, as the recorder does."""
         if threading.get_ident() == self.hass.loop_thread_id:
             raise RuntimeError(
                 f"Caught blocking call to {function} inside the event loop. Use"
                 " homeassistant.components.recorder.get_instance(hass)"
                 ".async_add_executor_job()"
             )
+
+    def query(self, function: str, arguments: dict[str, Any]) -> Any:
+        """Return main's answer to a query. This blocks."""
+        self.require_thread(function)
         asking = self.async_ask(self._request(function, arguments))
         return asyncio.run_coroutine_threadsafe(asking, self.hass.loop).result()
 
@@ -113,6 +117,24 @@ class StatisticsBridge(Feature):
                 await self.hass.async_add_executor_job(on_done)
 
 
+class _Session:
+    """Has what `session_scope` uses of a database session, and runs no statement."""
+
+    def __init__(self, bridge: StatisticsBridge) -> None:
+        self._bridge = bridge
+        self.info: dict[str, Any] = {}
+
+    def __getattr__(self, name: str) -> NoReturn:
+        self._bridge.report("database")
+        raise HomeAssistantError("A sandbox cannot read the recorder's database")
+
+    def get_transaction(self) -> None:
+        """Have nothing to commit."""
+
+    def close(self) -> None:
+        """Have nothing to close."""
+
+
 class RemoteRecorder:
     """What `get_instance` returns. The methods are those of `Recorder`."""
 
@@ -131,16 +153,15 @@ class RemoteRecorder:
         self._bridge.report(name)
         raise AttributeError(f"In a sandbox, the recorder has no {name}")
 
-    def get_session(self) -> NoReturn:
-        """Refuse a database session, which reading history takes too."""
-        self._bridge.report()
-        raise HomeAssistantError("A sandbox cannot read the recorder's database")
+    def get_session(self) -> _Session:
+        """Return a session for the functions of `history` that take one."""
+        return _Session(self._bridge)
 
     @callback
     def async_add_executor_job[T](
         self, target: Callable[..., T], *args: Any
     ) -> asyncio.Future[T]:
-        """Run a function that may query statistics."""
+        """Run a function that may query statistics or history."""
         context = copy_context()
         context.run(_SUBMITTER.set, self._bridge.blame())
         return self.hass.async_add_executor_job(lambda: context.run(target, *args))

@@ -6,9 +6,13 @@ from typing import Any
 from homeassistant.helpers.json import json_bytes
 import probatio
 
+from ..grants.topics import check_filter
+from ..limits import MAX_DISCOVERY_TOPICS
 from .json_files import Refuse, load_object
 
 MANIFEST = PurePath("manifest.json")
+# Under its own key, main would subscribe to these topics whatever is granted.
+MQTT_TOPICS = "sandbox_mqtt"
 
 _LINK = probatio.All(str, probatio.Match(r"(?i)https?://|\Z"))
 _SHAPES: dict[str, Any] = {
@@ -19,6 +23,9 @@ _SHAPES: dict[str, Any] = {
     "loggers requirements": [str],
     "bluetooth dhcp": [{str: probatio.Any(str, int, [int])}],
     "homekit": {str: [str]},
+    "mqtt": probatio.All(
+        [probatio.All(str, check_filter)], probatio.Length(max=MAX_DISCOVERY_TOPICS)
+    ),
     "preview_features": {str: {str: _LINK}},
     "ssdp": [{str: str}],
     "usb": [{str: probatio.Any(str, [str])}],
@@ -41,13 +48,14 @@ def check_manifest(content: bytes, domain: str, refuse: Refuse) -> bytes:
     # Placement goes by the folder, and a manifest must not borrow another's place.
     if manifest.get("domain") != domain:
         raise ValueError(f"its domain is not {domain}, which is its folder's name")
-    # Main would subscribe to these topics and hand over what arrives.
-    manifest.pop("mqtt", None)
+    manifest.pop(MQTT_TOPICS, None)
     for key in sorted(manifest.keys() & _SCHEMAS.keys()):
         try:
             _SCHEMAS[key](manifest[key])
         except probatio.Invalid:
             if manifest.pop(key):
                 refuse(MANIFEST, f"only its key {key}, which is malformed")
+    if topics := manifest.pop("mqtt", None):
+        manifest[MQTT_TOPICS] = topics
     manifest.setdefault("name", domain)
     return json_bytes(manifest)

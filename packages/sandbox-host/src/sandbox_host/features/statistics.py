@@ -1,7 +1,7 @@
 """Lets a child read and write its own statistics in main's recorder.
 
-Those are the ones named `<its domain>:...`, and those of its entities. To a query,
-any other does not exist.
+Those are the ones named `<its domain>:...`, and those of its entities. It may also
+read those that a grant of history covers. To a query, any other does not exist.
 """
 
 import asyncio
@@ -21,6 +21,7 @@ from homeassistant.helpers import entity_registry as er
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import statistics_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.tables.statistics import QUERIES
 from sandbox_protocol.text import one_line
 
@@ -82,46 +83,71 @@ class StatisticsBridge(Feature):
                 stand_in.gaps.async_add("using the statistic", one_line(each))
         return foreign
 
+    def _readable(self, statistic_ids: Collection[str]) -> list[str]:
+        own = set(self.own_of(statistic_ids))
+        scope = self.bridge.grants.scope(Kind.HISTORY)
+        return [
+            each
+            for each in statistic_ids
+            if each in own
+            or scope.is_everything
+            or (_is_entity(each) and scope.has_entity(each))
+        ]
+
+    def _refused(self, statistic_ids: Collection[str], integration: str) -> set[str]:
+        """Return the ids that may not be read, and ask for those of entities."""
+        refused = set(statistic_ids).difference(self._readable(statistic_ids))
+        entity_ids = set(filter(_is_entity, refused))
+        if integration in self.bridge.hosted:
+            for each in sorted(entity_ids):
+                self.bridge.grants.ask(integration, Kind.HISTORY, each)
+        self._foreign(refused - entity_ids, integration)
+        return refused
+
     async def _async_query(self, request: pb.QueryStatistics) -> Value:
         name = request.function
         if name not in QUERIES:
             raise ProtocolError(f"{one_line(name)} is no query of statistics")
         arguments = self.values.decode_dict(request.arguments)
         if "statistic_id" in arguments:
-            if self._foreign([arguments["statistic_id"]], request.integration):
+            if self._refused([arguments["statistic_id"]], request.integration):
                 return self.answer({})
         elif (named := arguments.get("statistic_ids")) is not None:
-            foreign = self._foreign(named, request.integration)
-            arguments["statistic_ids"] = set(named) - foreign
+            refused = self._refused(named, request.integration)
+            arguments["statistic_ids"] = set(named) - refused
         elif name == "statistics_during_period":
             # Or the database would be read whole, only to be filtered.
             known = await self._async_run("get_metadata", {})
-            arguments["statistic_ids"] = set(self.own_of(known))
+            arguments["statistic_ids"] = set(self._readable(known))
         result = await self._async_run(name, arguments)
         if "statistic_id" not in arguments:
-            result = self._own_part(result)
+            result = self._readable_part(result)
+        elif not self._readable([arguments["statistic_id"]]):
+            result = {}
         return await self.hass.async_add_executor_job(self.answer, result)
 
     async def _async_run(self, name: str, arguments: dict[str, Any]) -> Any:
         run = partial(getattr(statistics, name), self.hass, **arguments)
+        return await self.async_read(run)
+
+    async def async_read(self, run: partial[Any]) -> Any:
+        """Run a query of the recorder, in turn with the child's others."""
         # Giving up does not free the recorder's thread, so it must not free the place.
         await self._readers.acquire()
-        job: asyncio.Future[Any] = self.hass.async_create_task(
-            self._async_read(name, run)
-        )
+        job: asyncio.Future[Any] = self.hass.async_create_task(self._async_job(run))
         job.add_done_callback(lambda _: self._readers.release())
         return await asyncio.shield(job)
 
-    async def _async_read(self, name: str, run: partial[Any]) -> Any:
-        if name.startswith("async_"):
+    async def _async_job(self, run: partial[Any]) -> Any:
+        if run.func.__name__.startswith("async_"):
             return await run()
         return await get_instance(self.hass).async_add_executor_job(run)
 
-    def _own_part(self, result: list[dict[str, Any]] | dict[str, Any]) -> Any:
+    def _readable_part(self, result: list[dict[str, Any]] | dict[str, Any]) -> Any:
         if isinstance(result, dict):
-            return {each: result[each] for each in self.own_of(result)}
-        own = set(self.own_of(each["statistic_id"] for each in result))
-        return [each for each in result if each["statistic_id"] in own]
+            return {each: result[each] for each in self._readable(result)}
+        readable = set(self._readable([each["statistic_id"] for each in result]))
+        return [each for each in result if each["statistic_id"] in readable]
 
     async def _async_change(self, request: pb.ChangeStatistics) -> None:
         change = CHANGES[request.kind]
@@ -157,3 +183,7 @@ class StatisticsBridge(Feature):
         # Its place in the recorder's queue outlasts a call that is cancelled.
         self._require_room(ROWS_PER_CHANGE)
         await asyncio.shield(self._count_until_committed(ROWS_PER_CHANGE))
+
+
+def _is_entity(statistic_id: object) -> bool:
+    return isinstance(statistic_id, str) and valid_entity_id(statistic_id)

@@ -32,8 +32,10 @@ KINDS: Final[Mapping[Kind, Meaning]] = {
     Kind.LISTEN: Meaning(events.RULE, "listen to the event", "EVENT"),
     Kind.FIRE: Meaning(events.RULE, "fire the event", "EVENT"),
     Kind.FILES: Meaning(paths.RULE, "read the file", "PATH"),
-    Kind.MQTT_SUBSCRIBE: Meaning(topics.RULE, "subscribe to the topic", "TOPIC"),
-    Kind.MQTT_PUBLISH: Meaning(topics.RULE, "publish to the topic", "TOPIC"),
+    Kind.MQTT_SUBSCRIBE: Meaning(
+        topics.SUBSCRIBE_RULE, "subscribe to the topic", "TOPIC"
+    ),
+    Kind.MQTT_PUBLISH: Meaning(topics.PUBLISH_RULE, "publish to the topic", "TOPIC"),
 }
 
 

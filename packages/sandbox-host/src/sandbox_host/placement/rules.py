@@ -22,8 +22,8 @@ from .lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
 type Manifest = Mapping[str, Any]
 
 # The components that a built-in integration may use in a sandbox and lose nothing.
-# A panel would wait for an admin's consent.
-CROSSING = PRIVATE.union(REFERRERS) | FACADES - {"frontend", "panel_custom"}
+# A panel would wait for an admin's consent, and MQTT for grants.
+CROSSING = PRIVATE.union(REFERRERS) | FACADES - {"frontend", "mqtt", "panel_custom"}
 
 
 class Reason(StrEnum):

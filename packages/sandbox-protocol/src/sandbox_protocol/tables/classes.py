@@ -33,6 +33,7 @@ RECORDS: Final = (
     "homeassistant.helpers.discovery_flow:DiscoveryKey",
     "homeassistant.helpers.service_info.dhcp:DhcpServiceInfo",
     "homeassistant.helpers.service_info.hassio:HassioServiceInfo",
+    "homeassistant.helpers.service_info.mqtt:MqttServiceInfo",
     "homeassistant.helpers.service_info.ssdp:SsdpServiceInfo",
     "homeassistant.helpers.service_info.usb:UsbServiceInfo",
     "homeassistant.helpers.service_info.zeroconf:ZeroconfServiceInfo",

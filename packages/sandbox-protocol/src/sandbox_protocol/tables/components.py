@@ -16,6 +16,7 @@ FACADES: Final = frozenset(
         "http",
         "intent",
         "media_source",
+        "mqtt",
         "panel_custom",
         "recorder",
         "repairs",

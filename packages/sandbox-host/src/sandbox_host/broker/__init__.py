@@ -1,0 +1,1 @@
+"""Main's one MQTT connection, as sandboxed integrations get to use it."""

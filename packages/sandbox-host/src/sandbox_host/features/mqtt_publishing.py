@@ -1,0 +1,98 @@
+"""Publishes for a child on main's connection, within its grants and at a fair pace."""
+
+import asyncio
+
+from homeassistant.core import callback
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages import mqtt_pb2 as pb
+from sandbox_protocol.tables.grants import Kind
+
+from .. import limits
+from .._seams import mqtt as seam
+from ..broker import connection
+from ..grants.topics import check_topic
+from .base import Feature, require_size
+
+# What main keeps for a message, besides its payload.
+_OVERHEAD_BYTES = 4096
+
+
+class MqttPublisher(Feature):
+    """The gate for all that a child publishes."""
+
+    def register(self) -> None:
+        """Take the child's messages."""
+        self._turn = asyncio.Lock()
+        self._paid_until = 0.0
+        self._waiting_bytes = self._offline_bytes = 0
+        self.channel.on_call(pb.Publish, self._async_publish)
+        self.subscriptions.append(
+            async_dispatcher_connect(self.hass, seam.SIGNAL_CONNECTION, self._on_change)
+        )
+
+    @callback
+    def _on_change(self, connected: bool) -> None:
+        if connected:
+            self._offline_bytes = 0
+
+    async def _async_publish(self, request: pb.Publish) -> None:
+        topic, payload = check_topic(request.topic), request.payload
+        if request.qos > 2:
+            raise ValueError("Invalid QoS level.")
+        require_size("An MQTT payload", len(payload), limits.MAX_MQTT_PAYLOAD_BYTES)
+        who = connection.user_of(self.bridge, request.integration)
+        self._require_grant(who, topic)
+        size = len(payload) + _OVERHEAD_BYTES
+        most = limits.MAX_MQTT_WAITING_BYTES
+        if self._waiting_bytes + self._offline_bytes + size > most:
+            raise ProtocolError(f"Over {most} bytes wait for the MQTT broker")
+        self._waiting_bytes += size
+        try:
+            await self._async_wait_for_turn(len(payload))
+            self._require_grant(who, topic)
+            await self._async_send(request, size)
+        finally:
+            self._waiting_bytes -= size
+
+    def _require_grant(self, integration: str, topic: str) -> None:
+        grants = self.bridge.grants
+        if not grants.allows(Kind.MQTT_PUBLISH, topic):
+            if integration:
+                grants.ask(integration, Kind.MQTT_PUBLISH, topic)
+            raise HomeAssistantError(
+                f"{integration or 'This sandbox'} has no grant to publish to {topic}"
+            )
+
+    async def _async_wait_for_turn(self, size: int) -> None:
+        """Hold messages up, in their order, once a burst is spent."""
+        cost = max(
+            1 / limits.MQTT_MESSAGES_PER_SECOND, size / limits.MQTT_BYTES_PER_SECOND
+        )
+        async with self._turn:
+            now = self.hass.loop.time()
+            self._paid_until = max(self._paid_until, now - limits.MQTT_BURST_SECONDS)
+            self._paid_until += cost
+            if self._paid_until > now:
+                await asyncio.sleep(self._paid_until - now)
+
+    async def _async_send(self, request: pb.Publish, size: int) -> None:
+        hass = self.hass
+        if not (connection.is_mains(hass) and seam.has_client(hass)):
+            raise HomeAssistantError(
+                f"Cannot publish to topic {request.topic}: MQTT is not set up"
+            )
+        if request.qos and not seam.is_connected(hass):
+            # This fails, yet the library keeps the message for the next connection.
+            self._offline_bytes += size
+        has_expiry = request.HasField("expiry_seconds")
+        await connection.component().async_publish(
+            hass,
+            request.topic,
+            request.payload,
+            request.qos,
+            request.retain,
+            message_expiry_interval=request.expiry_seconds if has_expiry else None,
+        )
