@@ -139,11 +139,10 @@ async def test_what_does_not_cross_is_named(kit):
         # There is no `sun.sun` or `person.me` to grant.
         asks = await kit.asks(home, "gadget")
         assert asks["read"] == ["input_boolean.door", "zone.*"]
+        assert (asks["listen"], asks["fire"]) == (["zha_event"], ["tag_scanned"])
         issue = (await kit.issues(home))["gaps_gadget"]
         assert issue["translation_placeholders"]["gaps"].splitlines() == [
-            "- `listening to the event zha_event`",
             "- `setting the state of input_boolean.door`",
-            "- `firing the event tag_scanned`",
             "- `registering the action input_boolean.turn_on`",
         ]
         assert tags == []

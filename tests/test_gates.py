@@ -18,7 +18,9 @@ from sandbox_protocol.messages import (
     storage_pb2 as storage,
     webhooks_pb2 as webhooks,
 )
+from sandbox_protocol.messages.action_list_pb2 import DescribeActions
 from sandbox_protocol.messages.channel_pb2 import Error, Value
+from sandbox_protocol.messages.control_pb2 import CallAction
 from sandbox_protocol.messages.events_pb2 import FireEvent
 from sandbox_protocol.messages.intents_pb2 import AddIntent, RemoveIntent
 from sandbox_protocol.messages.notifications_pb2 import Notification
@@ -62,6 +64,7 @@ async def test_the_gates(tmp_path):
             foreign_rows,
             foreign_entities,
             foreign_actions,
+            foreign_calls,
             foreign_events,
             foreign_stores,
             foreign_web_names,
@@ -198,6 +201,34 @@ async def foreign_actions(intruder):
     } <= set(await intruder.gaps())
 
 
+async def foreign_calls(intruder):
+    calls = [
+        ("light.turn_off", {"entity_id": "light.bystander"}),
+        ("light.turn_off", {"entity_id": "all"}),
+        ("homeassistant.toggle", {"device_id": intruder.device_id}),
+        ("homeassistant.stop", {}),
+        ("bystander.ask", {"what": "look"}),
+        ("sandbox.grant", {"integration": "intruder", "control": "*"}),
+        ("persistent_notification.dismiss_all", {}),
+    ]
+    errors = await intruder.send(
+        *(
+            CallAction(
+                domain=action.partition(".")[0],
+                service=action.partition(".")[2],
+                data=value(data),
+                blocking=blocking,
+            )
+            for action, data in calls
+            for blocking in (True, False)
+        )
+    )
+    assert len(errors) == 2 * len(calls)
+    assert all("intruder is not allowed to call" in each for each in errors), errors
+    [described] = await intruder.send(DescribeActions())
+    assert Value.FromString(described).value == b"{}"
+
+
 async def foreign_events(intruder):
     await refused(
         intruder,
@@ -207,7 +238,10 @@ async def foreign_events(intruder):
             for each in ("homeassistant_stop", "call_service", "bystander_event", "*")
         ),
     )
-    await intruder.send(FireEvent(event_type="intruder_event", data=FORGED))
+    await intruder.send(
+        FireEvent(integration="intruder", event_type="bystander_event", data=FORGED),
+        FireEvent(event_type="intruder_event", data=FORGED),
+    )
     assert await intruder.ask("forged_events") == ["intruder_event"]
 
 

@@ -7,11 +7,13 @@ from homeassistant.helpers.discovery_flow import DiscoveryKey
 
 from sandbox_protocol.fingerprints import FINGERPRINT_BYTES
 from sandbox_protocol.messages import (
+    action_list_pb2 as action_list,
     cameras_pb2 as cameras,
     channel_pb2 as channel,
     cloud_pb2 as cloud,
     commands_pb2 as commands,
     conditions_pb2 as conditions,
+    control_pb2 as control,
     devices_pb2 as devices,
     entities_pb2 as entities,
     entries_pb2 as entries,
@@ -274,7 +276,16 @@ def examples(flow_id):
                 }
             ),
         ),
+        action_list.DescribeActions(),
+        control.CallAction(
+            integration=OWN,
+            domain="light",
+            service="turn_on",
+            data=value({"entity_id": ["light.own"], "area_id": "own", "effect": "a"}),
+            context={"id": "own", "parent_id": "parent"},
+        ),
         events.FireEvent(event_type="intruder_own", data=data, context_id="own"),
+        events.Listen(event_type="intruder_own", integration=OWN),
         flow(
             discovery_key=DiscoveryKey(domain="dhcp", key="own", version=1), **context
         ),

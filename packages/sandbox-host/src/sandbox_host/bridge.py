@@ -15,6 +15,7 @@ from sandbox_protocol.messages.channel_pb2 import Empty, Ready, Value, Welcome
 from sandbox_protocol.text import one_line
 
 from .errors import SandboxUnavailableError
+from .features.action_list import ActionLister
 from .features.attachments import AttachmentKeeper
 from .features.base import Feature
 from .features.cameras import CameraBridge
@@ -22,6 +23,7 @@ from .features.cloud import CloudBridge
 from .features.commands import CommandMirror
 from .features.conditions import VerdictReceiver
 from .features.contexts import Contexts
+from .features.control import ActionCaller
 from .features.core import CoreLeader
 from .features.devices import DeviceMirror
 from .features.entities import EntityBridge
@@ -134,7 +136,9 @@ class SandboxBridge:
         self.payloads = self._add(PayloadReceiver)
         self.cameras = self._add(CameraBridge)
         self._add(TimerMirror)
-        self._add(ServiceMirror)
+        self.services = self._add(ServiceMirror)
+        self._add(ActionLister)
+        self._add(ActionCaller)
         self.events = self._add(EventMirror)
         self.logbook = self._add(LogbookBridge)
         self.attachments = self._add(AttachmentKeeper)

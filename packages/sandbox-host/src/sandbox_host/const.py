@@ -19,3 +19,6 @@ TEMP_FOLDER: Final = ".cache/sandbox.temp"
 DATA_FILES_FOLDER: Final = ".cache/sandbox.data"
 SOURCES_FOLDER: Final = ".cache/sandbox.sources"
 LEVELS_FILE: Final = ".cache/sandbox.levels"
+
+EVENT_ACTION: Final = "sandbox_action"
+"""A sandboxed integration is about to call one of main's actions."""

@@ -32,3 +32,20 @@ class SandboxUnavailableError(HomeAssistantError):
             translation_key="unavailable",
             translation_placeholders={"group": group, "cause": cause},
         )
+
+
+class CallRefusedError(HomeAssistantError):
+    """An integration may not make a call. This says nothing of what exists."""
+
+    def __init__(self, integration: str, action: str, cause: str) -> None:
+        """Name the caller, the action, and why."""
+        super().__init__(
+            f"{integration} is not allowed to call {action}: {cause}",
+            translation_domain=DOMAIN,
+            translation_key="call_refused",
+            translation_placeholders={
+                "integration": integration,
+                "action": action,
+                "cause": cause,
+            },
+        )

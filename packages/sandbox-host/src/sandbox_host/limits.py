@@ -237,3 +237,17 @@ MAX_ASKS: Final = 1000
 MAX_ASKS_SHOWN: Final = 50
 # The repair issue changes at most this often, so a set-up's asks arrive together.
 ASK_SECONDS: Final = 1
+
+# A child's calls of main's actions. The burst is one for each light of a large home.
+# Later ones wait their turn, which also slows a loop of calls to what main bears.
+ACTION_BURST: Final = 1000
+ACTIONS_PER_SECOND: Final = 200
+# Those that wait or run. This ends an action that calls itself by way of main.
+MAX_ACTIONS_IN_FLIGHT: Final = 1000
+# Keys and values in one call's data, each of which main checks in its event loop.
+MAX_ACTION_VALUES: Final = 10_000
+# A call that has another's context gets a line in this many entities' logbooks.
+MAX_LOGGED_TARGETS: Final = 20
+
+# Event types that one process listens to without a grant. Integrations have a few.
+MAX_LISTENED_EVENTS: Final = 1000

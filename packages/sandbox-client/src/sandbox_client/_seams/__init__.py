@@ -7,6 +7,7 @@ and lists its names in `NEEDS`. A seam acts only on the `hass` it was opened for
 from sandbox_protocol.seams import missing
 
 from . import (
+    actions,
     cameras,
     components,
     entities,
@@ -31,6 +32,7 @@ from . import (
 )
 
 _SEAMS = (
+    actions,
     cameras,
     components,
     entities,

@@ -9,6 +9,7 @@ from homeassistant.core import HomeAssistant
 from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
 
+from .action_list import ActionList
 from .analytics import AnalyticsRunner
 from .automations import AutomationRunner
 from .base import Feature
@@ -86,7 +87,8 @@ class Features:
         self.grants = self._add(GrantAsker)
         self.others = self._add(RecordReplica)
         self.reading = self._add(StateReplica)
-        self._add(ActionCaller)
+        self.action_list = self._add(ActionList)
+        self.control = self._add(ActionCaller)
         self.http = self._add(HttpServer)
         self._add(Signer)
         self.files = self._add(FileReceiver)

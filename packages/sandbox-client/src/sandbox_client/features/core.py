@@ -26,6 +26,15 @@ def context_from(message: pb.Context) -> Context:
     return Context(message.user_id or None, message.parent_id or None, message.id)
 
 
+def context_to(context: Context) -> pb.Context:
+    """Return a context for main, which believes no more of it than it knows."""
+    return pb.Context(
+        id=str(context.id),
+        user_id=str(context.user_id or ""),
+        parent_id=str(context.parent_id or ""),
+    )
+
+
 class CoreFollower(Feature):
     """Keeps `hass.config` and `hass.state` as main's are."""
 

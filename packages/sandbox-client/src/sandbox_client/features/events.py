@@ -1,39 +1,66 @@
-"""Mirrors the integrations' own events to main."""
+"""Sends the integrations' events to main, and fires those that main passes on."""
 
 from typing import Any
 
 from homeassistant.const import MATCH_ALL
-from homeassistant.core import Event, callback
+from homeassistant.core import Context, Event, EventOrigin, callback
 
 from sandbox_protocol import EncodeError
-from sandbox_protocol.messages.events_pb2 import FireEvent
+from sandbox_protocol.messages import events_pb2 as pb
 from sandbox_protocol.records import sendable
 from sandbox_protocol.tables.components import CORE_EVENTS, in_namespace
 
 from .base import Feature, log_unsent
+from .core import context_from, context_to
+from .services import serving
 
 
 class EventMirror(Feature):
-    """Forwards each event that is named after a hosted integration."""
+    """Forwards every event but Home Assistant's own. Main decides which may cross."""
 
     def register(self) -> None:
-        """Listen to the whole bus."""
+        """Listen to the whole bus, and to main."""
+        self._firing: tuple[str, Context] | None = None
         self.hass.bus.async_listen(MATCH_ALL, self._on_event)
+        self.channel.on_push(pb.EventFired, self._on_fired)
+
+    def _on_fired(self, message: pb.EventFired) -> None:
+        context = context_from(message.context)
+        self._firing = (message.event_type, context)
+        try:
+            self.hass.bus.async_fire(
+                message.event_type,
+                self.values.decode_dict(message.data),
+                EventOrigin.remote if message.is_remote else EventOrigin.local,
+                context,
+                message.time_fired,
+            )
+        finally:
+            self._firing = None
 
     @callback
     def _on_event(self, event: Event[Any]) -> None:
         if (event_type := str(event.event_type)) in CORE_EVENTS:
             return
-        hosted = self.features.integrations.hosted
-        owner = next((each for each in hosted if in_namespace(event_type, each)), None)
-        if owner is None:
-            gaps = self.features.gaps
-            gaps.report("firing the event", event_type, gaps.blame())
+        if self._firing == (event_type, event.context):
+            # This is main's. What its listeners fire comes after it.
+            self._firing = None
             return
+        hosted, gaps = self.features.integrations.hosted, self.features.gaps
+        owner = next((each for each in hosted if in_namespace(event_type, each)), None)
+        owner = owner or gaps.culprit() or serving.get() or gaps.blame()
+        context = context_to(event.context)
         try:
-            data = sendable(self.values.encode(event.data))
             self.channel.push(
-                FireEvent(event_type=event_type, data=data, context_id=event.context.id)
+                pb.FireEvent(
+                    integration=owner or "",
+                    event_type=event_type,
+                    data=sendable(self.values.encode(event.data)),
+                    context_id=context.id,
+                    context_parent_id=context.parent_id,
+                    context_user_id=context.user_id,
+                    is_remote=event.origin is EventOrigin.remote,
+                )
             )
         except EncodeError as err:
-            log_unsent(owner, f"The event {event_type}", err)
+            log_unsent(owner or "unknown", f"The event {event_type}", err)

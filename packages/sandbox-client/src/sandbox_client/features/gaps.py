@@ -9,15 +9,12 @@ from types import FrameType
 
 from homeassistant.components import persistent_notification
 from homeassistant.config_entries import current_entry
-from homeassistant.const import (
-    EVENT_CALL_SERVICE,
-    EVENT_STATE_CHANGED,
-    EVENT_STATE_REPORTED,
-)
+from homeassistant.const import EVENT_STATE_CHANGED, MATCH_ALL
 from homeassistant.helpers import entity_registry as er
 
+from sandbox_protocol.messages.events_pb2 import Listen
 from sandbox_protocol.messages.gaps_pb2 import Gap
-from sandbox_protocol.tables.components import CORE_EVENTS, PRIVATE, in_namespace
+from sandbox_protocol.tables.components import CORE_EVENTS, GRANTED_CORE_EVENTS, PRIVATE
 from sandbox_protocol.text import one_line
 
 from .._seams.listeners import open_listeners
@@ -28,8 +25,8 @@ _PACKAGES = ("custom_components.", "homeassistant.components.")
 _GO_BETWEENS = ("sandbox_", "homeassistant.core")
 _TEMPLATES = ("homeassistant.helpers.template", "jinja2")
 
-# The child has these events too, but only for its own entities and actions.
-_MAINS_EVENTS = (EVENT_CALL_SERVICE, EVENT_STATE_CHANGED, EVENT_STATE_REPORTED)
+# The core events for which a listener may need a grant.
+_MAINS_EVENTS = (*GRANTED_CORE_EVENTS, EVENT_STATE_CHANGED)
 
 # Main shows fewer still. This only keeps a loop over names from growing a set.
 _MAX_REPORTED = 1000
@@ -91,13 +88,15 @@ class GapReporter(Feature):
         return self.blame() if in_template else None
 
     def on_listen(self, event_type: str) -> None:
-        """Report a listener for events that are fired on main."""
-        hosted = self.features.integrations.hosted
-        happens_here = event_type in CORE_EVENTS or any(
-            in_namespace(event_type, each) for each in hosted
-        )
-        if (event_type in _MAINS_EVENTS or not happens_here) and (who := self.asker()):
-            self.report("listening to the event", event_type, who)
+        """Tell main of a listener for events that are fired there."""
+        if event_type == MATCH_ALL:
+            if who := self.asker():
+                self.report("listening to", "every event", who)
+        elif event_type in _MAINS_EVENTS or event_type not in CORE_EVENTS:
+            # Home Assistant's helpers follow states for many a reason of their own.
+            who = self.asker() if event_type in CORE_EVENTS else self.culprit()
+            if who or event_type not in CORE_EVENTS:
+                self.channel.push(Listen(event_type=event_type, integration=who or ""))
 
     def on_track(self, entity_ids: Iterable[str]) -> None:
         """Note a listener for the states of entities."""

@@ -1,5 +1,6 @@
 """Mirrors the integrations' own actions to main, and runs them for it."""
 
+from contextvars import ContextVar
 from typing import Any
 
 from homeassistant import auth
@@ -8,6 +9,7 @@ from homeassistant.auth.models import Group, User
 from homeassistant.auth.permissions import PermissionLookup
 from homeassistant.const import EVENT_SERVICE_REGISTERED, EVENT_SERVICE_REMOVED
 from homeassistant.core import Event, Service, callback
+from homeassistant.exceptions import ServiceNotFound
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.service import async_get_cached_service_description
 from homeassistant.helpers.target import SelectedEntities, TargetSelection
@@ -20,6 +22,9 @@ from .base import Feature
 from .core import context_from
 from .gaps import component_of_module
 
+serving: ContextVar[str | None] = ContextVar("serving", default=None)
+"""Within an action from main, and the tasks that it starts: whose action it is."""
+
 
 class ServiceMirror(Feature):
     """The child's half of every action that an integration registers."""
@@ -27,6 +32,10 @@ class ServiceMirror(Feature):
     def register(self) -> None:
         """Follow the action registry."""
         self._mirrored: dict[tuple[str, str], pb.RegisterService] = {}
+        self._unmirrored: set[tuple[str, str]] = set()
+        """Those that an integration added under a name that is not its own."""
+        self._private: set[tuple[str, str]] = set()
+        """Those of the components that the child runs for itself."""
         self._callers: dict[str, pb.Caller] = {}
         self.channel.on_call(pb.CallService, self._async_call)
         self.hass.bus.async_listen(EVENT_SERVICE_REGISTERED, self._on_registered)
@@ -39,18 +48,17 @@ class ServiceMirror(Feature):
         manager.async_get_user = self._async_get_user
         self.hass.auth = manager
 
-    def is_mirrored(self, domain: str, service: str) -> bool:
+    def is_own(self, domain: str, service: str) -> bool:
         """Return whether an action is one of the hosted integrations'."""
-        return (domain, service) in self._mirrored
+        return (key := (domain, service)) in self._mirrored or key in self._unmirrored
 
     @callback
     def _on_registered(self, event: Event[dict[str, str]]) -> None:
         domain, name = event.data["domain"], event.data["service"]
-        service = self.hass.services.async_services_for_domain(domain).get(name)
-        if service is None:
+        if (service := self.features.control.local(domain, name)) is None:
             return
         if (integration := self._owner(domain, service)) is None:
-            self.features.gaps.report("registering the action", f"{domain}.{name}")
+            self._note_foreign(domain, name)
             return
         self._mirrored[domain, name] = message = pb.RegisterService(
             integration=integration,
@@ -66,6 +74,17 @@ class ServiceMirror(Feature):
         self.channel.push(message)
         # A description in code is set right after the action is registered.
         self.hass.loop.call_soon(self._describe, domain, name)
+
+    def _note_foreign(self, domain: str, name: str) -> None:
+        gaps, key = self.features.gaps, (domain, name)
+        on_main = self.features.action_list.on_main
+        if not gaps.culprit():
+            self._private.add(key)
+        elif key in self._private or name in on_main.get(domain, ()):
+            gaps.report("replacing another integration's action", f"{domain}.{name}")
+        else:
+            self._unmirrored.add(key)
+            gaps.report("registering the action", f"{domain}.{name}")
 
     def _owner(self, domain: str, service: Service) -> str | None:
         hosted = self.features.integrations.hosted
@@ -87,11 +106,15 @@ class ServiceMirror(Feature):
     @callback
     def _on_removed(self, event: Event[dict[str, str]]) -> None:
         domain, name = event.data["domain"], event.data["service"]
+        self._unmirrored.discard((domain, name))
         if self._mirrored.pop((domain, name), None):
             self.channel.push(pb.RemoveService(domain=domain, service=name))
 
     async def _async_call(self, request: pb.CallService) -> Value:
         data = self.values.decode(request.data)
+        if (action := self._mirrored.get((request.domain, request.service))) is None:
+            raise ServiceNotFound(request.domain, request.service)
+        serving.set(action.integration)
         if request.HasField("caller"):
             self._callers[request.context.user_id] = request.caller
         if request.HasField("targets"):

@@ -1,53 +1,128 @@
-"""The contexts that main has handed to a child.
+"""The contexts that main and a child know each other's changes by.
 
-Only an id comes back. So a child can attribute a change to someone who recently
-called it, and to no one else.
+Main takes only ids from a child. So a child can attribute a change to someone whose
+context it was recently given, and to no one else. A context of the child's own gets
+a twin on main, and the child sees its own ids wherever that twin turns up.
 """
 
-from collections import OrderedDict
+from math import inf
 from time import monotonic
+from typing import NamedTuple
 
 from homeassistant.core import Context
+from lru import LRU
 
 from sandbox_protocol.messages import core_pb2 as pb
 
 from ..limits import CONTEXT_SECONDS, MAX_CONTEXTS
 
-# Enough to keep together the events and states that one change in the child causes.
+# Enough to keep together the states that one change in the child causes.
 _MAX_FRESH = 256
+# Home Assistant's own have 26 characters, and the recorder's column has 36.
+_MAX_ID_CHARS = 64
+
+
+class _Kept(NamedTuple):
+    context: Context
+    until: float
+
+
+class _Twins:
+    """The newest contexts that main has made for the child's."""
+
+    def __init__(self, size: int) -> None:
+        self.on_main: LRU[str, _Kept] = LRU(size)
+        """By the child's id."""
+        self.in_child: LRU[str, pb.Context] = LRU(size)
+        """By main's id."""
+
+    def add(self, own: pb.Context, twin: Context) -> Context:
+        if own.id not in self.on_main or self.on_main[own.id].context is not twin:
+            # One that has a user expires, as the context that lent the user does.
+            life = CONTEXT_SECONDS if twin.user_id else inf
+            self.on_main[own.id] = _Kept(twin, monotonic() + life)
+        self.in_child[twin.id] = own
+        return twin
 
 
 class Contexts:
-    """Remembers contexts on their way down, and restores them on their way up."""
+    """Remembers contexts on their way down, and restores them on their way up.
+
+    States far outnumber calls, in both directions. Each has tables of its own, so
+    that a flood of states does not push out the context of a call.
+    """
 
     def __init__(self) -> None:
         """Start with none."""
-        self._handed: OrderedDict[str, tuple[Context, float]] = OrderedDict()
-        self._fresh: OrderedDict[str, Context] = OrderedDict()
+        self._handed: LRU[str, _Kept] = LRU(MAX_CONTEXTS)
+        self._shown: LRU[str, _Kept] = LRU(MAX_CONTEXTS)
+        self._adopted = _Twins(MAX_CONTEXTS)
+        self._fresh = _Twins(_MAX_FRESH)
 
     def hand_down(self, context: Context) -> pb.Context:
-        """Return a context as a message, and remember it."""
-        self._handed[context.id] = (context, monotonic() + CONTEXT_SECONDS)
-        self._handed.move_to_end(context.id)
-        if len(self._handed) > MAX_CONTEXTS:
-            self._handed.popitem(last=False)
-        return pb.Context(
-            id=context.id,
-            user_id=context.user_id or "",
-            parent_id=context.parent_id or "",
-        )
+        """Return the context of a call to the child, and remember it."""
+        return self._give(context, self._handed)
 
     def show(self, context: Context) -> pb.Context:
         """Return the context of a state or an event that the child may see."""
-        return self.hand_down(context)
+        return self._give(context, self._shown)
 
     def restore(self, context_id: str) -> Context:
         """Return the context that had this id, or one that main makes for it."""
-        if (handed := self._handed.get(context_id)) and monotonic() < handed[1]:
-            return handed[0]
-        key = context_id[:64]
-        if not key or (context := self._fresh.get(key)) is None:
-            context = self._fresh[key] = Context()
-            if len(self._fresh) > _MAX_FRESH:
-                self._fresh.popitem(last=False)
-        return context
+        if not (key := context_id[:_MAX_ID_CHARS]):
+            return Context()
+        return (
+            self._given(context_id)
+            or self._twin(key)
+            or self._fresh.add(pb.Context(id=key), Context())
+        )
+
+    def adopt(self, message: pb.Context) -> Context:
+        """Like `restore`, for a call or an event, whose context may come back later.
+
+        It has a parent only if main knows that, and no user but the parent's.
+        """
+        if given := self._given(message.id):
+            return given
+        own = pb.Context(
+            id=message.id[:_MAX_ID_CHARS],
+            parent_id=message.parent_id[:_MAX_ID_CHARS],
+            user_id=message.user_id[:_MAX_ID_CHARS],
+        )
+        if not own.id:
+            return Context()
+        if (twin := self._twin(own.id)) is None:
+            twin = Context()
+            given = self._given(message.parent_id)
+            if parent := given or self._twin(own.parent_id):
+                twin.parent_id = parent.id
+            if given and given.user_id == own.user_id:
+                twin.user_id = given.user_id
+        return self._adopted.add(own, twin)
+
+    def _give(self, context: Context, table: LRU[str, _Kept]) -> pb.Context:
+        if own := self._own(context.id):
+            return own
+        table[context.id] = _Kept(context, monotonic() + CONTEXT_SECONDS)
+        parent = self._own(context.parent_id or "")
+        return pb.Context(
+            id=context.id,
+            user_id=context.user_id or "",
+            parent_id=parent.id if parent else context.parent_id or "",
+        )
+
+    def _given(self, context_id: str) -> Context | None:
+        return _find(context_id, self._handed, self._shown)
+
+    def _twin(self, own_id: str) -> Context | None:
+        return _find(own_id, self._adopted.on_main, self._fresh.on_main)
+
+    def _own(self, twin_id: str) -> pb.Context | None:
+        return self._adopted.in_child.get(twin_id) or self._fresh.in_child.get(twin_id)
+
+
+def _find(key: str, *tables: LRU[str, _Kept]) -> Context | None:
+    for table in tables:
+        if (kept := table.get(key)) and monotonic() < kept.until:
+            return kept.context
+    return None

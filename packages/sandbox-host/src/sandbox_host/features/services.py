@@ -21,6 +21,7 @@ import probatio
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import services_pb2 as pb
+from sandbox_protocol.tables.grants import Kind
 
 from ..limits import MAX_ACTIONS, MAX_NAME_CHARS
 from .base import Feature, require_storable
@@ -64,6 +65,10 @@ class ServiceMirror(Feature):
         for key in self._actions.keys() - self._registered:
             if self._actions[key][0] in admitted:
                 self._remove(key)
+
+    def is_own(self, key: tuple[str, str]) -> bool:
+        """Return whether an action is the group's, in this process or an earlier."""
+        return key in self._registered or key in self._actions
 
     def _present(self, key: tuple[str, str]) -> Service | None:
         return self.hass.services.async_services_for_domain(key[0]).get(key[1])
@@ -110,14 +115,18 @@ class ServiceMirror(Feature):
         self._quota.require_room(key, message.ByteSize())
         placeholders = self.values.decode_dict(message.description_placeholders)
         require_storable(placeholders)
+        self._registered.add(key)
         self.hass.services.async_register(
             domain,
             name,
-            partial(self._async_call, message),
+            partial(
+                self._async_call,
+                admin_only=message.admin_only,
+                targets_entities=message.targets_entities,
+            ),
             supports_response=SupportsResponse(message.supports_response),
             description_placeholders=placeholders or None,
         )
-        self._registered.add(key)
         self._quota.note(key, message.ByteSize())
         if service := self._present(key):
             self._actions[key] = (stand_in.domain, service)
@@ -125,7 +134,9 @@ class ServiceMirror(Feature):
     def _on_remove(self, message: pb.RemoveService) -> None:
         self._remove((message.domain, message.service))
 
-    async def _async_call(self, action: pb.RegisterService, call: ServiceCall) -> Any:
+    async def _async_call(
+        self, call: ServiceCall, *, admin_only: bool, targets_entities: bool
+    ) -> Any:
         request = pb.CallService(
             domain=call.domain,
             service=call.service,
@@ -135,7 +146,13 @@ class ServiceMirror(Feature):
             request.targets.CopyFrom(self._visible(selected, call))
         if call.context.user_id:
             request.caller.CopyFrom(
-                await self._async_authorise(action, call, selected, request.targets)
+                await self._async_authorise(
+                    call,
+                    selected,
+                    request.targets,
+                    admin_only=admin_only,
+                    targets_entities=targets_entities,
+                )
             )
         request.context.CopyFrom(self.bridge.contexts.hand_down(call.context))
         try:
@@ -160,46 +177,54 @@ class ServiceMirror(Feature):
         registry = er.async_get(self.hass)
         named = TargetSelection(_TARGETS(dict(call.data)))
 
-        def is_own(entity_id: str) -> bool:
+        readable = self.bridge.grants.scope(Kind.READ)
+
+        def is_known(entity_id: str) -> bool:
             row = registry.async_get(entity_id)
-            return self.bridge.entities.named(entity_id) is not None or (
-                row is not None and row.platform in self.bridge.hosted
+            return (
+                self.bridge.entities.named(entity_id) is not None
+                or (row is not None and row.platform in self.bridge.hosted)
+                or readable.has_entity(entity_id)
             )
 
         return pb.Targets(
             entities=[
-                e for e in selected.referenced if e in named.entity_ids or is_own(e)
+                e for e in selected.referenced if e in named.entity_ids or is_known(e)
             ],
-            indirect_entities=filter(is_own, selected.indirectly_referenced),
+            indirect_entities=filter(is_known, selected.indirectly_referenced),
             devices=[
                 each
                 for each in selected.referenced_devices
-                if each in named.device_ids or self.bridge.devices.get_own(each)
+                if each in named.device_ids
+                or self.bridge.devices.get_own(each)
+                or readable.has_device(each)
             ],
         )
 
     async def _async_authorise(
         self,
-        action: pb.RegisterService,
         call: ServiceCall,
         selected: SelectedEntities | None,
         visible: pb.Targets,
+        *,
+        admin_only: bool,
+        targets_entities: bool,
     ) -> pb.Caller:
         """Raise unless the caller may do this, and describe them for the child."""
         user = await self.hass.auth.async_get_user(call.context.user_id or "")
         if user is None:
-            if action.admin_only or action.targets_entities:
+            if admin_only or targets_entities:
                 raise UnknownUser(context=call.context)
             return pb.Caller()
         if user.is_admin:
             return pb.Caller(name=user.name or "", is_admin=True)
-        if action.admin_only:
+        if admin_only:
             raise Unauthorized(context=call.context)
         may_control = partial(user.permissions.check_entity, key=POLICY_CONTROL)
         targeted = (
             selected.referenced | selected.indirectly_referenced if selected else set()
         )
-        for entity_id in targeted if action.targets_entities else ():
+        for entity_id in targeted if targets_entities else ():
             if not may_control(entity_id):
                 raise Unauthorized(
                     context=call.context, entity_id=entity_id, permission=POLICY_CONTROL

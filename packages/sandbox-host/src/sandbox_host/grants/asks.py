@@ -77,6 +77,13 @@ class Asks:
                 self._values.add(grant.value)
                 self._later.async_schedule_call()
 
+    @callback
+    def async_drop(self, domain: str, kind: Kind, value: str) -> None:
+        """Take back an ask that another grant has made needless."""
+        if self._asked[domain].get(grant := Grant(kind, value)):
+            del self._asked[domain][grant]
+            self._later.async_schedule_call()
+
     def open(self, domain: str) -> list[Grant]:
         """Return the first of an integration's asks that wait for an answer."""
         hass = self._hass

@@ -29,8 +29,8 @@ KINDS: Final[Mapping[Kind, Meaning]] = {
     Kind.HISTORY: Meaning(scope.RULE, "read the history of", "SCOPE"),
     Kind.CONTROL: Meaning(scope.RULE, "control", "SCOPE"),
     Kind.ACTIONS: Meaning(actions.RULE, "call the action", "ACTION"),
-    Kind.LISTEN: Meaning(events.RULE, "listen to the event", "EVENT"),
-    Kind.FIRE: Meaning(events.RULE, "fire the event", "EVENT"),
+    Kind.LISTEN: Meaning(events.LISTEN, "listen to the event", "EVENT"),
+    Kind.FIRE: Meaning(events.FIRE, "fire the event", "EVENT"),
     Kind.FILES: Meaning(paths.RULE, "read the file", "PATH"),
     Kind.MQTT_SUBSCRIBE: Meaning(
         topics.SUBSCRIBE_RULE, "subscribe to the topic", "TOPIC"

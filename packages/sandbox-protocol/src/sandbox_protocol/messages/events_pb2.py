@@ -22,15 +22,20 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from sandbox_protocol.messages import core_pb2 as sandbox__protocol_dot_messages_dot_core__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&sandbox_protocol/messages/events.proto\x12\x0esandbox.events\"A\n\tFireEvent\x12\x12\n\nevent_type\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x12\n\ncontext_id\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&sandbox_protocol/messages/events.proto\x12\x0esandbox.events\x1a$sandbox_protocol/messages/core.proto\"\x9d\x01\n\tFireEvent\x12\x12\n\nevent_type\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x12\n\ncontext_id\x18\x03 \x01(\t\x12\x19\n\x11\x63ontext_parent_id\x18\x04 \x01(\t\x12\x17\n\x0f\x63ontext_user_id\x18\x05 \x01(\t\x12\x11\n\tis_remote\x18\x06 \x01(\x08\x12\x13\n\x0bintegration\x18\x07 \x01(\t\"1\n\x06Listen\x12\x12\n\nevent_type\x18\x01 \x01(\t\x12\x13\n\x0bintegration\x18\x02 \x01(\t\"}\n\nEventFired\x12\x12\n\nevent_type\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12&\n\x07\x63ontext\x18\x03 \x01(\x0b\x32\x15.sandbox.core.Context\x12\x11\n\tis_remote\x18\x04 \x01(\x08\x12\x12\n\ntime_fired\x18\x05 \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FIREEVENT']._serialized_start=58
-  _globals['_FIREEVENT']._serialized_end=123
+  _globals['_FIREEVENT']._serialized_start=97
+  _globals['_FIREEVENT']._serialized_end=254
+  _globals['_LISTEN']._serialized_start=256
+  _globals['_LISTEN']._serialized_end=305
+  _globals['_EVENTFIRED']._serialized_start=307
+  _globals['_EVENTFIRED']._serialized_end=432
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ isort:skip_file
 import builtins
 import google.protobuf.descriptor
 import google.protobuf.message
+import sandbox_protocol.messages.core_pb2
 import sys
 import typing
 
@@ -25,16 +26,81 @@ class FireEvent(google.protobuf.message.Message):
     EVENT_TYPE_FIELD_NUMBER: builtins.int
     DATA_FIELD_NUMBER: builtins.int
     CONTEXT_ID_FIELD_NUMBER: builtins.int
+    CONTEXT_PARENT_ID_FIELD_NUMBER: builtins.int
+    CONTEXT_USER_ID_FIELD_NUMBER: builtins.int
+    IS_REMOTE_FIELD_NUMBER: builtins.int
+    INTEGRATION_FIELD_NUMBER: builtins.int
     event_type: builtins.str
     data: builtins.bytes
     context_id: builtins.str
+    context_parent_id: builtins.str
+    context_user_id: builtins.str
+    is_remote: builtins.bool
+    integration: builtins.str
+    """Who is to ask, if the event needs a grant."""
     def __init__(
         self,
         *,
         event_type: builtins.str = ...,
         data: builtins.bytes = ...,
         context_id: builtins.str = ...,
+        context_parent_id: builtins.str = ...,
+        context_user_id: builtins.str = ...,
+        is_remote: builtins.bool = ...,
+        integration: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["context_id", b"context_id", "data", b"data", "event_type", b"event_type"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["context_id", b"context_id", "context_parent_id", b"context_parent_id", "context_user_id", b"context_user_id", "data", b"data", "event_type", b"event_type", "integration", b"integration", "is_remote", b"is_remote"]) -> None: ...
 
 Global___FireEvent: typing_extensions.TypeAlias = FireEvent
+
+@typing.final
+class Listen(google.protobuf.message.Message):
+    """Push, up: something in the child has begun to listen."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EVENT_TYPE_FIELD_NUMBER: builtins.int
+    INTEGRATION_FIELD_NUMBER: builtins.int
+    event_type: builtins.str
+    integration: builtins.str
+    """Who is to ask, if the event needs a grant."""
+    def __init__(
+        self,
+        *,
+        event_type: builtins.str = ...,
+        integration: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["event_type", b"event_type", "integration", b"integration"]) -> None: ...
+
+Global___Listen: typing_extensions.TypeAlias = Listen
+
+@typing.final
+class EventFired(google.protobuf.message.Message):
+    """Push, down."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EVENT_TYPE_FIELD_NUMBER: builtins.int
+    DATA_FIELD_NUMBER: builtins.int
+    CONTEXT_FIELD_NUMBER: builtins.int
+    IS_REMOTE_FIELD_NUMBER: builtins.int
+    TIME_FIRED_FIELD_NUMBER: builtins.int
+    event_type: builtins.str
+    data: builtins.bytes
+    is_remote: builtins.bool
+    time_fired: builtins.float
+    @property
+    def context(self) -> sandbox_protocol.messages.core_pb2.Context: ...
+    def __init__(
+        self,
+        *,
+        event_type: builtins.str = ...,
+        data: builtins.bytes = ...,
+        context: sandbox_protocol.messages.core_pb2.Context | None = ...,
+        is_remote: builtins.bool = ...,
+        time_fired: builtins.float = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["context", b"context"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["context", b"context", "data", b"data", "event_type", b"event_type", "is_remote", b"is_remote", "time_fired", b"time_fired"]) -> None: ...
+
+Global___EventFired: typing_extensions.TypeAlias = EventFired

@@ -103,6 +103,19 @@ CORE_EVENTS: Final = frozenset(
     }
 )
 
+# Those of them that main passes on to a listener with a grant. Any other happens in
+# the child too, or comes with what it may read.
+GRANTED_CORE_EVENTS: Final = frozenset(
+    {
+        "call_service",
+        "panels_updated",
+        "themes_updated",
+        "user_added",
+        "user_removed",
+        "user_updated",
+    }
+)
+
 
 # What a few built-in integrations name their events after, besides their domain.
 _OTHER_NAMES: Final = {
