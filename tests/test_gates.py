@@ -22,11 +22,14 @@ from sandbox_protocol.messages.action_list_pb2 import DescribeActions
 from sandbox_protocol.messages.channel_pb2 import Error, Value
 from sandbox_protocol.messages.control_pb2 import CallAction
 from sandbox_protocol.messages.events_pb2 import FireEvent
+from sandbox_protocol.messages.gaps_pb2 import Reach
+from sandbox_protocol.messages.grants_pb2 import Ask
 from sandbox_protocol.messages.intents_pb2 import AddIntent, RemoveIntent
 from sandbox_protocol.messages.notifications_pb2 import Notification
 from sandbox_protocol.messages.payloads_pb2 import Payload
 from sandbox_protocol.messages.requirements_pb2 import Install
 from sandbox_protocol.messages.states_pb2 import SetState
+from sandbox_testing import eventually
 
 from .hostile.child import Answer, intruded
 from .hostile.examples import (
@@ -67,6 +70,7 @@ async def test_the_gates(tmp_path):
             foreign_calls,
             foreign_events,
             foreign_stores,
+            config_files,
             foreign_web_names,
             foreign_notices,
             contexts,
@@ -266,6 +270,38 @@ async def foreign_stores(intruder):
     ):
         await refused(intruder, "is no store key", *(kind(key=key) for kind in kinds))
     assert await intruder.send(storage.LoadStore(key=OTHER)) == [b""]
+
+
+async def config_files(intruder):
+    home = intruder.home
+    (home.config_dir / "secrets.yaml").write_text("key: value")
+    (home.config_dir / "zebra.txt").write_text("offered")
+    (home.config_dir / "sandbox/intruder/.storage/auth").symlink_to(
+        home.config_dir / ".storage/auth"
+    )
+    wanted = ("**", "secrets.yaml", ".storage/auth", "../home/zebra.txt", "zebra.txt")
+    asks = [Ask(integration=OWN, kind="files", value=each) for each in wanted]
+    asks.insert(0, Ask(integration=OWN, kind="files", value="a\0/" + "b" * 250))
+    assert not await intruder.refusal(*asks)
+    await refused(
+        intruder,
+        "is not in this sandbox",
+        Ask(integration=OTHER, kind="files", value="zebra.txt"),
+        Reach(integration=OTHER, key="lovelace"),
+    )
+
+    async def offered():
+        listed = await home.ws("sandbox/grants", integration=OWN)
+        return listed["integrations"][OWN]["asks"].get("files")
+
+    assert await eventually(offered) == ["zebra.txt"]
+    assert not (home.config_dir / "sandbox/intruder/zebra.txt").exists()
+    await home.ws("sandbox/grant", integration=OWN, files=["**", ".storage/*"])
+    assert await intruder.send(storage.LoadStore(key="auth")) == [b""]
+    assert not (home.config_dir / "sandbox/intruder/secrets.yaml").exists()
+    assert (home.config_dir / "sandbox/intruder/zebra.txt").exists()
+    await home.ws("sandbox/revoke", integration=OWN, files=["**", ".storage/*"])
+    assert not (home.config_dir / "sandbox/intruder/zebra.txt").exists()
 
 
 async def foreign_web_names(intruder):

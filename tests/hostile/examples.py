@@ -297,6 +297,7 @@ def examples(flow_id):
         forecasts.Forecast(handle=2, forecast_type="daily", forecast=data),
         frontend.Addition(integration=OWN, name=OWN, json=b'{"component_name":"own"}'),
         gaps.Gap(integration=OWN, kind="own", name="own"),
+        gaps.Reach(integration=OWN, module="sensor", key="lovelace"),
         grants.Ask(integration=OWN, kind="read", value="sensor.own"),
         others.HideEntity(integration=OWN, entity_id="sensor.own", hidden=True),
         route(),

@@ -22,6 +22,7 @@ from .features.cameras import CameraBridge
 from .features.cloud import CloudBridge
 from .features.commands import CommandMirror
 from .features.conditions import VerdictReceiver
+from .features.config_files import ConfigFileWatcher
 from .features.contexts import Contexts
 from .features.control import ActionCaller
 from .features.core import CoreLeader
@@ -51,6 +52,7 @@ from .features.notifications import NotificationMirror
 from .features.oauth import OAuthBridge
 from .features.others import RecordFeed
 from .features.payloads import PayloadReceiver
+from .features.reaching import ReachCollector
 from .features.reading import StateFeed
 from .features.references import ReferenceSender
 from .features.requirements import RequirementInstaller
@@ -106,10 +108,12 @@ class SandboxBridge:
         self._add(StorageKeeper)
         self.integrations = self._add(IntegrationBridge)
         self._add(GapCollector)
+        self._add(ReachCollector)
         self.grants = self._add(GrantKeeper)
         self.http = self._add(HttpBridge)
         self.signatures = self._add(Signatures)
         self.files = self._add(FileSender)
+        self.config_files = self._add(ConfigFileWatcher)
         self.uploads = self._add(UploadSender)
         self.media = self._add(MediaLender)
         self._add(SourceReopener)

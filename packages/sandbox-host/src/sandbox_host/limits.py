@@ -201,6 +201,20 @@ CLOUD_CHECK_SECONDS: Final = 60
 # A file that a child gets a copy of. It is Home Assistant's own limit on an upload.
 MAX_COPY_BYTES: Final = 100 * 1024 * 1024
 
+# Look-ups that main checks again as each component loads. An integration has a few.
+MAX_REACHES: Final = 200
+
+# The copies of config files that one group is granted. A large home has some hundreds
+# of YAML files, and its entity registry, the largest store, about 10 MiB.
+MAX_COPIED_FILES: Final = 5000
+MAX_COPIED_FILE_BYTES: Final = 32 * 1024 * 1024
+MAX_COPIED_BYTES: Final = 128 * 1024 * 1024
+# A folder of a camera's snapshots can have any number.
+MAX_NAMES_SEARCHED: Final = 100_000
+# How often main looks for changes, and the most of its time that this may take.
+COPY_CHECK_SECONDS: Final = 2
+COPY_CHECK_SHARE: Final = 0.05
+
 # A player may wake its device in a task, and only then resolve what it is to play.
 MEDIA_LOAN_SECONDS: Final = 30
 # Beyond this many, which is a call every 30 ms, a loan ends with its call.

@@ -4,7 +4,10 @@ import asyncio
 from typing import Any
 
 from homeassistant.core import Event, HomeAssistant, callback
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
+from .copies.folder import groups_with_copies
+from .grants.store import SIGNAL_GRANTS
 from .levels import Levels
 from .moving.live import Mover
 from .settings import Settings
@@ -23,6 +26,20 @@ class SandboxManager:
         self.levels = Levels(hass)
         self._supervisors: dict[str, Supervisor] = {}
         self.mover = Mover(hass, self)
+
+    async def async_start(self) -> None:
+        """Follow the grants of files, which may have changed since the last run."""
+        hass = self._hass
+        async_dispatcher_connect(hass, SIGNAL_GRANTS, self.async_refresh_copies)
+        config_dir = self._placer.config_dir
+        for group in await hass.async_add_executor_job(groups_with_copies, config_dir):
+            await self.async_supervisor(group).copies.async_update()
+
+    async def async_refresh_copies(self, domain: str) -> None:
+        """Return once an integration's group has the files that it is granted."""
+        for supervisor in list(self._supervisors.values()):
+            if domain in supervisor.members:
+                await supervisor.copies.async_refresh()
 
     @callback
     def async_supervisor(self, group: str) -> Supervisor:

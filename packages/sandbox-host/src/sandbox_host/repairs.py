@@ -4,10 +4,14 @@ from typing import Any
 
 from homeassistant.components.repairs import ConfirmRepairFlow, RepairsFlow
 from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
 
 from .consent import DATA_CONSENT
+from .const import MAIN
 from .grants.fix_flow import GrantFlow
+from .markdown import code
 from .sources.tracker import DATA_TRACKER
+from .stand_ins import DATA_STAND_INS
 
 
 class _ConsentFlow(ConfirmRepairFlow):
@@ -30,12 +34,31 @@ class _ForgetSourceFlow(ConfirmRepairFlow):
         return await super().async_step_confirm(user_input)
 
 
+class _MoveToMainFlow(ConfirmRepairFlow):
+    def __init__(self, domain: str) -> None:
+        self._domain = domain
+
+    async def async_step_confirm(self, user_input: dict[str, str] | None = None) -> Any:
+        if user_input is not None:
+            mover = self.hass.data[DATA_STAND_INS].manager.mover
+            try:
+                await mover.async_assign(self._domain, MAIN, [])
+            except HomeAssistantError as err:
+                return self.async_abort(
+                    reason="cannot_move",
+                    description_placeholders={"cause": code(str(err.__cause__ or err))},
+                )
+        return await super().async_step_confirm(user_input)
+
+
 async def async_create_fix_flow(
     hass: HomeAssistant, issue_id: str, data: dict[str, Any]
 ) -> RepairsFlow:
     """Return the flow for an issue that has a fix."""
     if issue_id.startswith("asks_"):
         return GrantFlow(data["integration"])
+    if issue_id.startswith("gaps_"):
+        return _MoveToMainFlow(data["integration"])
     if issue_id.startswith("source_"):
         return _ForgetSourceFlow(data["integration"])
     return _ConsentFlow(data["integration"])

@@ -38,6 +38,7 @@ async def async_setup(
     await CloudhookOwners(hass).async_load()
     stand_ins.manager = SandboxManager(hass, settings)
     await stand_ins.manager.levels.async_save()
+    await stand_ins.manager.async_start()
 
     async def async_stop(event: Event) -> None:
         await stand_ins.manager.async_stop(event)

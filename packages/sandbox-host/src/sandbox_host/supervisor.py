@@ -20,6 +20,7 @@ from homeassistant.core import HomeAssistant, Service, callback
 from sandbox_protocol.messages.keeper_pb2 import Policy, Started
 
 from .bridge import SandboxBridge
+from .copies.keeper import CopyKeeper
 from .crashes import Crash
 from .equipment import Equipment
 from .errors import SandboxUnavailableError
@@ -65,6 +66,7 @@ class Supervisor:
         self.group = group
         self.settings = settings
         self.folders = GroupFolders(hass.config.config_dir, group)
+        self.copies = CopyKeeper(self)
         self.state = GroupState.STOPPED
         self.crash_count = 0
         self.stand_ins: dict[str, StandIn] = {}
@@ -93,6 +95,11 @@ class Supervisor:
     def started(self) -> Started | None:
         """Return the id and the confinement of the process that runs the group."""
         return self._process.started if self._process else None
+
+    @property
+    def members(self) -> set[str]:
+        """Return the integrations that are placed in the group, or have needed it."""
+        return {*self._placer.groups().get(self.group, ()), *self.stand_ins}
 
     async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
         """Return the bridge to a running process that hosts an integration."""

@@ -17,6 +17,7 @@ from .cameras import CameraBridge
 from .cloud import CloudFacade
 from .commands import CommandMirror
 from .conditions import ConditionWatcher
+from .config_files import ConfigFileWatcher
 from .control import ActionCaller
 from .core import CoreFollower
 from .devices import DeviceReplica
@@ -47,6 +48,7 @@ from .notifications import NotificationMirror
 from .oauth import OAuthProvider
 from .others import RecordReplica
 from .payloads import PayloadSender
+from .reaching import ReachReporter
 from .reading import StateReplica
 from .references import ReferenceReplica
 from .reproduce_state import StateReproducer
@@ -84,8 +86,10 @@ class Features:
         self._add(CoreFollower)
         self.integrations = self._add(IntegrationRunner)
         self.gaps = self._add(GapReporter)
+        self._add(ReachReporter)
         self.grants = self._add(GrantAsker)
         self.others = self._add(RecordReplica)
+        self._add(ConfigFileWatcher)
         self.reading = self._add(StateReplica)
         self.action_list = self._add(ActionList)
         self.control = self._add(ActionCaller)

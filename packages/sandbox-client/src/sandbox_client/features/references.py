@@ -24,7 +24,7 @@ class ReferenceReplica(Feature):
         """Stand in for both components, with no referrers yet."""
         self._rows: dict[str, er.RegistryEntry] = {}
         self._components = {
-            domain: _Component(self.features.gaps) for domain in REFERRERS
+            domain: _Component(domain, self.features.gaps) for domain in REFERRERS
         }
         for domain, component in self._components.items():
             open_component(self.hass, domain, component)
@@ -88,7 +88,8 @@ class _Unanswered:
 class _Component:
     """The automations, or the scripts, as far as a child may know them."""
 
-    def __init__(self, gaps: GapReporter) -> None:
+    def __init__(self, domain: str, gaps: GapReporter) -> None:
+        self._domain = domain
         self.referrers: list[_Referrer] = []
         self._gaps = gaps
         never = _Unanswered(gaps, lambda _: False)
@@ -103,6 +104,9 @@ class _Component:
 
     @property
     def entities(self) -> list[_Referrer]:
+        # Home Assistant's own helpers need no more than these tell. Other code does.
+        if who := self._gaps.asker():
+            self._gaps.report("looking into", f"all your {self._domain}s", who)
         return [*self.referrers, self._the_rest]
 
     def get_entity(self, entity_id: str) -> None:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..stand_in import StandIn
 
 # Main sees for itself when it refuses any other kind.
-_NOTICED_BY_CHILD = (Kind.READ, Kind.LISTEN, Kind.FILES)
+_NOTICED_BY_CHILD = (Kind.READ, Kind.LISTEN)
 
 
 class GrantKeeper(Feature):
@@ -87,7 +87,9 @@ class GrantKeeper(Feature):
         self.hass.data[DATA_GRANTS].async_change(integration, add=chosen)
 
     def _on_ask(self, message: Ask) -> None:
-        if message.kind in _NOTICED_BY_CHILD:
+        if message.kind == Kind.FILES:
+            self.bridge.config_files.on_sought(message.integration, message.value)
+        elif message.kind in _NOTICED_BY_CHILD:
             self.ask(message.integration, Kind(message.kind), message.value)
 
     @callback

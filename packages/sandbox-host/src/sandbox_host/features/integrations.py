@@ -32,6 +32,7 @@ class IntegrationBridge(Feature):
 
     async def async_describe(self, stand_in: StandIn) -> None:
         """Have the code loaded, and learn what only it can tell."""
+        await self.bridge.supervisor.copies.async_refresh()
         description = await self.bridge.call(
             pb.Describe(domain=stand_in.domain, platforms=PLATFORMS), pb.Description
         )

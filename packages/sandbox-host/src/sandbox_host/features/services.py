@@ -154,6 +154,8 @@ class ServiceMirror(Feature):
                     targets_entities=targets_entities,
                 )
             )
+        # A user who edits a file often goes straight on to an action that reads it.
+        await self.bridge.config_files.async_refresh()
         request.context.CopyFrom(self.bridge.contexts.hand_down(call.context))
         try:
             request.data = self.values.encode(call.data)

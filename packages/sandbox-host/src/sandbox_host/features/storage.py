@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
+from homeassistant.helpers.storage import STORAGE_DIR
 from homeassistant.util.file import WriteError
 
 from sandbox_protocol.messages import storage_pb2 as pb
@@ -37,7 +39,13 @@ class StorageKeeper(Feature):
         await self.hass.async_add_executor_job(self._thread.shutdown)
 
     async def _async_load(self, request: pb.LoadStore) -> pb.StoreContent:
-        return pb.StoreContent(content=await self._run(self._stores.read, request.key))
+        return pb.StoreContent(content=await self._run(self._read, request.key))
+
+    def _read(self, key: str) -> bytes | None:
+        """Return the group's own store, or else a copy that it has been granted."""
+        if (content := self._stores.read(key)) is not None:
+            return content
+        return self.bridge.supervisor.copies.folder.read(PurePath(STORAGE_DIR, key))
 
     async def _async_save(self, request: pb.SaveStore) -> None:
         # A write that has arrived is finished, even if the child crashes now.

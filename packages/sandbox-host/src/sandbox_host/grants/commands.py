@@ -37,6 +37,7 @@ async def async_grant(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str,
     given = await hass.async_add_executor_job(to_give, placer, domain, data)
     grants.async_change(domain, add=given)
     await grants.async_save()
+    await hass.data[DATA_STAND_INS].manager.async_refresh_copies(domain)
     return _describe(hass, domain)
 
 
@@ -45,6 +46,7 @@ async def async_revoke(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str
     domain, grants = data["integration"], hass.data[DATA_GRANTS]
     grants.async_change(domain, remove=to_withdraw(grants.book, domain, data))
     await grants.async_save()
+    await hass.data[DATA_STAND_INS].manager.async_refresh_copies(domain)
     return _describe(hass, domain)
 
 

@@ -7,7 +7,7 @@ A child decides what is in its private folder, so no link is followed below a ro
 A move is first planned while the child runs, so that holds at each use too.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 import os
 from pathlib import Path, PurePath
@@ -68,15 +68,18 @@ def _steps(path: PurePath) -> list[PurePath]:
 class Files:
     """The files of one config folder."""
 
-    def __init__(self, config_dir: Path) -> None:
-        """Name the folder."""
+    def __init__(self, config_dir: Path, unseen: Container[PurePath] = ()) -> None:
+        """Name the folder, and the paths that count as not being there."""
         self.config_dir = config_dir
+        self._unseen = unseen
 
     def _split(self, path: PurePath) -> tuple[Path, PurePath]:
         root = _root(path)
         return self.config_dir / root, path.relative_to(root)
 
     def _mode(self, path: PurePath) -> int:
+        if path in self._unseen:
+            return 0
         try:
             return (self.config_dir / path).lstat().st_mode
         except FileNotFoundError, NotADirectoryError:
@@ -111,7 +114,8 @@ class Files:
         """Return the names in a folder, and none for anything else."""
         if not self.is_folder(path):
             return []
-        return nofollow.listing(*self._split(path))
+        names = nofollow.listing(*self._split(path))
+        return [name for name in names if path / name not in self._unseen]
 
     def open(self, path: PurePath) -> BinaryIO:
         """Open a regular file for reading."""

@@ -18,6 +18,7 @@ from typing import TypedDict
 from homeassistant.exceptions import HomeAssistantError
 
 from ..const import MOVES_FILE
+from ..copies.folder import CopyFolder
 from ..placement import Placer
 from ..placement.store import load_placements, reading_store, save_store
 from .files import Files, shown
@@ -98,6 +99,9 @@ class Journal:
             "named": plan.named,
             "is_copied": False,
         }
+        if plan.sources:
+            # Copies could be in the way. They are made again before the group runs.
+            CopyFolder(self._config_dir, plan.group).update({})
         self._move = move
         try:
             self.save()

@@ -105,6 +105,8 @@ class Mover:
                     if self._placer.placed[domain].group == group:
                         stand_in = self._stand_ins[domain]
                         stand_in.supervisor.hand_over(stand_in, supervisors[group])
+                for supervisor in supervisors.values():
+                    await supervisor.copies.async_refresh()
 
     def _rows(self, placements: Mapping[str, Placement]) -> dict[str, Rows]:
         registry = er.async_get(self._hass)

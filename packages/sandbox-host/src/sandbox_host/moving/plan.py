@@ -14,6 +14,7 @@ from sandbox_protocol.limits import MAX_FRAME_BYTES
 
 from .. import limits
 from ..const import MAIN
+from ..copies.folder import CopyFolder, groups_with_copies
 from ..errors import PlacementError
 from ..placement import Placement, Placer
 from ..placement.store import load_rows
@@ -102,7 +103,13 @@ class _Planner:
     def __init__(self, placer: Placer, plan: Plan) -> None:
         self.plan = plan
         self._placer = placer
-        self._files = Files(placer.config_dir)
+        # A granted copy is no integration's own, and gives way to what is carried.
+        copies = {
+            file_path(group, name)
+            for group in groups_with_copies(placer.config_dir)
+            for name in CopyFolder(placer.config_dir, group).paths()
+        }
+        self._files = Files(placer.config_dir, unseen=copies)
         self._claims = Claims(placer, plan.named)
         self._seen: set[PurePath] = set()
 

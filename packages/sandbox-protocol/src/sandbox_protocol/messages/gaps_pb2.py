@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/gaps.proto\x12\x0csandbox.gaps\"6\n\x03Gap\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/gaps.proto\x12\x0csandbox.gaps\"6\n\x03Gap\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\"Z\n\x05Reach\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x0e\n\x06module\x18\x02 \x01(\t\x12\r\n\x03key\x18\x03 \x01(\tH\x00\x12\x13\n\tentity_id\x18\x04 \x01(\tH\x00\x42\x08\n\x06soughtb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,4 +33,6 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GAP']._serialized_start=54
   _globals['_GAP']._serialized_end=108
+  _globals['_REACH']._serialized_start=110
+  _globals['_REACH']._serialized_end=200
 # @@protoc_insertion_point(module_scope)

@@ -39,3 +39,34 @@ class Gap(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["integration", b"integration", "kind", b"kind", "name", b"name"]) -> None: ...
 
 Global___Gap: typing_extensions.TypeAlias = Gap
+
+@typing.final
+class Reach(google.protobuf.message.Message):
+    """Push, up: the integration looked in vain for an object. Main knows if it has one."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INTEGRATION_FIELD_NUMBER: builtins.int
+    MODULE_FIELD_NUMBER: builtins.int
+    KEY_FIELD_NUMBER: builtins.int
+    ENTITY_ID_FIELD_NUMBER: builtins.int
+    integration: builtins.str
+    module: builtins.str
+    """The integration's own top-level module that looked, such as "select"."""
+    key: builtins.str
+    """A key of `hass.data`."""
+    entity_id: builtins.str
+    """An entity, as an object."""
+    def __init__(
+        self,
+        *,
+        integration: builtins.str = ...,
+        module: builtins.str = ...,
+        key: builtins.str = ...,
+        entity_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["entity_id", b"entity_id", "key", b"key", "sought", b"sought"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["entity_id", b"entity_id", "integration", b"integration", "key", b"key", "module", b"module", "sought", b"sought"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["sought", b"sought"]) -> typing.Literal["key", "entity_id"] | None: ...
+
+Global___Reach: typing_extensions.TypeAlias = Reach

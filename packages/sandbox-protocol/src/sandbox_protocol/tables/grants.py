@@ -1,6 +1,7 @@
 """The kinds of grant. These names are stored, and are those of the action's fields."""
 
 from enum import StrEnum
+from typing import Final
 
 
 class Kind(StrEnum):
@@ -16,3 +17,7 @@ class Kind(StrEnum):
     FILES = "files"
     MQTT_SUBSCRIBE = "mqtt_subscribe"
     MQTT_PUBLISH = "mqtt_publish"
+
+
+ALL_YAML: Final = "**/*.yaml"
+"""What a child asks for when an integration searches the whole config folder."""

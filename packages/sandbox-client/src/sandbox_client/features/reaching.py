@@ -1,0 +1,74 @@
+"""Notices an integration reaching for objects that are in another process.
+
+Most look-ups that find nothing are harmless, and would find nothing on main either.
+Only main can tell, so it decides whether the user hears of one.
+"""
+
+import inspect
+from types import FrameType
+
+from sandbox_protocol.messages.gaps_pb2 import Reach
+from sandbox_protocol.text import one_line
+
+from .._seams.lookups import open_lookups
+from .base import Feature
+from .gaps import component_of_module
+
+_CUSTOM = "custom_components."
+# This only keeps a loop over names from growing a set.
+_MAX_REPORTED = 1000
+
+
+class ReachReporter(Feature):
+    """Tells main what an integration's own code looked for."""
+
+    def register(self) -> None:
+        """Watch `hass.data`, and the entity components."""
+        self._reported: set[tuple[str, str, str]] = set()
+        open_lookups(self.hass, self)
+
+    def on_missing_key(self, key: object, is_needed: bool) -> None:
+        """Report a key that custom code tried, or that any integration failed on.
+
+        A built-in that only tries one is written to do without it.
+        """
+        frame = _caller()
+        module = _module_of(frame)
+        if module.startswith(_CUSTOM) or (is_needed and component_of_module(module)):
+            self._report(frame, "key", key)
+
+    def on_missing_entity(self, entity_id: object) -> None:
+        """Report an entity that was wanted as an object."""
+        frame = _caller()
+        self._report(frame and frame.f_back, "entity_id", entity_id)
+
+    def _report(self, frame: FrameType | None, field: str, name: object) -> None:
+        """Report for the integration that is calling, itself or through a helper."""
+        hosted = self.features.integrations.hosted
+        while (
+            domain := component_of_module(module := _module_of(frame))
+        ) not in hosted:
+            if frame is None or not module.startswith("homeassistant."):
+                return
+            frame = frame.f_back
+        if not (domain and isinstance(name, str)) or name in hosted:
+            return
+        reach = (domain, field, name)
+        if reach not in self._reported and len(self._reported) < _MAX_REPORTED:
+            self._reported.add(reach)
+            inner = module.partition(f"components.{domain}.")[2].partition(".")[0]
+            message = Reach(integration=domain, module=inner)
+            setattr(message, field, one_line(name))
+            self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+
+
+def _caller() -> FrameType | None:
+    """Return the frame that called into the seam, which called the observer."""
+    frame = inspect.currentframe()
+    for _ in range(3):
+        frame = frame and frame.f_back
+    return frame
+
+
+def _module_of(frame: FrameType | None) -> str:
+    return str(frame.f_globals.get("__name__", "")) if frame else ""

@@ -1,0 +1,2 @@
+def knows_people(hass):
+    return "person" in hass.data
