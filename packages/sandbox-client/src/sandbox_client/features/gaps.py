@@ -78,7 +78,8 @@ class GapReporter(Feature):
         while frame:
             module: str = frame.f_globals.get("__name__") or "jinja2"
             if module.startswith(_TEMPLATES):
-                in_template = True
+                # The helper also counts the states by itself, to size its caches.
+                in_template |= module.startswith("jinja2")
             elif not (module.startswith(_GO_BETWEENS) or module in go_betweens):
                 break
             frame = frame.f_back
