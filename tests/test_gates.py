@@ -5,6 +5,7 @@ from homeassistant.helpers.discovery_flow import DiscoveryKey
 from sandbox_protocol.messages import (
     cloud_pb2 as cloud,
     commands_pb2 as commands,
+    configuration_pb2 as configuration,
     devices_pb2 as devices,
     entities_pb2 as entities,
     entries_pb2 as entries,
@@ -73,6 +74,7 @@ async def test_the_gates(tmp_path):
             config_files,
             foreign_web_names,
             foreign_notices,
+            foreign_yaml,
             contexts,
             dependencies,
             what_main_could_not_load_or_list,
@@ -96,6 +98,26 @@ async def test_the_gates(tmp_path):
 async def refused(intruder, reason, *messages):
     for message in messages:
         assert reason in await intruder.refusal(message), message
+
+
+async def foreign_yaml(intruder):
+    await refused(
+        intruder,
+        "bystander is not in this sandbox",
+        configuration.ReadSection(integrations=[OTHER]),
+        configuration.ReadSection(integrations=[OWN, OTHER], afresh=True),
+        configuration.RejectSection(integration=OTHER),
+        configuration.SetupFailed(integration=OTHER),
+    )
+    await refused(
+        intruder,
+        "is no entity domain",
+        configuration.SetupFailed(integration=OWN, platform="[a](https://a)"),
+    )
+    [answer] = await intruder.send(
+        configuration.ReadSection(integrations=[OWN], afresh=True)
+    )
+    assert configuration.Section.FromString(answer).config == value({OWN: {}})
 
 
 async def foreign_entries(intruder):

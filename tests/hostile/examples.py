@@ -13,6 +13,7 @@ from sandbox_protocol.messages import (
     cloud_pb2 as cloud,
     commands_pb2 as commands,
     conditions_pb2 as conditions,
+    configuration_pb2 as configuration,
     control_pb2 as control,
     devices_pb2 as devices,
     entities_pb2 as entities,
@@ -367,6 +368,9 @@ def examples(flow_id):
             )
         ),
         services.RemoveService(domain=OWN, service="own"),
+        configuration.ReadSection(integrations=[OWN], afresh=True),
+        configuration.RejectSection(integration=OWN),
+        configuration.SetupFailed(integration=OWN, platform="sensor"),
         significant_change.Insignificant(
             domain=OWN, new=fingerprint, old=[fingerprint]
         ),

@@ -91,7 +91,6 @@ def test_a_platform_that_does_not_cross_keeps_a_built_in_on_main(platform, suffi
         (built_in(dependencies=["infrared", "zone"]), "infrared"),
         (built_in(after_dependencies=["history"]), "history"),
         (built_in(bluetooth=[{"local_name": "Lamp"}]), "bluetooth"),
-        (built_in(config_flow=False), "YAML"),
     ],
 )
 def test_a_need_that_does_not_cross_keeps_a_built_in_on_main(manifest, detail):
@@ -99,7 +98,8 @@ def test_a_need_that_does_not_cross_keeps_a_built_in_on_main(manifest, detail):
 
 
 def test_a_built_in_with_yaml_stays_on_main():
-    assert place(built_in(), in_yaml={"lamp"}) == on_main(Reason.DOES_NOT_CROSS, "YAML")
+    assert place(built_in(), in_yaml={"lamp"}) == on_main(Reason.YAML)
+    assert place(built_in(config_flow=False)) == on_main(Reason.YAML)
 
 
 @pytest.mark.parametrize(

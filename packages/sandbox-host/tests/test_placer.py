@@ -80,7 +80,7 @@ def test_what_came_before_the_sandbox_stays_on_main(config):
     assert where(config, "old", "season", "uptime", "new") == [
         "main/preexisting",
         "main/preexisting",
-        "main/does_not_cross",
+        "main/yaml",
         "custom/custom",
     ]
 

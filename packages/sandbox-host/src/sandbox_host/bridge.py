@@ -23,6 +23,7 @@ from .features.cloud import CloudBridge
 from .features.commands import CommandMirror
 from .features.conditions import VerdictReceiver
 from .features.config_files import ConfigFileWatcher
+from .features.configuration import SectionReader
 from .features.contexts import Contexts
 from .features.control import ActionCaller
 from .features.core import CoreLeader
@@ -107,6 +108,7 @@ class SandboxBridge:
         # This closes first, so that no late write replaces the checkpoints.
         self._add(StorageKeeper)
         self.integrations = self._add(IntegrationBridge)
+        self.configuration = self._add(SectionReader)
         self._add(GapCollector)
         self._add(ReachCollector)
         self.grants = self._add(GrantKeeper)

@@ -265,3 +265,11 @@ MAX_LOGGED_TARGETS: Final = 20
 
 # Event types that one process listens to without a grant. Integrations have a few.
 MAX_LISTENED_EVENTS: Final = 1000
+
+# Start-up waits this long for a sandbox's YAML platforms, as it does for a local one.
+PLATFORMS_SECONDS: Final = 60
+# Checking the configuration may start a process and install requirements, but a user
+# waits for it, and so does a restart.
+CHECK_SECONDS: Final = 60
+# Errors, and warnings, of one integration in a check. Nobody reads more.
+MAX_FINDINGS: Final = 100

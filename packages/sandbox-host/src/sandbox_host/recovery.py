@@ -69,7 +69,7 @@ class Recovery:
         admitted = supervisor.quarantine.admitted
         work = [
             *(
-                supervisor.stand_ins[domain].async_try_setup()
+                supervisor.stand_ins[domain].async_resume()
                 for domain in admitted
                 if domain in hass.config.components
             ),

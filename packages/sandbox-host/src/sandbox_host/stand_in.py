@@ -6,7 +6,6 @@ Assistant's own.
 """
 
 from collections.abc import Awaitable, Callable, Collection, Iterable
-from functools import partial
 import logging
 from pathlib import Path
 from types import ModuleType
@@ -17,17 +16,18 @@ from homeassistant.const import BASE_PLATFORMS
 from homeassistant.core import HomeAssistant
 from homeassistant.data_entry_flow import UnknownHandler
 from homeassistant.exceptions import ConfigEntryNotReady
-from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.device_registry import DeviceEntry
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.loader import Integration
 from homeassistant.requirements import RequirementsNotFound
-from homeassistant.setup import async_setup_component
+from homeassistant.setup import async_notify_setup_error, async_setup_component
 
 from sandbox_protocol.messages.entries_pb2 import RunEntry
 from sandbox_protocol.tables.components import FACADES, OPTIONAL_FACADES, REFERRERS
 
 from ._seams import loader as loader_seam
+from .configuration.modules import config_members, platform_members
+from .configuration.sections import Section, section_of
 from .const import DOMAIN
 from .data_files.manifest import MQTT_TOPICS
 from .equipment import Equipment
@@ -65,10 +65,10 @@ class StandIn:
         self.hass = hass
         self.domain = integration.domain
         self.folder = folder
+        self._documentation = integration.documentation
         self.custom_folder = None if integration.is_built_in else folder
         self.dependencies: list[str] = []
         """Those that its manifest names."""
-        self.config: ConfigType = {}
         self.platform_members: dict[str, frozenset[str]] = {}
         """What each platform file holds, once a child has described it."""
         self.in_logbook = False
@@ -78,6 +78,8 @@ class StandIn:
         )
         """The topics by which it is discovered."""
         self._all = hass.data[DATA_STAND_INS]
+        self.section = self._section_of(self._all.config)
+        """Its own YAML: that of the start, or of its last reload."""
         placer = self._all.placer
         self._placement = placer.place_folder(folder)
         self.group = self._placement.group
@@ -100,15 +102,13 @@ class StandIn:
         present = {each.removesuffix(".py") for each in files}
         name = integration.pkg_path
         platforms = {"config_flow": _module(f"{name}.config_flow")} | {
-            domain: _module(
-                f"{name}.{domain}",
-                async_setup_platform=partial(self._async_setup_platform, domain),
-            )
-            for domain in BASE_PLATFORMS
+            domain: _module(f"{name}.{domain}", **platform_members(self, domain))
+            for domain in present & BASE_PLATFORMS
         }
         for each in present.intersection(PLATFORMS):
             platforms[each] = PlatformModule(name, each, self)
         platforms = {k: v for k, v in platforms.items() if k in present}
+        platforms["config"] = _module(f"{name}.config", **config_members(self))
         allowed = FACADES - OPTIONAL_FACADES if self.custom_folder else FACADES
         self.dependencies = integration.manifest.get("dependencies", [])
         facades = [each for each in self.dependencies if each in allowed]
@@ -173,16 +173,27 @@ class StandIn:
 
     async def _async_setup(self, hass: HomeAssistant, config: ConfigType) -> bool:
         """Set up the integration. This must not fail, or it is never tried again."""
-        self.config = {
-            k: v for k, v in config.items() if cv.domain_key(k) == self.domain
-        }
+        self.section = self.section or self._section_of(config)
         # From here on the integration may store things, so its place must last.
         await hass.async_add_executor_job(
             self._all.placer.keep, {self.domain: self._placement}
         )
         self.gaps.async_show()
         await self.async_try_setup()
+        hass.async_create_task(self._async_await_platforms())
         return True
+
+    def _section_of(self, config: ConfigType) -> Section:
+        return section_of(config, [self.domain], self.hass.config.config_dir)
+
+    async def async_resume(self) -> None:
+        """Set up in a new process what ran without an entry in the last."""
+        await self.async_try_setup()
+        await self._async_await_platforms()
+
+    async def _async_await_platforms(self) -> None:
+        if self.section and (bridge := self.running_bridge):
+            await bridge.configuration.async_await_platforms()
 
     async def async_try_setup(self) -> None:
         """Run the integration's `async_setup`. Its entries report what goes wrong."""
@@ -192,6 +203,8 @@ class StandIn:
             _LOGGER.warning(
                 "Cannot set up %s in sandbox %s: %s", self.domain, self.group, err
             )
+            if self.section and isinstance(err, (ImportError, RequirementsNotFound)):
+                async_notify_setup_error(self.hass, self.domain, self._documentation)
 
     async def async_migrate(self, entry: ConfigEntry) -> bool:
         """Get the child ready for an entry, and let it check the entry's version."""
@@ -246,9 +259,6 @@ class StandIn:
                 entry, RunEntry.STEP_REMOVE_DEVICE, device.id
             )
         )
-
-    async def _async_setup_platform(self, domain: str, *args: Any) -> None:
-        self.gaps.async_add("YAML platform", domain)
 
     async def async_flow_handler(self) -> type[ConfigFlow]:
         """Return the class whose flows stand in for the integration's."""

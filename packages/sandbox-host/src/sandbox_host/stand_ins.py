@@ -6,16 +6,17 @@ from pathlib import Path
 import sys
 from typing import TYPE_CHECKING
 
-from homeassistant import config as conf_util
-from homeassistant.const import BASE_PLATFORMS, __version__
+from homeassistant.const import __version__
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.typing import ConfigType
 from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
 from homeassistant.util.hass_dict import HassKey
 
 from ._seams import entries as entries_seam
 from ._seams.check import verify
+from ._seams.configuration import is_checking_offline
+from .configuration.sections import named_in, read_config
 from .moving.at_start import DATA_OUTCOMES, complete_moves
 from .placement import Placer
 
@@ -29,6 +30,8 @@ class StandIns:
     """The stand-ins of one Home Assistant."""
 
     placer: Placer
+    config: ConfigType = field(default_factory=dict)
+    """The YAML as it was at the start, with its packages not merged."""
     by_domain: dict[str, StandIn] = field(default_factory=dict)
     manager: SandboxManager = field(init=False)
     """There once `sandbox` is set up, which every stand-in depends on."""
@@ -45,18 +48,22 @@ def stand_ins_of(hass: HomeAssistant, is_boot: bool = False) -> StandIns:
                 f"this version does not support Home Assistant {__version__}, which"
                 f" lacks {', '.join(gone)}"
             )
-        config = entries_seam.yaml_config(hass)
-        platforms = conf_util.extract_platform_integrations(config, BASE_PLATFORMS)
+        is_offline = is_checking_offline()
+        # Merging packages resolves integrations before Home Assistant keeps its YAML.
+        if is_offline or not hass.config_entries:
+            config = read_config(hass.config.config_dir)
+        else:
+            config = entries_seam.yaml_config(hass)
         custom = sys.modules.get(PACKAGE_CUSTOM_COMPONENTS)
         config_dir = Path(hass.config.config_dir)
         new_placer = partial(
             Placer,
             config_dir,
             custom_folders=list(map(Path, custom.__path__)) if custom else None,
-            in_yaml={*map(cv.domain_key, config)}.union(*platforms.values()),
+            in_yaml=named_in(config),
         )
-        if is_boot:
+        if is_boot and not is_offline:
             hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)
-        hass.data[DATA_STAND_INS] = stand_ins = StandIns(new_placer())
+        hass.data[DATA_STAND_INS] = stand_ins = StandIns(new_placer(), config)
         entries_seam.open_entries(hass, stand_ins.by_domain)
     return hass.data[DATA_STAND_INS]

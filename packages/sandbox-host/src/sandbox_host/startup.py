@@ -8,8 +8,10 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.typing import ConfigType
 
 from . import backup, boot, hook, services, websocket_api
+from ._seams.configuration import open_check
 from .broker.discovery import Discovery
 from .cloudhooks import CloudhookOwners
+from .configuration.check import async_add_findings
 from .consent import Consent
 from .const import DOMAIN
 from .grants.asks import Asks
@@ -47,6 +49,7 @@ async def async_setup(
     hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, async_stop)
     websocket_api.async_setup(hass, stand_ins.manager)
     services.async_setup(hass)
+    open_check(hass, async_add_findings)
     await SourceTracker(hass, config).async_start()
     await Discovery(hass).async_start()
     if DATA_OUTCOMES in hass.data:

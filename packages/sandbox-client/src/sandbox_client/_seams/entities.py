@@ -7,6 +7,7 @@ Main assigns entity ids, and an entity must have its final one before
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from homeassistant.const import DEVICE_DEFAULT_NAME
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_platform import EntityPlatform
@@ -49,9 +50,12 @@ async def _async_add_entity_impl(
 
 def wanted_object_id(entity: Entity) -> str:
     """Return what an entity without a row wants its id to be made from."""
-    return entity.internal_integration_suggested_object_id or str(
-        entity.suggested_object_id or ""
-    )
+    if chosen := entity.internal_integration_suggested_object_id:
+        return chosen
+    object_id = str(entity.suggested_object_id or "")
+    if (namespace := entity.platform.entity_namespace) is not None:
+        return f"{namespace} {object_id or DEVICE_DEFAULT_NAME}"
+    return object_id
 
 
 def unrecorded_attributes(entity: Entity) -> frozenset[str]:

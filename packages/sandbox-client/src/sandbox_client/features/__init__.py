@@ -18,6 +18,7 @@ from .cloud import CloudFacade
 from .commands import CommandMirror
 from .conditions import ConditionWatcher
 from .config_files import ConfigFileWatcher
+from .configuration import SectionKeeper
 from .control import ActionCaller
 from .core import CoreFollower
 from .devices import DeviceReplica
@@ -48,6 +49,7 @@ from .notifications import NotificationMirror
 from .oauth import OAuthProvider
 from .others import RecordReplica
 from .payloads import PayloadSender
+from .platforms import PlatformRunner
 from .reaching import ReachReporter
 from .reading import StateReplica
 from .references import ReferenceReplica
@@ -85,6 +87,8 @@ class Features:
         self._add(RequirementInstaller)
         self._add(CoreFollower)
         self.integrations = self._add(IntegrationRunner)
+        self.configuration = self._add(SectionKeeper)
+        self.platforms = self._add(PlatformRunner)
         self.gaps = self._add(GapReporter)
         self._add(ReachReporter)
         self.grants = self._add(GrantAsker)

@@ -92,7 +92,7 @@ class ChildEntries(ReplicaEntries):
 
     def __init__(self, runner: EntryRunner) -> None:
         """Start without entries."""
-        super().__init__(runner.hass, runner.features.integrations.config)
+        super().__init__(runner.hass, {})
         self.runner = runner
 
     def async_get_entry(self, entry_id: str) -> ConfigEntry | None:

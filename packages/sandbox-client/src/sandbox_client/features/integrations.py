@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from homeassistant import loader
+from homeassistant.config import extract_domain_configs
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers.typing import ConfigType
 from homeassistant.setup import async_process_deps_reqs, async_setup_component
 from homeassistant.util.json import load_json_object
 
@@ -18,6 +18,8 @@ from .._seams.components import add_custom_integration, open_setup
 from ..custom_code import make_importable
 from .base import Feature
 
+_SET_UPS = ("async_setup", "async_setup_entry", "setup")
+
 
 class IntegrationRunner(Feature):
     """Knows which integrations the child hosts."""
@@ -25,7 +27,6 @@ class IntegrationRunner(Feature):
     def register(self) -> None:
         """Decide from now on which components run."""
         self.hosted: set[str] = set()
-        self.config: ConfigType = {}
         self._unread: dict[str, Path] = {}
         self.channel.on_push(pb.Attach, self._on_attach)
         self.channel.on_call(pb.Describe, self._async_describe)
@@ -46,7 +47,7 @@ class IntegrationRunner(Feature):
         if message.path:
             self._unread[message.domain] = Path(message.path)
 
-    async def _async_load(self, domain: str) -> loader.Integration:
+    async def async_load(self, domain: str) -> loader.Integration:
         """Return an integration, with its dependencies and requirements in place."""
         hass = self.hass
         if folder := self._unread.get(domain):
@@ -54,7 +55,7 @@ class IntegrationRunner(Feature):
             if self._unread.pop(domain, None):
                 add_custom_integration(hass, integration)
         integration = await loader.async_get_integration(hass, domain)
-        await async_process_deps_reqs(hass, self.config, integration)
+        await async_process_deps_reqs(hass, {}, integration)
         return integration
 
     def _read_custom(self, folder: Path) -> loader.Integration:
@@ -74,16 +75,16 @@ class IntegrationRunner(Feature):
 
     async def async_platform(self, domain: str, name: str) -> Any:
         """Return one of a hosted integration's platform files."""
-        return await (await self._async_load(domain)).async_get_platform(name)
+        return await (await self.async_load(domain)).async_get_platform(name)
 
     async def async_require_set_up(self, domain: str) -> None:
         """Wait for a hosted integration's `async_setup`, and raise if it fails."""
-        await self._async_load(domain)
-        if not await async_setup_component(self.hass, domain, self.config):
+        await self.async_load(domain)
+        if not await async_setup_component(self.hass, domain, {}):
             raise HomeAssistantError(f"Integration {domain} failed to set up")
 
     async def _async_describe(self, request: pb.Describe) -> pb.Description:
-        integration = await self._async_load(request.domain)
+        integration = await self.async_load(request.domain)
         component = await integration.async_get_component()
         entries = self.hass.config_entries.async_entries(request.domain)
         if integration.platforms_exists(("config_flow",)):
@@ -113,8 +114,11 @@ class IntegrationRunner(Feature):
         )
 
     async def _async_set_up(self, request: pb.SetUpIntegration) -> Value:
-        self.config.update(self.values.decode_dict(request.config))
-        await self._async_load(request.domain)
-        return self.answer(
-            await async_setup_component(self.hass, request.domain, self.config)
-        )
+        domain, configuration = request.domain, self.features.configuration
+        component = await (await self.async_load(domain)).async_get_component()
+        if not any(hasattr(component, name) for name in _SET_UPS):
+            config = await configuration.async_config_for(domain, {})
+            if config and not extract_domain_configs(config, domain):
+                # It is only platforms.
+                return self.answer(True)
+        return self.answer(await async_setup_component(self.hass, domain, {}))

@@ -5,6 +5,7 @@ from sandbox_protocol.seams import missing
 from . import (
     cloud,
     commands,
+    configuration,
     entities,
     entries,
     history,
@@ -22,6 +23,7 @@ from . import (
 _SEAMS = (
     cloud,
     commands,
+    configuration,
     entities,
     entries,
     history,

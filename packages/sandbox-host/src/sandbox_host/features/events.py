@@ -15,7 +15,7 @@ from homeassistant.core import CALLBACK_TYPE, Context, Event, EventOrigin, callb
 from sandbox_protocol import EncodeError, ProtocolError
 from sandbox_protocol.messages import core_pb2, events_pb2 as pb
 from sandbox_protocol.records import acceptable
-from sandbox_protocol.tables.components import in_namespace
+from sandbox_protocol.tables.components import in_namespace, reload_event
 from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.text import one_line
 
@@ -57,6 +57,8 @@ def is_own_event(event_type: str, domain: str, installed: Collection[str]) -> bo
     """Return whether an event, named after a domain, is no other integration's."""
     if is_reserved(event_type := event_type.lower()):
         return False
+    if event_type == reload_event(domain):
+        return True
     prefixes = [event_type[: cut.start()] for cut in re.finditer(r"[_.]|$", event_type)]
     others = [each for each in prefixes if each != domain and each in installed]
     if any(len(each) > len(domain) for each in others):

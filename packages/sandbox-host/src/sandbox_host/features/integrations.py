@@ -63,6 +63,5 @@ class IntegrationBridge(Feature):
     async def async_set_up(self, stand_in: StandIn) -> bool:
         """Run the integration's `async_setup`, unless it has run in this process."""
         await self.async_describe(stand_in)
-        config = self.values.encode(stand_in.config, lenient=True)
-        request = pb.SetUpIntegration(domain=stand_in.domain, config=config)
+        request = pb.SetUpIntegration(domain=stand_in.domain)
         return bool(await self.bridge.async_ask(request))

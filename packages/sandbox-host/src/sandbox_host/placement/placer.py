@@ -206,7 +206,8 @@ class Placer:
             {
                 domain: each
                 for domain, each in placements.items()
-                if each.reason in (Reason.PREEXISTING, Reason.DOES_NOT_CROSS)
+                if each.reason
+                in (Reason.PREEXISTING, Reason.DOES_NOT_CROSS, Reason.YAML)
             }
         )
 

@@ -36,6 +36,7 @@ class Reason(StrEnum):
     NEEDED_ON_MAIN = "needed_on_main"
     WORKS_ON_OTHERS = "works_on_others"
     DOES_NOT_CROSS = "does_not_cross"
+    YAML = "yaml"
     TOGETHER = "together"
     CUSTOM = "custom"
     BUILT_IN = "built_in"
@@ -49,6 +50,7 @@ _EXPLANATIONS = {
     Reason.NEEDED_ON_MAIN: "something on main depends on it",
     Reason.WORKS_ON_OTHERS: "it works on other integrations' entities",
     Reason.DOES_NOT_CROSS: "it needs what a sandbox lacks",
+    Reason.YAML: "its YAML may name files, commands and entities on main",
     Reason.TOGETHER: "a dependency ties it to another in the group",
     Reason.CUSTOM: "it is a custom integration",
     Reason.BUILT_IN: "it is a built-in integration",
@@ -165,10 +167,12 @@ def _stays_on_main(
         ),
         *(key for key in ("bluetooth", "lorawan", "mqtt") if key in manifest),
     ]
-    if domain in records.in_yaml or not manifest.get("config_flow"):
-        lacking.append("YAML")
     if domain in REACHES_INTO_MAIN:
         lacking.append(REACHES_INTO_MAIN[domain])
     if lacking:
         return Placement(MAIN, Reason.DOES_NOT_CROSS, ", ".join(dict.fromkeys(lacking)))
+    # Its templates and paths would need grants. Nor does anything record whether the
+    # YAML is older than the sandbox.
+    if domain in records.in_yaml or not manifest.get("config_flow"):
+        return Placement(MAIN, Reason.YAML)
     return None

@@ -191,16 +191,12 @@ class SetUpIntegration(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     DOMAIN_FIELD_NUMBER: builtins.int
-    CONFIG_FIELD_NUMBER: builtins.int
     domain: builtins.str
-    config: builtins.bytes
-    """The integration's own key of configuration.yaml, if it has one, and its section."""
     def __init__(
         self,
         *,
         domain: builtins.str = ...,
-        config: builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["config", b"config", "domain", b"domain"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["domain", b"domain"]) -> None: ...
 
 Global___SetUpIntegration: typing_extensions.TypeAlias = SetUpIntegration

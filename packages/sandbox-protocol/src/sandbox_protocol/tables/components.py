@@ -56,6 +56,10 @@ PRIVATE: Final = frozenset(
     }
 )
 
+# The domains whose `platform:` in YAML crosses. Legacy device trackers share one list
+# of devices on main, in which nothing says whose a device is.
+YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - {"device_tracker"}
+
 # Files through which Home Assistant calls an integration, and which do not cross.
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.
 ABSENT_PLATFORMS: Final = frozenset(
@@ -125,7 +129,14 @@ _OTHER_NAMES: Final = {
 }
 
 
+def reload_event(domain: str) -> str:
+    """Return the event that Home Assistant's helper fires after a reload of YAML."""
+    return f"event_{domain}_reloaded"
+
+
 def in_namespace(event_type: str, domain: str) -> bool:
     """Return whether an event is named after a domain. A few use capitals."""
+    if event_type == reload_event(domain):
+        return True
     name, other = f"{event_type.lower()}.", _OTHER_NAMES.get(domain, domain)
     return name.startswith((f"{domain}_", f"{domain}.", f"{other}_", f"{other}."))

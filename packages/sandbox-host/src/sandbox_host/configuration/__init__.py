@@ -1,0 +1,1 @@
+"""The part that `configuration.yaml` has in a sandboxed integration."""
