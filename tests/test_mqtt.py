@@ -119,6 +119,9 @@ async def test_mqtt(kit):
         ["b''", 2],
         [r"b'\xe9'", 0],
         ["b'threaded'", 0],
+        ["b'{{ 1 }} /light.x'", 0],
+        [repr(b"\xff'"), 1],
+        [repr(b"b'', 1"), 0],
     ]
     assert seen["wrong"] == [
         "ValueError: Publish topic cannot contain wildcards.",
@@ -146,6 +149,9 @@ async def nothing_without_a_grant(kit, home, broker):
     assert await run(home, "subscribe", name="end", topic="pager/end") is None
     refusal = await run(home, "publish", topic="pager/out", payload="")
     assert refusal == "HomeAssistantError: pager has no grant to publish to pager/out"
+    await kit.grant(home, "pager", actions=["mqtt.publish"])
+    assert await run(home, "call", topic="pager/out") == refusal
+    await kit.revoke(home, "pager", actions=["mqtt.publish"])
     await settled(home, broker, "first")
     assert not [each for each in broker.subscribed() if each.startswith(("pa", "ds"))]
     assert "pager/out" not in broker.published()
@@ -199,12 +205,16 @@ async def subscribing(home, see):
 async def publishing(home, see):
     await subscribe(home, "out", "pager/out", qos=2, encoding=None)
     publish = partial(run, home, "publish", topic="pager/out")
+    action = partial(run, home, "call", topic="pager/out")
     steps = (
         partial(publish, payload="plain", message_expiry_interval=60),
         partial(publish, payload=21.5, qos=1),
         partial(publish, payload=None, qos=2),
         partial(publish, payload="é", encoding="latin-1"),
         partial(publish_from_thread, home),
+        partial(action, payload="{{ 1 }} /light.x"),
+        partial(action, payload=r"b'\xff\''", evaluate_payload=True, qos=1),
+        partial(action, payload="b'', 1", evaluate_payload=True),
     )
     for count, step in enumerate(steps, 1):
         assert await step() is None
@@ -251,6 +261,7 @@ async def grants_come_and_go(kit, home, broker):
     await kit.grant(home, "pager", mqtt_publish=["#"])
     assert await run(home, "publish", topic="yard/open", payload="", qos=1) is None
     assert "no grant" in await run(home, "publish", topic=CONFIG, payload="{}")
+    assert "no grant" in await run(home, "call", topic=CONFIG, payload="{}")
     await kit.revoke(home, "pager", mqtt_publish=["#"])
     assert "no grant" in await run(home, "publish", topic="yard/open", payload="")
     assert broker.published().count("yard/open") == 1

@@ -123,7 +123,7 @@ class SandboxBridge:
         self._add(CloudBridge)
         self._add(SsdpBridge)
         self._add(MqttBridge)
-        self._add(MqttPublisher)
+        self.publisher = self._add(MqttPublisher)
         self.usb = self._add(UsbBridge)
         self._add(CommandMirror)
         self._add(FrontendMirror)

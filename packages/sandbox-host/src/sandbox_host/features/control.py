@@ -125,6 +125,8 @@ class ActionCaller(Feature):
     def _authorise(self, caller: str, action: str, data: dict[str, Any]) -> set[str]:
         """Return the entities that a call touches, or raise and ask."""
         hass, grants = self.hass, self.bridge.grants
+        if self.bridge.publisher.authorise_call(caller, action, data):
+            return set()
         judge = Judge(
             hass,
             grants.scope(Kind.CONTROL),

@@ -1,9 +1,11 @@
 """Publishes for a child on main's connection, within its grants and at a fair pace."""
 
 import asyncio
+import re
+from typing import Any
 
 from homeassistant.core import callback
-from homeassistant.exceptions import HomeAssistantError
+from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
 from sandbox_protocol import ProtocolError
@@ -18,6 +20,8 @@ from .base import Feature, require_size
 
 # What main keeps for a message, besides its payload.
 _OVERHEAD_BYTES = 4096
+
+_BYTES_LITERAL = re.compile(r"""b(['"])(?:(?!\1)[^\\]|\\.)*+\1\s*""", re.DOTALL)
 
 
 class MqttPublisher(Feature):
@@ -38,6 +42,28 @@ class MqttPublisher(Feature):
         if connected:
             self._offline_bytes = 0
 
+    def authorise_call(self, caller: str, action: str, data: dict[str, Any]) -> bool:
+        """Return whether a call is of `mqtt.publish`, and raise unless it may be made.
+
+        Its topic decides, and no grant of the action. Main only passes its data on.
+        """
+        if action != "mqtt.publish" or not connection.is_mains(self.hass):
+            return False
+        if not isinstance(topic := data.get("topic"), str):
+            raise ServiceValidationError("mqtt.publish needs a topic, as text")
+        try:
+            check_topic(topic)
+        except ValueError as err:
+            raise ServiceValidationError(f"Invalid topic: {err}") from err
+        self._require_grant(caller, topic)
+        payload = str(data.get("payload"))
+        if "evaluate_payload" in data and not _BYTES_LITERAL.fullmatch(payload):
+            # Main would parse it as Python, which can take seconds, to no effect.
+            data["evaluate_payload"] = False
+        size = self._room_for(len(payload))
+        self._note_if_offline(bool(data.get("qos")), size)
+        return True
+
     async def _async_publish(self, request: pb.Publish) -> None:
         topic, payload = check_topic(request.topic), request.payload
         if request.qos > 2:
@@ -45,10 +71,7 @@ class MqttPublisher(Feature):
         require_size("An MQTT payload", len(payload), limits.MAX_MQTT_PAYLOAD_BYTES)
         who = connection.user_of(self.bridge, request.integration)
         self._require_grant(who, topic)
-        size = len(payload) + _OVERHEAD_BYTES
-        most = limits.MAX_MQTT_WAITING_BYTES
-        if self._waiting_bytes + self._offline_bytes + size > most:
-            raise ProtocolError(f"Over {most} bytes wait for the MQTT broker")
+        size = self._room_for(len(payload))
         self._waiting_bytes += size
         try:
             await self._async_wait_for_turn(len(payload))
@@ -56,6 +79,18 @@ class MqttPublisher(Feature):
             await self._async_send(request, size)
         finally:
             self._waiting_bytes -= size
+
+    def _room_for(self, payload_size: int) -> int:
+        """Return what a message counts as, or raise if main holds too many."""
+        size, most = payload_size + _OVERHEAD_BYTES, limits.MAX_MQTT_WAITING_BYTES
+        if self._waiting_bytes + self._offline_bytes + size > most:
+            raise ProtocolError(f"Over {most} bytes wait for the MQTT broker")
+        return size
+
+    def _note_if_offline(self, is_kept: bool, size: int) -> None:
+        """Count a message that fails, yet is kept for the next connection."""
+        if is_kept and not seam.is_connected(self.hass):
+            self._offline_bytes += size
 
     def _require_grant(self, integration: str, topic: str) -> None:
         grants = self.bridge.grants
@@ -84,9 +119,7 @@ class MqttPublisher(Feature):
             raise HomeAssistantError(
                 f"Cannot publish to topic {request.topic}: MQTT is not set up"
             )
-        if request.qos and not seam.is_connected(hass):
-            # This fails, yet the library keeps the message for the next connection.
-            self._offline_bytes += size
+        self._note_if_offline(request.qos > 0, size)
         has_expiry = request.HasField("expiry_seconds")
         await connection.component().async_publish(
             hass,
