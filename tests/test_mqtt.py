@@ -270,15 +270,18 @@ async def grants_come_and_go(kit, home, broker):
 async def nothing_of_the_broker(kit, home):
     assert await run(home, "entry") == ["MQTT", {}, {}]
     assert "the MQTT client has no conf" in await run(home, "broker")
-    issue = await eventually(partial(gaps_of_pager, kit, home))
-    assert issue["translation_placeholders"]["gaps"] == (
-        "- `using the MQTT client's conf`"
-    )
+    assert await run(home, "sensors") > 0
+    assert await eventually(partial(gaps_of_pager, kit, home)) == [
+        "- `direct access to the MQTT broker's address and settings`",
+        "- `direct access to other integrations' sensor entities`",
+    ]
     assert PASSWORD not in home.log
 
 
 async def gaps_of_pager(kit, home):
-    return (await kit.issues(home)).get("gaps_pager")
+    issue = (await kit.issues(home)).get("gaps_pager")
+    gaps = issue["translation_placeholders"]["gaps"] if issue else ""
+    return gaps.splitlines() if "sensor" in gaps else None
 
 
 async def comes_back(home):

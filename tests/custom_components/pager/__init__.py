@@ -92,6 +92,9 @@ class Pager:
         [entry] = self.hass.config_entries.async_entries("mqtt")
         return [entry.title, dict(entry.data), dict(entry.options)]
 
+    async def sensors(self):
+        return len(list(self.hass.data["sensor"].entities))
+
     async def broker(self):
         return self.hass.data[mqtt.DATA_MQTT].client.conf
 

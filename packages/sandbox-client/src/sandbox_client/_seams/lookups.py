@@ -3,7 +3,7 @@
 A look-up that finds nothing leaves no trace, and the feature behind it is just gone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from homeassistant.core import HomeAssistant
@@ -11,7 +11,10 @@ from homeassistant.helpers.entity_component import EntityComponent
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = ("homeassistant.helpers.entity_component:EntityComponent.get_entity",)
+NEEDS = (
+    "homeassistant.helpers.entity_component:EntityComponent._entities",
+    "homeassistant.helpers.entity_component:EntityComponent.get_entity",
+)
 
 _NOTHING: Any = object()
 
@@ -54,6 +57,14 @@ def open_lookups(hass: HomeAssistant, observer: Observer) -> None:
     data.observer = observer
     hass.data = data
     intercept(EntityComponent, "get_entity", _get_entity)
+    EntityComponent.entities = property(_entities)  # type: ignore[assignment,method-assign]
+
+
+def _entities(component: EntityComponent[Any]) -> Iterable[object]:
+    """Return a domain's entities, among which those of other processes are missing."""
+    if isinstance(data := component.hass.data, _Data):
+        data.observer.on_missing_key(component.domain, False)
+    return component._entities.values()
 
 
 def _get_entity(

@@ -7,7 +7,7 @@ puts its own there. The entry is found only by its domain. MQTT's own names are 
 
 import asyncio
 from collections.abc import Callable
-from types import SimpleNamespace
+from typing import Any, NoReturn
 
 from homeassistant.config_entries import ConfigEntry, ConfigEntryItems
 from homeassistant.core import HomeAssistant
@@ -27,9 +27,23 @@ _AVAILABLE: HassKey[asyncio.Future[bool]] = HassKey("mqtt_client_available")
 _ENTRY: HassKey[ConfigEntry | None] = HassKey("sandbox_client.mqtt_entry")
 
 
-def open_client(hass: HomeAssistant, client: object) -> None:
-    """Put an object in the place of `MQTT`, with what the subscription helpers use."""
-    hass.data.setdefault("mqtt", SimpleNamespace(client=client, debug_info_entities={}))
+class _Data:
+    """As much of `MqttData` as the public functions and the helpers use."""
+
+    def __init__(self, client: object, refuse: Callable[[str], NoReturn]) -> None:
+        self.client = client
+        self.debug_info_entities: dict[str, Any] = {}
+        self._refuse = refuse
+
+    def __getattr__(self, name: str) -> NoReturn:
+        self._refuse(name)
+
+
+def open_client(
+    hass: HomeAssistant, client: object, refuse: Callable[[str], NoReturn]
+) -> None:
+    """Put an object in the place of `MQTT`. `refuse` gets each name that is lacking."""
+    hass.data.setdefault("mqtt", _Data(client, refuse))
 
 
 def set_entry(hass: HomeAssistant, entry: ConfigEntry | None) -> None:

@@ -64,7 +64,7 @@ class MqttFacade(Feature):
         if status.loaded:
             hass.config.components.add(_MQTT)
         if status.has_client:
-            seam.open_client(hass, client)
+            seam.open_client(hass, client, client.refuse)
         seam.set_entry(hass, _stub(status.entry) if status.HasField("entry") else None)
         is_known = status.HasField("available")
         seam.set_available(hass, status.available if is_known else None)
@@ -108,8 +108,13 @@ class RemoteClient:
         self._channel.on_push(pb.Received, self._on_received)
 
     def __getattr__(self, name: str) -> NoReturn:
-        """Name whatever else of the client's is asked for."""
-        self._gaps.report("using the MQTT client's", name)
+        """Refuse whatever else of the client's is asked for."""
+        self.refuse(name)
+
+    def refuse(self, name: str) -> NoReturn:
+        """Tell the user of something that only main's MQTT has, and raise."""
+        what = "the MQTT broker's address and settings" if name == "conf" else None
+        self._gaps.report("direct access to", what or f"the MQTT client's {name}")
         raise AttributeError(f"In a sandbox, the MQTT client has no {name}")
 
     def set_connected(self, connected: bool) -> None:

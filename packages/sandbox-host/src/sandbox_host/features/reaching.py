@@ -8,6 +8,7 @@ from homeassistant.core import Event
 
 from sandbox_protocol.messages.gaps_pb2 import Reach
 
+from ..broker.connection import MQTT
 from ..limits import MAX_NAME_CHARS, MAX_REACHES
 from ..stand_ins import DATA_STAND_INS
 from .base import Feature
@@ -18,7 +19,6 @@ _OBJECTS = {
     "frontend": "the sidebar's panels and the themes",
     "hassio": "the Supervisor and its apps",
     "lovelace": "your dashboards and their resources",
-    "mqtt": "the MQTT client and its settings",
     "recorder": "the recorder and its database",
     "trace": "the traces of automations and scripts",
     "websocket_api": "other integrations' WebSocket commands",
@@ -73,6 +73,9 @@ class ReachCollector(Feature):
         prefixes = [key[: each.start()] for each in re.finditer(r"[._-]|\Z", key)]
         for domain in reversed(prefixes):
             stand_in = hass.data[DATA_STAND_INS].by_domain.get(domain)
+            if domain == MQTT and not stand_in:
+                # The child has these keys whenever main does, and names what they lack.
+                break
             if domain in hosted or (
                 stand_in and stand_in.supervisor is self.bridge.supervisor
             ):
