@@ -170,6 +170,7 @@ def _stays_on_main(
     if domain in REACHES_INTO_MAIN:
         lacking.append(REACHES_INTO_MAIN[domain])
     if lacking:
+        lacking = ["grants for MQTT" if each == "mqtt" else each for each in lacking]
         return Placement(MAIN, Reason.DOES_NOT_CROSS, ", ".join(dict.fromkeys(lacking)))
     # Its templates and paths would need grants. Nor does anything record whether the
     # YAML is older than the sandbox.
