@@ -151,8 +151,10 @@ class ActionCaller(Feature):
             self.bridge.hosted[caller].gaps.async_add("calling the action", gap)
         else:
             cause = _NOT_GRANTED
-            for kind, value in sorted(verdict.lacking):
-                grants.ask(caller, kind, value)
+            # Its integration may be yet to load, and what it would need is unknown.
+            if actions.find(hass, action) or not verdict.entities:
+                for kind, value in sorted(verdict.lacking):
+                    grants.ask(caller, kind, value)
         raise CallRefusedError(caller, one_line(action), cause)
 
     async def _async_start(

@@ -22,7 +22,7 @@ _POWERFUL = re.compile(
     | androidtv\.adb_command
     | device_tracker\.see
     | group\.(remove|set)
-    | persistent_notification\.dismiss(_all)?
+    | persistent_notification\..*
     | scene\.(create|delete)
     | system_log\.clear
     | update\.install
