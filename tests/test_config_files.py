@@ -102,7 +102,14 @@ async def offer_the_move(kit, home):
         "- `direct access to the integration person, for its sensor entities`",
         "- `direct access to the entity zone.office`",
     ]
+    for folder in ("sandbox/auditor", "."):
+        (clash := home.config_dir / folder / "auditor.txt").write_text(folder)
+    refused = await home.request("POST", f"{FIX}/{step['flow_id']}", {})
+    assert "auditor.txt is in the way" in refused["description_placeholders"]["cause"]
     assert "move_waiting_auditor" not in await kit.issues(home)
+
+    clash.unlink()
+    step = await home.request("POST", FIX, issue)
     done = await home.request("POST", f"{FIX}/{step['flow_id']}", {})
     assert done["type"] == "create_entry"
     assert "move_waiting_auditor" in await kit.issues(home)
