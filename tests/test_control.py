@@ -33,6 +33,7 @@ notify:
   - {platform: group, name: family, services: [{action: persistent_notification}]}
 """
 DOOR, SAFE = "input_boolean.door", "input_boolean.safe"
+LAMP = "light.node_lamp_0"
 OWN_ID = "steward:own:1"
 
 
@@ -322,3 +323,13 @@ async def groups(kit, home):
     assert (await do(home, "call", **run, data=fail))["error"] == (
         "ServiceValidationError"
     )
+
+    await refused(home, "light.turn_on", entity_id=LAMP)
+    await kit.grant(home, "steward", control=LAMP)
+    await home.ws(
+        "config/entity_registry/update", entity_id=LAMP, new_entity_id="light.renamed"
+    )
+    await home.wait_for_state("light.renamed", "off")
+    assert await call(home, "light.turn_on", entity_id="light.renamed") is None
+    await home.wait_for_state("light.renamed", "on")
+    await refused(home, "light.turn_off", entity_id=LAMP)

@@ -167,6 +167,11 @@ async def asking(kit, home):
     # What is asked for after the form is shown is not granted by it.
     await home.request("POST", "/api/states/sensor.not_yet", {"state": "here"})
     await eventually(partial(listed, 3))
+    # What is gone is no longer offered.
+    await home.request("DELETE", "/api/states/sensor.not_yet")
+    await eventually(partial(listed, 2))
+    await home.request("POST", "/api/states/sensor.not_yet", {"state": "here"})
+    await eventually(partial(listed, 3))
     await home.request("POST", f"{FIX}/{form['flow_id']}", {"grants": [f"read {SAFE}"]})
 
     assert (await look(home, entity=SAFE))["state"]["state"] == "off"

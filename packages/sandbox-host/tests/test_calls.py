@@ -16,6 +16,7 @@ from homeassistant.helpers import (
     label_registry as lr,
     service,
 )
+from homeassistant.helpers.group import GenericGroup, get_group_entities
 import probatio
 import pytest
 
@@ -61,6 +62,7 @@ async def hass(tmp_path):
     hass.states.async_set("group.hall", "on", {"entity_id": [DESK, LOCK]})
     hass.states.async_set("group.a", "on", {"entity_id": ["group.b"]})
     hass.states.async_set("group.b", "on", {"entity_id": ["group.a"]})
+    hass.states.async_set("acme.thing", "on")
     for action in ("light.turn_on", "vacuum.start", "acme.blink", "acme.flash"):
         service.async_register_entity_service(
             hass,
@@ -103,6 +105,18 @@ def lacking(hass, action, data, control=(), actions=()):
         ("acme.sync", {"entity_id": "all"}, ["light.*"], ["acme.*"], ["*"]),
         ("acme.sync", {"version": "1.5", "message": LOCK}, [], ["acme.*"], []),
         ("acme.sync", {"a": {"area_id": "hall"}}, [DESK], ["acme.*"], [LOCK]),
+        ("acme.sync", {"a": "acme.thing"}, [], ["acme.*"], ["acme.thing"]),
+        ("acme.sync", {"a": "acme.absent"}, [], ["acme.*"], ["acme.absent"]),
+        ("acme.sync", {"a": "example.org", "zone": "all"}, [], ["acme.*"], []),
+        ("acme.sync", {"a": {"entity_id": "all"}}, [DESK], ["acme.*"], ["*"]),
+        (
+            "acme.blink",
+            {"entity_id": DESK, "media_player_entity_id": "ALL"},
+            [DESK],
+            [],
+            ["media_player.*"],
+        ),
+        ("acme.sync", {"media_player": "all"}, ["media_player.*"], ["acme.*"], []),
         ("acme.wipe", {}, ["*"], ["acme.*"], ["acme.wipe"]),
         ("acme.wipe", {}, [], ["acme.wipe"], []),
         ("acme.flash", {"entity_id": DESK}, ["*"], ["acme.*"], ["acme.flash"]),
@@ -117,6 +131,15 @@ def lacking(hass, action, data, control=(), actions=()):
 )
 def test_what_a_call_lacks(hass, action, data, control, actions, expected):
     assert lacking(hass, action, data, control, actions) == set(expected)
+
+
+def test_a_group_in_an_area_counts_with_its_members(hass):
+    group = SimpleNamespace()
+    group.group = GenericGroup(group, ["light.far"])
+    get_group_entities(hass)[DESK] = group
+
+    for target in ({"entity_id": DESK}, {"area_id": "hall"}):
+        assert lacking(hass, "light.turn_on", target, ["area:hall"]) == {"light.far"}
 
 
 def test_an_entity_is_found_wherever_and_however_it_is_named(hass):
@@ -234,6 +257,8 @@ def test_a_call_is_heard_without_secrets_and_unreadable_entities(hass):
     assert heard("turn_on", data, listens=False) == {"entity_id": [DESK], "level": 1}
     assert heard("blink", data, listens=False, everything=True) is None
     assert heard("blink", data, everything=True).keys() == data.keys() - {"code"}
+    secrets = dict.fromkeys(("Authorization", "wifi_psk", "pwd", "otp", "passwd"), "a")
+    assert heard("blink", secrets | {"bypass": 1}, everything=True) == {"bypass": 1}
     assert heard("turn_on", {"entity_id": "light.other"}) is None
     assert heard("turn_on", {"area_id": "hall", "exclude": {"entity_id": DESK}}) is None
 

@@ -93,6 +93,8 @@ class PlatformRunner(Feature):
     async def _async_on_discovered(self, domain: str, name: str, info: Any) -> None:
         """Have main load the domain, even if no entity follows, as for a notifier."""
         if name in self.features.integrations.hosted:
+            if domain not in YAML_PLATFORMS:
+                self.features.gaps.report("legacy platform", domain, name)
             await self.channel.call(OpenPlatform(integration=name, domain=domain))
 
     async def _async_await(self, _: AwaitPlatforms) -> None:

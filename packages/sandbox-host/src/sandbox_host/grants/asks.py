@@ -61,7 +61,6 @@ class Asks:
         """Take asks, and keep the issues true as the home changes."""
         hass = self._hass
         hass.data[DATA_ASKS] = self
-        hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_new, self._is_awaited)
         async_dispatcher_connect(hass, SIGNAL_GRANTS, self._on_grants)
         async_dispatcher_connect(hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_entry)
 
@@ -74,6 +73,11 @@ class Asks:
         with suppress(GrantError):
             if (grant := Grant.checked(kind, value)) not in asked:
                 asked[grant] = True
+                if not self._values:
+                    # Only now, so that a home without asks does not pay for each state.
+                    self._hass.bus.async_listen(
+                        EVENT_STATE_CHANGED, self._on_state, self._comes_or_goes
+                    )
                 self._values.add(grant.value)
                 self._later.async_schedule_call()
 
@@ -112,14 +116,16 @@ class Asks:
         self._later.async_schedule_call()
 
     @callback
-    def _is_awaited(self, data: Any) -> bool:
+    def _comes_or_goes(self, data: Any) -> bool:
         entity_id = data["entity_id"]
-        return data["old_state"] is None and not self._values.isdisjoint(
+        if data["old_state"] is not None and data["new_state"] is not None:
+            return False
+        return not self._values.isdisjoint(
             (entity_id, f"{entity_id.partition('.')[0]}.*")
         )
 
     @callback
-    def _on_new(self, _: Event[Any]) -> None:
+    def _on_state(self, _: Event[Any]) -> None:
         self._later.async_schedule_call()
 
     @callback

@@ -1,6 +1,7 @@
 """Every integration's grants, and their stored form. This needs no running home."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+import logging
 from typing import Any, Final, Self
 
 from sandbox_protocol.tables.grants import Kind
@@ -10,6 +11,8 @@ from ..errors import GrantError
 from ..limits import MAX_GRANTS
 from ..placement import Placer
 from .kinds import Grant, as_lists, from_lists
+
+_LOGGER = logging.getLogger(__name__)
 
 KEY: Final = "sandbox.grants"
 VERSION: Final = 1
@@ -22,7 +25,9 @@ class Book(dict[str, frozenset[Grant]]):
     def from_stored(cls, data: Mapping[str, Any] | None) -> Self:
         """Read the data of the store, if there is one."""
         stored = data["integrations"] if data else {}
-        return cls({name: frozenset(from_lists(each)) for name, each in stored.items()})
+        return cls(
+            {name: frozenset(_stored(name, each)) for name, each in stored.items()}
+        )
 
     def as_stored(self) -> dict[str, Any]:
         """Return the data of the store."""
@@ -48,6 +53,18 @@ class Book(dict[str, frozenset[Grant]]):
         else:
             self.pop(domain, None)
         return after != before
+
+
+def _stored(domain: str, lists: Mapping[str, Any]) -> Iterator[Grant]:
+    """Yield the grants that can still be given. Another must not stop every sandbox."""
+    for kind in Kind:
+        if not isinstance(values := lists.get(kind, []), list):
+            raise TypeError(f"{kind} of {domain} is not a list")
+        for value in values:
+            try:
+                yield Grant.checked(kind, value)
+            except GrantError as err:
+                _LOGGER.warning("A stored grant of %s is dropped: %s", domain, err)
 
 
 def to_give(placer: Placer, domain: str, lists: Mapping[str, Any]) -> set[Grant]:

@@ -12,7 +12,7 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from homeassistant.const import ENTITY_MATCH_NONE, Platform
+from homeassistant.const import ENTITY_MATCH_ALL, ENTITY_MATCH_NONE, Platform
 from homeassistant.core import HomeAssistant, Service, valid_entity_id
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.network import is_hass_url
@@ -20,6 +20,7 @@ from homeassistant.helpers.template import Template, is_template_string
 import probatio
 
 from ..limits import MAX_ACTION_VALUES
+from .scope import EVERYTHING
 
 ENTITY_DOMAINS = frozenset(
     {
@@ -52,6 +53,8 @@ _MEDIA = "media-source://"
 # These sources have no file of the user's, and their ids name the entity, if any.
 _OPEN_SOURCES = ("camera", "image", "radio_browser", "tts")
 _RECORD_FIELDS = ("area_id", "device_id", "floor_id", "label_id")
+# An action may pass one of these on as a target, in which `all` is every entity.
+_ENTITY_FIELD = re.compile(r"(^|_)(entities|entity(_ids?)?|media_players?)$")
 
 
 class UnsafeDataError(Exception):
@@ -102,6 +105,9 @@ def named_in(hass: HomeAssistant, data: Mapping[str, Any]) -> set[tuple[str, str
         if part.field in _RECORD_FIELDS and part.text != ENTITY_MATCH_NONE:
             found.add((part.field, part.text))
         text = part.text.strip().lower()
+        if text == ENTITY_MATCH_ALL and _ENTITY_FIELD.search(part.field):
+            is_player = Platform.MEDIA_PLAYER in part.field
+            found.add(("entity_id", "media_player.*" if is_player else EVERYTHING))
         is_link = text.startswith((_MEDIA, "/"))
         for word in re.split(r"[,/?&=#]" if is_link else ",", unquote(text)):
             if record := _record(hass, word.strip()):
@@ -114,9 +120,11 @@ def _record(hass: HomeAssistant, word: str) -> tuple[str, str] | None:
         return "entity_id", row.entity_id
     if "." not in word:
         return ("device_id", word) if dr.async_get(hass).async_get(word) else None
-    if (
-        word.partition(".")[0] in ENTITY_DOMAINS and valid_entity_id(word)
-    ) or hass.states.get(word):
+    # By its domain alone, or a call that passes would tell that it does not exist.
+    domain = word.partition(".")[0]
+    if valid_entity_id(word) and (
+        domain in ENTITY_DOMAINS or hass.states.async_entity_ids_count(domain)
+    ):
         return "entity_id", word
     return None
 

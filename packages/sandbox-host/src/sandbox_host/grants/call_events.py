@@ -16,7 +16,8 @@ from .call_data import ENTITY_DOMAINS, named_in
 from .calls import TARGET_FIELDS, resolve, targets_in
 
 _SECRET = re.compile(
-    r"(code|credentials?|key|passphrase|password|secret|variables)s?$|(^|_)pin$",
+    r"(authorization|code|credential|key|passphrase|passw(or)?d|secret|variable)s?$"
+    r"|(^|[_-])(auth|cookie|otp|pass|pin|psk|pwd)s?$",
     re.IGNORECASE,
 )
 # What these do shows in an entity's state. To control one is to be told that someone

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL, ENTITY_MATCH_NONE
-from homeassistant.core import HomeAssistant, Service
+from homeassistant.core import HomeAssistant, Service, valid_entity_id
 from homeassistant.helpers import config_validation as cv, entity_registry as er
 from homeassistant.helpers.group import expand_entity_ids
 from homeassistant.helpers.target import (
@@ -139,11 +139,17 @@ class Judge:
     ) -> None:
         """Add what one id stands for, of the domain or the integration `within`."""
         if key != ATTR_ENTITY_ID:
-            entities = {each for each in entities if self._is_within(each, within)}
+            # A group in an area passes the call on to members that are elsewhere.
+            entities = {
+                member
+                for each in entities
+                if self._is_within(each, within)
+                for member in resolve(self.hass, ATTR_ENTITY_ID, each, primary=False)
+            }
             # Or a call that passes would tell that there is no such area.
             if not entities and not self.control.covers(_all_of(within)):
                 self._require(verdict, f"{key.removesuffix('_id')}:{value}")
-        verdict.entities |= entities
+        verdict.entities.update(filter(valid_entity_id, entities))
         for each in entities:
             self._require(verdict, each)
 

@@ -1,10 +1,12 @@
 """The grants of a running home, which follow what they name."""
 
 from collections.abc import Collection, Iterable
+import logging
 from typing import Any
 
 from homeassistant.config_entries import (
     SIGNAL_CONFIG_ENTRY_CHANGED,
+    SOURCE_IGNORE,
     ConfigEntry,
     ConfigEntryChange,
 )
@@ -28,6 +30,8 @@ from . import scope
 from .book import KEY, VERSION, Book
 from .kinds import KINDS, Grant
 
+_LOGGER = logging.getLogger(__name__)
+
 DATA_GRANTS: HassKey[Grants] = HassKey("sandbox.grants")
 SIGNAL_GRANTS: SignalType[str] = SignalType("sandbox.grants")
 """An integration's grants have changed."""
@@ -48,7 +52,13 @@ class Grants:
     async def async_load(self) -> None:
         """Read the grants, and make them known."""
         hass = self._hass
-        self.book = Book.from_stored(await self._store.async_load())
+        stored = await self._store.async_load()
+        try:
+            self.book = Book.from_stored(stored)
+        except (AttributeError, LookupError, TypeError) as err:
+            _LOGGER.error(
+                "%s is damaged, so nothing is granted: %r", self._store.path, err
+            )
         hass.data[DATA_GRANTS] = self
         hass.bus.async_listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_row_updated)
         hass.bus.async_listen(ar.EVENT_AREA_REGISTRY_UPDATED, self._on_record_updated)
@@ -98,9 +108,13 @@ class Grants:
 
     @callback
     def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
+        """End the grants with the last entry. An ignored discovery is none."""
         if (
             change is ConfigEntryChange.REMOVED
+            and entry.source != SOURCE_IGNORE
             and entry.domain not in self._in_yaml
-            and not self._hass.config_entries.async_has_entries(entry.domain)
+            and not self._hass.config_entries.async_has_entries(
+                entry.domain, include_ignore=False
+            )
         ):
             self.async_change(entry.domain, remove=self.book.of(entry.domain))
