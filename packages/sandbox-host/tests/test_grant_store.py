@@ -43,7 +43,7 @@ def load(hass, tmp_path):
         (tmp_path / ".storage").mkdir(exist_ok=True)
         stored = {"version": version, "key": KEY, "data": data}
         (tmp_path / ".storage" / KEY).write_text(json.dumps(stored))
-        grants = Grants(hass, ())
+        grants = Grants(hass, SimpleNamespace(in_yaml=(), neighbours=lambda _: []))
         await grants.async_load()
         return grants
 
@@ -83,6 +83,16 @@ async def test_every_kind_of_scope_follows_a_rename(hass, load):
 
     renamed = {each: ["light.new"] for each in kinds}
     assert as_lists(grants.book.of("moon")) == renamed | {"listen": [old]}
+
+
+async def test_an_integration_cannot_steer_its_grant_by_a_rename(hass, load):
+    rows = er.async_get(hass)
+    old = rows.async_get_or_create("lock", "moon", "1").entity_id
+    grants = await load(of_moon(control=[old]))
+
+    rows.async_update_entity(old, new_entity_id="lock.front_door")
+
+    assert grants.book == {}
 
 
 @pytest.mark.parametrize(("source", "stays"), [("user", False), ("ignore", True)])

@@ -35,7 +35,7 @@ async def async_setup(
     stand_ins = hass.data[DATA_STAND_INS]
     await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
     await Consent(hass).async_load()
-    await Grants(hass, stand_ins.placer.in_yaml).async_load()
+    await Grants(hass, stand_ins.placer).async_load()
     Asks(hass).async_start()
     await CloudhookOwners(hass).async_load()
     stand_ins.manager = SandboxManager(hass, settings)

@@ -26,6 +26,8 @@ from homeassistant.util.signal_type import SignalType
 
 from sandbox_protocol.tables.grants import Kind
 
+from ..owners import owner_of
+from ..placement import Placer
 from . import scope
 from .book import KEY, VERSION, Book
 from .kinds import KINDS, Grant
@@ -42,10 +44,10 @@ _SCOPED = [kind for kind, meaning in KINDS.items() if meaning.rule is scope.RULE
 class Grants:
     """Keeps the book, saves it, and tells of each change."""
 
-    def __init__(self, hass: HomeAssistant, in_yaml: Collection[str]) -> None:
-        """Start with none. `in_yaml` are the integrations that need no entry."""
+    def __init__(self, hass: HomeAssistant, placer: Placer) -> None:
+        """Start with none."""
         self._hass = hass
-        self._in_yaml = in_yaml
+        self._placer = placer
         self._store = Store[dict[str, Any]](hass, VERSION, KEY, atomic_writes=True)
         self.book = Book()
 
@@ -102,9 +104,14 @@ class Grants:
     def _replace(self, old: str, new: str | None) -> None:
         named = {Grant(kind, old) for kind in _SCOPED}
         for domain, grants in list(self.book.items()):
-            if held := grants & named:
-                renamed = [Grant(each.kind, new) for each in held] if new else []
-                self.async_change(domain, renamed, held)
+            if not (held := grants & named):
+                continue
+            # A child can rename its own entities, and must not steer a grant so.
+            group = (domain, *self._placer.neighbours(domain))
+            if new and owner_of(self._hass, new) not in group:
+                self.async_change(domain, [Grant(e.kind, new) for e in held], held)
+            else:
+                self.async_change(domain, remove=held)
 
     @callback
     def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
@@ -112,7 +119,7 @@ class Grants:
         if (
             change is ConfigEntryChange.REMOVED
             and entry.source != SOURCE_IGNORE
-            and entry.domain not in self._in_yaml
+            and entry.domain not in self._placer.in_yaml
             and not self._hass.config_entries.async_has_entries(
                 entry.domain, include_ignore=False
             )
