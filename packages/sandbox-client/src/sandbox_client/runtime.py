@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 import signal
 import sys
 
-from homeassistant import block_async_io, block_shared_serial, bootstrap, loader, runner
+from homeassistant import block_async_io, bootstrap, loader
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE, __version__
 from homeassistant.core import CoreState, HomeAssistant
 from homeassistant.helpers import restore_state
@@ -19,6 +19,7 @@ from sandbox_protocol.messages.watchdog_pb2 import Ping
 from sandbox_protocol.tables.classes import home_assistant_codec
 
 from . import _seams
+from ._seams.releases import block_shared_serial, create_event_loop
 from .features import Features
 
 # Set up in every Home Assistant, so integrations use them without asking.
@@ -34,7 +35,7 @@ def run(group: str, reader: int, writer: int) -> int:
         runtime = SandboxRuntime(group, channel)
         loop.add_signal_handler(signal.SIGTERM, runtime.async_terminate)
         block_async_io.enable()
-        block_shared_serial.enable()
+        block_shared_serial()
         try:
             await runtime.async_run()
         except SandboxError as err:
@@ -44,7 +45,7 @@ def run(group: str, reader: int, writer: int) -> int:
         transport.drain()
         return 0
 
-    loop = runner.create_event_loop()
+    loop = create_event_loop()
     asyncio.set_event_loop(loop)
     return loop.run_until_complete(serve())
 

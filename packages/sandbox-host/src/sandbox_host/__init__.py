@@ -7,15 +7,15 @@ line imports it too. So it imports the rest only when that is needed.
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.importlib import async_import_module
 from homeassistant.helpers.typing import ConfigType
-import probatio
 
+from ._seams.releases import vol
 from .const import DOMAIN
 from .settings import SCHEMA, Settings
 from .sources import GitSource, async_register_sandbox_source_resolver
 
 __all__ = ["GitSource", "async_register_sandbox_source_resolver"]
 
-CONFIG_SCHEMA = probatio.Schema({DOMAIN: SCHEMA}, extra=probatio.ALLOW_EXTRA)
+CONFIG_SCHEMA = vol.Schema({DOMAIN: SCHEMA}, extra=vol.ALLOW_EXTRA)
 
 
 async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:

@@ -19,6 +19,7 @@ from homeassistant.helpers.service_info.mqtt import MqttServiceInfo
 
 from sandbox_protocol.messages import flows_pb2 as pb
 
+from ._seams.releases import ABORTS_NAME_A_DOMAIN
 from .broker.discovery import may_discover
 from .const import DOMAIN
 from .errors import SandboxUnavailableError
@@ -82,6 +83,9 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
         return flow_manager(self.hass, self.kind)
 
     def _unavailable(self, error: Exception) -> Any:
+        if not ABORTS_NAME_A_DOMAIN:
+            # The frontend shows a reason that it has no translation for as it is.
+            return self.async_abort(reason=code(str(error)))
         return self.async_abort(
             reason="unavailable",
             description_placeholders={"cause": code(str(error))},

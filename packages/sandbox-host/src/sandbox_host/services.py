@@ -14,8 +14,8 @@ from homeassistant.core import (
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.service import async_register_admin_service
 from homeassistant.helpers.typing import VolDictType
-import probatio
 
+from ._seams.releases import vol
 from .const import DOMAIN
 from .grants import commands as grants
 from .stand_ins import DATA_STAND_INS
@@ -30,9 +30,9 @@ class Command(NamedTuple):
 
 
 _ASSIGN_FIELDS: Final[VolDictType] = {
-    probatio.Required("integration"): cv.string,
-    probatio.Required("group"): cv.string,
-    probatio.Optional("files", default=list): probatio.All(cv.ensure_list, [cv.string]),
+    vol.Required("integration"): cv.string,
+    vol.Required("group"): cv.string,
+    vol.Optional("files", default=list): vol.All(cv.ensure_list, [cv.string]),
 }
 
 
@@ -58,7 +58,7 @@ def async_setup(hass: HomeAssistant) -> None:
             DOMAIN,
             name,
             partial(_async_run, command),
-            probatio.Schema(command.fields),
+            vol.Schema(command.fields),
             command.response,
         )
 

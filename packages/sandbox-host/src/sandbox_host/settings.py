@@ -6,9 +6,9 @@ from pathlib import PurePath
 from typing import Any, Self
 
 from homeassistant.helpers import config_validation as cv
-import probatio
 
 from . import limits
+from ._seams.releases import vol
 from .const import PRIVATE_FOLDER
 
 # Short for every serial port.
@@ -63,35 +63,33 @@ class Settings:
 def _path(value: Any) -> str:
     path = PurePath(cv.string(value))
     if not path.name or ".." in path.parts or "\0" in str(path):
-        raise probatio.Invalid(
+        raise vol.Invalid(
             "expected a path in the config folder, such as www, or a full path,"
             " without '..'"
         )
     if path.parts[0] in _NEVER_GRANTED:
-        raise probatio.Invalid(f"a sandbox cannot be given {path.parts[0]}")
+        raise vol.Invalid(f"a sandbox cannot be given {path.parts[0]}")
     return str(path)
 
 
 def _device(value: Any) -> str:
     name = cv.string(value)
     if name != SERIAL and not (name.startswith("/") and name == _path(name)):
-        raise probatio.Invalid(f"expected {SERIAL}, or a path such as /dev/ttyUSB0")
+        raise vol.Invalid(f"expected {SERIAL}, or a path such as /dev/ttyUSB0")
     return name
 
 
 def _whole(least: int) -> Any:
-    return probatio.All(probatio.Coerce(int), probatio.Range(min=least, max=2**30))
+    return vol.All(vol.Coerce(int), vol.Range(min=least, max=2**30))
 
 
 def _list_of(item: Any) -> Any:
-    return probatio.All(probatio.EnsureList(), [item])
+    return vol.All(cv.ensure_list, [item])
 
 
 def _or_empty(fields: dict[Any, Any]) -> Any:
     """Return a schema of optional keys, for which a bare heading will do too."""
-    return probatio.All(
-        lambda value: {} if value is None else value, probatio.Schema(fields)
-    )
+    return vol.All(lambda value: {} if value is None else value, vol.Schema(fields))
 
 
 _GROUP = {
@@ -109,7 +107,7 @@ _GROUP = {
 }
 SCHEMA = _or_empty(
     {
-        "transport": probatio.In(("stdio", "unix")),
+        "transport": vol.In(("stdio", "unix")),
         "require_confinement": cv.boolean,
         "groups": _or_empty({cv.string: _or_empty(_GROUP)}),
     }

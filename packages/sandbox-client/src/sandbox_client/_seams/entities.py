@@ -5,6 +5,7 @@ Main assigns entity ids, and an entity must have its final one before
 """
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from homeassistant.const import DEVICE_DEFAULT_NAME
@@ -15,10 +16,15 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
+# From 2026.10, adding is two methods with that moment between them.
+_IS_SPLIT = hasattr(EntityPlatform, "_async_add_entity_impl")
+
 NEEDS = (
+    "homeassistant.core:StateMachine._reservations",
     "homeassistant.helpers.entity:Entity._entity_component_unrecorded_attributes",
+    "homeassistant.helpers.entity:Entity._on_remove",
+    "homeassistant.helpers.entity:Entity.add_to_platform_finish",
     "homeassistant.helpers.entity:Entity.internal_integration_suggested_object_id",
-    "homeassistant.helpers.entity_platform:EntityPlatform._async_add_entity_impl",
     "homeassistant.helpers.entity_platform:EntityPlatform._entity_id_already_exists",
 )
 
@@ -30,7 +36,10 @@ _ADMIT: HassKey[Admit] = HassKey("sandbox_client.admit")
 def open_adding(hass: HomeAssistant, admit: Admit) -> None:
     """Let `admit` change each new entity's id, or turn the entity away."""
     hass.data[_ADMIT] = admit
-    intercept(EntityPlatform, "_async_add_entity_impl", _async_add_entity_impl)
+    if _IS_SPLIT:
+        intercept(EntityPlatform, "_async_add_entity_impl", _async_add_entity_impl)
+    else:
+        intercept(Entity, "add_to_platform_finish", _add_to_platform_finish)
 
 
 async def _async_add_entity_impl(
@@ -46,6 +55,35 @@ async def _async_add_entity_impl(
         entity.add_to_platform_abort()
         return None
     return platform._entity_id_already_exists(entity.entity_id)[1]
+
+
+async def _add_to_platform_finish(
+    original: Callable[..., Awaitable[None]], entity: Entity
+) -> None:
+    """Take back the listing of an entity, and list it again under its final id."""
+    if (admit := entity.hass.data.get(_ADMIT)) is None or not entity._on_remove:
+        return await original(entity)
+    platform, states = entity.platform, entity.hass.states
+    entity._on_remove.pop()()
+    states._reservations.discard(entity.entity_id)
+    is_admitted = False
+    try:
+        is_admitted = await admit(platform, entity)
+    finally:
+        if not is_admitted:
+            entity.add_to_platform_abort()
+    if not is_admitted:
+        return None
+    if not platform._entity_id_already_exists(entity.entity_id)[1]:
+        states.async_reserve(entity.entity_id)
+    for listed in (
+        platform.entities,
+        platform.domain_entities,
+        platform.domain_platform_entities,
+    ):
+        listed[entity.entity_id] = entity
+        entity.async_on_remove(partial(listed.__delitem__, entity.entity_id))
+    return await original(entity)
 
 
 def wanted_object_id(entity: Entity) -> str:

@@ -20,12 +20,12 @@ from homeassistant.helpers.data_entry_flow import FlowManagerResourceView
 
 NEEDS = (
     "homeassistant.components.repairs.issue_handler:async_setup",
-    "homeassistant.data_entry_flow:FlowManager._abort_flow_result",
     "homeassistant.data_entry_flow:FlowManager._async_add_flow_progress",
     "homeassistant.data_entry_flow:FlowManager._async_configure",
     "homeassistant.data_entry_flow:FlowManager._async_handle_step",
     "homeassistant.data_entry_flow:FlowManager._async_remove_flow_progress",
     "homeassistant.data_entry_flow:FlowManager._async_setup_preview",
+    "homeassistant.data_entry_flow:FlowManager._flow_result",
     "homeassistant.data_entry_flow:FlowManager._progress",
     "homeassistant.data_entry_flow:FlowManager._raise_if_step_does_not_exist",
     "homeassistant.helpers.data_entry_flow:FlowManagerResourceView._prepare_result_json",
@@ -59,7 +59,16 @@ def require_step(manager: Manager, flow: Flow, step_id: str) -> None:
 
 def aborted(manager: Manager, flow: Flow, error: AbortFlow) -> Any:
     """Return the result of a step that raised `AbortFlow`."""
-    return manager._abort_flow_result(flow, error)
+    if hasattr(manager, "_abort_flow_result"):
+        return manager._abort_flow_result(flow, error)
+    # Until 2026.10 this is part of running a step.
+    return manager._flow_result(
+        type=FlowResultType.ABORT,
+        flow_id=flow.flow_id,
+        handler=flow.handler,
+        reason=error.reason,
+        description_placeholders=error.description_placeholders,
+    )
 
 
 async def async_set_up_preview(manager: Manager, flow: Flow) -> None:

@@ -6,7 +6,8 @@ are replaced before any integration is imported.
 
 from collections.abc import Callable
 from inspect import signature
-from typing import Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 from homeassistant.components.recorder import history
 from homeassistant.components.recorder.models import LazyState
@@ -60,13 +61,23 @@ def lazy_state(
     decoded: dict[str, dict[str, Any]],
 ) -> State:
     """Return a state as the recorder makes one. `decoded` is a shared cache."""
+    if TYPE_CHECKING or "_row" not in LazyState.__static_attributes__:
+        return LazyState(
+            decoded,
+            None,
+            entity_id,
+            row.state,
+            row.last_updated,
+            attributes,
+            row.last_changed,
+            row.last_reported,
+        )
+    # Until 2026.10 it reads from the database's row.
+    columns = SimpleNamespace(
+        attributes=attributes,
+        last_changed_ts=row.last_changed,
+        last_reported_ts=row.last_reported,
+    )
     return LazyState(
-        decoded,
-        None,
-        entity_id,
-        row.state,
-        row.last_updated,
-        attributes,
-        row.last_changed,
-        row.last_reported,
+        columns, decoded, None, entity_id, row.state, row.last_updated, False
     )

@@ -14,12 +14,14 @@ from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import EventStateChangedData, HomeAssistant, State
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
+from .releases import DEVICE_UPDATES
+
 NEEDS = (
     "homeassistant.core:StateMachine._states",
-    "homeassistant.helpers.device_registry:DeviceRegistry._async_update_child_device",
-    "homeassistant.helpers.device_registry:DeviceRegistry._async_update_device",
-    "homeassistant.helpers.device_registry:DeviceRegistry._child_devices",
-    "homeassistant.helpers.device_registry:DeviceRegistry._devices",
+    *(
+        f"homeassistant.helpers.device_registry:DeviceRegistry.{name}"
+        for name in DEVICE_UPDATES
+    ),
     "homeassistant.helpers.entity_registry:EntityRegistry._async_update_entity",
     "homeassistant.loader:DATA_INTEGRATIONS",
 )
@@ -44,12 +46,6 @@ def put_state(hass: HomeAssistant, state: State) -> None:
     )
 
 
-def drop_device(registry: dr.DeviceRegistry, device_id: str) -> None:
-    """Forget a device, and leave its entities as they are."""
-    registry._devices.pop(device_id, None)
-    registry._child_devices.pop(device_id, None)
-
-
 def put_manifest(hass: HomeAssistant, manifest: Any) -> None:
     """Let the loader tell of a custom integration that has no code here."""
     domain = manifest["domain"]
@@ -66,8 +62,7 @@ def guard_writes(hass: HomeAssistant, row: Refuse, device: Refuse) -> None:
     for registry, name, refuse in (
         (rows, "_async_update_entity", row),
         (rows, "async_remove", row),
-        (devices, "_async_update_device", device),
-        (devices, "_async_update_child_device", device),
+        *((devices, name, device) for name in DEVICE_UPDATES),
         (devices, "async_remove_device", device),
     ):
         vars(registry)[name] = partial(_write, getattr(registry, name), refuse)

@@ -5,28 +5,36 @@ The public methods choose ids and derive fields. A replica takes main's as they 
 
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
+from .releases import DELETED_DEVICES, DEVICES, AnyDeviceEntry
+
 NEEDS = (
-    "homeassistant.helpers.device_registry:DeviceRegistry._child_devices",
-    "homeassistant.helpers.device_registry:DeviceRegistry._deleted_devices",
-    "homeassistant.helpers.device_registry:DeviceRegistry._devices",
+    *(
+        f"homeassistant.helpers.device_registry:DeviceRegistry.{name}"
+        for name in (*DEVICES.values(), DELETED_DEVICES)
+    ),
     "homeassistant.helpers.entity_registry:EntityRegistry.deleted_entities",
 )
 
 
 def put_device(
-    registry: dr.DeviceRegistry, device: dr.AnyDeviceEntry | dr.DeletedDeviceEntry
+    registry: dr.DeviceRegistry, device: AnyDeviceEntry | dr.DeletedDeviceEntry
 ) -> None:
     """Store a device in place of any other with its id."""
+    deleted = getattr(registry, DELETED_DEVICES)
     if isinstance(device, dr.DeletedDeviceEntry):
-        registry._deleted_devices[device.id] = device
+        deleted[device.id] = device
         return
-    registry._deleted_devices.pop(device.id, None)
-    if isinstance(device, dr.ChildDeviceEntry):
-        registry._devices.pop(device.id, None)
-        registry._child_devices[device.id] = device
-    else:
-        registry._child_devices.pop(device.id, None)
-        registry._devices[device.id] = device
+    deleted.pop(device.id, None)
+    for kind, name in DEVICES.items():
+        if not isinstance(device, kind):
+            getattr(registry, name).pop(device.id, None)
+    getattr(registry, DEVICES[type(device)])[device.id] = device
+
+
+def drop_device(registry: dr.DeviceRegistry, device_id: str) -> None:
+    """Forget a device, and leave its entities as they are."""
+    for name in DEVICES.values():
+        getattr(registry, name).pop(device_id, None)
 
 
 def put_row(

@@ -12,15 +12,23 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = ("homeassistant.helpers.storage:_FileStoreIO",)
+from . import storage_methods
+
+# From 2026.12, one object has all of a store's file access.
+_HAS_IO = hasattr(storage, "_FileStoreIO")
+
+NEEDS = () if _HAS_IO else storage_methods.NEEDS
 
 _OPEN: HassKey[Callable[[str], object]] = HassKey("sandbox_client.open_store")
 
 
 def open_stores(hass: HomeAssistant, open_store: Callable[[str], object]) -> None:
     """Give each new store what `open_store` returns for its key, in place of a file."""
-    hass.data[_OPEN] = open_store
-    intercept(storage, "_FileStoreIO", _file_store_io)
+    if _HAS_IO:
+        hass.data[_OPEN] = open_store
+        intercept(storage, "_FileStoreIO", _file_store_io)
+    else:
+        storage_methods.open_stores(hass, open_store)
 
 
 def _file_store_io(

@@ -8,12 +8,12 @@ from homeassistant.core import CALLBACK_TYPE, Context
 from homeassistant.helpers import condition, config_validation as cv, trigger
 from homeassistant.helpers.importlib import async_import_module
 from homeassistant.helpers.typing import ConfigType
-import probatio
 
 from sandbox_protocol.messages import automations_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 from sandbox_protocol.variables import VariableCodec
 
+from .._seams.releases import to_field_list, vol
 from .base import Feature
 from .core import context_from
 from .gaps import GapReporter
@@ -71,7 +71,7 @@ class AutomationRunner(Feature):
         if part.platform == "trigger":
             try:
                 return (await trigger.async_validate_trigger_config(hass, [config]))[0]
-            except probatio.Invalid as err:
+            except vol.Invalid as err:
                 _drop_index(err)
                 raise
         helpers = await async_import_module(hass, f"{_DEVICE_AUTOMATION}.helpers")
@@ -126,7 +126,7 @@ class AutomationRunner(Feature):
         except ImportError, errors.EntityNotFound, errors.InvalidDeviceAutomationConfig:
             return self.answer(None)
         if (fields := capabilities.get("extra_fields")) is not None:
-            capabilities["extra_fields"] = probatio.to_field_list(
+            capabilities["extra_fields"] = to_field_list(
                 fields, custom_serializer=cv.custom_serializer
             )
         return self.answer(capabilities)
@@ -147,9 +147,9 @@ class AutomationRunner(Feature):
             self.features.checkpoints.flush()
 
 
-def _drop_index(error: probatio.Invalid) -> None:
+def _drop_index(error: vol.Invalid) -> None:
     """Take a trigger's place in its list off an error's path. Main adds its own."""
-    if isinstance(error, probatio.MultipleInvalid):
+    if isinstance(error, vol.MultipleInvalid):
         for each in error.errors:
             _drop_index(each)
     else:

@@ -8,11 +8,11 @@ from homeassistant.config import ConfigErrorTranslationKey as Kind, ConfigExcept
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.typing import ConfigType
-import probatio
 
 from sandbox_protocol.messages.configuration_pb2 import Findings
 from sandbox_protocol.text import printable
 
+from .._seams.releases import vol
 from .platforms import async_validate_platforms, platforms_in
 
 _ERRORS = {
@@ -68,7 +68,7 @@ class Check:
 
     def _add(self, problem: ConfigExceptionInfo, name: str, title: str) -> None:
         hass, error, config = self._hass, problem.exception, problem.config
-        if isinstance(error, probatio.Invalid):
+        if isinstance(error, vol.Invalid):
             self._warn(conf_util.format_schema_error(hass, error, name, config))
         elif problem.translation_key is Kind.CONFIG_VALIDATION_ERR and isinstance(
             error, HomeAssistantError

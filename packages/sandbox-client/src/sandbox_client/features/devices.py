@@ -4,12 +4,12 @@ from typing import Any
 
 from homeassistant.core import Event, callback
 from homeassistant.helpers import device_registry as dr
-from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol.messages import devices_pb2 as pb
 from sandbox_protocol.tables.fields import DEVICE, fields_of
 
 from .._seams.registries import put_device
+from .._seams.releases import AnyDeviceEntry, ChildDeviceEntry, Undefined, get_device
 from .base import Feature
 from .replica import Ledger, area_name, build_deleted, changed, learn_area
 
@@ -20,14 +20,9 @@ class DeviceReplica(Feature):
     def register(self) -> None:
         """Follow the registry on both sides."""
         self._ledger = Ledger()
-        self._known: dict[str, dr.AnyDeviceEntry] = {}
+        self._known: dict[str, AnyDeviceEntry] = {}
         self.channel.on_push(pb.Device, self._on_device)
         self.hass.bus.async_listen(dr.EVENT_DEVICE_REGISTRY_UPDATED, self._on_updated)
-
-    def _get(self, device_id: str) -> dr.AnyDeviceEntry | None:
-        return dr.async_get(self.hass).async_get(
-            device_id, include_composite_devices=False
-        )
 
     @callback
     def _on_updated(self, event: Event[dr.EventDeviceRegistryUpdatedData]) -> None:
@@ -37,7 +32,7 @@ class DeviceReplica(Feature):
         """Send whatever main does not know yet about a device."""
         if device_id is None or device_id in self.features.others.devices:
             return
-        known, device = self._known.get(device_id), self._get(device_id)
+        known, device = self._known.get(device_id), get_device(self.hass, device_id)
         if device is known:
             return
         message = pb.WriteDevice(device_id=device_id)
@@ -60,7 +55,7 @@ class DeviceReplica(Feature):
         if not self._ledger.is_current(device_id, message.seen):
             return
         registry = dr.async_get(self.hass)
-        old = self._get(device_id)
+        old = get_device(self.hass, device_id)
         if not message.HasField("fields"):
             self._known.pop(device_id, None)
             if old:
@@ -70,7 +65,7 @@ class DeviceReplica(Feature):
         if message.deleted:
             put_device(registry, build_deleted(dr.DeletedDeviceEntry, fields))
             return
-        kind = dr.ChildDeviceEntry if "parent_device_id" in fields else dr.DeviceEntry
+        kind = ChildDeviceEntry if "parent_device_id" in fields else dr.DeviceEntry
         self._known[device_id] = device = kind(**fields)
         learn_area(self.hass, device.area_id, message.area_name)
         put_device(registry, device)

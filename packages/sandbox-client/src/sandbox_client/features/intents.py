@@ -4,12 +4,12 @@ from contextvars import ContextVar
 from typing import Any
 
 from homeassistant.helpers import intent
-import probatio
 
 from sandbox_protocol.messages import intents_pb2 as pb
 from sandbox_protocol.tables.intents import ERRORS
 
 from .._seams.intents import open_intents
+from .._seams.releases import to_openapi, vol
 from .base import Feature
 from .core import context_from
 from .platform_files import on_platform_file
@@ -92,12 +92,8 @@ class IntentRunner(Feature):
 
 def _slot(key: Any, validator: Any) -> pb.Slot:
     """Describe a slot as Home Assistant would to a language model."""
-    from homeassistant.helpers import llm  # noqa: PLC0415
-
     try:
-        schema = probatio.to_openapi(
-            probatio.Schema(validator), custom_serializer=llm.selector_serializer
-        )
+        schema = to_openapi(vol.Schema(validator))
     except Exception:  # noqa: BLE001
         # Locally this fails only if the intent is offered to a model.
         schema = {}
@@ -105,7 +101,7 @@ def _slot(key: Any, validator: Any) -> pb.Slot:
     description = getattr(key, "description", None)
     return pb.Slot(
         name=str(key),
-        required=isinstance(key, probatio.Required),
+        required=isinstance(key, vol.Required),
         description=description if isinstance(description, str) else None,
         type=kind if isinstance(kind, str) else "",
         choices=map(str, schema.get("enum", ())) if kind == "string" else (),

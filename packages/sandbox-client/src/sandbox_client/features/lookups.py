@@ -9,12 +9,12 @@ from homeassistant.helpers import (
     device_registry as dr,
     entity_registry as er,
 )
-from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol.messages.others_pb2 import HideEntity
 from sandbox_protocol.tables.grants import Kind
 
 from .._seams.others import guard_writes
+from .._seams.releases import Undefined
 from .base import Feature
 
 _HIDERS = (None, er.RegistryEntryHider.INTEGRATION)

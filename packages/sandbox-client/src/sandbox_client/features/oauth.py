@@ -1,21 +1,12 @@
 """Offers the integrations the ways to sign in that main has for them."""
 
 from collections.abc import Sequence
-from http import HTTPStatus
 from typing import Any
 
-from aiohttp import RequestInfo
 from homeassistant.components.application_credentials import DOMAIN, ClientCredential
 from homeassistant.core import HomeAssistant
-from homeassistant.exceptions import (
-    ConfigEntryAuthFailed,
-    ConfigEntryNotReady,
-    OAuth2TokenRequestConnectionError,
-    OAuth2TokenRequestReauthError,
-)
+from homeassistant.exceptions import ConfigEntryAuthFailed, ConfigEntryNotReady
 from homeassistant.helpers import config_entry_oauth2_flow as oauth2
-from multidict import CIMultiDict, CIMultiDictProxy
-from yarl import URL
 
 from sandbox_protocol.messages import oauth_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
@@ -23,7 +14,7 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from .._seams import oauth as seam
 from .base import Feature
 
-type _Implementations = Sequence[oauth2.AbstractOAuth2BaseImplementation]
+type _Implementations = Sequence[seam.Implementation]
 
 
 class OAuthProvider(Feature):
@@ -75,7 +66,7 @@ class OAuthProvider(Feature):
         return self.answer(await platform.async_get_description_placeholders(self.hass))
 
 
-class _OnMain(oauth2.AbstractAuthorizationCodeImplementation):
+class _OnMain(seam.CodeImplementation):
     """An implementation that main runs, such as the cloud's account linking."""
 
     def __init__(
@@ -113,9 +104,6 @@ class _OnMain(oauth2.AbstractAuthorizationCodeImplementation):
             return await self._feature.async_ask(request)
         except ConfigEntryAuthFailed as err:
             # Integrations catch these classes, which cannot cross with their request.
-            unknown = RequestInfo(URL(), "POST", CIMultiDictProxy(CIMultiDict()))
-            raise OAuth2TokenRequestReauthError(
-                domain=domain, request_info=unknown, status=HTTPStatus.UNAUTHORIZED
-            ) from err
+            raise seam.reauth_error(domain) from err
         except ConfigEntryNotReady as err:
-            raise OAuth2TokenRequestConnectionError(domain=domain) from err
+            raise seam.connection_error(domain) from err

@@ -16,13 +16,13 @@ from homeassistant.helpers import (
     floor_registry as fr,
     label_registry as lr,
 )
-from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol.messages import others_pb2 as pb
 from sandbox_protocol.tables.fields import DEVICE, ROW, fields_of
 
-from .._seams.others import drop_device, put_manifest
-from .._seams.registries import put_device, put_row
+from .._seams.others import put_manifest
+from .._seams.registries import drop_device, put_device, put_row
+from .._seams.releases import AnyDeviceEntry, ChildDeviceEntry, Undefined
 from .base import Feature
 from .entry_replica import ReplicaEntry
 from .replica import changed
@@ -46,7 +46,7 @@ class RecordReplica(Feature):
     def register(self) -> None:
         """Start with none."""
         self.entries: dict[str, ConfigEntry] = {}
-        self.devices: dict[str, dr.AnyDeviceEntry] = {}
+        self.devices: dict[str, AnyDeviceEntry] = {}
         self.rows: dict[str, er.RegistryEntry] = {}
         """By entity id."""
         self._rows_by_id: dict[str, er.RegistryEntry] = {}
@@ -106,7 +106,7 @@ class RecordReplica(Feature):
             if registry.async_get(device_id) is old:
                 drop_device(registry, device_id)
             return event("remove", device=old.dict_repr)
-        kind = dr.ChildDeviceEntry if "parent_device_id" in fields else dr.DeviceEntry
+        kind = ChildDeviceEntry if "parent_device_id" in fields else dr.DeviceEntry
         self.devices[device_id] = kind(**fields)
         put_device(registry, self.devices[device_id])
         if old is None:

@@ -14,7 +14,8 @@ import attr
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers.json import json_bytes_sorted
-from homeassistant.helpers.typing import Undefined
+
+from .._seams.releases import Undefined
 
 
 class Ledger:

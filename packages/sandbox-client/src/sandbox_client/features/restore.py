@@ -8,12 +8,12 @@ import logging
 
 from homeassistant.core import callback
 from homeassistant.helpers.json import json_bytes
-from homeassistant.helpers.restore_state import RestoreEntity, StoredState
-from homeassistant.util import dt as dt_util
+from homeassistant.helpers.restore_state import RestoreEntity
 
 from sandbox_protocol.messages.restore_pb2 import Checkpoint
 from sandbox_protocol.records import sendable
 
+from .._seams.releases import stored_state
 from .base import Feature
 
 _LOGGER = logging.getLogger(__name__)
@@ -39,10 +39,8 @@ class Checkpoints(Feature):
         for handle, entity in changed.items():
             if (state := self.hass.states.get(entity.entity_id)) is None:
                 continue
-            row_id = entity.registry_entry.id if entity.registry_entry else None
             try:
-                extra = entity.extra_restore_state_data
-                stored = StoredState(state, extra, dt_util.utcnow(), row_id).as_dict()
+                stored = stored_state(entity, state)
                 self.channel.push(
                     Checkpoint(handle=handle, stored_state=sendable(json_bytes(stored)))
                 )

@@ -5,13 +5,13 @@ from typing import Any
 import attr
 from homeassistant.core import Event, callback
 from homeassistant.helpers import entity_registry as er
-from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import rows_pb2 as pb
 from sandbox_protocol.tables.fields import ROW, fields_of
 
 from .._seams.registries import put_row
+from .._seams.releases import Undefined
 from .base import Feature, log_unsent
 from .replica import Ledger, area_name, build_deleted, changed, learn_area
 

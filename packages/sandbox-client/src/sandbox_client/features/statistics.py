@@ -22,11 +22,11 @@ from homeassistant.components.recorder.models import (
 )
 from homeassistant.core import callback
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol.limits import STATISTICS_PER_MESSAGE
 from sandbox_protocol.messages import statistics_pb2 as pb
 
+from .._seams.releases import Undefined
 from .._seams.statistics import open_queries, open_recorder
 from .base import Feature
 

@@ -6,12 +6,13 @@ import logging
 import sys
 from typing import Any
 
-from homeassistant.core import CALLBACK_TYPE, async_noop
+from homeassistant.core import CALLBACK_TYPE
 from homeassistant.generated.usb import USB
 
 from sandbox_protocol.messages import usb_pb2 as pb
 
 from .._seams import managers as seam
+from .._seams.releases import async_noop
 from .base import Feature
 
 _LOGGER = logging.getLogger(__name__)

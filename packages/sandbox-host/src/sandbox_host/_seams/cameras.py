@@ -1,9 +1,19 @@
-"""A camera's own WebRTC settings, for which the only hook is not public.
+"""A camera's own WebRTC settings and provider, whose hooks are not public.
 
-It is not in a `NEEDS`, since checking would import the camera domain.
+They are not in a `NEEDS`, since checking would import the camera domain.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from homeassistant.components import camera
+
+__all__ = ["async_call_webrtc_provider"]
+
+# Public from 2026.12.
+if TYPE_CHECKING or hasattr(camera.webrtc, "async_call_webrtc_provider"):
+    from homeassistant.components.camera.webrtc import async_call_webrtc_provider
+else:
+    async_call_webrtc_provider = camera._async_call_webrtc_provider
 
 CLIENT_CONFIGURATION = "_async_get_webrtc_client_configuration"
 

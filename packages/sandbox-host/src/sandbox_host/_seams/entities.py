@@ -23,7 +23,6 @@ NEEDS = (
     "homeassistant.helpers.entity:Entity._context",
     "homeassistant.helpers.entity:Entity._platform_state",
     "homeassistant.helpers.entity:Entity.async_internal_added_to_hass",
-    "homeassistant.helpers.entity:Entity.async_internal_entity_id_changed",
     "homeassistant.helpers.entity:Entity.async_internal_will_remove_from_hass",
     "homeassistant.helpers.entity:Entity.internal_integration_suggested_object_id",
 )
@@ -88,7 +87,10 @@ def plain_hooks(*, keep_options: bool, keep_notifying: bool) -> dict[str, Any]:
         names += _OPTION_HOOKS
     if not keep_notifying:
         names.append("_async_write_ha_state")
-    return {name: getattr(PublishingEntity, name) for name in names}
+    # Some of these came with 2026.10 and 2026.12.
+    return {
+        name: getattr(PublishingEntity, name) for name in names if hasattr(Entity, name)
+    }
 
 
 class SubscribableWeather:

@@ -99,6 +99,10 @@ def set_retrying(
     hass: HomeAssistant, entry: ConfigEntry, error: HomeAssistantError
 ) -> None:
     """Show that a loaded entry has stopped running, and will be set up again."""
+    # Until 2026.10 the text is always looked up in the entry's own translations.
+    if not hasattr(entry, "error_reason_translation_domain"):
+        entry._async_set_state(hass, ConfigEntryState.SETUP_RETRY, str(error))
+        return
     entry._async_set_state(
         hass,
         ConfigEntryState.SETUP_RETRY,

@@ -7,7 +7,9 @@ topic. None of this is in a `NEEDS`, since checking would import it.
 import asyncio
 from collections.abc import Iterable
 
-from homeassistant.core import HomeAssistant, async_noop
+from homeassistant.core import HomeAssistant
+
+from .releases import async_noop
 
 SIGNAL_CONNECTION = "mqtt_connection_state"
 SIGNAL_SUBSCRIBED = "mqtt_processed_subscriptions"

@@ -5,9 +5,17 @@ a child may replace or dismiss it.
 """
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from homeassistant.components.persistent_notification import Notification, helpers
+from homeassistant.components import persistent_notification
+from homeassistant.components.persistent_notification import Notification
 from homeassistant.core import HomeAssistant
+
+# Until 2026.12 the component is one module.
+if TYPE_CHECKING or hasattr(persistent_notification, "helpers"):
+    from homeassistant.components.persistent_notification import helpers
+else:
+    helpers = persistent_notification
 
 NEEDS = (f"{helpers.__name__}:_async_get_or_create_notifications",)
 

@@ -5,15 +5,47 @@ main. Providers can be asked publicly only all at once, and that of application
 credentials needs the integration's own code.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import (
+    ConfigEntryAuthFailed,
+    ConfigEntryNotReady,
+    OAuth2TokenRequestError,
+    OAuth2TokenRequestReauthError,
+)
 from homeassistant.helpers import config_entry_oauth2_flow as oauth2
 
 NEEDS = (
     "homeassistant.helpers.config_entry_oauth2_flow:DATA_PROVIDERS",
     "homeassistant.helpers.config_entry_oauth2_flow:_encode_jwt",
 )
+
+# Until 2026.12 this is the only kind of implementation.
+if TYPE_CHECKING or hasattr(oauth2, "AbstractAuthorizationCodeImplementation"):
+    _CodeImplementation = oauth2.AbstractAuthorizationCodeImplementation
+else:
+    _CodeImplementation = oauth2.AbstractOAuth2Implementation
+
+# Until 2026.10 Home Assistant raises the plain error.
+UnknownImplementationError: type[Exception] = getattr(
+    oauth2, "UnknownImplementationError", ValueError
+)
+
+
+@contextmanager
+def classed_token_errors() -> Iterator[None]:
+    """Give token errors the base classes by which they cross, as 2026.10 does."""
+    try:
+        yield
+    except ConfigEntryAuthFailed, ConfigEntryNotReady:
+        raise
+    except OAuth2TokenRequestReauthError as err:
+        raise ConfigEntryAuthFailed(str(err)) from err
+    except OAuth2TokenRequestError as err:
+        raise ConfigEntryNotReady(str(err)) from err
 
 
 def sign(hass: HomeAssistant, state: dict[str, Any]) -> str:
@@ -23,12 +55,12 @@ def sign(hass: HomeAssistant, state: dict[str, Any]) -> str:
 
 async def async_offered(
     hass: HomeAssistant, domain: str, *, besides: str
-) -> dict[str, oauth2.AbstractAuthorizationCodeImplementation]:
+) -> dict[str, _CodeImplementation]:
     """Return what all providers but one offer to an integration."""
     return {
         each.domain: each
         for name, provide in list(hass.data.get(oauth2.DATA_PROVIDERS, {}).items())
         if name != besides
         for each in await provide(hass, domain)
-        if isinstance(each, oauth2.AbstractAuthorizationCodeImplementation)
+        if isinstance(each, _CodeImplementation)
     }

@@ -8,20 +8,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from homeassistant.core import HomeAssistant
 from homeassistant.helpers import device_registry as dr, entity_registry as er
-from homeassistant.helpers.typing import Undefined
 from homeassistant.util import dt as dt_util
 
+from .releases import DELETED_DEVICES, Undefined
+
 NEEDS = (
-    "homeassistant.helpers.device_registry:DeviceRegistry._deleted_devices",
+    f"homeassistant.helpers.device_registry:DeviceRegistry.{DELETED_DEVICES}",
     "homeassistant.helpers.entity_registry:EntityRegistry._async_update_entity",
     "homeassistant.helpers.entity_registry:EntityRegistry.deleted_entities",
 )
 
 
+def _deleted(registry: dr.DeviceRegistry) -> dr.DeletedDeviceRegistryItems:
+    deleted: dr.DeletedDeviceRegistryItems = getattr(registry, DELETED_DEVICES)
+    return deleted
+
+
 def deleted_devices(registry: dr.DeviceRegistry) -> dict[str, dr.DeletedDeviceEntry]:
     """Return the devices of the past, by id."""
-    return registry._deleted_devices.data
+    return _deleted(registry).data
 
 
 def deleted_rows(registry: er.EntityRegistry) -> list[er.DeletedRegistryEntry]:
@@ -29,14 +36,14 @@ def deleted_rows(registry: er.EntityRegistry) -> list[er.DeletedRegistryEntry]:
     return list(registry.deleted_entities.values())
 
 
-def forget_device(registry: dr.DeviceRegistry, device_id: str) -> None:
+def forget_device(hass: HomeAssistant, device_id: str) -> None:
     """Drop a device of the past. The write that needs its room saves the registry."""
-    registry._deleted_devices.pop(device_id, None)
+    _deleted(dr.async_get(hass)).pop(device_id, None)
 
 
-def forget_row(registry: er.EntityRegistry, key: tuple[str, str, str]) -> None:
+def forget_row(hass: HomeAssistant, key: tuple[str, str, str]) -> None:
     """Drop an entity row of the past, likewise."""
-    registry.deleted_entities.pop(key, None)
+    er.async_get(hass).deleted_entities.pop(key, None)
 
 
 @contextmanager
@@ -44,7 +51,7 @@ def proposing(
     registry: dr.DeviceRegistry, device_id: str, fields: dict[str, Any]
 ) -> Iterator[None]:
     """Within this, a device created with these fields gets this id and area."""
-    deleted = registry._deleted_devices
+    deleted = _deleted(registry)
     if device_id in deleted or registry.async_get(device_id):
         yield
         return

@@ -15,10 +15,11 @@ from homeassistant.core import DOMAIN as CORE_DOMAIN
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.util.yaml import Input, Secrets
-import probatio
 
 from sandbox_protocol.messages import configuration_pb2 as pb
 from sandbox_protocol.values import ValueCodec
+
+from .._seams.releases import vol
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +119,7 @@ def _packages(config: ConfigType) -> dict[str, ConfigType]:
 def _is_slug(name: Any) -> bool:
     try:
         cv.slug(name)
-    except probatio.Invalid:
+    except vol.Invalid:
         return False
     return True
 
@@ -126,5 +127,5 @@ def _is_slug(name: Any) -> bool:
 def _domain(key: Any) -> str:
     try:
         return cv.domain_key(key)
-    except probatio.Invalid:
+    except vol.Invalid:
         return ""

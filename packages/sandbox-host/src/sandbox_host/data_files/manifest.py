@@ -4,8 +4,8 @@ from pathlib import PurePath
 from typing import Any
 
 from homeassistant.helpers.json import json_bytes
-import probatio
 
+from .._seams.releases import vol
 from ..grants.topics import check_filter
 from ..limits import MAX_DISCOVERY_TOPICS
 from .json_files import Refuse, load_object
@@ -14,31 +14,25 @@ MANIFEST = PurePath("manifest.json")
 # Under its own key, main would subscribe to these topics whatever is granted.
 MQTT_TOPICS = "sandbox_mqtt"
 
-_LINK = probatio.All(str, probatio.Match(r"(?i)https?://|\Z"))
+_LINK = vol.All(str, vol.Match(r"(?i)https?://|\Z"))
 _SHAPES: dict[str, Any] = {
     "disabled integration_type iot_class name quality_scale version": str,
     "config_flow import_executor single_config_entry": bool,
     "documentation issue_tracker": _LINK,
     "after_dependencies categories connectivity dependencies": [str],
     "loggers requirements": [str],
-    "bluetooth dhcp": [{str: probatio.Any(str, int, [int])}],
+    "bluetooth dhcp": [{str: vol.Any(str, int, [int])}],
     "homekit": {str: [str]},
-    "mqtt": probatio.All(
-        [probatio.All(str, check_filter)], probatio.Length(max=MAX_DISCOVERY_TOPICS)
-    ),
+    "mqtt": vol.All([vol.All(str, check_filter)], vol.Length(max=MAX_DISCOVERY_TOPICS)),
     "preview_features": {str: {str: _LINK}},
     "ssdp": [{str: str}],
-    "usb": [{str: probatio.Any(str, [str])}],
+    "usb": [{str: vol.Any(str, [str])}],
     "zeroconf": [
-        probatio.Any(
-            str, {probatio.Required("type"): str, "properties": {str: str}, str: str}
-        )
+        vol.Any(str, {vol.Required("type"): str, "properties": {str: str}, str: str})
     ],
 }
 _SCHEMAS = {
-    key: probatio.Schema(shape)
-    for keys, shape in _SHAPES.items()
-    for key in keys.split()
+    key: vol.Schema(shape) for keys, shape in _SHAPES.items() for key in keys.split()
 }
 
 
@@ -52,7 +46,7 @@ def check_manifest(content: bytes, domain: str, refuse: Refuse) -> bytes:
     for key in sorted(manifest.keys() & _SCHEMAS.keys()):
         try:
             _SCHEMAS[key](manifest[key])
-        except probatio.Invalid:
+        except vol.Invalid:
             if manifest.pop(key):
                 refuse(MANIFEST, f"only its key {key}, which is malformed")
     if topics := manifest.pop("mqtt", None):

@@ -34,6 +34,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.messages.automations_pb2 import Detach
 
+from .._seams.releases import entry_of_device
 from ..errors import SandboxUnavailableError
 from .automations import AutomationPlatform, async_bridge_to, is_foreign
 from .base import Feature
@@ -160,12 +161,10 @@ class Attachment(ABC):
     def _entries(self) -> list[ConfigEntry]:
         """Return the entry of the device in the config, or else all of them."""
         domain = self.stand_in.domain
-        if isinstance(device_id := self.config.get(CONF_DEVICE_ID), str):
-            _, entry = dr.async_get_device_and_config_entry_for_domain(
-                self.hass, device_id, domain=domain
-            )
-            if entry:
-                return [entry]
+        if isinstance(device_id := self.config.get(CONF_DEVICE_ID), str) and (
+            entry := entry_of_device(self.hass, device_id, domain)
+        ):
+            return [entry]
         return self.hass.config_entries.async_entries(
             domain, include_ignore=False, include_disabled=False
         )

@@ -14,13 +14,14 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.template import is_template_string
 import jinja2
 from jinja2 import nodes
-import probatio
+
+from .._seams.releases import vol
 
 type _Path = tuple[str, ...]
 
 # Home Assistant leaves it to each platform's schema to convert these.
 _MAINS: dict[str, Callable[[Any], Any]] = {
-    CONF_ENABLED: probatio.Schema(probatio.Any(cv.boolean, cv.template)),
+    CONF_ENABLED: vol.Schema(vol.Any(cv.boolean, cv.template)),
     CONF_VARIABLES: cv.SCRIPT_VARIABLES_SCHEMA,
 }
 

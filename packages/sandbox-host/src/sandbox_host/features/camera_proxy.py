@@ -22,7 +22,6 @@ from homeassistant.components.camera import (
     WebRTCSendMessage,
     get_dynamic_camera_stream_settings,
 )
-from homeassistant.components.camera.webrtc import async_call_webrtc_provider
 from homeassistant.components.stream import HLS_PROVIDER, Stream
 from homeassistant.core import CALLBACK_TYPE, CoreState, callback
 from homeassistant.helpers import entity_registry as er
@@ -32,7 +31,11 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import cameras_pb2 as pb
 from sandbox_protocol.messages.entities_pb2 import AddEntity, WriteState
 
-from .._seams.cameras import CLIENT_CONFIGURATION, ConfigurableCamera
+from .._seams.cameras import (
+    CLIENT_CONFIGURATION,
+    ConfigurableCamera,
+    async_call_webrtc_provider,
+)
 from ..limits import STREAM_WATCH_SECONDS
 from ..stream_sources import fault_of
 from .base import has_network

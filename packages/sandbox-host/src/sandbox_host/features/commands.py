@@ -11,12 +11,12 @@ from homeassistant.components.websocket_api import ActiveConnection
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.json import json_loads_object
-import probatio
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import commands_pb2 as pb
 
 from .._seams import commands as seam
+from .._seams.releases import vol
 from ..errors import SandboxUnavailableError
 from ..limits import MAX_ANSWERED_COMMANDS, MAX_URL_CHARS, MAX_WEB_NAMES
 from .base import Feature
@@ -91,7 +91,7 @@ class CommandMirror(Feature):
         else:
             self._types.add(command)
             websocket_api.async_register_command(
-                self.hass, command, self._handle, probatio.Schema(dict)
+                self.hass, command, self._handle, vol.Schema(dict)
             )
 
     @callback

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import Event
 from homeassistant.helpers import device_registry as dr
-from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import devices_pb2 as pb
@@ -14,6 +13,13 @@ from sandbox_protocol.tables.fields import DEVICE, fields_of
 from sandbox_protocol.text import one_line
 
 from .._seams.registries import deleted_devices, forget_device, proposing
+from .._seams.releases import (
+    AnyDeviceEntry,
+    ChildDeviceEntry,
+    Undefined,
+    async_child_entries_for_config_entry,
+    get_device,
+)
 from ..limits import MAX_DEVICES
 from .base import Feature
 from .quota import Quota
@@ -29,7 +35,7 @@ _REPLACED = ("config_entry_id", "config_subentry_id", "connections", "identifier
 # These are the user's, and a device that returns gets them back from main's records.
 _SETTINGS = ("area_id", "labels", "name_by_user")
 # Main derives these from the entry and the parent device by itself.
-_DERIVED = (dr.DeviceEntryDisabler.CONFIG_ENTRY, dr.DeviceEntryDisabler.DEVICE)
+_DERIVED = ("config_entry", "device")
 
 
 class DeviceMirror(Feature):
@@ -37,15 +43,18 @@ class DeviceMirror(Feature):
 
     def register(self) -> None:
         """Follow the registry on both sides."""
-        self._registry = dr.async_get(self.hass)
         self._quota = Quota[str](
-            "devices", MAX_DEVICES, partial(forget_device, self._registry)
+            "devices", MAX_DEVICES, partial(forget_device, self.hass)
         )
         self._seen = 0
         self._sent: set[str] = set()
         self._writing: str | None = None
         self.channel.on_push(pb.WriteDevice, self._on_write)
         self.listen(dr.EVENT_DEVICE_REGISTRY_UPDATED, self._on_updated)
+
+    @property
+    def _registry(self) -> dr.DeviceRegistry:
+        return dr.async_get(self.hass)
 
     def attach(self, stand_in: StandIn) -> None:
         """Send the integration's devices, past and present."""
@@ -64,7 +73,7 @@ class DeviceMirror(Feature):
         for entry_id in entry_ids:
             for device in (
                 *dr.async_entries_for_config_entry(self._registry, entry_id),
-                *dr.async_child_entries_for_config_entry(self._registry, entry_id),
+                *async_child_entries_for_config_entry(self._registry, entry_id),
             ):
                 self._send(device.id)
 
@@ -74,9 +83,9 @@ class DeviceMirror(Feature):
             for entry in self.hass.config_entries.async_entries(domain):
                 self._registry.async_config_entry_unloaded(entry.entry_id)
 
-    def get_own(self, device_id: str) -> dr.AnyDeviceEntry | None:
+    def get_own(self, device_id: str) -> AnyDeviceEntry | None:
         """Return a device, if it is the child's."""
-        device = self._registry.async_get(device_id, include_composite_devices=False)
+        device = get_device(self.hass, device_id)
         return device if device and self._is_own(device.config_entry_id) else None
 
     def require_own(self, device_id: str | None) -> None:
@@ -155,8 +164,12 @@ class DeviceMirror(Feature):
             )
         if not is_free or not _DEVICE_ID.fullmatch(device_id):
             raise ProtocolError(f"Device id {one_line(device_id)} is not free")
+        # Some releases name a new device after its entry once any detail is given.
+        is_new = self.get_own(device_id) is None
         arguments = {
-            name: value for name, value in fields.items() if name not in _SETTINGS
+            name: value
+            for name, value in fields.items()
+            if name not in _SETTINGS and not (is_new and value is None)
         }
         if arguments.get("disabled_by") is None:
             arguments.pop("disabled_by", None)
@@ -166,9 +179,9 @@ class DeviceMirror(Feature):
             else:
                 self._registry.async_get_or_create(**arguments)
 
-    def _update(self, device: dr.AnyDeviceEntry, changes: dict[str, Any]) -> None:
+    def _update(self, device: AnyDeviceEntry, changes: dict[str, Any]) -> None:
         arguments = {f"new_{k}" if k in _REPLACED else k: v for k, v in changes.items()}
-        if isinstance(device, dr.ChildDeviceEntry):
+        if isinstance(device, ChildDeviceEntry):
             self._registry.async_update_child_device(device.id, **arguments)
         else:
             self._registry.async_update_device(device.id, **arguments)

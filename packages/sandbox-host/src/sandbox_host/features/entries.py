@@ -14,7 +14,6 @@ from homeassistant.config_entries import (
 )
 from homeassistant.core import callback
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
-import probatio
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import entries_pb2 as pb
@@ -22,16 +21,17 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from sandbox_protocol.tables.fields import ENTRY
 
 from .._seams.entries import update_entry
+from .._seams.releases import vol
 from .base import Feature, require_room_for_entry
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
 
-_SCALAR = probatio.Any(None, str, int, float)
-_ID = probatio.Match(re.compile(r"[0-9A-Za-z]{1,64}\Z"))
+_SCALAR = vol.Any(None, str, int, float)
+_ID = vol.Match(re.compile(r"[0-9A-Za-z]{1,64}\Z"))
 
 # Home Assistant takes these on trust, and would fail on others at its next start.
-ENTRY_FIELDS = probatio.Schema(
+ENTRY_FIELDS = vol.Schema(
     {
         "data": dict,
         "minor_version": int,
@@ -40,10 +40,10 @@ ENTRY_FIELDS = probatio.Schema(
         "pref_disable_polling": bool,
         "subentries": [
             {
-                probatio.Required("data"): dict,
+                vol.Required("data"): dict,
                 "subentry_id": _ID,
-                probatio.Required("subentry_type"): str,
-                probatio.Required("title"): _SCALAR,
+                vol.Required("subentry_type"): str,
+                vol.Required("title"): _SCALAR,
                 "unique_id": _SCALAR,
             }
         ],
@@ -51,7 +51,7 @@ ENTRY_FIELDS = probatio.Schema(
         "unique_id": _SCALAR,
         "version": int,
     },
-    extra=probatio.REMOVE_EXTRA,
+    extra=vol.REMOVE_EXTRA,
 )
 
 
@@ -133,7 +133,7 @@ class EntryMirror(Feature):
                     for each in changes["subentries"]
                 }
             update_entry(self.hass, entry, **changes)
-        except (ProtocolError, probatio.Invalid) as err:
+        except (ProtocolError, vol.Invalid) as err:
             raise ProtocolError(
                 f"Entry {entry.title} of {entry.domain}: {err}"
             ) from err

@@ -13,13 +13,13 @@ from homeassistant.data_entry_flow import (
     UnknownFlow,
 )
 from homeassistant.helpers.selector import Selector
-import probatio
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages import flows_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 
+from .._seams.releases import vol
 from ..errors import SandboxUnavailableError
 from ..flow_handlers import RemoteFlow, flow_manager
 from ..limits import MAX_FLOWS
@@ -159,11 +159,11 @@ class FlowBridge(Feature):
                 form = SerialisedForm(self.values.decode(reply.form))
                 flow.picker.show(form.config)
                 result["data_schema"] = (
-                    probatio.Schema(form) if reply.HasField("form") else None
+                    vol.Schema(form) if reply.HasField("form") else None
                 )
             case FlowResultType.MENU:
-                options = probatio.In(result["menu_options"])
-                result["data_schema"] = probatio.Schema({"next_step_id": options})
+                options = vol.In(result["menu_options"])
+                result["data_schema"] = vol.Schema({"next_step_id": options})
             case FlowResultType.SHOW_PROGRESS:
                 result["progress_task"] = self._progress_task(flow, reply.progress_task)
             case FlowResultType.EXTERNAL_STEP:
@@ -297,7 +297,7 @@ def _check_new_entry(flow: RemoteFlow, result: dict[str, Any]) -> None:
         require_storable(
             ENTRY_FIELDS(fields | {"subentries": list(fields.get("subentries", ()))})
         )
-    except (ProtocolError, probatio.Invalid) as err:
+    except (ProtocolError, vol.Invalid) as err:
         raise ProtocolError(
             f"A flow of {flow.stand_in.domain} ended wrongly: {err}"
         ) from err

@@ -9,11 +9,11 @@ from homeassistant.core import callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.util.json import json_loads_object
-import probatio
 
 from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages.frontend_pb2 import Addition
 
+from .._seams.releases import vol
 from ..consent import DATA_CONSENT, SIGNAL_CONSENT
 from ..const import DOMAIN
 from ..limits import MAX_GAPS
@@ -23,15 +23,15 @@ from .web_names import is_foreign
 
 type _Key = tuple[str, int, str]
 
-_TEXT = probatio.Any(None, str)
-_PANEL = probatio.Schema(
+_TEXT = vol.Any(None, str)
+_PANEL = vol.Schema(
     {
-        probatio.Required("component_name"): str,
-        "config": probatio.Any(None, dict),
+        vol.Required("component_name"): str,
+        "config": vol.Any(None, dict),
         "config_panel_domain": _TEXT,
-        "require_admin": probatio.Coerce(bool),
-        "show_in_sidebar": probatio.Coerce(bool),
-        "sidebar_default_visible": probatio.Coerce(bool),
+        "require_admin": vol.Coerce(bool),
+        "show_in_sidebar": vol.Coerce(bool),
+        "sidebar_default_visible": vol.Coerce(bool),
         "sidebar_icon": _TEXT,
         "sidebar_title": _TEXT,
     }

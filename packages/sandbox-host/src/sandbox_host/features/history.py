@@ -11,7 +11,6 @@ from typing import Any
 from homeassistant.components.recorder import history
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers.json import json_bytes, json_dumps
-import probatio
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import history_pb2 as pb
@@ -20,6 +19,7 @@ from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.text import one_line
 
 from .._seams.history import weigh
+from .._seams.releases import vol
 from ..grants.tokens import without_tokens
 from ..limits import (
     MAX_ENTITIES,
@@ -29,35 +29,33 @@ from ..limits import (
 )
 from .base import Feature
 
-_COUNT = probatio.All(int, probatio.Range(min=0, max=2**31))
+_COUNT = vol.All(int, vol.Range(min=0, max=2**31))
 _PERIOD = {
-    probatio.Required("start_time"): datetime,
-    "end_time": probatio.Any(None, datetime),
-    "include_start_time_state": probatio.Coerce(bool),
-    "no_attributes": probatio.Coerce(bool),
+    vol.Required("start_time"): datetime,
+    "end_time": vol.Any(None, datetime),
+    "include_start_time_state": vol.Coerce(bool),
+    "no_attributes": vol.Coerce(bool),
 }
 _QUERIES = {
-    "get_last_state_changes": probatio.Schema(
+    "get_last_state_changes": vol.Schema(
         {"entity_id": str, "number_of_states": _COUNT}, required=True
     ),
-    "get_significant_states": probatio.Schema(
+    "get_significant_states": vol.Schema(
         {
             **_PERIOD,
-            "compressed_state_format": probatio.Coerce(bool),
-            "entity_ids": probatio.Any(
-                None, probatio.All([str], probatio.Length(max=MAX_ENTITIES))
-            ),
+            "compressed_state_format": vol.Coerce(bool),
+            "entity_ids": vol.Any(None, vol.All([str], vol.Length(max=MAX_ENTITIES))),
             "filters": None,
-            "minimal_response": probatio.Coerce(bool),
-            "significant_changes_only": probatio.Coerce(bool),
+            "minimal_response": vol.Coerce(bool),
+            "significant_changes_only": vol.Coerce(bool),
         }
     ),
-    "state_changes_during_period": probatio.Schema(
+    "state_changes_during_period": vol.Schema(
         {
             **_PERIOD,
-            "descending": probatio.Coerce(bool),
-            "entity_id": probatio.Any(None, str),
-            "limit": probatio.Any(None, _COUNT),
+            "descending": vol.Coerce(bool),
+            "entity_id": vol.Any(None, str),
+            "limit": vol.Any(None, _COUNT),
         }
     ),
 }

@@ -4,7 +4,6 @@ from collections.abc import Container
 from typing import Any
 
 from homeassistant.helpers import intent
-import probatio
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.intents_pb2 import Failure
@@ -12,33 +11,34 @@ from sandbox_protocol.tables.intents import ERRORS
 from sandbox_protocol.text import one_line, printable
 from sandbox_protocol.values import ValueCodec
 
+from .._seams.releases import vol
 from .base import require_storable
 
-_BY_TYPE = {probatio.Optional(str): dict}
-_TARGET = probatio.All(
+_BY_TYPE = {vol.Optional(str): dict}
+_TARGET = vol.All(
     {
-        "id": probatio.Maybe(str),
+        "id": vol.Maybe(str),
         "name": str,
-        "type": probatio.Coerce(intent.IntentResponseTargetType),
+        "type": vol.Coerce(intent.IntentResponseTargetType),
     },
     lambda fields: intent.IntentResponseTarget(**fields),
 )
-_RESPONSE = probatio.Schema(
+_RESPONSE = vol.Schema(
     {
         "card": _BY_TYPE,
-        "error_code": probatio.Maybe(probatio.Coerce(intent.IntentResponseErrorCode)),
+        "error_code": vol.Maybe(vol.Coerce(intent.IntentResponseErrorCode)),
         "failed_results": [_TARGET],
         "language": str,
         "matched_states": [str],
         "reprompt": _BY_TYPE,
-        "response_type": probatio.Coerce(intent.IntentResponseType),
+        "response_type": vol.Coerce(intent.IntentResponseType),
         "speech": _BY_TYPE,
         "speech_slots": dict,
         "success_results": [_TARGET],
         "unmatched_states": [str],
     },
     required=True,
-    extra=probatio.REMOVE_EXTRA,
+    extra=vol.REMOVE_EXTRA,
 )
 
 

@@ -4,13 +4,13 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.helpers import intent
-import probatio
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import intents_pb2 as pb
 from sandbox_protocol.tables.intents import INTENT
 from sandbox_protocol.text import one_line
 
+from .._seams.releases import vol
 from ..limits import MAX_INTENT_BYTES, MAX_INTENTS
 from .base import Feature
 from .intent_outcomes import error_from, response_from
@@ -117,15 +117,15 @@ class _ChildHandler(intent.IntentHandler):
                 intent_obj,
                 bridge.entities.entity_ids(),
             )
-        except probatio.Invalid as err:
+        except vol.Invalid as err:
             # As it is, Home Assistant would blame the slots.
             raise ProtocolError(f"Garbled response to an intent: {err}") from err
 
 
 def _slot(slot: pb.Slot) -> tuple[Any, Any]:
-    marker = probatio.Required if slot.required else probatio.Optional
+    marker = vol.Required if slot.required else vol.Optional
     description = slot.description if slot.HasField("description") else None
     return (
         marker(slot.name, description=description),
-        probatio.In([*slot.choices]) if slot.choices else _TYPES.get(slot.type, object),
+        vol.In([*slot.choices]) if slot.choices else _TYPES.get(slot.type, object),
     )

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import DOMAIN as HOMEASSISTANT_DOMAIN, Event
 from homeassistant.helpers import config_validation as cv, issue_registry as ir
-import probatio
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.issues_pb2 import Issue
 from sandbox_protocol.tables.fields import issue_fields
 from sandbox_protocol.text import one_line
 
+from .._seams.releases import vol
 from ..limits import MAX_NOTICE_BYTES, MAX_NOTICES
 from ..links import require_link
 from .base import Feature, require_storable
@@ -18,23 +18,23 @@ from .base import Feature, require_storable
 if TYPE_CHECKING:
     from ..stand_in import StandIn
 
-_TEXT = probatio.Any(None, str)
-_FIELDS = probatio.Schema(
+_TEXT = vol.Any(None, str)
+_FIELDS = vol.Schema(
     {
         "breaks_in_ha_version": _TEXT,
         "config_entry_id": _TEXT,
         "config_subentry_id": _TEXT,
-        "data": probatio.Any(None, dict),
+        "data": vol.Any(None, dict),
         "is_fixable": cv.boolean,
         "is_persistent": cv.boolean,
         "issue_domain": _TEXT,
         "learn_more_url": _TEXT,
-        "severity": probatio.Coerce(ir.IssueSeverity),
+        "severity": vol.Coerce(ir.IssueSeverity),
         "translation_key": _TEXT,
-        "translation_placeholders": probatio.Any(None, dict),
+        "translation_placeholders": vol.Any(None, dict),
     },
     required=True,
-    extra=probatio.REMOVE_EXTRA,
+    extra=vol.REMOVE_EXTRA,
 )
 
 
@@ -43,13 +43,16 @@ class IssueMirror(Feature):
 
     def register(self) -> None:
         """Take the child's issues."""
-        self._registry = ir.async_get(self.hass)
         self._applying: tuple[str, str] | None = None
         self.channel.on_push(Issue, self._on_issue)
 
     def start(self) -> None:
         """Follow main's changes."""
         self.listen(ir.EVENT_REPAIRS_ISSUE_REGISTRY_UPDATED, self._on_updated)
+
+    @property
+    def _registry(self) -> ir.IssueRegistry:
+        return ir.async_get(self.hass)
 
     def attach(self, stand_in: StandIn) -> None:
         """Send the issues that the integration raised in earlier processes."""

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from homeassistant.components import media_source
 from homeassistant.components.media_player import (
     BrowseError,
     BrowseMedia,
@@ -11,7 +12,6 @@ from homeassistant.components.media_player import (
 )
 from homeassistant.components.media_source import (
     BrowseMediaSource,
-    MediaImage,
     MediaSource,
     MediaSourceItem,
     PlayMedia,
@@ -80,13 +80,15 @@ class SourceProxy(MediaSource):
                 return PlayMedia(url, mime_type)  # type: ignore[arg-type]
         raise ProtocolError(f"{self.domain} resolved media to no URL")
 
-    async def async_get_media_image(self, item: MediaSourceItem) -> MediaImage | None:
-        """Return one picture of an item, if the source has one."""
+    async def async_get_media_image(
+        self, item: MediaSourceItem
+    ) -> media_source.MediaImage | None:
+        """Return one picture of an item. Only 2026.12 and later ask for one."""
         match (await self._async_use(pb.USE_IMAGE, item))[1]:
             case None:
                 return None
             case (bytes() as content, str() as mime_type):
-                return MediaImage(content, mime_type)
+                return media_source.MediaImage(content, mime_type)
         raise ProtocolError(f"{self.domain} answered with no picture")
 
     async def _async_look(

@@ -9,7 +9,6 @@ from homeassistant.const import EVENT_COMPONENT_LOADED
 from homeassistant.core import Event, HomeAssistant
 from homeassistant.helpers.config_entry_oauth2_flow import (
     ImplementationUnavailableError,
-    UnknownImplementationError,
 )
 import jwt
 
@@ -158,7 +157,7 @@ class OAuthBridge(Feature):
         self.require_network("sign in through Home Assistant")
         offered = await self._async_offered(request.domain)
         if (implementation := offered.get(request.auth_domain)) is None:
-            raise UnknownImplementationError
+            raise seam.UnknownImplementationError
         match request.WhichOneof("step"):
             case "flow_id":
                 flow_id = self.bridge.flows.own_flow(request.flow_id).flow_id
@@ -168,5 +167,6 @@ class OAuthBridge(Feature):
                 result = await implementation.async_resolve_external_data(data)
             case _:
                 token = self.values.decode_dict(request.refresh)
-                result = await implementation.async_refresh_token(token)
+                with seam.classed_token_errors():
+                    result = await implementation.async_refresh_token(token)
         return self.answer(result)

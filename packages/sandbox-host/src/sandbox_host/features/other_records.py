@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import (
     area_registry as ar,
-    device_registry as dr,
     entity_registry as er,
     floor_registry as fr,
     label_registry as lr,
 )
-from homeassistant.helpers.typing import Undefined
 from homeassistant.loader import IntegrationNotLoaded, async_get_loaded_integration
 
 from sandbox_protocol.messages.others_pb2 import (
@@ -26,6 +24,7 @@ from sandbox_protocol.messages.others_pb2 import (
 )
 from sandbox_protocol.tables.fields import fields_of
 
+from .._seams.releases import Undefined, every_device, get_device
 from ..grants.scope import Scope
 
 # All that a child learns of someone else's entry.
@@ -62,7 +61,7 @@ def find(hass: HomeAssistant, key: Key) -> Any:
     if key.kind == ROW:
         return er.async_get(hass).entities.get_entry(key.id)
     if key.kind == DEVICE:
-        return dr.async_get(hass).async_get(key.id, include_composite_devices=False)
+        return get_device(hass, key.id)
     if key.kind == AREA:
         return ar.async_get(hass).async_get_area(key.id)
     if key.kind == FLOOR:
@@ -121,11 +120,8 @@ def is_in(hass: HomeAssistant, scope: Scope, key: Key) -> bool:
 
 def every_key(hass: HomeAssistant) -> Iterator[Key]:
     """Yield each record that a scope can have."""
-    devices = dr.async_get(hass)
     yield from (Key(LABEL, each) for each in lr.async_get(hass).labels)
     yield from (Key(FLOOR, each) for each in fr.async_get(hass).floors)
     yield from (Key(AREA, each) for each in ar.async_get(hass).areas)
-    yield from (
-        Key(DEVICE, each.id) for each in (*devices.devices, *devices.child_devices)
-    )
+    yield from (Key(DEVICE, each.id) for each in every_device(hass))
     yield from (Key(ROW, each.id) for each in er.async_get(hass).entities.values())

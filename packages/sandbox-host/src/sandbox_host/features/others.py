@@ -22,6 +22,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from sandbox_protocol.messages import others_pb2 as pb
 from sandbox_protocol.tables.grants import Kind
 
+from .._seams.releases import async_entries_for_parent_device
 from .base import Feature
 from .other_records import Key, every_key, find, is_in, named_by, shown_fields
 
@@ -108,9 +109,7 @@ class RecordFeed(Feature):
         """Return whether moving a device, as a child can, moves only its entities."""
         if self.bridge.devices.get_own(device_id) is None:
             return False
-        children = dr.async_entries_for_parent_device(
-            dr.async_get(self.hass), device_id
-        )
+        children = async_entries_for_parent_device(dr.async_get(self.hass), device_id)
         return all(
             row.platform in self.bridge.hosted
             for each in (device_id, *(child.id for child in children))

@@ -6,12 +6,12 @@ import re
 
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.loader import async_get_integration
-from homeassistant.requirements import pip_kwargs
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.requirements_pb2 import Install
 from sandbox_protocol.text import one_line
 
+from .._seams.releases import pip_kwargs
 from ..keeper import KeptProcess
 from ..limits import INSTALL_SECONDS
 from ..policy import installer_environment, installer_policy

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import Event
 from homeassistant.helpers import entity_registry as er
-from homeassistant.helpers.typing import Undefined
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.limits import MAX_RECORD_BYTES
@@ -13,6 +12,7 @@ from sandbox_protocol.messages import rows_pb2 as pb
 from sandbox_protocol.tables.fields import ROW, fields_of
 
 from .._seams.registries import deleted_rows, forget_row, update_row
+from .._seams.releases import Undefined
 from ..limits import MAX_ROWS
 from .base import Feature, require_size, require_storable
 from .quota import Quota
@@ -53,15 +53,18 @@ class RowMirror(Feature):
 
     def register(self) -> None:
         """Follow the registry on both sides."""
-        self._registry = er.async_get(self.hass)
         self._quota = Quota[Key](
-            "registry entries", MAX_ROWS, partial(forget_row, self._registry)
+            "registry entries", MAX_ROWS, partial(forget_row, self.hass)
         )
         self._seen = 0
         self._sent: dict[str, Key] = {}
         self._writing: Key | None = None
         self.channel.on_push(pb.WriteRow, self._on_write)
         self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_updated)
+
+    @property
+    def _registry(self) -> er.EntityRegistry:
+        return er.async_get(self.hass)
 
     def attach(self, stand_in: StandIn) -> None:
         """Send the integration's rows, past and present."""

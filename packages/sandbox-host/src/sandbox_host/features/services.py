@@ -17,23 +17,21 @@ from homeassistant.helpers.target import (
     TargetSelection,
     async_extract_referenced_entity_ids,
 )
-import probatio
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import services_pb2 as pb
 from sandbox_protocol.tables.grants import Kind
 
+from .._seams.releases import vol
 from ..limits import MAX_ACTIONS, MAX_NAME_CHARS
 from .base import Feature, require_storable
 from .media_loans import Purpose
 from .quota import Quota
 
-_TARGETS = probatio.Schema(cv.ENTITY_SERVICE_FIELDS, extra=probatio.REMOVE_EXTRA)
+_TARGETS = vol.Schema(cv.ENTITY_SERVICE_FIELDS, extra=vol.REMOVE_EXTRA)
 
 # The frontend gets the descriptions of all actions as one.
-_DESCRIPTION = probatio.Schema(
-    {"fields": probatio.Any(None, dict)}, extra=probatio.ALLOW_EXTRA
-)
+_DESCRIPTION = vol.Schema({"fields": vol.Any(None, dict)}, extra=vol.ALLOW_EXTRA)
 # Main may register these after a child has started, and would then find them taken.
 _MAINS_NOTIFIERS = ("mobile_app_", "persistent_notification", "send_message")
 
@@ -168,7 +166,7 @@ class ServiceMirror(Feature):
         """Return what a call targets, if its data has the form of a target."""
         try:
             targets = _TARGETS(dict(call.data))
-        except probatio.Invalid:
+        except vol.Invalid:
             return None
         if not targets or targets.get(ATTR_ENTITY_ID) == ENTITY_MATCH_ALL:
             return None

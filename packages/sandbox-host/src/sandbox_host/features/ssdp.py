@@ -3,13 +3,14 @@
 from enum import Enum
 from functools import partial
 
-from homeassistant.core import CALLBACK_TYPE, async_noop, callback
+from homeassistant.core import CALLBACK_TYPE, callback
 from homeassistant.helpers.service_info.ssdp import SsdpServiceInfo
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import ssdp_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 
+from .._seams.releases import async_noop
 from ..limits import MAX_SSDP_MATCH_BYTES, MAX_SSDP_SUBSCRIPTIONS
 from .base import Feature
 from .core import loaded_component

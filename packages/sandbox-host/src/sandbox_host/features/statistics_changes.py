@@ -17,21 +17,21 @@ from homeassistant.components.recorder.models import (
     StatisticMetaData,
 )
 from homeassistant.core import HomeAssistant, valid_entity_id
-import probatio
 
 from sandbox_protocol.limits import STATISTICS_PER_MESSAGE
 from sandbox_protocol.messages.statistics_pb2 import ChangeStatistics
 
+from .._seams.releases import vol
 from ..limits import MAX_STATISTIC_CHARS, MAX_STATISTICS
 
-_TEXT = probatio.All(str, probatio.Length(max=MAX_STATISTIC_CHARS))
-_LABEL = probatio.Maybe(_TEXT)
-_NUMBER = probatio.Maybe(probatio.Coerce(float))
-_TIME = probatio.Maybe(datetime)
+_TEXT = vol.All(str, vol.Length(max=MAX_STATISTIC_CHARS))
+_LABEL = vol.Maybe(_TEXT)
+_NUMBER = vol.Maybe(vol.Coerce(float))
+_TIME = vol.Maybe(datetime)
 
 _METADATA = {
-    "has_sum": probatio.Coerce(bool),
-    "mean_type": probatio.Coerce(StatisticMeanType),
+    "has_sum": vol.Coerce(bool),
+    "mean_type": vol.Coerce(StatisticMeanType),
     "name": _LABEL,
     "source": _TEXT,
     "statistic_id": _TEXT,
@@ -39,10 +39,10 @@ _METADATA = {
     "unit_of_measurement": _LABEL,
 }
 _ROW: dict[Any, Any] = {
-    probatio.Required("start"): datetime,
-    probatio.Optional("last_reset"): _TIME,
+    vol.Required("start"): datetime,
+    vol.Optional("last_reset"): _TIME,
     **{
-        probatio.Optional(name): _NUMBER
+        vol.Optional(name): _NUMBER
         for name in ("max", "mean", "mean_weight", "min", "state", "sum")
     },
 }
@@ -57,9 +57,7 @@ class Change:
 
     def validate(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Return the arguments that the recorder may have."""
-        schema = probatio.Schema(
-            self.fields, required=True, extra=probatio.REMOVE_EXTRA
-        )
+        schema = vol.Schema(self.fields, required=True, extra=vol.REMOVE_EXTRA)
         valid: dict[str, Any] = schema(arguments)
         return valid
 
@@ -98,14 +96,14 @@ CHANGES = {
     ChangeStatistics.KIND_IMPORT: Change(
         {
             "metadata": _METADATA,
-            "rows": probatio.All(probatio.Length(max=STATISTICS_PER_MESSAGE), [_ROW]),
+            "rows": vol.All(vol.Length(max=STATISTICS_PER_MESSAGE), [_ROW]),
             "short_term": bool,
         },
         _import,
     ),
     ChangeStatistics.KIND_CLEAR: Change(
         {
-            "statistic_ids": probatio.All(probatio.Length(max=MAX_STATISTICS), [_TEXT]),
+            "statistic_ids": vol.All(vol.Length(max=MAX_STATISTICS), [_TEXT]),
             "start_time": _TIME,
             "end_time": _TIME,
         },
@@ -114,11 +112,11 @@ CHANGES = {
     ChangeStatistics.KIND_UPDATE_METADATA: Change(
         {
             "statistic_id": _TEXT,
-            probatio.Optional("new_statistic_id"): _TEXT,
-            probatio.Optional("new_unit_class"): probatio.Maybe(
-                probatio.In(statistics.UNIT_CLASS_TO_UNIT_CONVERTER)
+            vol.Optional("new_statistic_id"): _TEXT,
+            vol.Optional("new_unit_class"): vol.Maybe(
+                vol.In(statistics.UNIT_CLASS_TO_UNIT_CONVERTER)
             ),
-            probatio.Optional("new_unit_of_measurement"): _LABEL,
+            vol.Optional("new_unit_of_measurement"): _LABEL,
         },
         statistics.async_update_statistics_metadata,
     ),
@@ -126,7 +124,7 @@ CHANGES = {
         {
             "statistic_id": _TEXT,
             "start_time": datetime,
-            "sum_adjustment": probatio.Coerce(float),
+            "sum_adjustment": vol.Coerce(float),
             "adjustment_unit": _LABEL,
         },
         _method("async_adjust_statistics"),

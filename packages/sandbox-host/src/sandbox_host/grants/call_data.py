@@ -17,8 +17,8 @@ from homeassistant.core import HomeAssistant, Service, valid_entity_id
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.network import is_hass_url
 from homeassistant.helpers.template import Template, is_template_string
-import probatio
 
+from .._seams.releases import vol
 from ..limits import MAX_ACTION_VALUES
 from .scope import EVERYTHING
 
@@ -203,7 +203,7 @@ def require_unrendered(service: Service, data: Mapping[str, Any]) -> None:
     if service.schema:
         # Even to compile the child's template could keep main busy.
         probe = deepcopy(dict(data)) | dict.fromkeys(fields, "{{ 0 }}")
-        with suppress(probatio.Invalid):
+        with suppress(vol.Invalid):
             made = parts_of(service.schema(probe))
             if not any(isinstance(each.value, Template) for each in made):
                 return

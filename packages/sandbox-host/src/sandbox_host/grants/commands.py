@@ -6,10 +6,10 @@ from typing import Any, Final
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import VolDictType
-import probatio
 
 from sandbox_protocol.tables.grants import Kind
 
+from .._seams.releases import vol
 from ..limits import MAX_GRANTS
 from ..stand_ins import DATA_STAND_INS
 from .asks import DATA_ASKS
@@ -17,17 +17,17 @@ from .book import to_give, to_withdraw
 from .kinds import as_lists
 from .store import DATA_GRANTS
 
-_VALUES = probatio.All(cv.ensure_list, probatio.Length(max=MAX_GRANTS), [cv.string])
+_VALUES = vol.All(cv.ensure_list, vol.Length(max=MAX_GRANTS), [cv.string])
 
 GRANT_FIELDS: Final[VolDictType] = {
-    probatio.Required("integration"): cv.string,
-    **{probatio.Optional(kind.value): _VALUES for kind in Kind},
+    vol.Required("integration"): cv.string,
+    **{vol.Optional(kind.value): _VALUES for kind in Kind},
 }
 REVOKE_FIELDS: Final[VolDictType] = {
     **GRANT_FIELDS,
-    probatio.Optional("all"): cv.boolean,
+    vol.Optional("all"): cv.boolean,
 }
-LIST_FIELDS: Final[VolDictType] = {probatio.Optional("integration"): cv.string}
+LIST_FIELDS: Final[VolDictType] = {vol.Optional("integration"): cv.string}
 
 
 async def async_grant(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:

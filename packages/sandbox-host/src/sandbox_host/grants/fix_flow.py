@@ -10,8 +10,8 @@ from homeassistant.helpers.selector import (
     SelectSelectorConfig,
     SelectSelectorMode,
 )
-import probatio
 
+from .._seams.releases import vol
 from ..markdown import code
 from ..stand_ins import DATA_STAND_INS
 from .asks import DATA_ASKS
@@ -48,8 +48,8 @@ class GrantFlow(RepairsFlow):
         neighbours = stand_ins.placer.neighbours(domain)
         return self.async_show_form(
             step_id="confirm",
-            data_schema=probatio.Schema(
-                {probatio.Optional("grants", default=list(self._shown)): choice}
+            data_schema=vol.Schema(
+                {vol.Optional("grants", default=list(self._shown)): choice}
             ),
             description_placeholders={
                 "integration": domain,

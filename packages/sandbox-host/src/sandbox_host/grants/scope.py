@@ -11,6 +11,13 @@ from homeassistant.helpers import (
     label_registry as lr,
 )
 
+from .._seams.releases import (
+    AnyDeviceEntry,
+    ChildDeviceEntry,
+    device_area_id,
+    get_device,
+    row_area_id,
+)
 from .rule import Rule
 
 EVERYTHING = "*"
@@ -55,7 +62,7 @@ class Scope:
             return False
         return (
             self._has_label(row.labels)
-            or self.has_area(er.async_get_effective_area_id(self._hass, row))
+            or self.has_area(row_area_id(self._hass, row))
             or self._names_device(self._device(row.device_id))
         )
 
@@ -66,7 +73,7 @@ class Scope:
         device = self._device(device_id)
         return device is not None and (
             self._names_device(device)
-            or self.has_area(dr.async_get_effective_area_id(self._hass, device))
+            or self.has_area(device_area_id(self._hass, device))
         )
 
     def has_area(self, area_id: str | None) -> bool:
@@ -89,16 +96,15 @@ class Scope:
             return self.has_area(record_id)
         return valid_entity_id(value) and self.has_entity(value)
 
-    def _device(self, device_id: str | None) -> dr.AnyDeviceEntry | None:
-        registry = dr.async_get(self._hass)
-        return registry.async_get(device_id or "", include_composite_devices=False)
+    def _device(self, device_id: str | None) -> AnyDeviceEntry | None:
+        return get_device(self._hass, device_id or "")
 
-    def _names_device(self, device: dr.AnyDeviceEntry | None) -> bool:
+    def _names_device(self, device: AnyDeviceEntry | None) -> bool:
         return device is not None and (
             f"device:{device.id}" in self.values
             or self._has_label(device.labels)
             or (
-                isinstance(device, dr.ChildDeviceEntry)
+                isinstance(device, ChildDeviceEntry)
                 and f"device:{device.parent_device_id}" in self.values
             )
         )

@@ -19,6 +19,7 @@ from homeassistant.helpers.typing import ConfigType
 from homeassistant.setup import async_setup_component
 from homeassistant.util.hass_dict import HassKey
 
+from .._seams.releases import async_clear_custom_components_cache
 from ..const import DOMAIN, MAIN
 from ..errors import DownloadError, SourceError
 from ..limits import FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS
@@ -186,7 +187,7 @@ class SourceTracker:
         placement = await hass.async_add_executor_job(self._placer.pin, domain, source)
         if placement.group == MAIN:
             raise SourceError(_ON_MAIN)
-        loader.async_clear_custom_components_cache(hass)
+        async_clear_custom_components_cache(hass)
         await loader.async_get_integration(hass, domain)
         if hass.config_entries.async_has_entries(domain) or domain in map(
             cv.domain_key, self._config
