@@ -13,7 +13,7 @@ from homeassistant.exceptions import (
 from homeassistant.helpers import config_validation as cv, service
 from homeassistant.helpers.start import async_at_started
 from homeassistant.helpers.storage import Store
-import probatio
+import voluptuous as vol
 
 from .deeds import DEEDS
 from .hub import DOMAIN, Hub
@@ -21,8 +21,8 @@ from .hub import DOMAIN, Hub
 _LOGGER = logging.getLogger(__name__)
 
 PLATFORMS = ["binary_sensor", "light", "number", "sensor"]
-CONFIG_SCHEMA = probatio.Schema(
-    {DOMAIN: {probatio.Required("host"): cv.string}}, extra=probatio.ALLOW_EXTRA
+CONFIG_SCHEMA = vol.Schema(
+    {DOMAIN: {vol.Required("host"): cv.string}}, extra=vol.ALLOW_EXTRA
 )
 
 
@@ -37,10 +37,10 @@ async def async_setup(hass, config):
     async def targets(call):
         return {"entities": sorted(await service.async_extract_entity_ids(call))}
 
-    schema = probatio.Schema(
+    schema = vol.Schema(
         {
-            probatio.Required("deed"): probatio.In(list(DEEDS)),
-            probatio.Optional("with", default=dict): dict,
+            vol.Required("deed"): vol.In(list(DEEDS)),
+            vol.Optional("with", default=dict): dict,
         }
     )
     hass.services.async_register(DOMAIN, "run", run, schema, SupportsResponse.OPTIONAL)
@@ -60,7 +60,7 @@ async def async_setup(hass, config):
         "blink",
         entity_domain="light",
         func="async_blink",
-        schema={probatio.Optional("times", default=1): cv.positive_int},
+        schema={vol.Optional("times", default=1): cv.positive_int},
         supports_response=SupportsResponse.OPTIONAL,
     )
     hass.bus.async_listen_once(

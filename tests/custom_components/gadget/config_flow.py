@@ -4,20 +4,18 @@ from homeassistant import config_entries
 from homeassistant.core import callback
 from homeassistant.data_entry_flow import section
 from homeassistant.helpers import config_validation as cv, selector
-import probatio
+import voluptuous as vol
 
 from .hub import DOMAIN
 
-CONNECT = probatio.Schema(
+CONNECT = vol.Schema(
     {
-        probatio.Required("host"): selector.TextSelector(),
-        probatio.Optional("lamps", default=1): probatio.All(
-            int, probatio.Range(0, 500)
-        ),
-        probatio.Optional("poll", default=False): bool,
-        probatio.Optional("rooms"): cv.multi_select({"1": "Hall", "2": "Loft"}),
-        probatio.Optional("extra"): section(
-            probatio.Schema({probatio.Optional("retries", default=3): int}),
+        vol.Required("host"): selector.TextSelector(),
+        vol.Optional("lamps", default=1): vol.All(int, vol.Range(0, 500)),
+        vol.Optional("poll", default=False): bool,
+        vol.Optional("rooms"): cv.multi_select({"1": "Hall", "2": "Loft"}),
+        vol.Optional("extra"): section(
+            vol.Schema({vol.Optional("retries", default=3): int}),
             {"collapsed": True},
         ),
     }
@@ -78,7 +76,7 @@ class Flow(config_entries.ConfigFlow, domain=DOMAIN):
             )
             return self.async_update_reload_and_abort(entry, data_updates=user_input)
         return self.async_show_form(
-            step_id="reconfigure", data_schema=probatio.Schema({"host": str})
+            step_id="reconfigure", data_schema=vol.Schema({"host": str})
         )
 
     @staticmethod
@@ -96,9 +94,9 @@ class Options(config_entries.OptionsFlowWithReload):
     async def async_step_init(self, user_input=None):
         if user_input:
             return self.async_create_entry(data=user_input)
-        lamps = probatio.Required("lamps", default=self.config_entry.options["lamps"])
+        lamps = vol.Required("lamps", default=self.config_entry.options["lamps"])
         return self.async_show_form(
-            step_id="init", data_schema=probatio.Schema({lamps: int})
+            step_id="init", data_schema=vol.Schema({lamps: int})
         )
 
 
@@ -107,5 +105,5 @@ class MeterFlow(config_entries.ConfigSubentryFlow):
         if user_input:
             return self.async_create_entry(title=user_input["name"], data={})
         return self.async_show_form(
-            step_id="user", data_schema=probatio.Schema({"name": str})
+            step_id="user", data_schema=vol.Schema({"name": str})
         )

@@ -174,14 +174,17 @@ class EntityBridge(Feature):
         proxy = proxy_class(base, spec, overrides, mixins_of(domain, overrides))(
             self.bridge, request, row
         )
-        self._proxies[handle] = proxy
-        proxy.async_on_remove(lambda: self._forget(handle))
         await platform.async_add_entities(
             [proxy], config_subentry_id=row.config_subentry_id if row else None
         )
         return pb.EntityAdded(
             entity_id=proxy.entity_id if handle in self._proxies else ""
         )
+
+    def keep(self, proxy: ProxyEntity) -> None:
+        """Know a proxy until it is removed."""
+        self._proxies[proxy.handle] = proxy
+        proxy.async_on_remove(lambda: self._forget(proxy.handle))
 
     def _forget(self, handle: int) -> None:
         del self._proxies[handle]

@@ -77,6 +77,12 @@ class ProxyEntity(PublishingEntity):
             self.device_entry = dr.async_get(bridge.hass).async_get(row.device_id)
 
     @callback
+    def add_to_platform_start(self, *args: Any, **kwargs: Any) -> None:
+        """Begin to be added. Until 2026.12, a rename removes and adds an entity."""
+        super().add_to_platform_start(*args, **kwargs)
+        self.bridge.entities.keep(self)
+
+    @callback
     def async_receive(self, message: pb.WriteState) -> None:
         """Take a state from the child."""
         if message.HasField("properties"):
