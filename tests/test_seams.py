@@ -23,7 +23,7 @@ def test_this_release_has_every_seam(side):
 @pytest.mark.parametrize(
     ("side", "name"),
     [
-        (client, "homeassistant.helpers.storage:_FileStoreIO"),
+        (client, "homeassistant.components.repairs.issue_handler:async_setup"),
         (client, "homeassistant.data_entry_flow:FlowManager._async_configure"),
         (host, "homeassistant.config_entries:_async_get_flow_handler"),
         (host, "homeassistant.loader:Integration._import_platform"),

@@ -19,7 +19,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = tuple(
+USES = tuple(
     f"homeassistant.helpers.storage:Store.{name}"
     for name in (
         "_async_load_data",
