@@ -1,0 +1,1 @@
+"""The compatibility runner: each suite plain, then sandboxed, compared test by test."""
