@@ -38,8 +38,8 @@ class _Finder(MetaPathFinder):
 _FINDER = _Finder()
 
 
-def make_importable(folder: Path) -> str:
-    """Return the name under which a custom integration's folder can be imported."""
+def make_importable(folder: Path) -> None:
+    """Let a folder be imported as a package of `custom_components`."""
     # The package is made here, so that main's `__init__.py` does not run.
     spec = ModuleSpec(PACKAGE_CUSTOM_COMPONENTS, None, is_package=True)
     package = sys.modules.setdefault(spec.name, module_from_spec(spec))
@@ -48,4 +48,3 @@ def make_importable(folder: Path) -> str:
     _FINDER.chosen[folder.name] = folder
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
-    return f"{spec.name}.{folder.name}"

@@ -4,6 +4,7 @@ import asyncio
 from pkgutil import resolve_name
 import signal
 import sys
+from typing import ClassVar
 
 from homeassistant import block_async_io, bootstrap, loader
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE, __version__
@@ -53,6 +54,10 @@ def run(group: str, reader: int, writer: int) -> int:
 class SandboxRuntime:
     """Runs one group's integrations for main."""
 
+    owns_process: ClassVar[bool] = True
+    """Whether logging, imports and the like are this runtime's to change."""
+    features: Features
+
     def __init__(self, group: str, channel: Channel) -> None:
         """Prepare to serve a channel that has not been started."""
         self._group = group
@@ -80,15 +85,21 @@ class SandboxRuntime:
         """Save what is unsaved and stop, without waiting for the integrations."""
         self._tasks.append(asyncio.create_task(self._async_final_write()))
 
+    def new_hass(self, config_dir: str) -> HomeAssistant:
+        """Return the child's Home Assistant, with nothing loaded."""
+        return HomeAssistant(config_dir)
+
     async def _async_start(self, request: Start) -> None:
-        hass = HomeAssistant(request.config_dir)
+        hass = self.new_hass(request.config_dir)
         if gone := await hass.async_add_import_executor_job(_seams.verify):
             raise HandshakeError(
                 f"This client does not support Home Assistant {__version__}, which"
                 f" lacks {', '.join(gone)}"
             )
         loader.async_setup(hass)
-        features = Features(hass, self._channel, request)
+        self.features = features = Features(
+            hass, self._channel, request, owns_process=self.owns_process
+        )
         await bootstrap.async_load_base_functionality(hass)
         await features.async_start()
         for domain in _ALWAYS:

@@ -33,10 +33,10 @@ _lock = Lock()
 
 def install() -> None:
     """Have every integration placed as it is resolved."""
-    seam.on_resolve(_resolve, _pinned_domains)
+    seam.on_resolve(resolve, _pinned_domains)
 
 
-def _resolve(
+def resolve(
     hass: HomeAssistant, root: ModuleType, domain: str, load: seam.Load
 ) -> Integration | None:
     """Resolve a domain, to its stand-in if it belongs in a sandbox."""

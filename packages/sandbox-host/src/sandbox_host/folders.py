@@ -20,7 +20,7 @@ from .tidying import remove_tree
 class GroupFolders:
     """The private folder, the requirements and the stores of one group."""
 
-    def __init__(self, config_dir: str, group: str) -> None:
+    def __init__(self, config_dir: str | Path, group: str) -> None:
         """Name the folders, without making them."""
         self.config = root = Path(config_dir).absolute()
         self.private = root / PRIVATE_FOLDER / group

@@ -30,6 +30,11 @@ class GapIssue:
         self._gaps = dict.fromkeys(known)
         self._cut_short = False
 
+    @property
+    def found(self) -> list[tuple[str, str]]:
+        """Return the kind and the name of each gap."""
+        return list(self._gaps)
+
     @callback
     def async_add(self, kind: str, name: str) -> None:
         """Add a gap to the issue."""

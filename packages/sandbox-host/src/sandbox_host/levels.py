@@ -40,9 +40,10 @@ def read_levels(config_dir: Path) -> dict[str, str]:
 class Levels:
     """Keeps the levels where `hass-sandbox status` finds them."""
 
-    def __init__(self, hass: HomeAssistant) -> None:
+    def __init__(self, hass: HomeAssistant, config_dir: Path) -> None:
         """Start with no group running."""
         self._hass = hass
+        self._path = config_dir / LEVELS_FILE
         self._levels: dict[str, str] = {}
         self._lock = asyncio.Lock()
 
@@ -71,8 +72,7 @@ class Levels:
             await self._hass.async_add_executor_job(self._write, text)
 
     def _write(self, text: str) -> None:
-        path = Path(self._hass.config.path(LEVELS_FILE))
         # A full disk is no reason for a sandbox not to start.
         with suppress(OSError, WriteError):
-            path.parent.mkdir(exist_ok=True)
-            write_utf8_file(str(path), text)
+            self._path.parent.mkdir(exist_ok=True)
+            write_utf8_file(str(self._path), text)

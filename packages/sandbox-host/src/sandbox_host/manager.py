@@ -23,7 +23,8 @@ class SandboxManager:
         self._hass = hass
         self._settings = settings
         self._placer = hass.data[DATA_STAND_INS].placer
-        self.levels = Levels(hass)
+        self._new_supervisor = hass.data[DATA_STAND_INS].new_supervisor or Supervisor
+        self.levels = Levels(hass, self._placer.config_dir)
         self._supervisors: dict[str, Supervisor] = {}
         self.mover = Mover(hass, self)
 
@@ -45,7 +46,7 @@ class SandboxManager:
     def async_supervisor(self, group: str) -> Supervisor:
         """Return a group's supervisor. That does not start its process."""
         if group not in self._supervisors:
-            self._supervisors[group] = Supervisor(
+            self._supervisors[group] = self._new_supervisor(
                 self._hass, group, self._settings, self.levels, self._placer
             )
         return self._supervisors[group]

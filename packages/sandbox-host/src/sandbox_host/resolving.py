@@ -46,7 +46,7 @@ def resolve_untrusted(
     folder = placer.find(domain)
     if folder is None or placer.place_folder(folder).group == MAIN:
         return None
-    copies = Path(hass.config.path(DATA_FILES_FOLDER))
+    copies = placer.config_dir / DATA_FILES_FOLDER
     checked_root = ModuleType(root.__name__)
     checked_root.__path__ = [str(copies)]
     try:

@@ -1,5 +1,6 @@
 """The stand-ins of one Home Assistant, and the records that place them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,7 @@ from .placement import Placer
 if TYPE_CHECKING:
     from .manager import SandboxManager
     from .stand_in import StandIn
+    from .supervisor import Supervisor
 
 
 @dataclass
@@ -33,6 +35,8 @@ class StandIns:
     config: ConfigType = field(default_factory=dict)
     """The YAML as it was at the start, with its packages not merged."""
     by_domain: dict[str, StandIn] = field(default_factory=dict)
+    new_supervisor: Callable[..., Supervisor] | None = None
+    """Makes a group's supervisor, where the usual one will not do."""
     manager: SandboxManager = field(init=False)
     """There once `sandbox` is set up, which every stand-in depends on."""
 

@@ -65,7 +65,7 @@ class Supervisor:
         self.hass = hass
         self.group = group
         self.settings = settings
-        self.folders = GroupFolders(hass.config.config_dir, group)
+        self.folders = GroupFolders(placer.config_dir, group)
         self.copies = CopyKeeper(self)
         self.state = GroupState.STOPPED
         self.crash_count = 0
@@ -211,7 +211,7 @@ class Supervisor:
             self._is_paused = False
             self._pause.release()
             # The stores have changed behind the back of their quota.
-            self.folders = GroupFolders(self.hass.config.config_dir, self.group)
+            self.folders = GroupFolders(self.folders.config, self.group)
             self.quarantine.async_clear()
             if self.stand_ins:
                 self._start()

@@ -24,7 +24,21 @@ def intercept(owner: object, name: str, interceptor: Callable[..., Any]) -> None
     def intercepted(*args: Any, **kwargs: Any) -> Any:
         return interceptor(original, *args, **kwargs)
 
+    vars(intercepted)["_intercepts"] = original
     setattr(owner, name, intercepted)
+
+
+def rebind(modules: Iterable[object]) -> None:
+    """Give the intercepted functions to modules that have imported the originals."""
+    present: dict[int, object] = {}
+    for owner, name, _ in _intercepted:
+        current = inner = getattr(owner, name)
+        while inner := getattr(inner, "_intercepts", None):
+            present[id(inner)] = current
+    for module in modules:
+        for name, value in list(vars(module).items()):
+            if id(value) in present:
+                setattr(module, name, present[id(value)])
 
 
 def missing(names: Iterable[str]) -> list[str]:

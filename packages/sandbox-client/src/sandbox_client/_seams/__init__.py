@@ -4,6 +4,8 @@ No module outside this package uses such a name. Each module here says why it mu
 and lists its names in `NEEDS`. A seam acts only on the `hass` it was opened for.
 """
 
+from functools import cache
+
 from sandbox_protocol.seams import missing
 
 from . import (
@@ -61,6 +63,7 @@ _SEAMS = (
 )
 
 
+@cache
 def verify() -> list[str]:
     """Return the names that the running release lacks."""
     return missing(name for seam in _SEAMS for name in seam.NEEDS)

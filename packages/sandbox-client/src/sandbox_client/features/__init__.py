@@ -75,11 +75,14 @@ from .webhooks import WebhookMirror
 class Features:
     """The features of one child, through which they find each other."""
 
-    def __init__(self, hass: HomeAssistant, channel: Channel, start: Start) -> None:
+    def __init__(
+        self, hass: HomeAssistant, channel: Channel, start: Start, *, owns_process: bool
+    ) -> None:
         """Join a new, empty Home Assistant to main."""
         self.hass = hass
         self.channel = channel
         self.start = start
+        self.owns_process = owns_process
         self._all: list[Feature] = []
 
         self._add(LogForwarder)
@@ -93,7 +96,8 @@ class Features:
         self._add(ReachReporter)
         self.grants = self._add(GrantAsker)
         self.others = self._add(RecordReplica)
-        self._add(ConfigFileWatcher)
+        if owns_process:
+            self._add(ConfigFileWatcher)
         self.reading = self._add(StateReplica)
         self.action_list = self._add(ActionList)
         self.control = self._add(ActionCaller)
@@ -111,7 +115,7 @@ class Features:
         self._add(CommandMirror)
         self._add(FrontendMirror)
         self.entries = self._add(EntryRunner)
-        self._add(FlowRunner)
+        self.flows = self._add(FlowRunner)
         self._add(OAuthProvider)
         self._add(IssueMirror)
         self._add(NotificationMirror)

@@ -35,6 +35,14 @@ def context_to(context: Context) -> pb.Context:
     )
 
 
+def _has_network() -> bool:
+    try:
+        socket.socket().close()
+    except PermissionError:
+        return False
+    return True
+
+
 class CoreFollower(Feature):
     """Keeps `hass.config` and `hass.state` as main's are."""
 
@@ -42,15 +50,14 @@ class CoreFollower(Feature):
         """Handle main's changes."""
         self.channel.on_push(pb.CoreConfig, self._on_config)
         self.channel.on_push(pb.RunState, self._on_run_state)
-        try:
-            socket.socket().close()
-        except PermissionError:
+        if self.features.owns_process and not _has_network():
             go_offline()
         config = self.hass.config
         if self.features.start.granted_paths:
             vars(config)["path"] = self._path
         config.media_dirs = {"local": config.path("media")}
-        self._on_config(self.features.start.config)
+        if self.features.start.HasField("config"):
+            self._on_config(self.features.start.config)
 
     def _path(self, *parts: str) -> str:
         """Return a path in the private folder, or main's own if it is granted."""

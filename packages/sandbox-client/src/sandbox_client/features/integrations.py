@@ -70,7 +70,9 @@ class IntegrationRunner(Feature):
                 or (built_in / domain / "manifest.json").exists()
             ]
         files = {path.name for path in folder.iterdir()}
-        name = make_importable(folder)
+        name = f"{loader.PACKAGE_CUSTOM_COMPONENTS}.{folder.name}"
+        if self.features.owns_process:
+            make_importable(folder)
         return loader.Integration(self.hass, name, folder, manifest, files)
 
     async def async_platform(self, domain: str, name: str) -> Any:

@@ -22,6 +22,10 @@ class LogForwarder(Feature):
 
     def register(self) -> None:
         """Take every record of the process."""
+        if not self.features.owns_process:
+            # Its loggers are main's already.
+            self.channel.on_push(pb.LogLevels, lambda _: None)
+            return
         self._levels: dict[str, int] = {}
         self.channel.on_push(pb.LogLevels, self._on_levels)
         self._allowance = LogAllowance()

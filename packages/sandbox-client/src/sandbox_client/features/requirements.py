@@ -31,7 +31,8 @@ class RequirementInstaller(Feature):
         self._folder = start.requirements_dir
         self.hass.config.skip_pip = start.skip_pip
         self.hass.config.skip_pip_packages = list(start.skip_pip_packages)
-        sys.path.insert(0, self._folder)
+        if self.features.owns_process:
+            sys.path.insert(0, self._folder)
         open_requirements(self.hass, self._async_install)
 
     async def _async_install(self, domain: str, requirements: list[str]) -> None:

@@ -13,7 +13,7 @@ from .._seams.storage import open_stores
 from .base import Feature
 
 # The stores of the child's own core. They hold replicas or nothing of use.
-_NEVER_SAVED = frozenset(
+NEVER_SAVED = frozenset(
     {
         "almond",
         "auth",
@@ -44,7 +44,7 @@ class RemoteStorage(Feature):
             self.hass,
             lambda key: (
                 _MemoryFile(given.get(key))
-                if key in _NEVER_SAVED
+                if key in NEVER_SAVED
                 else _RemoteFile(self, key)
             ),
         )

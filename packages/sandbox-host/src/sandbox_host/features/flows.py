@@ -40,7 +40,7 @@ _ORIGIN_HEADERS = ("Host", "HA-Frontend-Base")
 
 
 @dataclass(frozen=True, slots=True)
-class _Ticket:
+class Ticket:
     """Takes the place of a flow's data, which the child kept."""
 
     number: int
@@ -90,7 +90,7 @@ class FlowBridge(Feature):
                 if flow.kind == pb.FLOW_KIND_CONFIG:
                     # The data behind a ticket was lost with the child.
                     data = (
-                        None if isinstance(flow.init_data, _Ticket) else flow.init_data
+                        None if isinstance(flow.init_data, Ticket) else flow.init_data
                     )
                     recovery.async_note_flow(flow.handler, flow.context, data)
                 flow.manager.async_abort(flow.flow_id)
@@ -128,7 +128,7 @@ class FlowBridge(Feature):
         """Run a step, and return its result."""
         self.bridge.usb.check_ports(flow.stand_in, user_input)
         request = pb.RunStep(flow_id=flow.flow_id, step_id=step_id)
-        if isinstance(user_input, _Ticket):
+        if isinstance(user_input, Ticket):
             request.new_flow.ticket = user_input.number
         else:
             request.user_input = self.values.encode(user_input)
@@ -247,7 +247,7 @@ class FlowBridge(Feature):
             self.bridge.own_entry(context["entry_id"])
         manager = flow_manager(self.hass, request.kind)
         # The manager of repairs makes a flow's data itself.
-        data = None if request.kind == pb.FLOW_KIND_REPAIR else _Ticket(request.ticket)
+        data = None if request.kind == pb.FLOW_KIND_REPAIR else Ticket(request.ticket)
         result = await manager.async_init(handler, context=context, data=data)
         if result["flow_id"] not in self._flows:
             # No child can go on with main's own flow for confirming an issue.

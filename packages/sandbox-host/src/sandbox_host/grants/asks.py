@@ -14,7 +14,7 @@ from homeassistant.config_entries import (
     ConfigEntry,
     ConfigEntryChange,
 )
-from homeassistant.const import EVENT_STATE_CHANGED
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP, EVENT_STATE_CHANGED
 from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.debounce import Debouncer
@@ -61,6 +61,7 @@ class Asks:
         """Take asks, and keep the issues true as the home changes."""
         hass = self._hass
         hass.data[DATA_ASKS] = self
+        hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, self._on_stop)
         async_dispatcher_connect(hass, SIGNAL_GRANTS, self._on_grants)
         async_dispatcher_connect(hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_entry)
 

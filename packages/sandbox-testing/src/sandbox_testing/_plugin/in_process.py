@@ -1,0 +1,193 @@
+"""The lane in which the child is a second Home Assistant on the test's loop."""
+
+import asyncio
+from collections.abc import Callable
+from contextvars import Context
+from functools import partial
+from pathlib import Path
+import sys
+from typing import Any
+
+from homeassistant import core, loader
+from homeassistant.const import EVENT_HOMEASSISTANT_START, EVENT_HOMEASSISTANT_STARTED
+from homeassistant.core import Event, HomeAssistant
+
+from sandbox_client.features import Features
+from sandbox_host._seams.configuration import open_check
+from sandbox_host._seams.entries import open_entries
+from sandbox_host.bridge import SandboxBridge
+from sandbox_host.configuration.check import async_add_findings
+from sandbox_host.crashes import Crash
+from sandbox_host.supervisor import Supervisor
+from sandbox_protocol import SandboxError
+from sandbox_protocol.messages.core_pb2 import Start, Stop
+from sandbox_protocol.seams import rebind
+
+from . import child, wire
+from .lane import Lane, lane_of
+from .lending import Lender
+
+# A call that is unanswered after this many turns in which nothing else is under way
+# waits for the test, or for time to pass.
+_QUIET_TURNS = 50
+
+
+def prepare(root: Path) -> None:
+    """Have both sides open their seams, on an instance that is thrown away."""
+
+    async def open_seams() -> None:
+        hass = HomeAssistant(str(root))
+        loader.async_setup(hass)
+        open_entries(hass, {})
+        open_check(hass, async_add_findings)
+        Features(hass, wire.join("", Context())[1], Start(), owns_process=False)
+        hass.import_executor.shutdown()
+
+    child.prepare()
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        runner.run(open_seams())
+    vars(core._hass).clear()
+    # In a real child, integrations are imported after the seams are open.
+    packages = (f"{loader.PACKAGE_CUSTOM_COMPONENTS}.", f"{loader.PACKAGE_BUILTIN}.")
+    rebind([m for name, m in sys.modules.copy().items() if name.startswith(packages)])
+
+
+class InProcessLane(Lane):
+    """Mocks and frozen time reach the child, and its objects can reach the test."""
+
+    def __init__(self, *args: Any) -> None:
+        """Join the test's Home Assistant."""
+        super().__init__(*args)
+        self.guest: child.GuestRuntime | None = None
+        self.channels: tuple[wire.WiredChannel, ...] = ()
+        self.lender = Lender(self)
+        self._jobs: set[asyncio.Future[Any]] = set()
+
+    def supervisor_class(self) -> type[Supervisor]:
+        """Return a supervisor that starts no process."""
+        return _GuestSupervisor
+
+    def on_ready(self, bridge: SandboxBridge) -> None:
+        """Pass on what the test does by hand, and watch the executors."""
+        super().on_ready(bridge)
+        assert self.guest
+        self.lender.on_child(self.guest.features)
+        for event_type in (EVENT_HOMEASSISTANT_START, EVENT_HOMEASSISTANT_STARTED):
+            bridge._core.listen(event_type, self._pass_on)
+        loop = self.hass.loop
+        vars(loop).setdefault(
+            "run_in_executor", partial(self._run_in_executor, loop.run_in_executor)
+        )
+
+    def on_change(self) -> None:
+        """Have the child follow, in order with the messages."""
+        assert self.guest
+        self.channels[0].at_peer(self.guest.follow_main)
+
+    def _pass_on(self, event: Event[Any]) -> None:
+        assert self.catch_up
+        assert self.guest
+        assert self.guest.hass
+        self.catch_up.run()
+        self.channels[0].at_peer(
+            partial(self.guest.hass.bus.async_fire, event.event_type)
+        )
+
+    def _run_in_executor(self, original: Callable[..., Any], *args: Any) -> Any:
+        self._jobs.add(job := original(*args))
+        job.add_done_callback(self._jobs.discard)
+        return job
+
+    async def async_settle(self, wait_background_tasks: bool) -> None:
+        """Wait for both sides in turn, until neither has given the other more to do."""
+        assert self.catch_up
+        assert self.guest
+        assert self.guest.hass
+        sides, quiet = (self.hass, self.guest.hass), 0
+        current = asyncio.current_task()
+        while not self.channels[0].is_closed:
+            self.catch_up.run()
+            before = sum(each.sent for each in self.channels)
+            await self.guest.hass.async_block_till_done(wait_background_tasks)
+            await self._async_await_main(wait_background_tasks)
+            if (
+                sum(each.sent for each in self.channels) != before
+                or any(each.is_sending for each in self.channels)
+                or any(_is_busy(each, current) for each in sides)
+            ):
+                quiet = 0
+            elif not any(each.is_awaiting for each in self.channels):
+                return
+            elif (
+                jobs := self._jobs
+                - self.hass._background_tasks
+                - self.guest.hass._background_tasks
+            ):
+                # Locally that call would have been over by now, so it is waited for.
+                await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+            elif (quiet := quiet + 1) > _QUIET_TURNS:
+                return
+
+    def close(self) -> None:
+        """Give the loop its own method back."""
+        vars(self.hass.loop).pop("run_in_executor", None)
+        self.lender.close()
+
+
+def _is_busy(hass: HomeAssistant, current: object) -> bool:
+    return any(
+        each is not current and not core.cancelling(each) for each in hass._tasks
+    )
+
+
+class _GuestSupervisor(Supervisor):
+    """Runs the real bridge and the real runtime, with no process and no watchdog."""
+
+    async def _async_run_once(self) -> Crash:
+        lane = lane_of(self.hass)
+        assert isinstance(lane, InProcessLane)
+        context = Context()
+        channel, far = lane.channels = wire.join(self.group, context)
+        guest = lane.guest = child.GuestRuntime(self.group, far, self.hass)
+        context.run(guest.enter)
+        self._serving = asyncio.create_task(
+            _async_serve(guest, far), context=context.copy()
+        )
+        bridge = SandboxBridge(self, channel)
+        problem: Exception
+        try:
+            await bridge.async_start()
+            lane.on_ready(bridge)
+            await self._async_on_ready(bridge)
+            problem = await channel.wait_closed()
+        except Exception as err:  # noqa: BLE001
+            problem = err
+        finally:
+            self._on_lost()
+            await bridge.async_close()
+            await self._serving
+        if not self._must_end:
+            self.hass.loop.call_exception_handler(
+                {"message": "The sandbox has crashed", "exception": problem}
+            )
+        return Crash(str(problem), frozenset(bridge.hosted))
+
+    async def _async_ask_to_stop(self) -> bool:
+        if (bridge := self.bridge) is None:
+            return False
+        bridge.is_stopping = True
+        bridge.channel.push(Stop())
+        assert self._task
+        await asyncio.wait((self._serving,))
+        return True
+
+
+async def _async_serve(guest: child.GuestRuntime, channel: wire.WiredChannel) -> None:
+    """Run a child to its end, which a process would take care of by exiting."""
+    try:
+        await guest.async_run()
+    except SandboxError:
+        if guest.hass:
+            await guest.hass.async_stop(force=True)
+    finally:
+        channel.close()

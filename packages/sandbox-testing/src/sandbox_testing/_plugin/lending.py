@@ -1,0 +1,257 @@
+"""Lets a test and the integration in its sandbox have each other's objects.
+
+Nothing like this happens in a home, so each use is counted. The caller's module
+decides: neither the host nor Home Assistant on main ever gets a lent object.
+"""
+
+from collections.abc import Mapping
+from enum import Enum
+from itertools import count
+import sys
+from types import FrameType
+from typing import Any
+from unittest.mock import Mock
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.data_entry_flow import BaseServiceInfo
+from homeassistant.helpers.entity import Entity
+from homeassistant.helpers.entity_component import EntityComponent
+
+from sandbox_client.features import Features
+from sandbox_host.features.flows import Ticket
+from sandbox_host.features.proxy import ProxyEntity
+
+from .lane import Lane
+
+_MISSING: Any = object()
+_NEVER = ("homeassistant.", "sandbox_")
+# These fetch from `hass.data` for their caller.
+_GO_BETWEENS = ("homeassistant.helpers.singleton",)
+# It fills `hass.data` with main's own things, such as registries.
+_HARNESS = ("pytest_homeassistant_custom_component.", "tests.common", "tests.conftest")
+# Beyond the numbers that a child gives its own tickets.
+_FIRST_TICKET = 2**31
+
+_current: Lender | None = None
+
+
+def prepare() -> None:
+    """Open the places where tests look."""
+    ConfigEntry.__getattr__ = _entry_attribute  # type: ignore[attr-defined]
+
+
+def _entry_attribute(entry: ConfigEntry, name: str) -> Any:
+    if (
+        name == "runtime_data"
+        and (lender := _current)
+        and lender.is_for_test(sys._getframe(1))
+        and (data := lender.runtime_data(entry)) is not _MISSING
+    ):
+        return data
+    raise AttributeError(f"{type(entry).__name__!r} object has no attribute {name!r}")
+
+
+class Lender:
+    """Stands between one test and its child."""
+
+    def __init__(self, lane: Lane) -> None:
+        """Open `hass.data` and the flow managers of the test's Home Assistant."""
+        global _current  # noqa: PLW0603
+        _current = self
+        self._lane = lane
+        self._hass = hass = lane.hass
+        self._child: Features | None = None
+        self._given: dict[Any, Any] = {}
+        self._flow_data: dict[int, Any] = {}
+        self._tickets = count(_FIRST_TICKET)
+        self._own_code = tuple(f"homeassistant.components.{d}." for d in lane.domains)
+        data: Any = _Data(hass.data)
+        data.lender = self
+        hass.data = data
+        entries = hass.config_entries
+        for manager in (entries.flow, entries.options, entries.subentries):
+            self._open_manager(manager)
+
+    def close(self) -> None:
+        """Lend no more."""
+        global _current  # noqa: PLW0603
+        _current = None
+
+    def on_child(self, child: Features) -> None:
+        """Give a child that has started what the test has put aside for it."""
+        self._child = child
+        if self._given:
+            self._lane.lent.add("hass.data")
+            child.hass.data.update(self._given)
+        self._flow_data = child.flows._kept_data = (
+            child.flows._kept_data | self._flow_data
+        )
+        manager = child.hass.config_entries.flow
+        start_on_main = manager.async_init
+
+        async def async_init(*args: Any, **kwargs: Any) -> Any:
+            # A test that has replaced this wants to see the data, and not a ticket.
+            if isinstance(mock := self._hass.config_entries.flow.async_init, Mock):
+                self._lane.lent.add("flow data")
+                return await mock(*args, **kwargs)
+            return await start_on_main(*args, **kwargs)
+
+        vars(manager)["async_init"] = async_init
+
+    def is_for_test(self, frame: FrameType | None) -> bool:
+        """Return whether a caller is the test, or integration code that it calls."""
+        module = _module_of(frame)
+        return not module.startswith(_NEVER) or f"{module}.".startswith(self._own_code)
+
+    def runtime_data(self, entry: ConfigEntry) -> Any:
+        """Return what the integration keeps on its copy of one of main's entries."""
+        if entry.domain not in self._lane.domains:
+            return _MISSING
+        twin = self._child and self._child.hass.config_entries.async_get_entry(
+            entry.entry_id
+        )
+        return self._lend(
+            "runtime_data",
+            vars(twin).get("runtime_data", _MISSING) if twin else _MISSING,
+        )
+
+    def data(self, key: Any, caller: FrameType) -> Any:
+        """Return what the child has in `hass.data`, for a key that main lacks."""
+        if self._child is None or not self.is_for_test(caller):
+            return _MISSING
+        return self._lend("hass.data", dict.get(self._child.hass.data, key, _MISSING))
+
+    def give(self, key: Any, value: Any, caller: FrameType) -> None:
+        """Let the integration find what the test has put in `hass.data`."""
+        if not self.is_for_test(caller) or _module_of(caller).startswith(_HARNESS):
+            return
+        self._given[key] = value
+        if self._child:
+            self._lane.lent.add("hass.data")
+            self._child.hass.data[key] = value
+
+    def component(self, component: EntityComponent[Any], caller: FrameType) -> Any:
+        """Return an entity component. For the test, it has the real entities."""
+        return _Component(self, component) if self.is_for_test(caller) else component
+
+    def entity(self, entity: Entity | None) -> Entity | None:
+        """Return the real entity behind a proxy."""
+        if not (isinstance(entity, ProxyEntity) and self._child):
+            return entity
+        self._lane.lent.add("entity")
+        return self._child.entities.get(entity.handle)
+
+    def ticket_for(self, data: Any) -> Any:
+        """Keep a flow's data for the child, as if it had started the flow itself."""
+        self._lane.lent.add("flow data")
+        self._flow_data[number := next(self._tickets)] = data
+        return Ticket(number)
+
+    def _lend(self, kind: str, value: Any) -> Any:
+        if value is not _MISSING:
+            self._lane.lent.add(kind)
+        return value
+
+    def _open_manager(self, manager: Any) -> None:
+        init, configure = manager.async_init, manager.async_configure
+
+        async def async_init(handler: Any, *, data: Any = None, **kwargs: Any) -> Any:
+            if not self.is_for_test(sys._getframe(1)):
+                return await init(handler, data=data, **kwargs)
+            if handler in self._lane.domains and not _is_data(data):
+                data = self.ticket_for(data)
+            return self._with_schema(await init(handler, data=data, **kwargs))
+
+        async def async_configure(*args: Any, **kwargs: Any) -> Any:
+            is_for_test = self.is_for_test(sys._getframe(1))
+            result = await configure(*args, **kwargs)
+            return self._with_schema(result) if is_for_test else result
+
+        vars(manager).update(async_init=async_init, async_configure=async_configure)
+
+    def _with_schema(self, result: Any) -> Any:
+        """Put back the schema of a form, which has crossed as the frontend gets it."""
+        made = self._child and self._child.flows._last_results.get(result["flow_id"])
+        if made and made.get("data_schema") is not None and "data_schema" in result:
+            return {**result, "data_schema": made["data_schema"]}
+        return result
+
+
+def _module_of(frame: FrameType | None) -> str:
+    while frame and frame.f_globals.get("__name__") in _GO_BETWEENS:
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")) if frame else _NEVER[0]
+
+
+def _is_data(value: Any) -> bool:
+    """Return whether main could have a value, or only the integration itself."""
+    if isinstance(value, Mapping):
+        return all(map(_is_data, value.values()))
+    if type(value) in (list, set, tuple):
+        return all(map(_is_data, value))
+    return value is None or isinstance(
+        value, BaseServiceInfo | Enum | float | int | str
+    )
+
+
+class _Data(dict[Any, Any]):
+    """Main's `hass.data`, behind which a test finds the child's."""
+
+    __slots__ = ("lender",)
+    lender: Lender
+
+    def _find(self, key: Any, caller: FrameType) -> Any:
+        if (value := dict.get(self, key, _MISSING)) is _MISSING:
+            return self.lender.data(key, caller)
+        if isinstance(value, EntityComponent):
+            return self.lender.component(value, caller)
+        if key == "entity_components" and self.lender.is_for_test(caller):
+            return {k: self.lender.component(v, caller) for k, v in value.items()}
+        return value
+
+    def __getitem__(self, key: Any) -> Any:
+        if (value := self._find(key, sys._getframe(1))) is _MISSING:
+            raise KeyError(key)
+        return value
+
+    def __contains__(self, key: object) -> bool:
+        return self._find(key, sys._getframe(1)) is not _MISSING
+
+    def get(self, key: Any, default: Any = None, /) -> Any:
+        value = self._find(key, sys._getframe(1))
+        return default if value is _MISSING else value
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, value)
+        self.lender.give(key, value, sys._getframe(1))
+
+    def setdefault(self, key: Any, default: Any = None, /) -> Any:
+        if (value := dict.get(self, key, _MISSING)) is _MISSING and (
+            value := self.lender.data(key, sys._getframe(1))
+        ) is _MISSING:
+            super().__setitem__(key, value := default)
+            self.lender.give(key, value, sys._getframe(1))
+        return value
+
+
+class _Component:
+    """One of main's entity components, as a test sees it."""
+
+    def __init__(self, lender: Lender, component: EntityComponent[Any]) -> None:
+        vars(self).update(_lender=lender, _component=component)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._component, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._component, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._component, name)
+
+    @property
+    def entities(self) -> list[Entity]:
+        return [self._lender.entity(each) for each in self._component.entities]
+
+    def get_entity(self, entity_id: str) -> Any:
+        return self._lender.entity(self._component.get_entity(entity_id))

@@ -1,0 +1,132 @@
+"""The lane in which the child is a real, confined process."""
+
+from contextlib import suppress
+from pathlib import Path
+import shutil
+from typing import Any
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.helpers import restore_state
+from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
+import pytest
+
+from sandbox_host.bridge import SandboxBridge
+from sandbox_host.const import PRIVATE_FOLDER, STORES_FOLDER
+from sandbox_host.errors import SandboxUnavailableError
+from sandbox_host.stand_in import StandIn
+from sandbox_host.supervisor import Supervisor
+from sandbox_host.tidying import remove_tree
+from sandbox_protocol.messages.configuration_pb2 import AwaitPlatforms
+from sandbox_protocol.messages.keeper_pb2 import Policy
+
+from . import mocks
+from .lane import Lane, lane_of
+from .lending import Lender
+from .tally import SKIP_PREFIX
+
+_OBJECTS = "the integration's objects"
+
+
+class SubprocessLane(Lane):
+    """Skips a test as soon as it depends on something in its own process."""
+
+    def __init__(self, *args: Any) -> None:
+        """Join the test's Home Assistant."""
+        super().__init__(*args)
+        self._lender = _Refuser(self)
+        mocks.listeners.append(self.skip)
+
+    def supervisor_class(self) -> type[Supervisor]:
+        """Return the real supervisor, with a check before it."""
+        return _CheckingSupervisor
+
+    def require_no_mocks(self, group: str) -> None:
+        """Keep the integration from running without the mocks of its test."""
+        what = mocks.in_use(self.item)
+        if not (what or self.bridge) and restore_state.async_get(self.hass).last_states:
+            what = mocks.MOCKS
+        if what and not self.is_ending:
+            self.skip_reason = self.skip_reason or SKIP_PREFIX + what
+            raise SandboxUnavailableError(group, f"the test depends on {what}")
+
+    def skip(self, what: str) -> None:
+        """End a test whose child is running."""
+        if self.bridge and not self.is_ending:
+            self.skip_reason = self.skip_reason or SKIP_PREFIX + what
+            pytest.skip(self.skip_reason)
+
+    async def async_settle(self, wait_background_tasks: bool) -> None:
+        """Wait for both sides in turn, until main has nothing more to send."""
+        assert self.bridge
+        assert self.catch_up
+        with suppress(SandboxUnavailableError):
+            while not self.hass.is_stopping:
+                self.catch_up.run()
+                before = self.catch_up.sent
+                await self.bridge.call(AwaitPlatforms())
+                await self._async_await_main(wait_background_tasks)
+                if self.catch_up.sent == before + 1:
+                    return
+
+    def close(self) -> None:
+        """Leave nothing that the child stored to the next test."""
+        mocks.listeners.remove(self.skip)
+        self._lender.close()
+        for name in (PRIVATE_FOLDER, STORES_FOLDER):
+            remove_tree(self.placer.config_dir / name)
+
+
+class _Refuser(Lender):
+    """Has nothing to lend, and skips the test that asks."""
+
+    _lane: SubprocessLane
+
+    def runtime_data(self, entry: ConfigEntry) -> Any:
+        if entry.domain in self._lane.domains:
+            self._lane.skip(_OBJECTS)
+        return super().runtime_data(entry)
+
+    def data(self, key: Any, caller: Any) -> Any:
+        if self.is_for_test(caller) and str(key).startswith(tuple(self._lane.domains)):
+            self._lane.skip(_OBJECTS)
+        return super().data(key, caller)
+
+    def entity(self, entity: Any) -> Any:
+        if self._lane.bridge and self._lane.bridge.entities.named(
+            entity and entity.entity_id
+        ):
+            self._lane.skip(_OBJECTS)
+        return entity
+
+    def ticket_for(self, data: Any) -> Any:
+        self._lane.skip_reason = SKIP_PREFIX + _OBJECTS
+        pytest.skip(self._lane.skip_reason)
+
+
+class _CheckingSupervisor(Supervisor):
+    @property
+    def _lane(self) -> SubprocessLane:
+        lane = lane_of(self.hass)
+        assert isinstance(lane, SubprocessLane)
+        return lane
+
+    async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
+        self._lane.require_no_mocks(self.group)
+        return await super().async_bridge(stand_in)
+
+    def _prepare(self, in_use: list[Path]) -> Policy:
+        """Start the private folder as a copy of the test's config folder."""
+        source = Path(self.hass.config.config_dir)
+        if source.is_dir() and not self.folders.private.exists():
+            left_out = shutil.ignore_patterns(PACKAGE_CUSTOM_COMPONENTS, "__pycache__")
+            shutil.copytree(
+                source,
+                self.folders.private,
+                ignore=left_out,
+                ignore_dangling_symlinks=True,
+            )
+        return super()._prepare(in_use)
+
+    async def _async_on_ready(self, bridge: SandboxBridge) -> None:
+        self._lane.on_ready(bridge)
+        await super()._async_on_ready(bridge)
