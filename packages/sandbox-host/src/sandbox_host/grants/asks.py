@@ -130,6 +130,10 @@ class Asks:
         self._later.async_schedule_call()
 
     @callback
+    def _on_stop(self, _: Event[Any]) -> None:
+        self._later.async_shutdown()
+
+    @callback
     def _on_grants(self, domain: str) -> None:
         # What is granted now may be asked for again once it is withdrawn.
         for grant in self._hass.data[DATA_GRANTS].book.of(domain):
