@@ -37,6 +37,8 @@ type Manager = FlowManager[Any, Any, Any]
 
 def repairs_manager(hass: HomeAssistant) -> Manager:
     """Make the manager of repair flows, without the component's web surfaces."""
+    # Until 2026.12 the manager goes into a dictionary that the component has made.
+    hass.data.setdefault("repairs", {})
     issue_handler.async_setup(hass)
     return repairs_flow_manager(hass)
 

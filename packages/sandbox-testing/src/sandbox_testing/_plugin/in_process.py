@@ -18,6 +18,7 @@ from sandbox_host._seams.entries import open_entries
 from sandbox_host.bridge import SandboxBridge
 from sandbox_host.configuration.check import async_add_findings
 from sandbox_host.crashes import Crash
+from sandbox_host.equipment import Equipment
 from sandbox_host.supervisor import Supervisor
 from sandbox_protocol import SandboxError
 from sandbox_protocol.messages.core_pb2 import Start, Stop
@@ -146,6 +147,8 @@ class _GuestSupervisor(Supervisor):
     async def _async_run_once(self) -> Crash:
         lane = lane_of(self.hass)
         assert isinstance(lane, InProcessLane)
+        folders = [*filter(None, map(lane.placer.find, lane.domains))]
+        self._equipment = Equipment.of_folders(lane.placer, folders)
         context = Context()
         channel, far = lane.channels = wire.join(self.group, context)
         guest = lane.guest = child.GuestRuntime(self.group, far, self.hass)
