@@ -12,6 +12,7 @@ from importlib import import_module
 from inspect import getattr_static, getfile, iscoroutinefunction, signature
 from pathlib import Path
 
+from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
 from homeassistant.helpers.entity import Entity
 import pytest
 
@@ -25,12 +26,48 @@ from sandbox_protocol.tables.entities import (
     HASS_METHODS,
     QUERY_METHODS,
     UPDATE_METHOD,
+    members_in,
 )
 
 DOMAINS = """air_quality alarm_control_panel binary_sensor button calendar camera
     climate cover date datetime device_tracker event fan geo_location humidifier image
     lawn_mower light lock media_player notify number remote scene select sensor siren
     switch text time timer_list todo update vacuum valve water_heater weather"""
+
+# What the table has and older releases lack, by the oldest supported one that has it.
+SINCE = {
+    (2026, 10): {"lawn_mower.async_stop"},
+    (2026, 12): {
+        "camera.CameraEntityCapabilities",
+        "camera.camera_entity_capabilities",
+        "timer_list",
+        "update.UpdateReleaseNotesMessage",
+        "update.has_update",
+        "update.release_notes_messages",
+    },
+}
+NOT_YET = {
+    name
+    for release, names in SINCE.items()
+    if release > (MAJOR_VERSION, MINOR_VERSION)
+    for name in names
+}
+SPECS = {
+    domain: replace(
+        spec,
+        **{
+            part: tuple(
+                n for n in getattr(spec, part) if f"{domain}.{n}" not in NOT_YET
+            )
+            for part in ("properties", "methods", "records")
+        },
+    )
+    for domain, spec in ENTITY_DOMAINS.items()
+    if domain not in NOT_YET
+}
+
+# With these, a scanner of an older release would register a device. The real one has.
+LEFT_EMPTY = {"hostname", "mac_address"} if NOT_YET else set()
 
 # The proxy is a real entity on main, so it has these in its own right.
 MAINS_OWN = {
@@ -193,30 +230,34 @@ def test_the_domains():
     assert len(ENTITY_DOMAINS) == 37
 
 
-@pytest.mark.parametrize("domain", ENTITY_DOMAINS)
+@pytest.mark.parametrize("domain", SPECS)
 def test_every_name_exists(domain):
-    spec, bases = ENTITY_DOMAINS[domain], bases_of(domain)
+    spec, bases = SPECS[domain], bases_of(domain)
 
     assert all(issubclass(base, Entity) for base in bases)
     for index, base in enumerate(bases):
         assert not any(issubclass(later, base) for later in bases[index + 1 :])
     for name in (*COMMON_PROPERTIES, *spec.properties):
-        owners = [base for base in bases if hasattr(base, name)]
-        assert owners, name
-        assert not any(callable(getattr_static(base, name)) for base in owners), name
+        found = [getattr_static(b, n) for b in bases for n in members_in(b, [name])]
+        assert found, name
+        assert not any(map(callable, found)), name
     for base in bases:
         for name in (*spec.methods, UPDATE_METHOD):
-            assert iscoroutinefunction(getattr(base, name)), name
+            [known] = members_in(base, [name])
+            assert iscoroutinefunction(getattr(base, known)), name
         assert set(spec.defaults) <= set(dir(base))
         path = f"{base.__module__}:{base.__name__}"
         assert not missing(f"{path}.{name}" for name in spec.readings)
 
 
-@pytest.mark.parametrize("domain", [d for d, s in ENTITY_DOMAINS.items() if s.records])
+@pytest.mark.parametrize("domain", [d for d, s in SPECS.items() if s.records])
 def test_records_keep_each_argument_in_an_attribute(domain):
     package = package_of(domain)
     ENTITY_DOMAINS[domain].allow_classes(Codec(), package)
 
+    assert len(ENTITY_DOMAINS[domain].record_classes(package)) == len(
+        SPECS[domain].records
+    )
     assert not missing(
         f"{record.__module__}:{record.__name__}.{argument}"
         for record in ENTITY_DOMAINS[domain].record_classes(package)
@@ -232,30 +273,37 @@ def test_methods_with_a_result_or_with_hass_are_listed_as_such():
                 getattr(bases_of(domain)[0], name), annotation_format=Format.STRING
             ),
         )
-        for domain, spec in ENTITY_DOMAINS.items()
-        for name in spec.methods
+        for domain, spec in SPECS.items()
+        for name in members_in(bases_of(domain)[0], spec.methods)
     ]
+    queries = QUERY_METHODS - ({"async_create_timer"} if NOT_YET else set())
 
-    assert {n for n, s in forwarded if s.return_annotation != "None"} == QUERY_METHODS
+    assert {n for n, s in forwarded if s.return_annotation != "None"} == queries
     assert {n for n, s in forwarded if "hass" in s.parameters} == HASS_METHODS
 
 
-@pytest.mark.parametrize("domain", ENTITY_DOMAINS)
+@pytest.mark.parametrize("domain", SPECS)
 def test_registered_actions_are_forwarded(domain):
-    assert registered_methods(domain) <= set(ENTITY_DOMAINS[domain].methods)
+    forwarded = members_in(bases_of(domain)[0], SPECS[domain].methods)
+
+    assert registered_methods(domain) <= set(forwarded)
 
 
-@pytest.mark.parametrize("domain", ENTITY_DOMAINS)
+@pytest.mark.parametrize("domain", SPECS)
 def test_the_proxy_answers_all_that_its_domain_asks(domain):
     for base in bases_of(domain):
-        assert holes(domain, base, ENTITY_DOMAINS[domain]) == set(), base
+        assert holes(domain, base, ENTITY_DOMAINS[domain]) <= LEFT_EMPTY, base
 
 
 @pytest.mark.parametrize(
     ("domain", "name"),
     [
         ("lawn_mower", "async_dock"),  # registered by name
-        ("vacuum", "async_clean_segments"),  # named within an action
+        pytest.param(  # named within an action
+            "vacuum",
+            "async_clean_segments",
+            marks=pytest.mark.skipif(bool(NOT_YET), reason="It was named in the class"),
+        ),
         ("climate", "max_temp"),  # read by an action
         ("update", "async_release_notes"),  # called by a WebSocket command
         ("media_player", "access_token"),  # read by a view

@@ -13,8 +13,10 @@ SCAN_INTERVAL = timedelta(seconds=0.2)
 async def async_setup_entry(hass, entry, add):
     hub = entry.runtime_data
     hub.adders["sensor"] = add
-    outlet = dr.ChildDeviceInfo(
-        identifiers={(DOMAIN, "outlet")}, name="Outlet", parent_device_id=hub.device.id
+    # Before 2026.10 there are no child devices.
+    link = "parent_device_id" if hasattr(dr, "ChildDeviceInfo") else "via_device_id"
+    outlet = getattr(dr, "ChildDeviceInfo", dr.DeviceInfo)(
+        identifiers={(DOMAIN, "outlet")}, name="Outlet", **{link: hub.device.id}
     )
     add(
         [

@@ -139,11 +139,11 @@ class ErrorCodec:
         elif invalid:
             # Without a message, it would look for one by the peer's translation key.
             fields["msg"] = printable(str(fields.get("msg", wire.message)))
-            invalid.__init__(
-                error,
-                *map(fields.get, _INVALID),
-                **{name: fields.get(name) for name in _INVALID_BY_NAME},
-            )
+            # Voluptuous, which Home Assistant 2026.8 has, takes none by name.
+            by_name = {
+                n: fields.get(n) for n in _INVALID_BY_NAME if hasattr(invalid, n)
+            }
+            invalid.__init__(error, *map(fields.get, _INVALID), **by_name)
             # Without this, the text for the user would quote a secret value.
             error.secret = bool(fields.get("secret"))
         vars(error).update(

@@ -33,6 +33,7 @@ from sandbox_protocol.tables.entities import (
     HASS_METHODS,
     PLAIN,
     QUERY_METHODS,
+    members_in,
 )
 
 from .._seams import entities as seam
@@ -117,9 +118,7 @@ class EntityBridge(Feature):
     ) -> _Mirrored | None:
         spec = ENTITY_DOMAINS.get(platform.domain, PLAIN)
         base = await self._async_base(platform.domain, entity)
-        names = tuple(
-            n for n in (*COMMON_PROPERTIES, *spec.properties) if hasattr(base, n)
-        )
+        names = members_in(base, (*COMMON_PROPERTIES, *spec.properties))
         names += spec.readings
         mirrored = _Mirrored(next(self._handles), entity, platform.platform_name, names)
         mirrored.properties = self._encode_properties(mirrored)

@@ -22,6 +22,7 @@ from sandbox_protocol.tables.entities import (
     HASS_METHODS,
     UPDATE_METHOD,
     EntityDomain,
+    members_in,
 )
 
 from .._seams.entities import PublishingEntity, plain_hooks
@@ -180,12 +181,13 @@ def proxy_class(
     cls: type[ProxyEntity] = metaclass(
         f"Sandboxed{base.__name__}", bases, {"__module__": __name__}
     )
-    forwarded = {*spec.methods, UPDATE_METHOD} - (set(spec.defaults) - overrides)
+    mirrored = members_in(base, (*COMMON_PROPERTIES, *spec.properties))
+    forwarded = {*members_in(base, spec.methods), UPDATE_METHOD}
+    forwarded -= set(spec.defaults) - overrides
     members = {
         **plain_hooks(keep_options=spec.reads_options, keep_notifying=spec.notifies),
         **{name: _from_row(field) for name, field in _FROM_ROW.items()},
-        **{name: _mirrored(name) for name in (*COMMON_PROPERTIES, *spec.properties)},
-        **{name: _mirrored(name) for name in spec.readings},
+        **{name: _mirrored(name) for name in (*mirrored, *spec.readings)},
         **{name: _forwarded(name) for name in forwarded},
         "device_info": None,
         "overrides": overrides,

@@ -7,6 +7,7 @@ the properties that they read, which are mirrored, and the methods that they cal
 which are forwarded with the arguments that main has already converted.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from types import ModuleType
@@ -56,11 +57,27 @@ class EntityDomain:
         codec.errors.allow(*map(resolve_name, self.errors))
 
     def record_classes(self, package: ModuleType) -> list[type]:
-        """Return the classes in `records`. The package has imported them all."""
+        """Return the classes in `records` that the running release has."""
         return [
             resolve_name(name) if ":" in name else getattr(package, name)
             for name in self.records
+            if ":" in name or hasattr(package, name)
         ]
+
+
+# What did a member's job in an older release that is supported.
+_FORMERLY: Final = {
+    "async_handle_close_cover": "async_close_cover",
+    "async_handle_open_cover": "async_open_cover",
+    "async_handle_set_cover_position": "async_set_cover_position",
+    "native_temperature_unit": "temperature_unit",
+}
+
+
+def members_in(base: type, names: Iterable[str]) -> tuple[str, ...]:
+    """Return those of a row's members that a base class has, by its names for them."""
+    known = (n if hasattr(base, n) else _FORMERLY.get(n, n) for n in names)
+    return tuple(name for name in known if hasattr(base, name))
 
 
 def _row(
