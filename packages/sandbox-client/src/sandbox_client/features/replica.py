@@ -13,7 +13,7 @@ from typing import Any
 import attr
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import area_registry as ar
-from homeassistant.helpers.json import json_bytes_sorted
+import orjson
 
 from .._seams.releases import Undefined
 
@@ -47,9 +47,22 @@ def same(one: Any, other: Any) -> bool:
     no change.
     """
     try:
-        return bool(one == other) or json_bytes_sorted(one) == json_bytes_sorted(other)
+        return bool(one == other) or _stored(one) == _stored(other)
     except TypeError:
         return False
+
+
+def _stored(value: Any) -> bytes:
+    options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SORT_KEYS
+    return orjson.dumps(value, default=_plain, option=options)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset | tuple):
+        return list(value)
+    raise TypeError
 
 
 def changed(

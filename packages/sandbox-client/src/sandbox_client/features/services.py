@@ -8,7 +8,7 @@ from homeassistant.auth.const import GROUP_ID_ADMIN
 from homeassistant.auth.models import Group, User
 from homeassistant.auth.permissions import PermissionLookup
 from homeassistant.const import EVENT_SERVICE_REGISTERED, EVENT_SERVICE_REMOVED
-from homeassistant.core import Event, Service, callback
+from homeassistant.core import Event, Service, SupportsResponse, callback
 from homeassistant.exceptions import ServiceNotFound
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.service import async_get_cached_service_description
@@ -64,7 +64,7 @@ class ServiceMirror(Feature):
             integration=integration,
             domain=domain,
             service=name,
-            supports_response=service.supports_response.value,
+            supports_response=_response_mode(service).value,
             admin_only=seam.is_admin_only(service),
             targets_entities=seam.targets_entities(service),
             description_placeholders=self.values.encode(
@@ -158,3 +158,9 @@ class ServiceMirror(Feature):
             is_active=True,
             groups=[Group(None, policy, GROUP_ID_ADMIN if is_admin else "caller")],
         )
+
+
+def _response_mode(service: Service) -> SupportsResponse:
+    """Return how Home Assistant treats an action, whatever it was registered with."""
+    mode: object = service.supports_response
+    return mode if isinstance(mode, SupportsResponse) else SupportsResponse.OPTIONAL
