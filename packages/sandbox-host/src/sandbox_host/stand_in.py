@@ -72,6 +72,7 @@ class StandIn:
         self.platform_members: dict[str, frozenset[str]] = {}
         """What each platform file holds, once a child has described it."""
         self.in_logbook = False
+        self._not_ready: dict[str, ConfigEntryNotReady] = {}
         manifest: Any = integration.manifest
         self.mqtt_topics: list[str] = (
             manifest.get(MQTT_TOPICS) or integration.mqtt or []
@@ -214,10 +215,17 @@ class StandIn:
                 raise ConfigEntryNotReady(f"Integration {self.domain} failed to set up")
             return bool(await bridge.entries.async_run(entry, RunEntry.STEP_MIGRATE))
 
-        return await self._async_for_entry(migrate)
+        try:
+            return await self._async_for_entry(migrate)
+        except ConfigEntryNotReady as err:
+            # Older releases retry for this only if it comes from the set-up itself.
+            self._not_ready[entry.entry_id] = err
+            return True
 
     async def _async_setup_entry(self, hass: HomeAssistant, entry: ConfigEntry) -> Any:
         self.gaps.async_show()
+        if error := self._not_ready.pop(entry.entry_id, None):
+            raise error
         return await self._async_for_entry(
             lambda bridge: bridge.entries.async_run(entry, RunEntry.STEP_SET_UP)
         )

@@ -193,6 +193,9 @@ class EntityBridge(Feature):
     def _on_state(self, event: Event[Any]) -> None:
         mirrored = self._by_entity_id[event.data["entity_id"]]
         state: State | None = event.data["new_state"]
+        is_change = event.event_type == EVENT_STATE_CHANGED
+        if is_change and state is not None and state is self.features.reading.latest:
+            return
         if state is not None and ATTR_RESTORED not in state.attributes:
             mirrored.has_state = True
             if isinstance(mirrored.entity, RestoreEntity):

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from homeassistant.core import Context, State, StateMachine
+from homeassistant.helpers.entity import entity_sources
 from homeassistant.util.dt import utc_from_timestamp
 
 from sandbox_protocol.messages import reading_pb2 as pb
@@ -26,6 +27,8 @@ class StateReplica(Feature):
     def register(self) -> None:
         """Replace the state machine, which is still empty."""
         self._shown: set[str] = set()
+        self.latest: State | None = None
+        """The state that main has sent last, and so need not hear of."""
         self.hass.states = _States(self)
         self.channel.on_push(pb.ShowState, self._on_state)
         self.channel.on_push(pb.ShowReport, self._on_report)
@@ -62,7 +65,10 @@ class StateReplica(Feature):
             StateMachine.async_remove(self.hass.states, entity_id, context)
             self._shown.discard(entity_id)
             return
-        self._shown.add(entity_id)
+        if not message.is_own:
+            self._shown.add(entity_id)
+        elif entity_id not in entity_sources(self.hass):
+            return
         old = self._held(entity_id)
         state = State(
             entity_id,
@@ -77,6 +83,7 @@ class StateReplica(Feature):
             validate_entity_id=False,
             last_updated_timestamp=message.last_updated,
         )
+        self.latest = state
         put_state(self.hass, state)
 
     def _on_report(self, message: pb.ShowReport) -> None:

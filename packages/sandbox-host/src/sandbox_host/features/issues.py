@@ -22,8 +22,9 @@ _TEXT = vol.Any(None, str)
 _FIELDS = vol.Schema(
     {
         "breaks_in_ha_version": _TEXT,
-        "config_entry_id": _TEXT,
-        "config_subentry_id": _TEXT,
+        # Older releases lack these two.
+        vol.Optional("config_entry_id"): _TEXT,
+        vol.Optional("config_subentry_id"): _TEXT,
         "data": vol.Any(None, dict),
         "is_fixable": cv.boolean,
         "is_persistent": cv.boolean,
@@ -117,7 +118,7 @@ class IssueMirror(Feature):
         require_storable(fields)
         if fields["learn_more_url"]:
             require_link(fields["learn_more_url"])
-        if fields["config_entry_id"]:
+        if fields.get("config_entry_id"):
             self.bridge.own_entry(fields["config_entry_id"])
         issues = self._registry.issues
         if (

@@ -11,7 +11,7 @@ from homeassistant.helpers import (
     floor_registry as fr,
     label_registry as lr,
 )
-from homeassistant.loader import IntegrationNotLoaded, async_get_loaded_integration
+from homeassistant.loader import DATA_CUSTOM_COMPONENTS
 
 from sandbox_protocol.messages.others_pb2 import (
     RECORD_KIND_AREA as AREA,
@@ -76,11 +76,9 @@ def find(hass: HomeAssistant, key: Key) -> Any:
 
 def _custom_manifest(hass: HomeAssistant, domain: str) -> dict[str, Any] | None:
     """Return what a child may know of an integration that it cannot find by itself."""
-    try:
-        integration = async_get_loaded_integration(hass, domain)
-    except IntegrationNotLoaded:
-        return None
-    if integration.is_built_in or integration.manifest["overwrites_built_in"]:
+    custom = hass.data.get(DATA_CUSTOM_COMPONENTS)
+    integration = custom.get(domain) if isinstance(custom, dict) else None
+    if integration is None or integration.manifest["overwrites_built_in"]:
         return None
     return {k: v for k, v in integration.manifest.items() if k in _OF_MANIFEST}
 

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from homeassistant.const import EVENT_STATE_CHANGED, EVENT_STATE_REPORTED
+from homeassistant.const import ATTR_RESTORED, EVENT_STATE_CHANGED, EVENT_STATE_REPORTED
 from homeassistant.core import CALLBACK_TYPE, Context, Event, State, callback
 
 from sandbox_protocol import EncodeError
@@ -21,12 +21,17 @@ class StateFeed(Feature):
     """Judges each state as it changes, so none passes after its grant has ended."""
 
     def register(self) -> None:
-        """Start with nothing shown. A child without grants costs main nothing."""
+        """Start with nothing shown."""
         # Whether each was shown with its tokens.
         self._shown: dict[str, bool] = {}
         self._listeners: list[CALLBACK_TYPE] = []
         self._too_large: set[str] = set()
-        self.subscriptions.append(self._stop_listening)
+        self.subscriptions += (
+            self._stop_listening,
+            self.hass.bus.async_listen(
+                EVENT_STATE_CHANGED, self._on_overwritten, self._is_overwritten
+            ),
+        )
 
     def may_read(self, entity_id: str) -> bool:
         """Return whether an entity is someone else's, and granted."""
@@ -76,6 +81,24 @@ class StateFeed(Feature):
             self._withdraw(entity_id, event.context)
 
     @callback
+    def _is_overwritten(self, data: Any) -> bool:
+        """Return whether an entity of the child's has a state that it did not write."""
+        state = data["new_state"]
+        return (
+            state is not None
+            and state.state_info is None
+            and ATTR_RESTORED not in state.attributes
+            and self.bridge.entities.named(state.entity_id) is not None
+        )
+
+    @callback
+    def _on_overwritten(self, event: Event[Any]) -> None:
+        """Pass on what a user has set, as the integration would hear it locally."""
+        message = self._message(state := event.data["new_state"], has_tokens=False)
+        message.attributes, message.is_own = self._attributes(state, False), True
+        self.channel.push(message)
+
+    @callback
     def _is_shown(self, data: Any) -> bool:
         return data["entity_id"] in self._shown
 
@@ -94,17 +117,20 @@ class StateFeed(Feature):
             shown = self.bridge.contexts.show(context)
             self.channel.push(pb.ShowState(entity_id=entity_id, context=shown))
 
-    def _show(self, state: State, old: State | None) -> None:
-        entity_id = state.entity_id
-        has_tokens = self._has_tokens(entity_id)
-        message = pb.ShowState(
-            entity_id=entity_id,
+    def _message(self, state: State, has_tokens: bool) -> pb.ShowState:
+        return pb.ShowState(
+            entity_id=state.entity_id,
             state=state.state if has_tokens else without_tokens(state.state),
             last_changed=state.last_changed_timestamp,
             last_updated=state.last_updated_timestamp,
             last_reported=state.last_reported_timestamp,
             context=self.bridge.contexts.show(state.context),
         )
+
+    def _show(self, state: State, old: State | None) -> None:
+        entity_id = state.entity_id
+        has_tokens = self._has_tokens(entity_id)
+        message = self._message(state, has_tokens)
         if (
             old is None
             or old.attributes is not state.attributes

@@ -51,6 +51,7 @@ class SourceTracker:
         self._forgotten: set[str] = set()
         self._refusals: dict[tuple[str, GitSource], SourceError] = {}
         self._is_due = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
 
     async def async_start(self) -> None:
         """Look at the sources now, once started, and for each new resolver."""
@@ -60,7 +61,6 @@ class SourceTracker:
         async_dispatcher_connect(hass, SIGNAL_RESOLVERS, self._async_on_resolver)
         async_at_started(hass, self._async_wake)
         self._async_wake()
-        hass.async_create_background_task(self._async_run(), "sandbox sources")
 
     @callback
     def async_forget(self, domain: str) -> None:
@@ -76,6 +76,11 @@ class SourceTracker:
     @callback
     def _async_wake(self, *_: object) -> None:
         self._is_due.set()
+        # A home without sources runs nothing for them.
+        if self._task is None and (self._hass.data.get(DATA_RESOLVERS) or self._stored):
+            self._task = self._hass.async_create_background_task(
+                self._async_run(), "sandbox sources", eager_start=False
+            )
 
     async def _async_run(self) -> None:
         retry: int | None = None

@@ -21,7 +21,7 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 class ShowState(google.protobuf.message.Message):
     """What a child has been granted to read of the rest of the home.
 
-    Push, down: the state of someone else's entity.
+    Push, down: a state that the child has not written.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -33,6 +33,7 @@ class ShowState(google.protobuf.message.Message):
     LAST_UPDATED_FIELD_NUMBER: builtins.int
     LAST_REPORTED_FIELD_NUMBER: builtins.int
     CONTEXT_FIELD_NUMBER: builtins.int
+    IS_OWN_FIELD_NUMBER: builtins.int
     entity_id: builtins.str
     state: builtins.str
     """Absent once the state is removed, or may no longer be read."""
@@ -41,6 +42,8 @@ class ShowState(google.protobuf.message.Message):
     last_changed: builtins.float
     last_updated: builtins.float
     last_reported: builtins.float
+    is_own: builtins.bool
+    """The entity is the child's own, and something on main has written over its state."""
     @property
     def context(self) -> sandbox_protocol.messages.core_pb2.Context: ...
     def __init__(
@@ -53,9 +56,10 @@ class ShowState(google.protobuf.message.Message):
         last_updated: builtins.float = ...,
         last_reported: builtins.float = ...,
         context: sandbox_protocol.messages.core_pb2.Context | None = ...,
+        is_own: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_attributes", b"_attributes", "_state", b"_state", "attributes", b"attributes", "context", b"context", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_state", b"_state", "attributes", b"attributes", "context", b"context", "entity_id", b"entity_id", "last_changed", b"last_changed", "last_reported", b"last_reported", "last_updated", b"last_updated", "state", b"state"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_state", b"_state", "attributes", b"attributes", "context", b"context", "entity_id", b"entity_id", "is_own", b"is_own", "last_changed", b"last_changed", "last_reported", b"last_reported", "last_updated", b"last_updated", "state", b"state"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_attributes", b"_attributes"]) -> typing.Literal["attributes"] | None: ...
     @typing.overload

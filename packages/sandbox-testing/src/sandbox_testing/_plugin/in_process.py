@@ -1,7 +1,7 @@
 """The lane in which the child is a second Home Assistant on the test's loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import Context
 from functools import partial
 from pathlib import Path
@@ -22,15 +22,16 @@ from sandbox_host.equipment import Equipment
 from sandbox_host.supervisor import Supervisor
 from sandbox_protocol import SandboxError
 from sandbox_protocol.messages.core_pb2 import Start, Stop
-from sandbox_protocol.seams import rebind
+from sandbox_protocol.seams import intercept, rebind
 
-from . import child, wire
+from . import child, layout, wire
 from .lane import Lane, lane_of
 from .lending import Lender
 
 # A call that is unanswered after this many turns in which nothing else is under way
 # waits for the test, or for time to pass.
 _QUIET_TURNS = 50
+_JOB_SECONDS = 5
 
 
 def prepare(root: Path) -> None:
@@ -45,12 +46,27 @@ def prepare(root: Path) -> None:
         hass.import_executor.shutdown()
 
     child.prepare()
+    for name in layout.HARNESS_HELPERS:
+        if hasattr(common := sys.modules.get(name), "_async_fire_time_changed"):
+            intercept(common, "_async_fire_time_changed", _fire_time_changed)
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(open_seams())
     vars(core._hass).clear()
     # In a real child, integrations are imported after the seams are open.
     packages = (f"{loader.PACKAGE_CUSTOM_COMPONENTS}.", f"{loader.PACKAGE_BUILTIN}.")
     rebind([m for name, m in sys.modules.copy().items() if name.startswith(packages)])
+
+
+def _fire_time_changed(
+    original: Callable[..., None], hass: HomeAssistant, *args: Any, **kwargs: Any
+) -> None:
+    """Let a test see at once what the timers have done, as it does locally."""
+    if isinstance(lane := lane_of(hass), InProcessLane):
+        lane.deliver()
+        original(hass, *args, **kwargs)
+        lane.deliver()
+    else:
+        original(hass, *args, **kwargs)
 
 
 class InProcessLane(Lane):
@@ -99,33 +115,54 @@ class InProcessLane(Lane):
         job.add_done_callback(self._jobs.discard)
         return job
 
+    def deliver(self) -> None:
+        """Handle the messages that are on their way, for a test that does not await."""
+        if self.catch_up:
+            self.catch_up.run()
+            while sending := [each for each in self.channels if each.is_sending]:
+                sending[0].deliver()
+
+    async def async_drain(self) -> None:
+        """Wait until the wire is quiet."""
+        await self._async_until_quiet(partial(asyncio.sleep, 0))
+
     async def async_settle(self, wait_background_tasks: bool) -> None:
         """Wait for both sides in turn, until neither has given the other more to do."""
-        assert self.catch_up
         assert self.guest
-        assert self.guest.hass
-        sides, quiet = (self.hass, self.guest.hass), 0
-        current = asyncio.current_task()
-        while not self.channels[0].is_closed:
+        guest = self.guest.hass
+        assert guest
+
+        async def async_wait() -> bool:
+            await guest.async_block_till_done(wait_background_tasks)
+            await self._async_await_main(wait_background_tasks)
+            return _is_busy(guest)
+
+        await self._async_until_quiet(async_wait)
+
+    async def _async_until_quiet(
+        self, async_wait: Callable[[], Awaitable[object]]
+    ) -> None:
+        """Wait again and again, until that gives nothing and no message moves."""
+        quiet = 0
+        while self.catch_up and not self.channels[0].is_closed:
             self.catch_up.run()
             before = sum(each.sent for each in self.channels)
-            await self.guest.hass.async_block_till_done(wait_background_tasks)
-            await self._async_await_main(wait_background_tasks)
             if (
-                sum(each.sent for each in self.channels) != before
+                await async_wait()
+                or sum(each.sent for each in self.channels) != before
                 or any(each.is_sending for each in self.channels)
-                or any(_is_busy(each, current) for each in sides)
             ):
                 quiet = 0
             elif not any(each.is_awaiting for each in self.channels):
                 return
-            elif (
-                jobs := self._jobs
-                - self.hass._background_tasks
-                - self.guest.hass._background_tasks
-            ):
-                # Locally that call would have been over by now, so it is waited for.
-                await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+            elif self._jobs and quiet <= _QUIET_TURNS:
+                # A job that takes longer is waiting for the test.
+                done, _ = await asyncio.wait(
+                    self._jobs,
+                    timeout=_JOB_SECONDS,
+                    return_when=asyncio.FIRST_COMPLETED,
+                )
+                quiet = 0 if done else _QUIET_TURNS + 1
             elif (quiet := quiet + 1) > _QUIET_TURNS:
                 return
 
@@ -135,7 +172,8 @@ class InProcessLane(Lane):
         self.lender.close()
 
 
-def _is_busy(hass: HomeAssistant, current: object) -> bool:
+def _is_busy(hass: HomeAssistant) -> bool:
+    current = asyncio.current_task()
     return any(
         each is not current and not core.cancelling(each) for each in hass._tasks
     )

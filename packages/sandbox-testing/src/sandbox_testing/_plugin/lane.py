@@ -123,6 +123,9 @@ class Lane(ABC):
     def on_change(self) -> None:  # noqa: B027
         """Follow something that the test has changed on main without an event."""
 
+    async def async_drain(self) -> None:  # noqa: B027
+        """Wait for what would have run at once locally, such as an update listener."""
+
     async def async_block_till_done(self, wait_background_tasks: bool = False) -> None:
         """Stand in for the method of the test's Home Assistant."""
         await self._async_await_main(wait_background_tasks)

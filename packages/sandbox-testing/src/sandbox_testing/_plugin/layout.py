@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# Where the harness has `async_fire_time_changed`: for custom integrations, and in Core.
+HARNESS_HELPERS = ("pytest_homeassistant_custom_component.common", "tests.common")
+
 
 def is_like_core(root: Path) -> bool:
     """Return whether a checkout has Home Assistant Core's layout of tests."""

@@ -13,7 +13,7 @@ from typing import Any
 from unittest.mock import Mock
 
 from homeassistant.config_entries import ConfigEntry
-from homeassistant.data_entry_flow import BaseServiceInfo
+from homeassistant.data_entry_flow import BaseServiceInfo, FlowResultType
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_component import EntityComponent
 
@@ -61,7 +61,7 @@ class Lender:
         self._lane = lane
         self._hass = hass = lane.hass
         self._child: Features | None = None
-        self._given: dict[Any, Any] = {}
+        self.given: dict[Any, Any] = {}
         self._flow_data: dict[int, Any] = {}
         self._tickets = count(_FIRST_TICKET)
         self._own_code = tuple(f"homeassistant.components.{d}." for d in lane.domains)
@@ -80,9 +80,9 @@ class Lender:
     def on_child(self, child: Features) -> None:
         """Give a child that has started what the test has put aside for it."""
         self._child = child
-        if self._given:
+        if self.given:
             self._lane.lent.add("hass.data")
-            child.hass.data.update(self._given)
+            child.hass.data.update(self.given)
         self._flow_data = child.flows._kept_data = (
             child.flows._kept_data | self._flow_data
         )
@@ -116,7 +116,7 @@ class Lender:
         )
 
     def data(self, key: Any, caller: FrameType) -> Any:
-        """Return what the child has in `hass.data`, for a key that main lacks."""
+        """Return what the child has in `hass.data`."""
         if self._child is None or not self.is_for_test(caller):
             return _MISSING
         return self._lend("hass.data", dict.get(self._child.hass.data, key, _MISSING))
@@ -125,7 +125,7 @@ class Lender:
         """Let the integration find what the test has put in `hass.data`."""
         if not self.is_for_test(caller) or _module_of(caller).startswith(_HARNESS):
             return
-        self._given[key] = value
+        self.given[key] = value
         if self._child:
             self._lane.lent.add("hass.data")
             self._child.hass.data[key] = value
@@ -160,17 +160,19 @@ class Lender:
                 return await init(handler, data=data, **kwargs)
             if handler in self._lane.domains and not _is_data(data):
                 data = self.ticket_for(data)
-            return self._with_schema(await init(handler, data=data, **kwargs))
+            return await self._async_finish(await init(handler, data=data, **kwargs))
 
         async def async_configure(*args: Any, **kwargs: Any) -> Any:
             is_for_test = self.is_for_test(sys._getframe(1))
             result = await configure(*args, **kwargs)
-            return self._with_schema(result) if is_for_test else result
+            return await self._async_finish(result) if is_for_test else result
 
         vars(manager).update(async_init=async_init, async_configure=async_configure)
 
-    def _with_schema(self, result: Any) -> Any:
+    async def _async_finish(self, result: Any) -> Any:
         """Put back the schema of a form, which has crossed as the frontend gets it."""
+        if result["type"] in (FlowResultType.ABORT, FlowResultType.CREATE_ENTRY):
+            await self._lane.async_drain()
         made = self._child and self._child.flows._last_results.get(result["flow_id"])
         if made and made.get("data_schema") is not None and "data_schema" in result:
             return {**result, "data_schema": made["data_schema"]}
@@ -201,8 +203,10 @@ class _Data(dict[Any, Any]):
     lender: Lender
 
     def _find(self, key: Any, caller: FrameType) -> Any:
-        if (value := dict.get(self, key, _MISSING)) is _MISSING:
-            return self.lender.data(key, caller)
+        value = dict.get(self, key, _MISSING)
+        if value is _MISSING or key in self.lender.given:
+            lent = self.lender.data(key, caller)
+            return value if lent is _MISSING else lent
         if isinstance(value, EntityComponent):
             return self.lender.component(value, caller)
         if key == "entity_components" and self.lender.is_for_test(caller):
@@ -226,9 +230,7 @@ class _Data(dict[Any, Any]):
         self.lender.give(key, value, sys._getframe(1))
 
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
-        if (value := dict.get(self, key, _MISSING)) is _MISSING and (
-            value := self.lender.data(key, sys._getframe(1))
-        ) is _MISSING:
+        if (value := self._find(key, sys._getframe(1))) is _MISSING:
             super().__setitem__(key, value := default)
             self.lender.give(key, value, sys._getframe(1))
         return value

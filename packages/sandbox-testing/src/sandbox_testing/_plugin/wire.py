@@ -47,6 +47,9 @@ class _End(Transport):
             reason = ChannelClosedError("The peer closed the connection")
             self.other.put(partial(self.other._lose, reason))
 
+    def work_now(self) -> None:
+        self._context.copy().run(self._work)
+
     def _wake(self) -> None:
         if self._is_started:
             self._loop.call_soon(self._work, context=self._context.copy())
@@ -81,6 +84,11 @@ class WiredChannel(Channel):
     def is_awaiting(self) -> bool:
         """Return whether a call has yet to be answered."""
         return bool(self._waiting)
+
+    def deliver(self) -> None:
+        """Have the peer handle all that is on its way, without a turn of the loop."""
+        self.flush()
+        self._transport.other.work_now()
 
     def at_peer(self, action: Callable[[], object]) -> None:
         """Run something on the other side, in its place among the messages."""
