@@ -6,6 +6,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 TOOLS=$PWD/.tools
+# Supported besides the release in .venv. Each has its pins in requirements/.
+OLDER_RELEASES=(2026.8 2026.10)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
@@ -94,7 +96,11 @@ install_project() {
   say "Installing Home Assistant and the tools into ${1#"$PWD"/}"
   # Without bytecode, every process of a first test run compiles Home Assistant.
   "$UV" pip sync --quiet --python "$1" --compile-bytecode requirements/dev.txt
+  install_checkout "$1"
+}
 
+# Adds this checkout's packages to the virtual environment $1.
+install_checkout() {
   # No index is consulted, so nothing else that has one of our names is fetched.
   local package editables=()
   for package in packages/*/; do editables+=(--editable "$package"); done

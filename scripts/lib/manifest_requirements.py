@@ -1,6 +1,6 @@
 """Print what Home Assistant would install for a home with the listed integrations.
 
-The argument is a file of domains, to which the default integrations are added.
+The arguments are files of domains, to which the default integrations are added.
 """
 
 import ast
@@ -53,6 +53,8 @@ def requirements_of(domains: Iterable[str]) -> set[str]:
 
 
 if __name__ == "__main__":
-    lines = Path(sys.argv[1]).read_text().splitlines()
+    lines = [
+        line for each in sys.argv[1:] for line in Path(each).read_text().splitlines()
+    ]
     listed = {domain for line in lines for domain in line.partition("#")[0].split()}
     print(*sorted(requirements_of(default_domains() | listed)), sep="\n")

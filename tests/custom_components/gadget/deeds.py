@@ -17,6 +17,7 @@ from homeassistant.helpers import (
     area_registry as ar,
     device_registry as dr,
     entity_registry as er,
+    issue_registry as ir,
     service,
 )
 from homeassistant.helpers.event import async_track_state_change_event
@@ -71,6 +72,18 @@ async def fail(hub, call, how):
         "own class": type("HubError", (ValueError,), {})("The hub is confused"),
         "key": KeyError("missing"),
     }[how]
+
+
+@deed
+async def complain(hub, call):
+    ir.async_create_issue(
+        hub.hass,
+        DOMAIN,
+        "worn",
+        is_fixable=True,
+        severity=ir.IssueSeverity.WARNING,
+        translation_key="worn",
+    )
 
 
 @deed
