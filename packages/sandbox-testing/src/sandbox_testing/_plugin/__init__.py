@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import options
+from . import mocks, options
 from .tally import PROPERTY, Tally, Usage
 
 if TYPE_CHECKING:
@@ -33,10 +33,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection(session: pytest.Session) -> None:
     """Tell apart the mocks of test modules, which are about to be imported."""
-    if options.Options.of(session.config).lane == options.SUBPROCESS:
-        from . import mocks  # noqa: PLC0415
-
-        mocks.watch(session.config.rootpath)
+    mocks.watch(session.config.rootpath)
 
 
 @pytest.hookimpl(trylast=True)

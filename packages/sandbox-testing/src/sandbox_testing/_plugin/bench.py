@@ -26,7 +26,7 @@ from sandbox_host.placement.rules import Placement, Reason
 from sandbox_host.placement.store import save_placements
 from sandbox_protocol.seams import intercept
 
-from . import in_process, lane, layout, lending, options, real_process
+from . import in_process, lane, layout, lending, mocks, options, real_process
 
 GROUP = "test"
 
@@ -58,6 +58,7 @@ class Bench:
         intercept(resolving, "copy_checked", _copy_once)
         lane.prepare()
         lending.prepare()
+        mocks.watch_time()
         in_process.prepare(self._root)
 
     def close(self) -> None:

@@ -53,6 +53,7 @@ class CatchUp:
             *(getattr(config, name) for name in _CONFIG),
             set(config.allowlist_external_dirs),
             hass.state,
+            hass.is_running,
             hass.data.get(restore_state.DATA_RESTORE_STATE),
         ]
 

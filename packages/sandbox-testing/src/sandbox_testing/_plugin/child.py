@@ -21,6 +21,8 @@ from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import RunState, Start
 from sandbox_protocol.seams import intercept
 
+from . import mocks
+
 _GUEST: ContextVar[GuestRuntime | None] = ContextVar("sandbox_guest", default=None)
 _IS_CHILD: HassKey[bool] = HassKey("sandbox_testing.is_child")
 # The harness replaces this for each test.
@@ -84,16 +86,17 @@ class GuestRuntime(SandboxRuntime):
         _GUEST.set(self)
 
     def new_hass(self, config_dir: str) -> HomeAssistant:
-        """Return an instance that is in the state of the test's."""
+        """Return an instance that has the test's config folder."""
         self.hass = hass = super().new_hass(self._main.config.config_dir)
         hass.data[_IS_CHILD] = True
-        hass.set_state(self._main.state)
         _accept_mocks(hass)
         return hass
 
     async def _async_start(self, request: Start) -> None:
         try:
-            await super()._async_start(request)
+            # Main too was built before the test had patched anything.
+            with mocks.lifted():
+                await super()._async_start(request)
         finally:
             frame.async_setup(self._main)
         # Tests set the state and fire its events by hand, so the lane passes those on.
@@ -105,11 +108,13 @@ class GuestRuntime(SandboxRuntime):
         main, hass = self._main, self.hass
         assert hass
         hass.config.config_dir = main.config.config_dir
+        vars(hass.config)["path"] = lambda *parts: main.config.path(*parts)  # noqa: PLW0108
         hass.config.media_dirs = main.config.media_dirs
         hass.data[restore_state.DATA_RESTORE_STATE] = restore_state.async_get(main)
         restore_state.async_get.cache_clear()  # type: ignore[attr-defined]
         if not (main.is_stopping or hass.is_stopping):
             hass.set_state(main.state)
+            vars(hass)["is_running"] = main.is_running
 
     async def _async_stop(self) -> None:
         try:

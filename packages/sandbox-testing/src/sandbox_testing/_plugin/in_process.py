@@ -9,8 +9,12 @@ import sys
 from typing import Any
 
 from homeassistant import core, loader
-from homeassistant.const import EVENT_HOMEASSISTANT_START, EVENT_HOMEASSISTANT_STARTED
-from homeassistant.core import Event, HomeAssistant
+from homeassistant.const import (
+    EVENT_HOMEASSISTANT_START,
+    EVENT_HOMEASSISTANT_STARTED,
+    EVENT_STATE_CHANGED,
+)
+from homeassistant.core import Event, EventBus, HomeAssistant, State
 
 from sandbox_client.features import Features
 from sandbox_host._seams.configuration import open_check
@@ -23,6 +27,7 @@ from sandbox_host.supervisor import Supervisor
 from sandbox_protocol import SandboxError
 from sandbox_protocol.messages.core_pb2 import Start, Stop
 from sandbox_protocol.seams import intercept, rebind
+from sandbox_protocol.tables.components import CORE_EVENTS
 
 from . import child, layout, wire
 from .lane import Lane, lane_of
@@ -32,6 +37,10 @@ from .lending import Lender
 # waits for the test, or for time to pass.
 _QUIET_TURNS = 50
 _JOB_SECONDS = 5
+# A child fires these itself, when a record that it has a copy of changes.
+_REPLICATED = frozenset(
+    {EVENT_STATE_CHANGED, *(e for e in CORE_EVENTS if e.endswith("_registry_updated"))}
+)
 
 
 def prepare(root: Path) -> None:
@@ -46,15 +55,36 @@ def prepare(root: Path) -> None:
         hass.import_executor.shutdown()
 
     child.prepare()
-    for name in layout.HARNESS_HELPERS:
-        if hasattr(common := sys.modules.get(name), "_async_fire_time_changed"):
-            intercept(common, "_async_fire_time_changed", _fire_time_changed)
+    intercept(EventBus, "async_fire", _fire)
+    for helpers in layout.harness_helpers():
+        intercept(helpers, "_async_fire_time_changed", _fire_time_changed)
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(open_seams())
     vars(core._hass).clear()
     # In a real child, integrations are imported after the seams are open.
     packages = (f"{loader.PACKAGE_CUSTOM_COMPONENTS}.", f"{loader.PACKAGE_BUILTIN}.")
     rebind([m for name, m in sys.modules.copy().items() if name.startswith(packages)])
+
+
+def _fire(
+    original: Callable[..., None],
+    bus: EventBus,
+    event_type: Any,
+    event_data: Any = None,
+    *args: Any,
+    **kwargs: Any,
+) -> None:
+    """Pass on an event that a test has made up, as there is no change to replicate."""
+    if (
+        event_type in _REPLICATED
+        and isinstance(lane := lane_of(bus._hass), InProcessLane)
+        and lane.catch_up
+        and lane.lender.is_for_test(sys._getframe(2))
+        and not isinstance((event_data or {}).get("new_state"), State)
+    ):
+        lane.lent.add("event")
+        lane.fire_in_child(event_type, event_data)
+    original(bus, event_type, event_data, *args, **kwargs)
 
 
 def _fire_time_changed(
@@ -102,12 +132,16 @@ class InProcessLane(Lane):
         self.channels[0].at_peer(self.guest.follow_main)
 
     def _pass_on(self, event: Event[Any]) -> None:
+        self.fire_in_child(event.event_type, None)
+
+    def fire_in_child(self, event_type: Any, data: Any) -> None:
+        """Fire an event on the child's bus, in order with the messages."""
         assert self.catch_up
         assert self.guest
         assert self.guest.hass
         self.catch_up.run()
         self.channels[0].at_peer(
-            partial(self.guest.hass.bus.async_fire, event.event_type)
+            partial(self.guest.hass.bus.async_fire, event_type, data)
         )
 
     def _run_in_executor(self, original: Callable[..., Any], *args: Any) -> Any:

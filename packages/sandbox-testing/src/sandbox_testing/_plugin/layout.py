@@ -1,9 +1,17 @@
 """Which integration a test is for, going by the folders around it."""
 
 from pathlib import Path
+import sys
+from types import ModuleType
 
 # Where the harness has `async_fire_time_changed`: for custom integrations, and in Core.
-HARNESS_HELPERS = ("pytest_homeassistant_custom_component.common", "tests.common")
+_HARNESS_HELPERS = ("pytest_homeassistant_custom_component.common", "tests.common")
+
+
+def harness_helpers() -> list[ModuleType]:
+    """Return the harness's module of helpers, if the tests have imported it."""
+    modules = filter(None, map(sys.modules.get, _HARNESS_HELPERS))
+    return [each for each in modules if hasattr(each, "_async_fire_time_changed")]
 
 
 def is_like_core(root: Path) -> bool:

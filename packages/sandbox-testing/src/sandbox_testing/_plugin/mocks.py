@@ -1,10 +1,10 @@
 """Notices what a test does to its own process, which would not reach another."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from importlib import import_module
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 import sys
+from types import ModuleType
 from typing import Any
 from unittest import mock
 from weakref import WeakSet
@@ -21,26 +21,54 @@ FROZEN_TIME = "frozen time"
 _HARNESS = "pytest_homeassistant_custom_component"
 # The harness's patches and pytest's are left alone, but for these.
 _MOCKING_FIXTURES = frozenset({"aioclient_mock", "hass_storage", "monkeypatch"})
+_BASIC = ("builtins", "homeassistant.", "os", "pathlib")
 
 _theirs: WeakSet[object] = WeakSet()
-_active: WeakSet[object] = WeakSet()
+# In the order in which they were started.
+_active: list[Any] = []
 _harness = [f"{_HARNESS}."]
 listeners: list[Callable[[str], None]] = []
 """Each hears of a test beginning to depend on mocks or frozen time."""
 
 
 def watch(checkout: Path) -> None:
-    """Follow every patch, and every change to the clock."""
-    common = f"{_HARNESS}.common"
+    """Follow every patch."""
     if layout.is_like_core(checkout):
         _harness.extend(("tests.common", "tests.conftest", "tests.patch_"))
-        common = "tests.common"
     intercept(mock._patch, "__init__", _make_patch)
     intercept(mock._patch, "__enter__", _enter_patch)
     intercept(mock._patch, "__exit__", _exit_patch)
-    with suppress(ImportError):
-        intercept(import_module("freezegun.api")._freeze_time, "start", _move_time)
-        intercept(import_module(common), "_async_fire_time_changed", _move_time)
+
+
+def watch_time() -> None:
+    """Follow every change to the clock."""
+    if freezegun := sys.modules.get("freezegun.api"):
+        intercept(freezegun._freeze_time, "start", _move_time)
+    for helpers in layout.harness_helpers():
+        intercept(helpers, "_async_fire_time_changed", _move_time)
+
+
+@contextmanager
+def lifted() -> Iterator[None]:
+    """Take the test's patches off Home Assistant and Python's own for a while."""
+    patches = [each for each in _active if each.is_local and _is_basic(each.target)]
+    mocks = []
+    for patch in reversed(patches):
+        mocks.append(vars(patch.target)[patch.attribute])
+        setattr(patch.target, patch.attribute, patch.temp_original)
+    try:
+        yield
+    finally:
+        for patch in patches:
+            replacement = mocks.pop()
+            if patch in _active:
+                setattr(patch.target, patch.attribute, replacement)
+
+
+def _is_basic(target: object) -> bool:
+    if isinstance(target, ModuleType):
+        return target.__name__.startswith(_BASIC)
+    return isinstance(target, type) and target.__module__.startswith(_BASIC)
 
 
 def in_use(item: pytest.Item) -> str | None:
@@ -77,12 +105,13 @@ def _enter_patch(original: Callable[..., Any], patch: object) -> Any:
         _tell(MOCKS)
     result = original(patch)
     if patch in _theirs:
-        _active.add(patch)
+        _active.append(patch)
     return result
 
 
 def _exit_patch(original: Callable[..., Any], patch: object, *args: Any) -> Any:
-    _active.discard(patch)
+    if patch in _active:
+        _active.remove(patch)
     return original(patch, *args)
 
 
