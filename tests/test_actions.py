@@ -23,6 +23,22 @@ async def test_responses_errors_and_descriptions(kit):
         see("described", (await home.ws("get_services"))["gadget"])
         await kit.run(home, "remove_action")
         see("removed", await kit.error(home.call("gadget.late")))
+        await kit.run(home, "add_loose_action")
+        see("loose", await home.call("gadget.loose", return_response=True))
+
+        data = {"deed": "add_sensors", "with": {"keys": ["one", "two", "three"]}}
+        found = {"value": "{{ states('sensor.node_three') }}"}
+        steps = [
+            {"action": "gadget.run", "data": data},
+            {"variables": {"found": found}},
+            {"stop": "", "response_variable": "found"},
+        ]
+        see("added", (await home.ws("execute_script", sequence=steps))["response"])
+
+        await home.request("POST", f"/api/states/{LAMP}", {"state": "dim"})
+        overwritten = await kit.run(home, "read_state", entity_id=LAMP)
+        await home.call("light.turn_off", entity_id=LAMP)
+        see("overwritten", [overwritten, (await home.state(LAMP))["state"]])
         see(
             "icons",
             await home.ws(
@@ -38,6 +54,9 @@ async def test_responses_errors_and_descriptions(kit):
     assert seen["blink"] == {LAMP: {"times": 3}}
     assert seen["described"]["late"]["name"] == "Added late"
     assert seen["removed"]["code"] == "not_found"
+    assert seen["loose"] == {"loose": True}
+    assert seen["added"] == {"value": 7}
+    assert seen["overwritten"] == ["dim", "off"]
 
 
 async def test_targets_and_permissions(kit):

@@ -41,6 +41,11 @@ async def test_a_helper_works_on_what_the_user_picks(kit):
         await add_lamp(kit, home)
         if home.sandboxed:
             await home.sandbox_pid("gadget")
+        steps = await home.flow("peeker", {"source": LAMP, "note": "fleeting"})
+        see(
+            "fleeting",
+            [steps[-1]["type"], await home.ws("config_entries/get", domain="peeker")],
+        )
         entry = (await home.flow("peeker", {"source": LAMP}))[-1]["result"]
         see("title", entry["title"])
         echo = await echo_of(home)
@@ -86,6 +91,7 @@ async def test_a_helper_works_on_what_the_user_picks(kit):
         custom_components=[kit.components / each for each in ("gadget", "peeker")],
     )
 
+    assert seen["fleeting"] == ["create_entry", []]
     assert seen["attached"] == ["sensor.boiler_room_node_echo", True]
     assert seen["exact"] is seen["secret"] is seen["by the user"] is True
     assert seen["source"]["entry"] == ["gadget", "hub", "loaded"]

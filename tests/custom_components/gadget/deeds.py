@@ -116,6 +116,24 @@ async def add_sensor(hub, call, key):
 
 
 @deed
+async def add_sensors(hub, call, keys):
+    hub.adders["sensor"](Sensor(hub, key, native_value=7) for key in keys)
+
+
+@deed
+async def read_state(hub, call, entity_id):
+    return hub.hass.states.get(entity_id).state
+
+
+@deed
+async def add_loose_action(hub, call):
+    async def answer(call):
+        return {"loose": True}
+
+    hub.hass.services.async_register(DOMAIN, "loose", answer, supports_response=True)
+
+
+@deed
 async def remove_entity(hub, call, key, force=False):
     await hub.entities.pop(key).async_remove(force_remove=force)
 

@@ -49,6 +49,9 @@ def everything(hass):
 
 async def async_setup(hass, config):
     heard = hass.data["peeker"] = []
+    for entry in hass.config_entries.async_entries("peeker"):
+        if entry.data.get("note") == "fleeting":
+            await hass.config_entries.async_remove(entry.entry_id)
 
     async def look(call):
         if "entity" in call.data:

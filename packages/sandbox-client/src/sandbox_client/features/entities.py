@@ -1,7 +1,9 @@
 """Mirrors entities to main, and runs the methods that main forwards to them."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from inspect import getattr_static, isawaitable, ismethod
@@ -40,6 +42,8 @@ from .._seams import entities as seam
 from .base import Feature, log_unsent
 from .core import context_from
 from .rows import key_of
+
+_ADDING: ContextVar[set[asyncio.Future[None]]] = ContextVar("sandbox_adding")
 
 
 @dataclass(slots=True)
@@ -94,6 +98,18 @@ class EntityBridge(Feature):
             )
         )
 
+    @asynccontextmanager
+    async def async_with_additions(self) -> AsyncIterator[None]:
+        """End once the entities that are added within are there.
+
+        Locally that takes no turn of the loop, so nothing else waits for it.
+        """
+        adding: set[asyncio.Future[None]] = set()
+        with _ADDING.set(adding):
+            yield
+        while adding:
+            await asyncio.wait(adding)
+
     async def _async_admit(self, platform: EntityPlatform, entity: Entity) -> bool:
         """Add an entity on main, and give it the id that it has there."""
         if platform.platform_name not in self.features.integrations.hosted:
@@ -105,7 +121,13 @@ class EntityBridge(Feature):
             return True
         mirrored = self._by_entity_id.get(entity.entity_id)
         if mirrored is None or mirrored.entity is not entity:
-            mirrored = await self._async_add(platform, entity)
+            adding = self.hass.loop.create_future()
+            (awaited := _ADDING.get(set())).add(adding)
+            try:
+                mirrored = await self._async_add(platform, entity)
+            finally:
+                awaited.remove(adding)
+                adding.set_result(None)
         if mirrored is None:
             return False
         entity.async_on_remove(partial(self._on_remove, mirrored))

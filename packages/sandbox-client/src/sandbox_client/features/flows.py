@@ -146,7 +146,11 @@ class FlowRunner(Feature):
 
     async def _async_entry_created(self, request: pb.EntryCreated) -> Value:
         flow: Any = self._get(request.flow_id)[1]
-        entry = self.hass.config_entries.async_get_known_entry(request.entry_id)
+        if (
+            entry := self.hass.config_entries.async_get_entry(request.entry_id)
+        ) is None:
+            # The integration has removed it while setting up.
+            return self.answer({})
         result = self._last_results[request.flow_id] | {"result": entry}
         return Value(
             value=self._encode_result(await flow.async_on_create_entry(result))

@@ -125,14 +125,15 @@ class ServiceMirror(Feature):
             )
             seam.resolved_targets.set((self.hass, TargetSelection(data), selected))
         try:
-            response = await self.hass.services.async_call(
-                request.domain,
-                request.service,
-                data,
-                blocking=True,
-                context=context_from(request.context),
-                return_response=request.return_response,
-            )
+            async with self.features.entities.async_with_additions():
+                response = await self.hass.services.async_call(
+                    request.domain,
+                    request.service,
+                    data,
+                    blocking=True,
+                    context=context_from(request.context),
+                    return_response=request.return_response,
+                )
         finally:
             self.features.checkpoints.flush()
         return self.answer(response)

@@ -77,7 +77,8 @@ class SourceTracker:
     def _async_wake(self, *_: object) -> None:
         self._is_due.set()
         # A home without sources runs nothing for them.
-        if self._task is None and (self._hass.data.get(DATA_RESOLVERS) or self._stored):
+        resolvers = self._hass.data.get(DATA_RESOLVERS)
+        if self._task is None and (resolvers or self._stored):
             self._task = self._hass.async_create_background_task(
                 self._async_run(), "sandbox sources", eager_start=False
             )
