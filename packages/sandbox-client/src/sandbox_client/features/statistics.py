@@ -199,8 +199,9 @@ class RemoteRecorder:
             pb.ChangeStatistics.KIND_CLEAR,
             on_done,
             statistic_ids=list(statistic_ids),
-            start_time=start_time,
-            end_time=end_time,
+            # Older releases take no period.
+            start_time=start_time or Undefined,
+            end_time=end_time or Undefined,
         )
 
     @callback

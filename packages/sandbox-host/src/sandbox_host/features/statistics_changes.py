@@ -104,8 +104,8 @@ CHANGES = {
     ChangeStatistics.KIND_CLEAR: Change(
         {
             "statistic_ids": vol.All(vol.Length(max=MAX_STATISTICS), [_TEXT]),
-            "start_time": _TIME,
-            "end_time": _TIME,
+            vol.Optional("start_time"): _TIME,
+            vol.Optional("end_time"): _TIME,
         },
         _method("async_clear_statistics"),
     ),

@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
+
 # Other integrations import these, or use their managers.
 SHARED: Final = frozenset({"bluetooth", "modbus", "mqtt", "sun", "thread", "zeroconf"})
 
@@ -106,3 +108,15 @@ REACHES_INTO_MAIN: Final = {
     "yale": "another integration's flows",
     "zerproc": "bluetooth",
 }
+
+# The same for older code, with the oldest supported release that does without.
+_REACHED_BEFORE: Final = {
+    "google_assistant_sdk": ("other integrations' actions", (2026, 12)),
+    "music_assistant": ("main's users", (2026, 10)),
+    "reolink": ("its own streams", (2026, 12)),
+}
+REACHES_INTO_MAIN.update(
+    (domain, what)
+    for domain, (what, release) in _REACHED_BEFORE.items()
+    if release > (MAJOR_VERSION, MINOR_VERSION)
+)
