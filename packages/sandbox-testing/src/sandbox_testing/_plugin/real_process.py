@@ -6,7 +6,7 @@ import shutil
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
-from homeassistant.helpers import restore_state
+from homeassistant.helpers.restore_state import DATA_RESTORE_STATE
 from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
 import pytest
 
@@ -34,6 +34,7 @@ class SubprocessLane(Lane):
         """Join the test's Home Assistant."""
         super().__init__(*args)
         self._lender = _Refuser(self)
+        self._restore_state = self.hass.data.get(DATA_RESTORE_STATE)
         mocks.listeners.append(self.skip)
 
     def supervisor_class(self) -> type[Supervisor]:
@@ -43,8 +44,8 @@ class SubprocessLane(Lane):
     def require_no_mocks(self, group: str) -> None:
         """Keep the integration from running without the mocks of its test."""
         what = mocks.in_use(self.item)
-        if not (what or self.bridge) and restore_state.async_get(self.hass).last_states:
-            what = mocks.MOCKS
+        if self.hass.data.get(DATA_RESTORE_STATE) is not self._restore_state:
+            what = what or mocks.MOCKS
         if what and not self.is_ending:
             self.skip_reason = self.skip_reason or SKIP_PREFIX + what
             raise SandboxUnavailableError(group, f"the test depends on {what}")
