@@ -83,10 +83,10 @@ class ConditionWatcher(Feature):
         checker: Any
         if part.platform == "condition":
             checker = await condition.async_from_config(hass, config)
-            undo = [
-                await checker.async_track_changes(self.refresh),
-                checker.async_unload,
-            ]
+            # Until 2026.10 conditions announce no changes, and are only polled.
+            if hasattr(checker, "async_track_changes"):
+                undo.append(await checker.async_track_changes(self.refresh))
+            undo.append(checker.async_unload)
         else:
             platform = await automations.async_platform(part)
             checker = platform.async_condition_from_config(hass, config)

@@ -28,3 +28,10 @@ def webhook_domain(hass: HomeAssistant, webhook_id: str) -> str | None:
     """Return the integration that has a webhook registered, if any has."""
     registered = hass.data.get(webhook._HANDLERS, {}).get(webhook_id)
     return registered.domain if registered else None
+
+
+def remote_urls(hass: HomeAssistant, cloud: Any) -> list[str]:
+    """Return the home's remote addresses. Until 2026.12 there is one."""
+    if hasattr(cloud, "async_remote_ui_urls"):
+        return list(cloud.async_remote_ui_urls(hass))
+    return [cloud.async_remote_ui_url(hass)]

@@ -93,7 +93,7 @@ class CloudBridge(Feature):
     def _send_status(self, *_: object) -> None:
         hass, cloud = self.hass, self._cloud
         try:
-            remote_urls = cloud.async_remote_ui_urls(hass)
+            remote_urls = seam.remote_urls(hass, cloud)
         except cloud.CloudNotAvailable:
             remote_urls = []
         status = pb.Status(
