@@ -148,9 +148,12 @@ class AutomationRunner(Feature):
 
 
 def _drop_index(error: vol.Invalid) -> None:
-    """Take a trigger's place in its list off an error's path. Main adds its own."""
+    """Take a trigger's place in its list off an error's path. Main adds its own.
+
+    Older releases add none.
+    """
     if isinstance(error, vol.MultipleInvalid):
         for each in error.errors:
             _drop_index(each)
-    else:
+    elif error.path[:1] == [0]:
         del error.path[0]

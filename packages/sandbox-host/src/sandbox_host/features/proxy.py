@@ -184,8 +184,10 @@ def proxy_class(
     mirrored = members_in(base, (*COMMON_PROPERTIES, *spec.properties))
     forwarded = {*members_in(base, spec.methods), UPDATE_METHOD}
     forwarded -= set(spec.defaults) - overrides
+    # Until 2026.12 a tracker works out its zones only as it writes.
+    writes = spec.notifies or bool(spec.zone_attributes)
     members = {
-        **plain_hooks(keep_options=spec.reads_options, keep_notifying=spec.notifies),
+        **plain_hooks(keep_options=spec.reads_options, keep_notifying=writes),
         **{name: _from_row(field) for name, field in _FROM_ROW.items()},
         **{name: _mirrored(name) for name in (*mirrored, *spec.readings)},
         **{name: _forwarded(name) for name in forwarded},
