@@ -85,8 +85,7 @@ SCALARS = [
 def any_key(rng):
     if kind := rng.choice([None, None, None, tuple, frozenset]):
         return kind(rng.sample(SCALARS, 2))
-    # As a key, a string enum is just a string.
-    return rng.choice([each for each in SCALARS if each is not Mode.HEAT])
+    return rng.choice(SCALARS)
 
 
 def any_value(rng, depth=4):
@@ -111,6 +110,7 @@ def any_value(rng, depth=4):
         *SCALARS,
         {"$": ["tuple", [1]]},
         {"$": 1, "a": {"$": None}},
+        {"a": 1, Mode.HEAT: 2},
         {1: "a", "1": "b", None: "c", (1, 2.0): "d"},
         [(), set(), frozenset(), {}, []],
         Item("milk", Item({1}, date(2026, 1, 1))),
@@ -186,7 +186,7 @@ class Described:
     [
         (OrderedDict(a=1), {"a": 1}),
         (MappingProxyType({"a": 1}), {"a": 1}),
-        ({Mode.HEAT: 1}, {"heat": 1}),
+        ({StrEnum("Own", ["HEAT"]).HEAT: 1}, {"heat": 1}),
         (namedtuple("Colour", "hue saturation")(1, 2), (1, 2)),
         (deque([1]), [1]),
         (bytearray(b"a"), b"a"),

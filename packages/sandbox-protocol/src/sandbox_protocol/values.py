@@ -228,7 +228,7 @@ class ValueCodec:
 
     def _write_mapping(self, value: Mapping[Any, Any], room: int, lenient: bool) -> Any:
         write = self._write
-        if _TAG not in value and all(isinstance(key, str) for key in value):
+        if _TAG not in value and all(map(self._is_text, value)):
             return {
                 str.__str__(key): write(item, room, lenient)
                 for key, item in value.items()
@@ -238,6 +238,13 @@ class ValueCodec:
             for key, item in value.items()
         ]
         return {_TAG: ["dict", pairs]}
+
+    def _is_text(self, key: Any) -> bool:
+        """Return whether a key loses nothing as JSON's. Attributes have enum keys."""
+        cls = type(key)
+        return cls is str or (
+            isinstance(key, str) and class_name(cls) not in self._enums
+        )
 
     def _write_object(self, value: Any, room: int, lenient: bool) -> Any:
         for tag, cls in _COLLECTIONS.items():
