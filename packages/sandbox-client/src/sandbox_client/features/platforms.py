@@ -79,7 +79,9 @@ class PlatformRunner(Feature):
             # Each set-up listens for discoveries, so first the last must stop. The
             # name is no integration's, which leaves every notifier in place.
             await notify.async_reset_platform(hass, domain)
-            await notify.async_setup(hass, valid)
+            # Until 2026.12, all of its set-up would lose the entities that it has.
+            for setting_up in notify.async_setup_legacy(hass, valid):
+                hass.async_create_task(setting_up)
             return
         component = hass.data[DATA_INSTANCES][domain]
         if component.config is not None:
