@@ -41,6 +41,12 @@ async def test_an_integration_from_its_flow_to_its_removal(kit):
         see("fixed", [fix, await home.request("POST", f"{path}/{fix['flow_id']}", {})])
         see("no issues", await kit.issues(home, "gadget"))
 
+        await home.flow("moon", {})
+        phases = [{"condition": f"moon.is_{each}"} for each in ("waxing", "waning")]
+        see("moon", [await home.ws("test_condition", condition=c) for c in phases])
+        trigger = {"trigger": "moon.phase_changed", "options": {"phase": "cheese"}}
+        see("trigger", await home.ws("validate_config", triggers=trigger))
+
         changes = await home.subscribe("subscribe_events", event_type="state_changed")
         await home.ws(
             "config/entity_registry/update",
@@ -78,7 +84,7 @@ async def test_an_integration_from_its_flow_to_its_removal(kit):
         see("torn", (await kit.add_gadget(home, "torn"))["state"])
         see("set aside", len(list(store.parent.glob("gadget.torn.corrupt*"))))
 
-    seen = await kit.twin(scenario, "gadget")
+    seen = await kit.twin(scenario, "gadget", "moon")
 
     assert seen["release"] == __version__
     fields = [each["name"] for each in seen["form"][-1]["data_schema"]]
@@ -89,6 +95,8 @@ async def test_an_integration_from_its_flow_to_its_removal(kit):
     assert seen["bad data"]["code"] == "invalid_format"
     assert seen["failed"]["translation_key"] == "too_hot"
     assert (list(seen["issues"]), seen["no issues"]) == (["worn"], {})
+    assert {type(each["result"]) for each in seen["moon"]} == {bool}
+    assert "options" in seen["trigger"]["triggers"]["error"]
     assert seen["changed"]["states"]["light.desk"]["state"] == "on"
     assert seen["changed"]["states"]["sensor.hot"]["state"] == "30"
     assert seen["saved"] == {"size": 1, "colour": "blue", "stopped": True}
