@@ -69,6 +69,7 @@ async def test_a_helper_works_on_what_the_user_picks(kit):
         see("by the user", state["context"]["user_id"] == home.user_id)
         states = [new for _, new in kit.transitions(changes, echo["entity_id"])]
         see("pulse", [s for i, s in enumerate(states) if states[i - 1 : i] != [s]][-3:])
+        see("object", await look(home, object=LAMP))
         see("template", await look(home, text=f"<area_name('{LAMP}')>"))
 
         await home.ws(
@@ -99,6 +100,8 @@ async def test_a_helper_works_on_what_the_user_picks(kit):
     assert seen["echo"]["attributes"]["first"] == "off"
     assert seen["echo"]["attributes"]["rendered"] == 7
     assert seen["pulse"] == ["on", "off", "on"]
+    assert seen["source"]["listed"] is True
+    assert seen["object"] == {"found": ["gadget", "lamp 0", "on"]}
     assert seen["template"] == {"result": "Boiler room"}
     assert seen["heard"] == [["report", "off"], ["update", ["entity_id"]]]
     assert seen["renamed"]["first"] == "on"

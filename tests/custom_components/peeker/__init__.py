@@ -14,6 +14,7 @@ from homeassistant.helpers.event import (
 )
 from homeassistant.helpers.template import Template
 from homeassistant.loader import async_get_integration
+from homeassistant.setup import async_setup_component
 
 
 async def describe(hass, entity_id):
@@ -24,6 +25,7 @@ async def describe(hass, entity_id):
         seen["row"] = row.extended_dict
         seen["entry"] = entry and [entry.domain, entry.title, entry.state]
         seen["integration"] = (await async_get_integration(hass, row.platform)).name
+        seen["listed"] = entry in hass.config_entries.async_entries(row.platform)
         seen["entry data"] = entry and dict(entry.data)
         if row.device_id:
             seen["device"] = dr.async_get(hass).async_get(row.device_id).dict_repr
@@ -56,6 +58,12 @@ async def async_setup(hass, config):
     async def look(call):
         if "entity" in call.data:
             return await describe(hass, call.data["entity"])
+        if "object" in call.data:
+            await async_setup_component(hass, "light", {})
+            light = hass.data["light"].get_entity(call.data["object"])
+            return {
+                "found": [light.platform.platform_name, light.unique_id, light.state]
+            }
         if "text" in call.data:
             text = call.data["text"].replace("<", "{{").replace(">", "}}")
             return {"result": Template(text, hass).async_render()}

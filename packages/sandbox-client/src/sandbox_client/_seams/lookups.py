@@ -25,8 +25,8 @@ class Observer(Protocol):
     def on_missing_key(self, key: object, is_needed: bool) -> None:
         """Note a key of `hass.data`. If it is needed, the caller gets a KeyError."""
 
-    def on_missing_entity(self, entity_id: object) -> None:
-        """Note an entity that its domain's component does not have."""
+    def on_missing_entity(self, domain: str, entity_id: str) -> object:
+        """Return what is to stand for an entity that a component lacks, if anything."""
 
 
 class _Data(dict[Any, Any]):
@@ -72,5 +72,5 @@ def _get_entity(
 ) -> object:
     entity, data = original(component, entity_id), component.hass.data
     if entity is None and isinstance(data, _Data):
-        data.observer.on_missing_entity(entity_id)
+        return data.observer.on_missing_entity(component.domain, entity_id)
     return entity

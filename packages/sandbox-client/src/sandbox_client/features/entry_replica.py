@@ -100,6 +100,24 @@ class ChildEntries(ReplicaEntries):
         others = self.runner.features.others
         return super().async_get_entry(entry_id) or others.entries.get(entry_id)
 
+    def async_entries(
+        self,
+        domain: str | None = None,
+        include_ignore: bool = True,
+        include_disabled: bool = True,
+    ) -> list[ConfigEntry]:
+        """Return the child's entries. An integration gets those of others too."""
+        features = self.runner.features
+        own = super().async_entries(domain, include_ignore, include_disabled)
+        others = [
+            each
+            for each in features.others.entries.values()
+            if domain in (None, each.domain)
+            and (include_disabled or not each.disabled_by)
+        ]
+        # Home Assistant's own code would set those up, or shut them down.
+        return own + others if others and features.gaps.asker() else own
+
     def async_entry_ids(self) -> list[str]:
         """Return the ids of both, lest others' devices be taken for orphans."""
         return [*super().async_entry_ids(), *self.runner.features.others.entries]

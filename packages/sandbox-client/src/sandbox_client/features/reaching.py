@@ -4,6 +4,7 @@ Most look-ups that find nothing are harmless, and would find nothing on main eit
 Only main can tell, so it decides whether the user hears of one.
 """
 
+from functools import partial
 import inspect
 from types import FrameType
 
@@ -12,6 +13,7 @@ from sandbox_protocol.text import one_line
 
 from .._seams.lookups import open_lookups
 from .base import Feature
+from .entity_views import EntityView
 from .gaps import component_of_module
 
 _CUSTOM = "custom_components."
@@ -37,10 +39,18 @@ class ReachReporter(Feature):
         if module.startswith(_CUSTOM) or (is_needed and component_of_module(module)):
             self._report(frame, "key", key)
 
-    def on_missing_entity(self, entity_id: object) -> None:
-        """Report an entity that was wanted as an object."""
-        frame = _caller()
-        self._report(frame and frame.f_back, "entity_id", entity_id)
+    def on_missing_entity(self, domain: str, entity_id: str) -> EntityView | None:
+        """Give custom code a view of an entity that it may read, or else report it."""
+        frame = (caller := _caller()) and caller.f_back
+        report = partial(self._report, frame, "entity_id", entity_id)
+        platform = self.features.reading.platforms.get(entity_id)
+        if platform and _module_of(frame).startswith(_CUSTOM):
+            state = self.hass.states.get(entity_id)
+            if state and state.domain == domain:
+                row = self.features.others.rows.get(entity_id)
+                return EntityView(state, platform, row, report)
+        report()
+        return None
 
     def _report(self, frame: FrameType | None, field: str, name: object) -> None:
         """Report for the integration that is calling, itself or through a helper."""

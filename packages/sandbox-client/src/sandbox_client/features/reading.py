@@ -26,7 +26,8 @@ class StateReplica(Feature):
 
     def register(self) -> None:
         """Replace the state machine, which is still empty."""
-        self._shown: set[str] = set()
+        self.platforms: dict[str, str] = {}
+        """The integration of each foreign state. One without an entity has none."""
         self.latest: State | None = None
         """The state that main has sent last, and so need not hear of."""
         self.hass.states = _States(self)
@@ -35,7 +36,7 @@ class StateReplica(Feature):
 
     def is_foreign(self, entity_id: str) -> bool:
         """Return whether the child has a copy of someone else's state or row."""
-        return entity_id in self._shown or entity_id in self.features.others.rows
+        return entity_id in self.platforms or entity_id in self.features.others.rows
 
     def on_missing(self, entity_ids: Iterable[str]) -> None:
         """Ask for those of the entities that the running integration cannot see."""
@@ -63,10 +64,10 @@ class StateReplica(Feature):
         entity_id, context = message.entity_id, context_from(message.context)
         if not message.HasField("state"):
             StateMachine.async_remove(self.hass.states, entity_id, context)
-            self._shown.discard(entity_id)
+            self.platforms.pop(entity_id, None)
             return
         if not message.is_own:
-            self._shown.add(entity_id)
+            self.platforms.setdefault(entity_id, message.platform)
         elif entity_id not in entity_sources(self.hass):
             return
         old = self._held(entity_id)

@@ -12,6 +12,7 @@ from sandbox_protocol.records import sendable
 from sandbox_protocol.tables.grants import Kind
 
 from ..grants.tokens import may_hold_token, without_tokens
+from ..owners import owner_of
 from .base import Feature
 
 _LOGGER = logging.getLogger(__name__)
@@ -137,6 +138,8 @@ class StateFeed(Feature):
             or self._shown.get(entity_id) != has_tokens
         ):
             message.attributes = self._attributes(state, has_tokens)
+        if entity_id not in self._shown:
+            message.platform = owner_of(self.hass, entity_id) or ""
         self._shown[entity_id] = has_tokens
         self.channel.push(message)
 

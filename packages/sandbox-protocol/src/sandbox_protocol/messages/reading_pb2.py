@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sandbox_protocol.messages import core_pb2 as sandbox__protocol_dot_messages_dot_core__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/reading.proto\x12\x0fsandbox.reading\x1a$sandbox_protocol/messages/core.proto\"\xdf\x01\n\tShowState\x12\x11\n\tentity_id\x18\x01 \x01(\t\x12\x12\n\x05state\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nattributes\x18\x03 \x01(\x0cH\x01\x88\x01\x01\x12\x14\n\x0clast_changed\x18\x04 \x01(\x01\x12\x14\n\x0clast_updated\x18\x05 \x01(\x01\x12\x15\n\rlast_reported\x18\x06 \x01(\x01\x12&\n\x07\x63ontext\x18\x07 \x01(\x0b\x32\x15.sandbox.core.Context\x12\x0e\n\x06is_own\x18\x08 \x01(\x08\x42\x08\n\x06_stateB\r\n\x0b_attributes\"^\n\nShowReport\x12\x11\n\tentity_id\x18\x01 \x01(\t\x12\x15\n\rlast_reported\x18\x02 \x01(\x01\x12&\n\x07\x63ontext\x18\x03 \x01(\x0b\x32\x15.sandbox.core.Contextb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/reading.proto\x12\x0fsandbox.reading\x1a$sandbox_protocol/messages/core.proto\"\xf1\x01\n\tShowState\x12\x11\n\tentity_id\x18\x01 \x01(\t\x12\x12\n\x05state\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nattributes\x18\x03 \x01(\x0cH\x01\x88\x01\x01\x12\x14\n\x0clast_changed\x18\x04 \x01(\x01\x12\x14\n\x0clast_updated\x18\x05 \x01(\x01\x12\x15\n\rlast_reported\x18\x06 \x01(\x01\x12&\n\x07\x63ontext\x18\x07 \x01(\x0b\x32\x15.sandbox.core.Context\x12\x0e\n\x06is_own\x18\x08 \x01(\x08\x12\x10\n\x08platform\x18\t \x01(\tB\x08\n\x06_stateB\r\n\x0b_attributes\"^\n\nShowReport\x12\x11\n\tentity_id\x18\x01 \x01(\t\x12\x15\n\rlast_reported\x18\x02 \x01(\x01\x12&\n\x07\x63ontext\x18\x03 \x01(\x0b\x32\x15.sandbox.core.Contextb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,7 +33,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.r
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SHOWSTATE']._serialized_start=99
-  _globals['_SHOWSTATE']._serialized_end=322
-  _globals['_SHOWREPORT']._serialized_start=324
-  _globals['_SHOWREPORT']._serialized_end=418
+  _globals['_SHOWSTATE']._serialized_end=340
+  _globals['_SHOWREPORT']._serialized_start=342
+  _globals['_SHOWREPORT']._serialized_end=436
 # @@protoc_insertion_point(module_scope)

@@ -34,6 +34,7 @@ class ShowState(google.protobuf.message.Message):
     LAST_REPORTED_FIELD_NUMBER: builtins.int
     CONTEXT_FIELD_NUMBER: builtins.int
     IS_OWN_FIELD_NUMBER: builtins.int
+    PLATFORM_FIELD_NUMBER: builtins.int
     entity_id: builtins.str
     state: builtins.str
     """Absent once the state is removed, or may no longer be read."""
@@ -44,6 +45,8 @@ class ShowState(google.protobuf.message.Message):
     last_reported: builtins.float
     is_own: builtins.bool
     """The entity is the child's own, and something on main has written over its state."""
+    platform: builtins.str
+    """With its first state, the integration that provides the entity."""
     @property
     def context(self) -> sandbox_protocol.messages.core_pb2.Context: ...
     def __init__(
@@ -57,9 +60,10 @@ class ShowState(google.protobuf.message.Message):
         last_reported: builtins.float = ...,
         context: sandbox_protocol.messages.core_pb2.Context | None = ...,
         is_own: builtins.bool = ...,
+        platform: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_attributes", b"_attributes", "_state", b"_state", "attributes", b"attributes", "context", b"context", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_state", b"_state", "attributes", b"attributes", "context", b"context", "entity_id", b"entity_id", "is_own", b"is_own", "last_changed", b"last_changed", "last_reported", b"last_reported", "last_updated", b"last_updated", "state", b"state"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_state", b"_state", "attributes", b"attributes", "context", b"context", "entity_id", b"entity_id", "is_own", b"is_own", "last_changed", b"last_changed", "last_reported", b"last_reported", "last_updated", b"last_updated", "platform", b"platform", "state", b"state"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_attributes", b"_attributes"]) -> typing.Literal["attributes"] | None: ...
     @typing.overload
