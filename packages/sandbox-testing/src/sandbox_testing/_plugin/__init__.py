@@ -84,7 +84,7 @@ def pytest_runtest_makereport(
     if lane and report.failed and (lacking := [*usage["asks"], *usage["gaps"]]):
         report.sections.append(("Refused in the sandbox", "\n".join(lacking)))
     if lane and call.when == "call":
-        lane.is_ending = True
+        lane.on_test_end()
     if lane and call.when == "teardown":
         lane.close()
         del item.stash[_LANE]

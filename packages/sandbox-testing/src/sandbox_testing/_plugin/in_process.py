@@ -200,6 +200,22 @@ class InProcessLane(Lane):
             elif (quiet := quiet + 1) > _QUIET_TURNS:
                 return
 
+    def on_test_end(self) -> None:
+        """Let work in the background finish while the fixtures' mocks are there.
+
+        Locally it would be cancelled at once. Here the child runs on for as long as
+        its entries take to unload.
+        """
+        super().on_test_end()
+        if self._jobs and not self.hass.is_stopping:
+            self.hass.loop.run_until_complete(self._async_finish_jobs())
+
+    async def _async_finish_jobs(self) -> None:
+        for _ in range(_QUIET_TURNS):
+            if not self._jobs or (await asyncio.wait(self._jobs, timeout=1))[1]:
+                return
+            await self.async_drain()
+
     def close(self) -> None:
         """Give the loop its own method back."""
         vars(self.hass.loop).pop("run_in_executor", None)

@@ -132,6 +132,10 @@ class Lane(ABC):
         if self.bridge and not self.bridge.channel.is_closed:
             await self.async_settle(wait_background_tasks)
 
+    def on_test_end(self) -> None:
+        """Note that the test has returned. Its fixtures are still in place."""
+        self.is_ending = True
+
     def usage(self) -> Usage:
         """Return what the test has made of the sandbox so far."""
         stand_ins = self._stand_ins.by_domain
