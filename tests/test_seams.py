@@ -10,7 +10,8 @@ from sandbox_client import _seams as client
 from sandbox_host import _seams as host
 from sandbox_host._seams import check
 
-VERIFY = {client: client.verify, host: check.verify}
+# The client's remembers its answer.
+VERIFY = {client: client.verify.__wrapped__, host: check.verify}
 
 on_each_side = pytest.mark.parametrize("side", VERIFY, ids=["client", "host"])
 
