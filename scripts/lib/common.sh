@@ -6,6 +6,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 TOOLS=$PWD/.tools
+# Tests start hundreds of processes, and each would compile the same files again.
+unset PYTHONDONTWRITEBYTECODE
 # Supported besides the release in .venv. Each has its pins in requirements/.
 OLDER_RELEASES=(2026.8 2026.10)
 

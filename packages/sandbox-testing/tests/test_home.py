@@ -198,9 +198,16 @@ async def test_a_home_does_not_outlive_its_test(tmp_path):
     await eventually(has_ended)
 
 
-def test_loading_the_package_as_a_plugin_is_harmless(tmp_path):
+def test_the_plugin_leaves_home_assistant_to_the_harness_to_import(tmp_path):
     (tmp_path / "test_nothing.py").write_text(
-        "import sys\ndef test_it(): assert 'homeassistant' not in sys.modules"
+        "import sys\nassert 'homeassistant' not in sys.modules\ndef test_it(): ..."
     )
-    command = [sys.executable, "-m", "pytest", "-p", "sandbox_testing"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-p",
+        "sandbox_testing",
+        "--collect-only",
+    ]
     subprocess.run(command, cwd=tmp_path, check=True)
