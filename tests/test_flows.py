@@ -137,6 +137,7 @@ async def test_life_of_an_entry(kit):
         await home.wait_for_state("light.node_lamp_1", "off")
         await after("options", steps)
         await home.flow("meter", {"name": "gas"}, kind="subentry", entry_id=entry_id)
+        await kit.run(home, "add_meter", name="hot_water")
         path = f"/api/config/config_entries/entry/{entry_id}"
         await after("subentry", await home.request("POST", f"{path}/reload"))
 
@@ -159,7 +160,7 @@ async def test_life_of_an_entry(kit):
     seen = await kit.twin(scenario, "gadget")
 
     assert seen["renamed"][1]["entry"][1:] == ["Loft", "loaded"]
-    assert "sensor.gas" in seen["subentry"][2]["states"]
+    assert {"sensor.gas", "sensor.hot_water"} <= {*seen["subentry"][2]["states"]}
     assert seen["farewell"] == [{"title": "Loft"}]
     assert seen["removed"][1]["entities"] == {}
     assert seen["added again"][1]["device"] == seen["enabled"][1]["device"]

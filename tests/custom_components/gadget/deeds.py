@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 
-from homeassistant.config_entries import SOURCE_INTEGRATION_DISCOVERY
+from homeassistant.config_entries import SOURCE_INTEGRATION_DISCOVERY, ConfigSubentry
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers import (
@@ -157,6 +157,14 @@ async def update_device(hub, call, **changes):
 @deed
 async def update_entry(hub, call, **changes):
     hub.hass.config_entries.async_update_entry(hub.entry, **changes)
+
+
+@deed
+async def add_meter(hub, call, name):
+    meter = ConfigSubentry(
+        data={}, subentry_id=name, subentry_type="meter", title=name, unique_id=None
+    )
+    hub.hass.config_entries.async_add_subentry(hub.entry, meter)
 
 
 @deed

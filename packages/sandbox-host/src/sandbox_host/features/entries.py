@@ -41,7 +41,7 @@ ENTRY_FIELDS = vol.Schema(
         "subentries": [
             {
                 vol.Required("data"): dict,
-                "subentry_id": _ID,
+                "subentry_id": str,
                 vol.Required("subentry_type"): str,
                 vol.Required("title"): _SCALAR,
                 "unique_id": _SCALAR,
