@@ -14,6 +14,7 @@ HARNESS_TESTS = [
     "test_snapshot",
     "test_freezer",
     "test_time_changed",
+    "test_endless_job_in_frozen_time",
     "test_block_till_done",
     "test_where_it_runs",
     "test_granted_by_marker",
@@ -39,6 +40,10 @@ def test_passes_through_the_sandbox_with_nothing_lent(run, name):
         ("test_runtime_data", ["runtime_data"]),
         ("test_hass_data", ["hass.data"]),
         ("test_entity_object", ["entity"]),
+        ("test_handler_object", ["flow"]),
+        ("test_platforms_by_hand", ["platforms"]),
+        ("test_replaced_methods", ["mock", "runtime_data"]),
+        ("test_replaced_states", ["runtime_data"]),
         ("test_host_is_lent_nothing", ["entity", "hass.data", "runtime_data"]),
     ],
 )
@@ -72,10 +77,10 @@ def test_counts(run):
     assert run.exit_code == 1
     assert run.summary == [
         (
-            "18 passed through the sandbox, 2 passed without touching it, 3 failed,"
+            "23 passed through the sandbox, 3 passed without touching it, 3 failed,"
             " 1 skipped"
         ),
-        "4 of those through the sandbox needed its objects lent",
+        "8 of those through the sandbox needed its objects lent",
         "not granted: read sensor.tap (in 1 of the tests)",
         "not granted: read sensor.well (in 1 of the tests)",
     ]
@@ -95,10 +100,10 @@ def test_options_under_xdist(kettle):
     assert not run.cases["test_needs_another_grant"].usage["routed"]
     assert run.summary == [
         (
-            "19 passed through the sandbox, 3 passed without touching it, 0 failed,"
+            "24 passed through the sandbox, 4 passed without touching it, 0 failed,"
             " 1 skipped"
         ),
-        "4 of those through the sandbox needed its objects lent",
+        "8 of those through the sandbox needed its objects lent",
     ]
 
 

@@ -20,8 +20,8 @@ def read_suite(folder):
 def test_figure(kettle, first):
     suite = read_suite(kettle.path / "first")
 
-    assert "kettle, sandboxed: 24/24 tests, 3 failed" in first.output
-    assert "kettle: 85.0%, 17 of 20 passed through the sandbox (3 with" in first.output
+    assert "kettle, sandboxed: 30/30 tests, 3 failed" in first.output
+    assert "kettle: 88.0%, 22 of 25 passed through the sandbox (7 with" in first.output
     assert {
         test["id"].partition("::")[2]: test["verdict"]
         for test in suite["tests"]
@@ -31,6 +31,7 @@ def test_figure(kettle, first):
         "test_needs_another_grant": "failed",
         "test_opted_out": "not_routed",
         "test_sets_up_something_else": "unrelated",
+        "test_without_files": "unrelated",
         "test_fails_anyway": "left_out",
         "test_skipped": "left_out",
         "test_host_is_lent_nothing": "left_out",

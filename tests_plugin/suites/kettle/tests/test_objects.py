@@ -14,6 +14,11 @@ async def test_runtime_data(hass, set_up, water):
 async def test_hass_data(hass, set_up):
     await set_up()
     assert isinstance(hass.data["kettle"], Kettle)
+    kettle = hass.data.pop("kettle")
+    assert "kettle" not in kettle.hass.data
+    hass.data["kettle"] = kettle
+    del hass.data["kettle"]
+    assert hass.data.pop("kettle", None) is None
 
 
 async def test_entity_object(hass, set_up):

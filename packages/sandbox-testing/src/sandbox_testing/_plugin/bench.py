@@ -18,7 +18,7 @@ import pytest
 from sandbox_client import _seams as client_seams
 from sandbox_host import boot, resolving
 from sandbox_host._seams import check as host_seams, loader as loader_seam
-from sandbox_host.const import MAIN
+from sandbox_host.const import DATA_FILES_FOLDER, MAIN
 from sandbox_host.errors import GrantError
 from sandbox_host.grants.kinds import from_lists
 from sandbox_host.placement import Placer
@@ -70,15 +70,18 @@ class Bench:
         chosen = self._options
         if type(hass) is not HomeAssistant or chosen.is_opted_out(item):
             return None
-        if not (domains := chosen.domains or self._under_test(item.path.parent)):
-            return None
+        # What is found out here is kept for later tests.
+        with mocks.lifted():
+            if not (domains := chosen.domains or self._under_test(item.path.parent)):
+                return None
+            placer = self._placer(domains)
         kind = (
             in_process.InProcessLane
             if chosen.lane == options.IN_PROCESS
             else real_process.SubprocessLane
         )
         grants = from_lists(chosen.grants_for(item))
-        return kind(item, hass, self._placer(domains), grants)
+        return kind(item, hass, placer, grants)
 
     def _find_under_test(self, folder: Path) -> tuple[str, ...]:
         """Return the integrations that a folder's tests are for, if they go in."""
@@ -105,6 +108,7 @@ class Bench:
                     f"No integration {', '.join(unknown)} is installed to be sandboxed",
                     pytest.ExitCode.USAGE_ERROR,
                 )
+            _copy_data_files(placer, domains)
             self._placers[domains] = placer
         return self._placers[domains]
 
@@ -121,6 +125,16 @@ def _resolve(
     if (found := lane.lane_of(hass)) and domain in found.domains:
         return boot.resolve(hass, root, domain, load)
     return load(root)
+
+
+def _copy_data_files(placer: Placer, domains: tuple[str, ...]) -> None:
+    for domain in domains:
+        folder = placer.find(domain)
+        if folder and not placer.is_built_in(folder):
+            # The host meets the same error when it loads the integration, and shows it.
+            with suppress(Exception):
+                copy = placer.config_dir / DATA_FILES_FOLDER / domain
+                vars(resolving)["copy_checked"](folder, copy)
 
 
 @cache

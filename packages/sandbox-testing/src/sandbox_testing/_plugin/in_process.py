@@ -6,6 +6,7 @@ from contextvars import Context
 from functools import partial
 from pathlib import Path
 import sys
+import threading
 from typing import Any
 
 from homeassistant import core, loader
@@ -29,7 +30,7 @@ from sandbox_protocol.messages.core_pb2 import Start, Stop
 from sandbox_protocol.seams import intercept, rebind
 from sandbox_protocol.tables.components import CORE_EVENTS
 
-from . import child, layout, wire
+from . import child, layout, sharing, wire
 from .lane import Lane, lane_of
 from .lending import Lender
 
@@ -37,6 +38,7 @@ from .lending import Lender
 # waits for the test, or for time to pass.
 _QUIET_TURNS = 50
 _JOB_SECONDS = 5
+_POLL_SECONDS = 0.0005
 # A child fires these itself, when a record that it has a copy of changes.
 _REPLICATED = frozenset(
     {EVENT_STATE_CHANGED, *(e for e in CORE_EVENTS if e.endswith("_registry_updated"))}
@@ -107,7 +109,10 @@ class InProcessLane(Lane):
         super().__init__(*args)
         self.guest: child.GuestRuntime | None = None
         self.channels: tuple[wire.WiredChannel, ...] = ()
+        self.context = Context()
+        """The child's."""
         self.lender = Lender(self)
+        sharing.keep_states_real(self.hass)
         self._jobs: set[asyncio.Future[Any]] = set()
 
     def supervisor_class(self) -> type[Supervisor]:
@@ -118,7 +123,9 @@ class InProcessLane(Lane):
         """Pass on what the test does by hand, and watch the executors."""
         super().on_ready(bridge)
         assert self.guest
-        self.lender.on_child(self.guest.features)
+        assert self.guest.hass
+        self.lender.on_child(self.guest.features, self.context)
+        sharing.share_mocks(self, self.guest.hass)
         for event_type in (EVENT_HOMEASSISTANT_START, EVENT_HOMEASSISTANT_STARTED):
             bridge._core.listen(event_type, self._pass_on)
         loop = self.hass.loop
@@ -191,14 +198,20 @@ class InProcessLane(Lane):
                 return
             elif self._jobs and quiet <= _QUIET_TURNS:
                 # A job that takes longer is waiting for the test.
-                done, _ = await asyncio.wait(
-                    self._jobs,
-                    timeout=_JOB_SECONDS,
-                    return_when=asyncio.FIRST_COMPLETED,
-                )
+                done = await self._async_await_a_job(_JOB_SECONDS)
                 quiet = 0 if done else _QUIET_TURNS + 1
             elif (quiet := quiet + 1) > _QUIET_TURNS:
                 return
+
+    async def _async_await_a_job(self, seconds: float) -> bool:
+        """Return whether a job ends in time. The loop's clock may be frozen."""
+        jobs, pause = {*self._jobs}, threading.Event()
+        for _ in range(round(seconds / _POLL_SECONDS)):
+            await asyncio.sleep(0)
+            if not jobs <= self._jobs:
+                return True
+            pause.wait(_POLL_SECONDS)
+        return False
 
     def on_test_end(self) -> None:
         """Let work in the background finish while the fixtures' mocks are there.
@@ -212,7 +225,7 @@ class InProcessLane(Lane):
 
     async def _async_finish_jobs(self) -> None:
         for _ in range(_QUIET_TURNS):
-            if not self._jobs or (await asyncio.wait(self._jobs, timeout=1))[1]:
+            if not self._jobs or not await self._async_await_a_job(1):
                 return
             await self.async_drain()
 
@@ -237,7 +250,7 @@ class _GuestSupervisor(Supervisor):
         assert isinstance(lane, InProcessLane)
         folders = [*filter(None, map(lane.placer.find, lane.domains))]
         self._equipment = Equipment.of_folders(lane.placer, folders)
-        context = Context()
+        context = lane.context = Context()
         channel, far = lane.channels = wire.join(self.group, context)
         guest = lane.guest = child.GuestRuntime(self.group, far, self.hass)
         context.run(guest.enter)

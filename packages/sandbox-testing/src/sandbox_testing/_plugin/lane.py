@@ -17,6 +17,7 @@ from sandbox_host._seams.entries import open_entries
 from sandbox_host.bridge import SandboxBridge
 from sandbox_host.const import DOMAIN
 from sandbox_host.errors import SandboxUnavailableError
+from sandbox_host.features.http import HttpBridge
 from sandbox_host.grants.asks import DATA_ASKS
 from sandbox_host.grants.kinds import Grant
 from sandbox_host.grants.store import DATA_GRANTS
@@ -44,8 +45,17 @@ def lane_of(hass: HomeAssistant) -> Lane | None:
 
 
 def prepare() -> None:
-    """Count what each child answers."""
+    """Count what each child answers, and do without a web server."""
     intercept(SandboxBridge, "call", _async_call)
+    intercept(HttpBridge, "_on_route", _on_route)
+
+
+def _on_route(
+    original: Callable[..., None], feature: HttpBridge, route: Message
+) -> None:
+    """Drop a route if the test has no web server, which a home never lacks."""
+    if feature.hass.http is not None:
+        original(feature, route)
 
 
 async def _async_call(

@@ -4,24 +4,28 @@ Nothing like this happens in a home, so each use is counted. The caller's module
 decides: neither the host nor Home Assistant on main ever gets a lent object.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import Context
 from enum import Enum
+from functools import partial
+from inspect import markcoroutinefunction
 from itertools import count
 import sys
 from types import FrameType
 from typing import Any
-from unittest.mock import Mock
 
-from homeassistant.config_entries import ConfigEntry
+from homeassistant.config_entries import ConfigEntry, ConfigEntryState
 from homeassistant.data_entry_flow import BaseServiceInfo, FlowResultType
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_component import EntityComponent
 
 from sandbox_client.features import Features
+from sandbox_client.features.entry_replica import ChildEntries
 from sandbox_host.features.flows import Ticket
 from sandbox_host.features.proxy import ProxyEntity
 
 from .lane import Lane
+from .mocks import of_class
 
 _MISSING: Any = object()
 _NEVER = ("homeassistant.", "sandbox_")
@@ -31,6 +35,11 @@ _GO_BETWEENS = ("homeassistant.helpers.singleton",)
 _HARNESS = ("pytest_homeassistant_custom_component.", "tests.common", "tests.conftest")
 # Beyond the numbers that a child gives its own tickets.
 _FIRST_TICKET = 2**31
+_FORWARDING = (
+    "async_forward_entry_setups",
+    "async_forward_entry_unload",
+    "async_unload_platforms",
+)
 
 _current: Lender | None = None
 
@@ -55,7 +64,7 @@ class Lender:
     """Stands between one test and its child."""
 
     def __init__(self, lane: Lane) -> None:
-        """Open `hass.data` and the flow managers of the test's Home Assistant."""
+        """Open `hass.data` and the config entries of the test's Home Assistant."""
         global _current  # noqa: PLW0603
         _current = self
         self._lane = lane
@@ -71,32 +80,23 @@ class Lender:
         entries = hass.config_entries
         for manager in (entries.flow, entries.options, entries.subentries):
             self._open_manager(manager)
+        for name in _FORWARDING:
+            self._open_forwarding(name)
 
     def close(self) -> None:
         """Lend no more."""
         global _current  # noqa: PLW0603
         _current = None
 
-    def on_child(self, child: Features) -> None:
+    def on_child(self, child: Features, context: Context) -> None:
         """Give a child that has started what the test has put aside for it."""
-        self._child = child
+        self._child, self._child_context = child, context
         if self.given:
             self._lane.lent.add("hass.data")
             child.hass.data.update(self.given)
         self._flow_data = child.flows._kept_data = (
             child.flows._kept_data | self._flow_data
         )
-        manager = child.hass.config_entries.flow
-        start_on_main = manager.async_init
-
-        async def async_init(*args: Any, **kwargs: Any) -> Any:
-            # A test that has replaced this wants to see the data, and not a ticket.
-            if isinstance(mock := self._hass.config_entries.flow.async_init, Mock):
-                self._lane.lent.add("flow data")
-                return await mock(*args, **kwargs)
-            return await start_on_main(*args, **kwargs)
-
-        vars(manager)["async_init"] = async_init
 
     def is_for_test(self, frame: FrameType | None) -> bool:
         """Return whether a caller is the test, or integration code that it calls."""
@@ -130,6 +130,15 @@ class Lender:
             self._lane.lent.add("hass.data")
             self._child.hass.data[key] = value
 
+    def take(self, key: Any, caller: FrameType) -> Any:
+        """Remove and return what the child has in `hass.data`, for the test."""
+        if not self.is_for_test(caller) or _module_of(caller).startswith(_HARNESS):
+            return _MISSING
+        self.given.pop(key, None)
+        if (value := self.data(key, caller)) is not _MISSING and self._child:
+            del self._child.hass.data[key]
+        return value
+
     def component(self, component: EntityComponent[Any], caller: FrameType) -> Any:
         """Return an entity component. For the test, it has the real entities."""
         return _Component(self, component) if self.is_for_test(caller) else component
@@ -141,11 +150,35 @@ class Lender:
         self._lane.lent.add("entity")
         return self._child.entities.get(entity.handle)
 
+    def flow(self, flow: Any) -> Any:
+        """Return the real flow behind one of main's."""
+        found = self._child and self._child.flows._flows.get(flow.flow_id)
+        return self._lend("flow", found[1]) if found else flow
+
+    def forward(self, name: str, entry: ConfigEntry, *args: Any, **kwargs: Any) -> Any:
+        """Set up or unload an entry's platforms in the child, if that runs it."""
+        if self._child is None:
+            return None
+        entries = self._child.hass.config_entries
+        twin = entries.async_get_entry(entry.entry_id)
+        if twin is None or twin.state is not ConfigEntryState.LOADED:
+            return None
+        self._lane.lent.add("platforms")
+        method = of_class(entries, ChildEntries, name)
+        return self._async_in_child(partial(method, twin, *args, **kwargs))
+
     def ticket_for(self, data: Any) -> Any:
         """Keep a flow's data for the child, as if it had started the flow itself."""
         self._lane.lent.add("flow data")
         self._flow_data[number := next(self._tickets)] = data
         return Ticket(number)
+
+    async def _async_in_child(self, work: Callable[[], Any]) -> Any:
+        await self._lane.async_drain()
+        context = self._child_context.copy()
+        result = await self._hass.loop.create_task(work(), context=context)
+        await self._lane.async_drain()
+        return result
 
     def _lend(self, kind: str, value: Any) -> Any:
         if value is not _MISSING:
@@ -153,9 +186,13 @@ class Lender:
         return value
 
     def _open_manager(self, manager: Any) -> None:
-        init, configure = manager.async_init, manager.async_configure
+        method = partial(of_class, manager, type(manager))
+        flows: Any = _Flows(manager._progress)
+        flows.lender = self
+        manager._progress = flows
 
         async def async_init(handler: Any, *, data: Any = None, **kwargs: Any) -> Any:
+            init = method("async_init")
             if not self.is_for_test(sys._getframe(1)):
                 return await init(handler, data=data, **kwargs)
             if handler in self._lane.domains and not _is_data(data):
@@ -164,10 +201,25 @@ class Lender:
 
         async def async_configure(*args: Any, **kwargs: Any) -> Any:
             is_for_test = self.is_for_test(sys._getframe(1))
-            result = await configure(*args, **kwargs)
+            result = await method("async_configure")(*args, **kwargs)
             return await self._async_finish(result) if is_for_test else result
 
         vars(manager).update(async_init=async_init, async_configure=async_configure)
+
+    def _open_forwarding(self, name: str) -> None:
+        entries = self._hass.config_entries
+
+        # So that `patch` puts an `AsyncMock` in its place.
+        @markcoroutinefunction
+        def forward(entry: ConfigEntry, *args: Any, **kwargs: Any) -> Any:
+            method = of_class(entries, type(entries), name)
+            return (
+                self.is_for_test(sys._getframe(1))
+                and entry.domain in self._lane.domains
+                and self.forward(name, entry, *args, **kwargs)
+            ) or method(entry, *args, **kwargs)
+
+        vars(entries)[name] = forward
 
     async def _async_finish(self, result: Any) -> Any:
         """Put back the schema of a form, which has crossed as the frontend gets it."""
@@ -229,11 +281,43 @@ class _Data(dict[Any, Any]):
         super().__setitem__(key, value)
         self.lender.give(key, value, sys._getframe(1))
 
+    def _take(self, key: Any, default: Any, caller: FrameType) -> Any:
+        is_mains = super().__contains__(key) and key not in self.lender.given
+        lent = _MISSING if is_mains else self.lender.take(key, caller)
+        own = super().pop(key, default)
+        if (value := own if lent is _MISSING else lent) is _MISSING:
+            raise KeyError(key)
+        return value
+
+    def pop(self, key: Any, default: Any = _MISSING, /) -> Any:
+        return self._take(key, default, sys._getframe(1))
+
+    def __delitem__(self, key: Any) -> None:
+        self._take(key, _MISSING, sys._getframe(1))
+
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
         if (value := self._find(key, sys._getframe(1))) is _MISSING:
             super().__setitem__(key, value := default)
             self.lender.give(key, value, sys._getframe(1))
         return value
+
+
+class _Flows(dict[str, Any]):
+    """A manager's flows in progress, among which a test finds the child's."""
+
+    __slots__ = ("lender",)
+    lender: Lender
+
+    def _find(self, flow: Any, caller: FrameType) -> Any:
+        return self.lender.flow(flow) if self.lender.is_for_test(caller) else flow
+
+    def __getitem__(self, key: str) -> Any:
+        return self._find(super().__getitem__(key), sys._getframe(1))
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        if key not in self:
+            return default
+        return self._find(super().__getitem__(key), sys._getframe(1))
 
 
 class _Component:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import getattr_static
 from pathlib import Path
 import sys
 from types import ModuleType
@@ -21,7 +22,7 @@ FROZEN_TIME = "frozen time"
 _HARNESS = "pytest_homeassistant_custom_component"
 # The harness's patches and pytest's are left alone, but for these.
 _MOCKING_FIXTURES = frozenset({"aioclient_mock", "hass_storage", "monkeypatch"})
-_BASIC = ("builtins", "homeassistant.", "os", "pathlib")
+_BASIC = ("builtins", "homeassistant.", "os", "pathlib", "posixpath", "shutil")
 
 _theirs: WeakSet[object] = WeakSet()
 # In the order in which they were started.
@@ -63,6 +64,12 @@ def lifted() -> Iterator[None]:
             replacement = mocks.pop()
             if patch in _active:
                 setattr(patch.target, patch.attribute, replacement)
+
+
+def of_class(target: object, cls: type, name: str) -> Any:
+    """Return the method that an object has from a class now, be it a mock."""
+    found = getattr_static(cls, name)
+    return found.__get__(target, cls) if hasattr(type(found), "__get__") else found
 
 
 def _is_basic(target: object) -> bool:

@@ -99,6 +99,14 @@ class _Refuser(Lender):
             self._lane.skip(_OBJECTS)
         return entity
 
+    def flow(self, flow: Any) -> Any:
+        if type(flow).__module__.startswith("sandbox_host."):
+            self._lane.skip(_OBJECTS)
+        return flow
+
+    def forward(self, name: str, entry: ConfigEntry, *args: Any, **kwargs: Any) -> Any:
+        self._lane.skip(_OBJECTS)
+
     def ticket_for(self, data: Any) -> Any:
         self._lane.skip_reason = SKIP_PREFIX + _OBJECTS
         pytest.skip(self._lane.skip_reason)
