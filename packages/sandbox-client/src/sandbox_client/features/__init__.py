@@ -142,7 +142,7 @@ class Features:
         self.statistics = self._add(StatisticsBridge)
         self._add(HistoryReader)
         self._add(UnitReporter)
-        self._add(ReferenceReplica)
+        self.references = self._add(ReferenceReplica)
         self._add(RegistryWatcher)
         self._add(IntentRunner)
         self._add(EnergyRunner)

@@ -45,7 +45,9 @@ class RegistryWatcher(Feature):
             if (record := get(*args, **kwargs)) is None:
                 wanted = next(iter((*args, *kwargs.values())))
                 who = self.features.gaps.asker(*_HELPERS)
-                self.features.grants.ask(who, Kind.READ, f"{prefix}{wanted}")
+                # A referrer that is not found has no row, whatever is granted.
+                if who and not self.features.references.is_referrer(wanted):
+                    self.features.grants.ask(who, Kind.READ, f"{prefix}{wanted}")
             return record
 
         return watched

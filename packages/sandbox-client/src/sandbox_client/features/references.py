@@ -34,6 +34,14 @@ class ReferenceReplica(Feature):
         """Let an integration look up a referrer's name."""
         open_row_lookup(self.hass, self._rows.get)
 
+    def is_referrer(self, entity_id: object) -> bool:
+        """Return whether main has named an entity as one that uses the child's."""
+        return any(
+            each.entity_id == entity_id
+            for component in self._components.values()
+            for each in component.referrers
+        )
+
     def _on_references(self, message: pb.References) -> None:
         for domain, component in self._components.items():
             component.referrers = [
