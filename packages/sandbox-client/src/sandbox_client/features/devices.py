@@ -1,5 +1,6 @@
 """The replica of the child's own devices."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from homeassistant.core import Event, callback
@@ -12,6 +13,12 @@ from .._seams.registries import put_device
 from .._seams.releases import AnyDeviceEntry, ChildDeviceEntry, Undefined, get_device
 from .base import Feature
 from .replica import Ledger, area_name, build_deleted, changed, learn_area
+
+
+def build_device(fields: Mapping[str, Any]) -> AnyDeviceEntry:
+    """Return the device or the child device that has these fields."""
+    kind = ChildDeviceEntry if "parent_device_id" in fields else dr.DeviceEntry
+    return kind(**fields)
 
 
 class DeviceReplica(Feature):
@@ -65,8 +72,7 @@ class DeviceReplica(Feature):
         if message.deleted:
             put_device(registry, build_deleted(dr.DeletedDeviceEntry, fields))
             return
-        kind = ChildDeviceEntry if "parent_device_id" in fields else dr.DeviceEntry
-        self._known[device_id] = device = kind(**fields)
+        self._known[device_id] = device = build_device(fields)
         learn_area(self.hass, device.area_id, message.area_name)
         put_device(registry, device)
         if old and (changes := changed(DEVICE, fields, fields_of(old, Undefined))):

@@ -22,8 +22,9 @@ from sandbox_protocol.tables.fields import DEVICE, ROW, fields_of
 
 from .._seams.others import put_manifest
 from .._seams.registries import drop_device, put_device, put_row
-from .._seams.releases import AnyDeviceEntry, ChildDeviceEntry, Undefined
+from .._seams.releases import AnyDeviceEntry, Undefined
 from .base import Feature
+from .devices import build_device
 from .entry_replica import ReplicaEntry
 from .replica import changed
 
@@ -106,8 +107,7 @@ class RecordReplica(Feature):
             if registry.async_get(device_id) is old:
                 drop_device(registry, device_id)
             return event("remove", device=old.dict_repr)
-        kind = ChildDeviceEntry if "parent_device_id" in fields else dr.DeviceEntry
-        self.devices[device_id] = kind(**fields)
+        self.devices[device_id] = build_device(fields)
         put_device(registry, self.devices[device_id])
         if old is None:
             return event("create")

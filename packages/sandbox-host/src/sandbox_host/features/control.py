@@ -23,7 +23,7 @@ from ..grants import actions
 from ..grants.call_data import UnsafeDataError, require_safe, require_unrendered
 from ..grants.calls import Judge
 from ..grants.store import DATA_GRANTS
-from ..grants.tokens import without_tokens
+from ..grants.tokens import plain_without_tokens
 from ..limits import (
     ACTION_BURST,
     ACTIONS_PER_SECOND,
@@ -70,8 +70,7 @@ class ActionCaller(Feature):
             response = await self._async_run(request, caller, action)
         finally:
             self._in_flight -= 1
-        plain = self.values.decode_any_size(self.values.encode(response, lenient=True))
-        return self.answer(without_tokens(plain))
+        return self.answer(plain_without_tokens(self.values, response))
 
     def _caller(self, named: str) -> str:
         """Return the integration that the child names, or else the likeliest."""

@@ -23,7 +23,7 @@ from ..grants.asks import DATA_ASKS
 from ..grants.call_events import Hearing
 from ..grants.events import is_reserved
 from ..grants.scope import EVERYTHING
-from ..grants.tokens import without_tokens
+from ..grants.tokens import plain_without_tokens
 from ..limits import MAX_LISTENED_EVENTS
 from ..stand_in import StandIn
 from ..stand_ins import DATA_STAND_INS
@@ -186,12 +186,10 @@ class EventMirror(Feature):
             return
         values = self.values
         try:
-            # Objects such as states become plain data first, which shows their tokens.
-            plain = values.decode_any_size(values.encode(data, lenient=True))
             self.channel.push(
                 pb.EventFired(
                     event_type=str(event.event_type),
-                    data=values.encode(without_tokens(plain)),
+                    data=values.encode(plain_without_tokens(values, data)),
                     context=self.bridge.contexts.show(event.context),
                     is_remote=event.origin is EventOrigin.remote,
                     time_fired=event.time_fired_timestamp,

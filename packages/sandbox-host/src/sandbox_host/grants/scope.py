@@ -43,11 +43,6 @@ class Scope:
         """Return whether there is any value."""
         return bool(self.values)
 
-    def ids(self, record: str) -> set[str]:
-        """Return the ids of the areas, devices or labels that are named."""
-        prefix = f"{record}:"
-        return {v.removeprefix(prefix) for v in self.values if v.startswith(prefix)}
-
     def has_entity(self, entity_id: str) -> bool:
         """Return whether an entity is in the scope. It need not exist."""
         if (

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 import re
 from typing import Any
 
+from sandbox_protocol.values import ValueCodec
+
 _PARAMETER = re.compile(
     r"(?<=[?&])(?:\w*token|authSig)=[^&#\s\"'<>)]*&?", re.IGNORECASE
 )
@@ -18,6 +20,14 @@ def may_hold_token(encoded: bytes) -> bool:
     """Return whether an encoded value is worth going through."""
     lower = encoded.lower()
     return b"token" in lower or b"authsig" in lower
+
+
+def plain_without_tokens(values: ValueCodec, value: Any) -> Any:
+    """Like `without_tokens`, for a value that may hold objects such as states.
+
+    Those become plain data first, which shows their tokens.
+    """
+    return without_tokens(values.decode_any_size(values.encode(value, lenient=True)))
 
 
 def without_tokens(value: Any) -> Any:
