@@ -19,7 +19,7 @@ import tempfile
 import threading
 import time
 
-from sandbox_client.keeper import become_child
+from sandbox_client.keeper import Lifeline, become_child
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -162,6 +162,6 @@ def crash():
 
 
 if __name__ == "__main__":
-    give_way = become_child(int(sys.argv[1]))
+    give_way = become_child(Lifeline(int(sys.argv[1])))
     give_way()
     globals()[sys.argv[2]](*sys.argv[3:])

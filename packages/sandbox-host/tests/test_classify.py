@@ -127,7 +127,10 @@ def test_a_dependency_joins_the_group_that_needs_it(manifest):
 def test_any_other_built_in_goes_to_its_group():
     manifest = built_in(dependencies=["zone", "ffmpeg", "sensor", "hub"])
 
-    assert place(manifest, ["light.py", "api.py"], in_sandboxes={"hub"}) == BUILT_IN
+    assert (
+        place(manifest, ["light.py", "api.py"], in_sandboxes={"hub": "custom"})
+        == BUILT_IN
+    )
 
 
 def test_each_dependency_gets_one_treatment():

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from urllib.parse import urlsplit
 
-from .keeper import become_child
+from .keeper import Lifeline, become_child
 
 _PLANNED = re.compile(r"^ \+ (.+)$", re.MULTILINE)
 _EXTRA_INDEXES = "UV_EXTRA_INDEX_URL"
@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--constraints", required=True)
     parser.add_argument("requirements", nargs="+")
     arguments = parser.parse_args()
-    give_way = become_child(arguments.lifeline)
+    give_way = become_child(Lifeline(arguments.lifeline))
     give_way()
 
     target, wanted = os.environ["HOME"], arguments.requirements

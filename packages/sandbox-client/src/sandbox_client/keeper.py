@@ -6,6 +6,7 @@ limits, leaves none of its processes behind, and ends in the way that the child 
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import cached_property
 import os
 from pathlib import Path
 import resource
@@ -37,14 +38,37 @@ _OOM_SCORE = 500
 _FORWARDED = (signal.SIGTERM, signal.SIGUSR1)
 
 
-def become_child(descriptor: int, private: Collection[int] = ()) -> Callable[[], None]:
+class Lifeline:
+    """A keeper's connection to main."""
+
+    def __init__(self, descriptor: int) -> None:
+        """Take ownership of the descriptor."""
+        self.socket = socket.socket(fileno=descriptor)
+
+    @cached_property
+    def policy(self) -> Policy:
+        """Wait for the policy, and return it."""
+        frames = FrameReader()
+        while data := self.socket.recv(BATCH_BYTES):
+            for payload in frames.feed(data):
+                return Policy.FromString(payload)
+        sys.exit("Main closed the lifeline")
+
+    def report(self, report: Report) -> None:
+        """Tell main, if it listens and this is the keeper."""
+        with suppress(OSError):
+            self.socket.sendall(frame(report.SerializeToString()))
+
+
+def become_child(
+    lifeline: Lifeline, private: Collection[int] = ()
+) -> Callable[[], None]:
     """Fork, and return only in the child, once it is confined as main asks.
 
-    `descriptor` is the lifeline, and `private` those that only the child keeps. The
-    child must call what is returned before it starts a thread or runs others' code.
+    `private` are the descriptors that only the child keeps. The child must call what
+    is returned before it starts a thread or runs others' code.
     """
-    lifeline = socket.socket(fileno=descriptor)
-    policy = _receive_policy(lifeline)
+    policy = lifeline.policy
     mechanism, reason = choose(policy.mechanism)
     if mechanism is Mechanism.NONE and policy.is_mandatory:
         sys.exit(f"Confinement is required, but {reason}")
@@ -56,7 +80,7 @@ def become_child(descriptor: int, private: Collection[int] = ()) -> Callable[[],
     ours, theirs = socket.socketpair()
 
     if not (pid := os.fork()):
-        lifeline.close()
+        lifeline.socket.close()
         ours.close()
         with theirs:
             return _settle_in(policy, confinement, theirs)
@@ -66,7 +90,7 @@ def become_child(descriptor: int, private: Collection[int] = ()) -> Callable[[],
     theirs.close()
     for each in set(private):
         os.close(each)
-    keeper = _Keeper(lifeline, policy, pid, meter, granted)
+    keeper = _Keeper(lifeline, pid, meter, granted)
     with ours:
         is_confined, listeners, _, _ = socket.recv_fds(ours, 1, 1)
     if is_confined:
@@ -76,16 +100,8 @@ def become_child(descriptor: int, private: Collection[int] = ()) -> Callable[[],
             reason=reason,
             has_own_user=confinement.user is not None,
         )
-        keeper.report(Report(started=started))
+        lifeline.report(Report(started=started))
     return keeper.run(Broker(listeners[0], confinement.view) if listeners else None)
-
-
-def _receive_policy(lifeline: socket.socket) -> Policy:
-    frames = FrameReader()
-    while data := lifeline.recv(BATCH_BYTES):
-        for payload in frames.feed(data):
-            return Policy.FromString(payload)
-    sys.exit("Main closed the lifeline")
 
 
 def _settle_in(
@@ -99,6 +115,7 @@ def _settle_in(
     listener = confinement.enter()
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
+        linux.name_process(policy.group)
     socket.send_fds(keeper, [b"1"], [] if listener is None else [listener])
     if listener is not None:
         os.close(listener)
@@ -155,14 +172,13 @@ class _Keeper:
 
     def __init__(
         self,
-        lifeline: socket.socket,
-        policy: Policy,
+        lifeline: Lifeline,
         child: int,
         meter: Meter,
         granted: dict[tuple[int, int], str],
     ) -> None:
         self._lifeline = lifeline
-        self._policy = policy
+        self._policy = lifeline.policy
         self._child = child
         self._meter = meter
         self._granted = granted
@@ -174,16 +190,13 @@ class _Keeper:
         for number in (signal.SIGCHLD, *_FORWARDED):
             signal.signal(number, self._on_signal)
 
-    def report(self, report: Report) -> None:
-        with suppress(OSError):
-            self._lifeline.sendall(frame(report.SerializeToString()))
-
     def run(self, broker: Broker | None) -> NoReturn:
         try:
             self._watch(broker)
         finally:
             self._kill_all()
         code = os.waitstatus_to_exitcode(self._status or 0)
+        self._lifeline.report(Report(exit_code=code))
         if code < 0:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             with suppress(OSError):
@@ -194,14 +207,14 @@ class _Keeper:
     def _watch(self, broker: Broker | None) -> None:
         """Return when the child has ended, or must."""
         poller = select.poll()
-        poller.register(self._lifeline, select.POLLIN)
+        poller.register(self._lifeline.socket, select.POLLIN)
         poller.register(self._woken, select.POLLIN)
         if broker:
             poller.register(broker.listener, select.POLLIN)
         due = monotonic() + _MEASURE_SECONDS
         while self._reap() and self._status is None:
             for descriptor, events in poller.poll(max(0, due - monotonic()) * 1000):
-                if descriptor == self._lifeline.fileno():
+                if descriptor == self._lifeline.socket.fileno():
                     return
                 if descriptor == self._woken:
                     os.read(descriptor, BATCH_BYTES)
@@ -217,7 +230,7 @@ class _Keeper:
     def _is_within_limits(self) -> bool:
         exceeded = excess(self._meter.measure(), self._policy.limits)
         if exceeded and self._was_over:
-            self.report(Report(exceeded=exceeded))
+            self._lifeline.report(Report(exceeded=exceeded))
             return False
         self._was_over = exceeded is not None
         return True
@@ -225,7 +238,7 @@ class _Keeper:
     def _look_for_paths(self) -> None:
         known, self._granted = self._granted, _identify(self._policy)
         for key in self._granted.keys() - known.keys():
-            self.report(Report(new_path=self._granted[key]))
+            self._lifeline.report(Report(new_path=self._granted[key]))
 
     def _on_signal(self, number: int, _: object) -> None:
         if number in _FORWARDED and self._status is None:

@@ -95,6 +95,9 @@ class SandboxBridge:
         self.pacer = Pacer(self.hass, channel)
         self.is_stopping = False
         """Whether the process has been asked to stop."""
+        self.was_used = True
+        """Set by each use. Whoever watches for idleness clears it."""
+        self._calls = 0
         self._ready = asyncio.Event()
         self._features: list[Feature] = []
         channel.codec.values.max_parts = MAX_VALUE_PARTS
@@ -163,6 +166,11 @@ class SandboxBridge:
         self._features.append(feature)
         return feature
 
+    @property
+    def is_busy(self) -> bool:
+        """Return whether a user would lose something if the process ended now."""
+        return bool(self._calls) or any(each.is_busy for each in self._features)
+
     async def async_start(self) -> None:
         """Shake hands, and have the child build its Home Assistant."""
         self.channel.start()
@@ -215,6 +223,7 @@ class SandboxBridge:
     @callback
     def attach(self, stand_in: StandIn) -> None:
         """Make the process host an integration, if it does not yet."""
+        self.was_used = True
         if stand_in.domain not in self.hosted:
             self.hosted[stand_in.domain] = stand_in
             for feature in self._features:
@@ -229,6 +238,7 @@ class SandboxBridge:
         group = self.supervisor.group
         if self.channel.is_closed:
             raise SandboxUnavailableError(group, "it has ended")
+        self._calls += 1
         try:
             return await self.channel.call(message, result)
         except ChannelClosedError as err:
@@ -238,6 +248,9 @@ class SandboxBridge:
             if self.is_stopping:
                 raise SandboxUnavailableError(group, "it is stopping") from err
             raise
+        finally:
+            self._calls -= 1
+            self.was_used = True
 
     async def async_ask(self, message: Message) -> Any:
         """Call the child, and return the dynamic value that it answers with."""

@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import cached_property
 import logging
 import os
 import signal
 import socket
 import sys
+from typing import BinaryIO
 
 from sandbox_protocol import Transport
 from sandbox_protocol.allowance import LogAllowance
@@ -16,6 +18,7 @@ from sandbox_protocol.text import one_line, printable
 
 from . import limits
 from .printout import Printout
+from .template import Template
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -43,7 +46,11 @@ class KeptProcess(asyncio.SubprocessProtocol):
         self._exited = self._loop.create_future()
         self._resources = ExitStack()
         self._subprocess: asyncio.SubprocessTransport | None = None
-        self._lifeline: Transport | None = None
+        self._lifeline: socket.socket | None = None
+        self._keeper: int | None = None
+        # What a keeper that is killed has no time to say.
+        self._exit_code = -signal.SIGKILL.value
+        self._forked: asyncio.Future[None] | None = None
         self._exceeded: Exceeded | None = None
         self._printout = Printout(limits.OUTPUT_TAIL_BYTES, self._on_printed)
         self._allowance = LogAllowance()
@@ -55,6 +62,19 @@ class KeptProcess(asyncio.SubprocessProtocol):
         text = printable(self._printout.text)
         return f"\nIts last output:\n{text}".replace("\n", "\n  ") if text else ""
 
+    def _open_lifeline(self) -> tuple[Transport, socket.socket]:
+        near, far = socket.socketpair()
+        self._lifeline = self._resources.enter_context(near.dup())
+        lifeline = Transport(*[near.detach()] * 2)
+        self._resources.callback(lifeline.close)
+        lifeline.start(self._on_report, self._on_lifeline_end)
+        return lifeline, far
+
+    @cached_property
+    def _printed(self) -> BinaryIO:
+        self._resources.callback(self._printout.close)
+        return self._resources.enter_context(os.fdopen(self._printout.open(), "wb"))
+
     async def async_spawn(
         self,
         module: str,
@@ -64,14 +84,9 @@ class KeptProcess(asyncio.SubprocessProtocol):
         inherited: Sequence[int] = (),
     ) -> None:
         """Start a module of the client's, with `stdio` as its input and output."""
-        near, far = socket.socketpair()
-        self._lifeline = lifeline = Transport(*[near.detach()] * 2)
-        self._resources.callback(lifeline.close)
-        lifeline.start(self._on_report, lambda reason: None)
+        lifeline, far = self._open_lifeline()
         lifeline.send(self.policy.SerializeToString())
-        printed = self._printout.open()
-        self._resources.callback(self._printout.close)
-        with far, os.fdopen(printed, "wb"):
+        with far, self._printed as printed:
             self._subprocess, _ = await self._loop.subprocess_exec(
                 lambda: self,
                 *(sys.executable, "-P", "-m", module, f"--lifeline={far.fileno()}"),
@@ -85,6 +100,32 @@ class KeptProcess(asyncio.SubprocessProtocol):
                 pass_fds=(far.fileno(), *inherited),
                 start_new_session=True,
             )
+        self._keeper = self._subprocess.get_pid()
+
+    async def async_fork(
+        self, template: Template, stdio: int | None, dumps: int
+    ) -> bool:
+        """Start the client from the template, and return whether that worked."""
+        self._resources.enter_context(template.in_use())
+        lifeline, far = self._open_lifeline()
+        self._forked = self._loop.create_future()
+        with far, open(os.devnull, "rb") as nothing:  # noqa: ASYNC230, PTH123
+            stdio = nothing.fileno() if stdio is None else stdio
+            given = (far.fileno(), stdio, self._printed.fileno(), dumps)
+            is_asked = await template.async_fork(given)
+        if is_asked:
+            await asyncio.wait((self._forked,), timeout=limits.FORK_SECONDS)
+        if self._keeper is None:
+            # A keeper that comes after all gets no policy, and so does nothing.
+            lifeline.close()
+            self.kill()
+            self._forked = None
+            if is_asked:
+                template.discard()
+            return False
+        self._printed.close()
+        lifeline.send(self.policy.SerializeToString())
+        return True
 
     def _on_report(self, payload: bytes) -> None:
         report = Report.FromString(payload)
@@ -95,6 +136,18 @@ class KeptProcess(asyncio.SubprocessProtocol):
                 self._exceeded = report.exceeded
             case "new_path":
                 self.on_new_path(report.new_path)
+            case "keeper" if self._forked:
+                self._keeper = report.keeper
+                self._forked.set_result(None)
+            case "exit_code":
+                self._exit_code = report.exit_code
+
+    def _on_lifeline_end(self, reason: Exception) -> None:
+        """Only the keeper holds the other end, so a forked one has ended."""
+        if self._forked and self._keeper:
+            self.process_exited()
+        elif self._forked:
+            self._forked.set_result(None)
 
     def _on_printed(self, data: bytes) -> None:
         data = data[: limits.OUTPUT_TAIL_BYTES]
@@ -104,21 +157,24 @@ class KeptProcess(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         """Note the end. A keeper that was itself killed has left its child behind."""
+        if self._subprocess and (code := self._subprocess.get_returncode()) is not None:
+            self._exit_code = code
         self._exited.set_result(None)
         if self.started:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.started.pid, signal.SIGKILL)
 
     def send_signal(self, number: signal.Signals) -> None:
-        """Send SIGTERM or SIGUSR1, which the keeper passes on to the child."""
-        if self._subprocess and not self._exited.done():
+        """Signal the keeper, which passes SIGTERM and SIGUSR1 on to the child."""
+        if self._keeper and not self._exited.done():
             with suppress(ProcessLookupError):
-                os.kill(self._subprocess.get_pid(), number)
+                os.kill(self._keeper, number)
 
     def kill(self) -> None:
         """Have the keeper kill the child and all below it."""
         if self._lifeline:
-            self._lifeline.close()
+            with suppress(OSError):
+                self._lifeline.shutdown(socket.SHUT_WR)
 
     async def async_wait(self, seconds: float) -> bool:
         """Return whether the process ends within this time."""
@@ -128,13 +184,14 @@ class KeptProcess(asyncio.SubprocessProtocol):
     async def async_end(self) -> None:
         """Make sure that the process is gone, and free what it used."""
         try:
-            if self._subprocess:
+            if self._keeper:
                 if await self.async_wait(EXIT_SECONDS):
-                    self._own_exit_code = self._subprocess.get_returncode()
+                    self._own_exit_code = self._exit_code
                 else:
                     self.kill()
                     await self.async_wait(limits.TERMINATE_SECONDS)
         finally:
+            self.send_signal(signal.SIGKILL)
             if self._subprocess:
                 self._subprocess.close()
             self._resources.close()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .bridge import SandboxBridge
 from .crashes import Crash
+from .idleness import IdleWatch
 from .process import SandboxProcess
 from .stacks import most_named
 from .watchdog import Watchdog
@@ -25,6 +26,7 @@ class Life:
         self._process = process
         self._bridge: SandboxBridge | None = None
         self._watchdog: Watchdog | None = None
+        self._idle_watch: IdleWatch | None = None
         self._ready_at: float | None = None
 
     async def async_run(
@@ -42,6 +44,9 @@ class Life:
                 self._bridge = bridge = SandboxBridge(supervisor, channel)
                 await bridge.async_start()
             self._watchdog = Watchdog(bridge, process, settings.hang_seconds)
+            self._idle_watch = IdleWatch(
+                bridge, settings.idle_seconds, supervisor.async_rest
+            )
             await on_ready(bridge)
             self._ready_at = supervisor.hass.loop.time()
             problem = await channel.wait_closed()
@@ -54,6 +59,8 @@ class Life:
             on_lost()
             if self._watchdog:
                 self._watchdog.stop()
+            if self._idle_watch:
+                self._idle_watch.stop()
             if self._bridge:
                 await self._bridge.async_close()
             await process.async_end()

@@ -5,6 +5,15 @@ from typing import Final
 # A cold start takes some 15 s on the slowest boards while Home Assistant boots.
 READY_SECONDS: Final = 30
 
+# The template goes on importing after a start has timed out, for the next one.
+TEMPLATE_READY_SECONDS: Final = 10 * READY_SECONDS
+# A fork takes milliseconds. A template that takes this long is stuck.
+FORK_SECONDS: Final = 5
+# With no child left, its memory is given back. A restart comes sooner than this.
+TEMPLATE_LINGER_SECONDS: Final = 60
+# Long enough for a user who has closed a form to open it again.
+IDLE_SECONDS: Final = 60
+
 # Longer than any pause of a working event loop.
 HANG_SECONDS: Final = 30
 # A child that is importing, or waiting for main to read, gets this many times as

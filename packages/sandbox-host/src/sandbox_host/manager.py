@@ -13,6 +13,7 @@ from .moving.live import Mover
 from .settings import Settings
 from .stand_ins import DATA_STAND_INS
 from .supervisor import Supervisor
+from .template import DATA_TEMPLATE, Template
 
 
 class SandboxManager:
@@ -27,6 +28,7 @@ class SandboxManager:
         self.levels = Levels(hass, self._placer.config_dir)
         self._supervisors: dict[str, Supervisor] = {}
         self.mover = Mover(hass, self)
+        hass.data[DATA_TEMPLATE] = Template()
 
     async def async_start(self) -> None:
         """Follow the grants of files, which may have changed since the last run."""
@@ -74,3 +76,4 @@ class SandboxManager:
             await asyncio.gather(
                 *(each.async_stop() for each in self._supervisors.values())
             )
+        await self._hass.data[DATA_TEMPLATE].async_stop()

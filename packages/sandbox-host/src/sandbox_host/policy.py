@@ -106,6 +106,15 @@ def child_environment() -> dict[str, str]:
     return variables
 
 
+def template_environment() -> dict[str, str]:
+    """Return the variables for the template, which its children inherit."""
+    variables = child_environment()
+    # Home Assistant's images have jemalloc run a thread, and the last option wins.
+    if options := variables.get("MALLOC_CONF"):
+        variables["MALLOC_CONF"] = f"{options},background_thread:false"
+    return variables
+
+
 def installer_environment() -> dict[str, str]:
     """Return the variables for installing, which say where packages come from.
 

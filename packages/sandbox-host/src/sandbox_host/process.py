@@ -21,6 +21,7 @@ from .keeper import EXIT_SECONDS, KeptProcess
 from .policy import child_environment
 from .printout import Printout
 from .stacks import Stacks
+from .template import Template
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -34,11 +35,14 @@ _DUMP_WAITS = 12
 class SandboxProcess(KeptProcess):
     """The process that runs a group's integrations."""
 
-    def __init__(self, policy: Policy, use_socket: bool) -> None:
-        """Prepare a process that has not been started."""
+    def __init__(
+        self, policy: Policy, use_socket: bool, template: Template | None
+    ) -> None:
+        """Prepare a process. Without a template, it will start cold."""
         super().__init__(policy)
         self._group = policy.group
         self._use_socket = use_socket
+        self._template = template
         self._channel: Channel | None = None
         # Apart from its output, in which a dump would be lost or cut up.
         self._dumps = Printout(limits.STACKS_BYTES)
@@ -61,7 +65,10 @@ class SandboxProcess(KeptProcess):
         dumps = self._dumps.open()
         self._resources.callback(self._dumps.close)
         arguments = (f"--name={self._group}", f"--url={url}", f"--stacks={dumps}")
+        self.policy.url = url
         with os.fdopen(dumps, "wb"):
+            if self._template and await self.async_fork(self._template, stdio, dumps):
+                return
             await self.async_spawn(
                 CLIENT_MODULE, arguments, child_environment(), stdio, (dumps,)
             )

@@ -1,15 +1,17 @@
 """What `configuration.yaml` can say about Sandbox."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Self
 
 from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.typing import ConfigType
 
 from . import limits
 from ._seams.releases import vol
-from .const import PRIVATE_FOLDER
+from .const import DOMAIN, PRIVATE_FOLDER
 
 # Short for every serial port.
 SERIAL = "serial"
@@ -35,6 +37,8 @@ class GroupSettings:
     processes: int = limits.PROCESSES
     ready_seconds: int = limits.READY_SECONDS
     hang_seconds: int = limits.HANG_SECONDS
+    idle_seconds: int = limits.IDLE_SECONDS
+    cold_start: bool = False
     network: bool = True
     devices: Sequence[str] = ()
     read_paths: Sequence[str] = ()
@@ -47,6 +51,7 @@ class Settings:
 
     transport: str = "stdio"
     require_confinement: bool = False
+    group_per_integration: bool = False
     groups: Mapping[str, GroupSettings] = field(default_factory=dict)
 
     @classmethod
@@ -58,6 +63,13 @@ class Settings:
     def of(self, group: str) -> GroupSettings:
         """Return a group's settings."""
         return self.groups.get(group, GroupSettings())
+
+
+def wants_own_groups(config: ConfigType) -> bool:
+    """Return `group_per_integration` from YAML that has yet to be validated."""
+    with suppress(vol.Invalid):
+        return Settings.from_config(SCHEMA(config.get(DOMAIN))).group_per_integration
+    return False
 
 
 def _path(value: Any) -> str:
@@ -100,6 +112,8 @@ _GROUP = {
     "processes": _whole(1),
     "ready_seconds": _whole(1),
     "hang_seconds": _whole(1),
+    "idle_seconds": _whole(1),
+    "cold_start": cv.boolean,
     "network": cv.boolean,
     "devices": _list_of(_device),
     "read_paths": _list_of(_path),
@@ -109,6 +123,7 @@ SCHEMA = _or_empty(
     {
         "transport": vol.In(("stdio", "unix")),
         "require_confinement": cv.boolean,
+        "group_per_integration": cv.boolean,
         "groups": _or_empty({cv.string: _or_empty(_GROUP)}),
     }
 )

@@ -20,6 +20,7 @@ from ._seams.configuration import is_checking_offline
 from .configuration.sections import named_in, read_config
 from .moving.at_start import DATA_OUTCOMES, complete_moves
 from .placement import Placer
+from .settings import wants_own_groups
 
 if TYPE_CHECKING:
     from .manager import SandboxManager
@@ -65,6 +66,7 @@ def stand_ins_of(hass: HomeAssistant, is_boot: bool = False) -> StandIns:
             config_dir,
             custom_folders=list(map(Path, custom.__path__)) if custom else None,
             in_yaml=named_in(config),
+            group_per_integration=wants_own_groups(config),
         )
         if is_boot and not is_offline:
             hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)

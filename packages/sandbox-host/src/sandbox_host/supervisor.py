@@ -3,7 +3,8 @@
     stopped → starting → running → restarting → running …
                   ↘ failed ↙   (all its integrations are in quarantine)
 
-Any exit that main did not ask for is a crash, and so is a start that fails.
+A process that is idle is stopped. Any exit that main did not ask for is a crash,
+and so is a start that fails.
 """
 
 import asyncio
@@ -33,6 +34,7 @@ from .process import SandboxProcess
 from .quarantine import Quarantine
 from .recovery import Recovery
 from .settings import Settings
+from .template import DATA_TEMPLATE
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
@@ -85,6 +87,7 @@ class Supervisor:
         self._pause = asyncio.Lock()
         self._equipment = Equipment()
         self._refit: asyncio.Task[None] | None = None
+        self._resting: asyncio.Task[None] | None = None
         self._process: SandboxProcess | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Condition()
@@ -105,6 +108,8 @@ class Supervisor:
         """Return the bridge to a running process that hosts an integration."""
         self.stand_ins[stand_in.domain] = stand_in
         self.require_admitted(stand_in.domain)
+        if self._resting:
+            await asyncio.wait((self._resting,))
         self._start()
         await self._async_settle()
         if self._is_up and not self._equipment.covers(stand_in.equipment):
@@ -144,6 +149,20 @@ class Supervisor:
 
         if self._refit is None and not self._must_end:
             self._refit = self.hass.async_create_task(restart(), eager_start=False)
+
+    @callback
+    def async_rest(self) -> None:
+        """Stop a process that is idle. The next need starts another."""
+
+        async def stop() -> None:
+            try:
+                async with self.async_paused("it is idle", resume=False):
+                    _LOGGER.debug("Sandbox %s is idle, and has stopped", self.group)
+            finally:
+                self._resting = None
+
+        if not (self._resting or self._refit or self._pause.locked() or self._must_end):
+            self._resting = self.hass.async_create_task(stop(), eager_start=False)
 
     def _start(self) -> None:
         if self._task is None and not self._must_end:
@@ -193,7 +212,9 @@ class Supervisor:
         await self._async_enter(GroupState.STOPPED)
 
     @asynccontextmanager
-    async def async_paused(self, why: str) -> AsyncIterator[None]:
+    async def async_paused(
+        self, why: str, *, resume: bool = True
+    ) -> AsyncIterator[None]:
         """Stop the process in an orderly way, and afterwards run its entries again."""
         await self._pause.acquire()
         try:
@@ -213,7 +234,7 @@ class Supervisor:
             # The stores have changed behind the back of their quota.
             self.folders = GroupFolders(self.folders.config, self.group)
             self.quarantine.async_clear()
-            if self.stand_ins:
+            if resume and self.stand_ins:
                 self._start()
 
     @callback
@@ -260,7 +281,9 @@ class Supervisor:
             cause = f"its folders cannot be made ({err})"
             _LOGGER.error("Sandbox %s cannot start: %s", self.group, cause)
             return Crash(cause)
-        process = SandboxProcess(policy, self.settings.transport == "unix")
+        is_cold = self.settings.of(self.group).cold_start
+        template = None if is_cold else self.hass.data[DATA_TEMPLATE]
+        process = SandboxProcess(policy, self.settings.transport == "unix", template)
         process.on_new_path = lambda name: self._async_refit(f"{name} has appeared")
         self._process, life = process, Life(self, process)
         try:

@@ -8,7 +8,6 @@ runs as a task, so it may call back.
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from functools import partial
 from itertools import count
 import logging
 from traceback import format_tb
@@ -19,13 +18,17 @@ from google.protobuf.message import Message
 from .allowance import LogAllowance
 from .codec import Codec
 from .errors import ChannelClosedError, EncodeError, ProtocolError, SandboxError
-from .limits import BATCH_BYTES, LOG_COUNT_SECONDS, MAX_CALLS_IN_FLIGHT
+from .limits import BATCH_BYTES, BATCH_MESSAGES, LOG_COUNT_SECONDS, MAX_CALLS_IN_FLIGHT
 from .messages.channel_pb2 import Empty, Envelope, Error
 from .text import one_line
 from .transport import Transport
 from .turns import Turns
 
 _LOGGER = logging.getLogger(__name__)
+
+# Looking one of these up in its class takes as long as parsing a message.
+_PUSH, _CALL, _CANCEL = Envelope.KIND_PUSH, Envelope.KIND_CALL, Envelope.KIND_CANCEL
+_RESULT, _ERROR = Envelope.KIND_RESULT, Envelope.KIND_ERROR
 
 type _Handlers = dict[str, tuple[type[Message], Callable[[Any], Any]]]
 
@@ -86,7 +89,7 @@ class Channel:
 
     def push(self, message: Message) -> None:
         """Send a message that has no answer. Once closed, this does nothing."""
-        self._send(Envelope.KIND_PUSH, 0, message)
+        self._send(_PUSH, 0, message)
 
     @overload
     async def call(self, message: Message) -> Empty: ...
@@ -102,15 +105,15 @@ class Channel:
         call_id = next(self._call_ids)
         reply = self._waiting[call_id] = self._loop.create_future()
         try:
-            self._send(Envelope.KIND_CALL, call_id, message)
+            self._send(_CALL, call_id, message)
             envelope = await reply
         except asyncio.CancelledError:
             if call_id in self._waiting:
-                self._send(Envelope.KIND_CANCEL, call_id, Empty())
+                self._send(_CANCEL, call_id, Empty())
             raise
         finally:
             self._waiting.pop(call_id, None)
-        if envelope.kind == Envelope.KIND_ERROR:
+        if envelope.kind == _ERROR:
             raise self.codec.errors.decode(self.codec.parse(Error, envelope.body))
         return self.codec.parse(result, envelope.body)
 
@@ -144,39 +147,41 @@ class Channel:
         if self._close_reason:
             return
         sealed = self.codec.seal(kind, call_id, message)
-        if self._batch_bytes + len(sealed) > BATCH_BYTES:
+        batch, size = self._batch, len(sealed)
+        if self._batch_bytes + size > BATCH_BYTES or len(batch) >= BATCH_MESSAGES:
             self.flush()
-        if not self._batch:
+        if not batch:
             self._loop.call_soon(self.flush)
-        self._batch.append(sealed)
-        self._batch_bytes += len(sealed)
+        batch.append(sealed)
+        self._batch_bytes += size
 
     def _receive(self, payload: bytes) -> None:
         envelopes = self.codec.envelopes(payload)
         if self._turns:
             self._turns.feed(envelopes)
-            return
-        for envelope in envelopes:
-            if self._close_reason:
-                return
-            self._handle(envelope)
+        else:
+            for envelope in envelopes:
+                if self._close_reason:
+                    return
+                self._handle(envelope)
+        # The peer may be waiting for these replies.
+        self.flush()
 
     def _handle(self, envelope: Envelope) -> None:
-        match envelope.kind:
-            case Envelope.KIND_PUSH:
-                self._receive_push(envelope)
-            case Envelope.KIND_CALL:
-                self._receive_call(envelope)
-            case Envelope.KIND_RESULT | Envelope.KIND_ERROR:
-                # No one waits for the reply to a call that was cancelled.
-                reply = self._waiting.pop(envelope.id, None)
-                if reply and not reply.done():
-                    reply.set_result(envelope)
-            case Envelope.KIND_CANCEL:
-                if task := self._serving.get(envelope.id):
-                    task.cancel()
-            case kind:
-                raise ProtocolError(f"Garbled frame: no envelope is of kind {kind}")
+        if (kind := envelope.kind) == _PUSH:
+            self._receive_push(envelope)
+        elif kind == _CALL:
+            self._receive_call(envelope)
+        elif kind in (_RESULT, _ERROR):
+            # No one waits for the reply to a call that was cancelled.
+            reply = self._waiting.pop(envelope.id, None)
+            if reply and not reply.done():
+                reply.set_result(envelope)
+        elif kind == _CANCEL:
+            if task := self._serving.get(envelope.id):
+                task.cancel()
+        else:
+            raise ProtocolError(f"Garbled frame: no envelope is of kind {kind}")
 
     def _receive_push(self, envelope: Envelope) -> None:
         if (entry := self._push_handlers.get(envelope.type)) is None:
@@ -230,9 +235,11 @@ class Channel:
             )
         else:
             kind, handler = entry
-            work = partial(handler, self.codec.parse(kind, envelope.body))
+            message = self.codec.parse(kind, envelope.body)
             task = asyncio.Task(
-                self._serve(call_id, work), loop=self._loop, eager_start=True
+                self._serve(call_id, handler, message),
+                loop=self._loop,
+                eager_start=True,
             )
             if not task.done():
                 self._serving[call_id] = task
@@ -241,14 +248,12 @@ class Channel:
                     task.cancel()
 
     async def _serve(
-        self, call_id: int, work: Callable[[], Awaitable[Message | None]]
+        self, call_id: int, handler: Callable[[Any], Any], message: Message
     ) -> None:
         try:
-            result = await work()
+            result = await handler(message)
             self.before_reply()
-            self._send(
-                Envelope.KIND_RESULT, call_id, Empty() if result is None else result
-            )
+            self._send(_RESULT, call_id, Empty() if result is None else result)
         except asyncio.CancelledError:
             # The caller still waits, unless the cancellation was its own.
             self._fail(call_id, RuntimeError("The call was cancelled"))
@@ -258,8 +263,6 @@ class Channel:
 
     def _fail(self, call_id: int, error: Exception) -> None:
         try:
-            self._send(Envelope.KIND_ERROR, call_id, self.codec.errors.encode(error))
+            self._send(_ERROR, call_id, self.codec.errors.encode(error))
         except EncodeError as too_large:
-            self._send(
-                Envelope.KIND_ERROR, call_id, self.codec.errors.encode(too_large)
-            )
+            self._send(_ERROR, call_id, self.codec.errors.encode(too_large))

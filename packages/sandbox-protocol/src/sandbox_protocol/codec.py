@@ -1,6 +1,7 @@
 """Protobuf messages in envelopes, and envelopes in frames."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from google.protobuf.message import DecodeError, Message
 
@@ -26,14 +27,14 @@ class Codec:
         self, kind: Envelope.Kind.ValueType, call_id: int, message: Message
     ) -> bytes:
         """Return a frame of one envelope. Frames joined together are again a frame."""
-        name = message.DESCRIPTOR.full_name
-        sealed = Frame(
-            envelopes=(
-                Envelope(
-                    kind=kind, id=call_id, type=name, body=message.SerializeToString()
-                ),
-            )
+        envelope = Envelope(
+            kind=kind,
+            id=call_id,
+            type=message.DESCRIPTOR.full_name,
+            body=message.SerializeToString(),
         ).SerializeToString()
+        # Making a Frame around it would take twice as long as all the rest.
+        sealed = _heading(len(envelope)) + envelope
         if len(sealed) > MAX_FRAME_BYTES:
             raise EncodeError(
                 f"A message of {len(sealed)} bytes is over the limit of"
@@ -58,6 +59,16 @@ class Codec:
             raise ProtocolError(
                 f"Garbled frame: {len(body)} bytes are no valid {message_type.__name__}"
             ) from err
+
+
+@lru_cache(maxsize=1024)
+def _heading(length: int) -> bytes:
+    """Return what comes before an envelope in a frame: its tag, and a varint."""
+    heading = [_ENVELOPE_TAG]
+    while length >= 0x80:
+        heading.append(length & 0x7F | 0x80)
+        length >>= 7
+    return bytes((*heading, length))
 
 
 def _is_one_envelope(payload: bytes) -> bool:

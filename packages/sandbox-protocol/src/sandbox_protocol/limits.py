@@ -9,8 +9,16 @@ MIB: Final = 1024 * KIB
 MAX_FRAME_BYTES: Final = 16 * MIB
 
 # A frame is handled in one turn of the loop. At this size that takes tens of
-# milliseconds, and an area call to a thousand lights still fits in one.
+# milliseconds.
 BATCH_BYTES: Final = 256 * KIB
+
+# A long turn sends a frame after this many messages, so that both sides work at once.
+# Fewer would cost more in system calls than it gains.
+BATCH_MESSAGES: Final = 64
+
+# Python sets aside all of this for each read. Twice as much would be mapped and
+# unmapped every time, which takes longer than the read.
+READ_BYTES: Final = 64 * KIB
 
 # A piece of an HTTP body. Several fit in a batch, so none holds up a state change.
 HTTP_CHUNK_BYTES: Final = 64 * KIB
@@ -63,6 +71,10 @@ TURN_SECONDS: Final = 0.02
 MAX_RECORD_BYTES: Final = MIB
 # Lists and dictionaries in one, which cost far more than their bytes.
 MAX_RECORD_PARTS: Final = 50_000
+
+# A dictionary and all the patches since it was last sent whole. It takes no more
+# than this to stay within both limits above, whatever the patches hold.
+MAX_PATCHED_BYTES: Final = MAX_RECORD_PARTS
 
 # Room for a debug log of a whole set-up, then for one of normal running. A long
 # record counts once for each started KiB.

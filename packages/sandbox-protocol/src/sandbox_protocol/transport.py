@@ -10,8 +10,8 @@ from .errors import ChannelClosedError, ProtocolError, SandboxError
 from .framing import FrameReader, frame
 from .limits import (
     BACK_PRESSURE_BYTES,
-    BATCH_BYTES,
     MAX_UNSENT_BYTES,
+    READ_BYTES,
     STALLED_FRAME_SECONDS,
 )
 
@@ -126,7 +126,7 @@ class Transport:
     def _take(self) -> bytes | None:
         """Return what has arrived, if anything has. At the end, that is empty."""
         try:
-            return os.read(self._reader, BATCH_BYTES)
+            return os.read(self._reader, READ_BYTES)
         except BlockingIOError:
             return None
         except OSError:

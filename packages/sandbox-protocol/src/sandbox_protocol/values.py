@@ -16,9 +16,11 @@ from enum import Enum, Flag
 from functools import partial
 from inspect import signature
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from itertools import islice
 from math import isfinite
 from pathlib import Path, PurePath
-from typing import Any
+from types import NoneType
+from typing import Any, Final
 from uuid import UUID
 
 import orjson
@@ -26,8 +28,11 @@ import orjson
 from .errors import EncodeError, ProtocolError
 from .limits import MAX_FLAG_COMBINATIONS, MAX_HASH_COLLISIONS, MAX_VALUE_DEPTH
 
-_TAG = "$"
-_JSON_INTEGERS = range(-(2**63), 2**64)
+TAG: Final = "$"
+# Most items are of these classes, so comprehensions test for them without a call.
+_WRITTEN_AS_IS = frozenset({NoneType, bool, str})
+_CONTAINERS = frozenset({dict, list})
+_MIN_INTEGER, _MAX_INTEGER = -(2**63), 2**64 - 1
 
 # Tag, the classes that get it, and how to write and to read the payload.
 _SCALARS: tuple[
@@ -76,7 +81,7 @@ def _read_dict(pairs: list[Any]) -> dict[Any, Any]:
 
 
 def _read_flag(cls: type[Flag], value: Any) -> Any:
-    if type(value) is not int or value not in _JSON_INTEGERS:
+    if type(value) is not int or not _MIN_INTEGER <= value <= _MAX_INTEGER:
         raise ValueError("flags are a number of 64 bits")
     if (cls, value) not in _flag_combinations:
         if len(_flag_combinations) >= MAX_FLAG_COMBINATIONS:
@@ -177,9 +182,9 @@ class ValueCodec:
             return None
         try:
             value = orjson.loads(data)
-            if (
-                b'"$"' not in data
-                and data.count(b"[") + data.count(b"{") <= MAX_VALUE_DEPTH
+            if data.find(b'"$"') < 0 and (
+                len(data) <= MAX_VALUE_DEPTH
+                or data.count(b"[") + data.count(b"{") <= MAX_VALUE_DEPTH
             ):
                 return value
             return self._read(value, MAX_VALUE_DEPTH)
@@ -203,92 +208,105 @@ class ValueCodec:
     def _write(self, value: Any, room: int, lenient: bool) -> Any:
         cls = type(value)
         if (
-            cls is str
-            or cls is bool
-            or value is None
-            or (cls is int and value in _JSON_INTEGERS)
+            cls in _WRITTEN_AS_IS
+            or (cls is int and _MIN_INTEGER <= value <= _MAX_INTEGER)
             or (cls is float and isfinite(value))
         ):
             return value
         if not room:
             raise EncodeError(f"A value is nested more than {MAX_VALUE_DEPTH} deep")
         room -= 1
-        if cls is list:
-            return [self._write(item, room, lenient) for item in value]
-        if isinstance(value, Enum):
-            return {
-                _TAG: [
-                    "enum",
-                    [class_name(cls), self._write(value.value, room, lenient)],
-                ]
-            }
-        if isinstance(value, (dict, Mapping)):
+        if isinstance(value, dict):
             return self._write_mapping(value, room, lenient)
+        if cls is list:
+            return self._write_items(value, room, lenient)
+        if isinstance(value, Enum):
+            inner = self._write(value._value_, room, lenient)
+            return {TAG: ["enum", [class_name(cls), inner]]}
         return self._write_object(value, room, lenient)
 
-    def _write_mapping(self, value: Mapping[Any, Any], room: int, lenient: bool) -> Any:
-        write = self._write
-        if _TAG not in value and all(map(self._is_text, value)):
-            return {
-                str.__str__(key): write(item, room, lenient)
-                for key, item in value.items()
-            }
-        pairs = [
-            [write(key, room, lenient), write(item, room, lenient)]
-            for key, item in value.items()
+    def _write_items(self, items: Any, room: int, lenient: bool) -> list[Any]:
+        return [
+            item if type(item) in _WRITTEN_AS_IS else self._write(item, room, lenient)
+            for item in items
         ]
-        return {_TAG: ["dict", pairs]}
+
+    def _write_mapping(self, value: Mapping[Any, Any], room: int, lenient: bool) -> Any:
+        written = {}
+        for key, item in value.items():
+            if (type(key) is not str and not self._is_text(key)) or key == TAG:
+                break
+            written[key if type(key) is str else str.__str__(key)] = (
+                item
+                if type(item) in _WRITTEN_AS_IS
+                else self._write(item, room, lenient)
+            )
+        else:
+            return written
+        # What is written already must not be again: nested, that would be exponential.
+        pairs = [[*pair] for pair in written.items()]
+        pairs += (
+            self._write_items(pair, room, lenient)
+            for pair in islice(value.items(), len(pairs), None)
+        )
+        return {TAG: ["dict", pairs]}
 
     def _is_text(self, key: Any) -> bool:
         """Return whether a key loses nothing as JSON's. Attributes have enum keys."""
-        cls = type(key)
-        return cls is str or (
-            isinstance(key, str) and class_name(cls) not in self._enums
-        )
+        return isinstance(key, str) and class_name(type(key)) not in self._enums
 
     def _write_object(self, value: Any, room: int, lenient: bool) -> Any:
-        for tag, cls in _COLLECTIONS.items():
-            if isinstance(value, cls):
-                items: Any = value
-                return {_TAG: [tag, [self._write(i, room, lenient) for i in items]]}
-        if (plain := _as_builtin(value)) is not value:
-            return self._write(plain, room + 1, lenient)
         if isinstance(value, datetime):
             zone = getattr(value.tzinfo, "key", None)
-            return {_TAG: ["datetime", [datetime.isoformat(value), zone]]}
+            return {TAG: ["datetime", [datetime.isoformat(value), zone]]}
+        for tag, cls in _COLLECTIONS.items():
+            if isinstance(value, cls):
+                return {TAG: [tag, self._write_items(value, room, lenient)]}
+        if isinstance(value, Mapping):
+            return self._write_mapping(value, room, lenient)
+        if (plain := _as_builtin(value)) is not value:
+            return self._write(plain, room + 1, lenient)
         for tag, classes, write, _ in _SCALARS:
             if isinstance(value, classes):
-                return {_TAG: [tag, write(value)]}
+                return {TAG: [tag, write(value)]}
         for cls in type(value).__mro__:
             if (names := self._fields.get(cls)) is not None:
                 fields = {name: getattr(value, name) for name in names}
                 payload = [class_name(cls), self._write_mapping(fields, room, lenient)]
-                return {_TAG: ["record", payload]}
+                return {TAG: ["record", payload]}
         return self._write(_as_json(value, lenient), room, lenient)
 
     def _read(self, value: Any, room: int) -> Any:
-        cls = type(value)
-        if cls is not list and cls is not dict:
+        if (cls := type(value)) not in _CONTAINERS:
             return value
         if not room:
             raise ValueError(f"nested more than {MAX_VALUE_DEPTH} deep")
         room -= 1
         if cls is list:
-            return [self._read(item, room) for item in value]
-        if _TAG not in value:
-            return {key: self._read(item, room) for key, item in value.items()}
-        tag, payload = value[_TAG]
+            return self._read_items(value, room)
+        if TAG not in value:
+            return self._read_values(value, room)
+        tag, payload = value[TAG]
         # A tag and its payload are one level, as they were for the writer.
         if tag == "dict":
-            payload = [[self._read(part, room) for part in pair] for pair in payload]
+            payload = [self._read_items(pair, room) for pair in payload]
         elif tag == "record":
-            payload = [
-                payload[0],
-                {k: self._read(v, room) for k, v in payload[1].items()},
-            ]
+            payload = [payload[0], self._read_values(payload[1], room)]
         elif type(payload) is list:
-            payload = [self._read(item, room) for item in payload]
+            payload = self._read_items(payload, room)
         return self._readers[tag](payload)
+
+    def _read_items(self, items: list[Any], room: int) -> list[Any]:
+        return [
+            self._read(item, room) if type(item) in _CONTAINERS else item
+            for item in items
+        ]
+
+    def _read_values(self, parsed: dict[str, Any], room: int) -> dict[str, Any]:
+        for key, item in parsed.items():
+            if type(item) in _CONTAINERS:
+                parsed[key] = self._read(item, room)
+        return parsed
 
     def _read_datetime(self, payload: list[Any]) -> datetime:
         text, zone = payload

@@ -1,20 +1,25 @@
 """The moment between an entity getting its row and being added.
 
 Main assigns entity ids, and an entity must have its final one before
-`async_added_to_hass`. No public hook runs there.
+`async_added_to_hass`. No public hook runs there. And Home Assistant adds a list of
+entities one by one, which would cost a round trip for each.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
 from homeassistant.const import DEVICE_DEFAULT_NAME
 from homeassistant.core import HomeAssistant
+from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_platform import EntityPlatform
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
+
+from ..lookahead import Lookahead
 
 # From 2026.10, adding is two methods with that moment between them.
 _IS_SPLIT = hasattr(EntityPlatform, "_async_add_entity_impl")
@@ -25,21 +30,99 @@ NEEDS = (
     "homeassistant.helpers.entity:Entity._on_remove",
     "homeassistant.helpers.entity:Entity.add_to_platform_finish",
     "homeassistant.helpers.entity:Entity.internal_integration_suggested_object_id",
+    "homeassistant.helpers.entity_platform:EntityPlatform._async_add_entities",
+    "homeassistant.helpers.entity_platform:EntityPlatform._async_add_entity",
     "homeassistant.helpers.entity_platform:EntityPlatform._entity_id_already_exists",
 )
 
 type Admit = Callable[[EntityPlatform, Entity], Awaitable[bool]]
 
 _ADMIT: HassKey[Admit] = HassKey("sandbox_client.admit")
+# The entities that wait for their id, by the key of their row.
+_ASKING: HassKey[dict[tuple[str, str, str], Entity]] = HassKey("sandbox_client.asking")
+
+# An entity gets its row before this share of its list has been added, at most. So a
+# short list, where it would gain little, is added strictly in order.
+_SHARE_AHEAD = 8
+_MOST_AHEAD = 64
 
 
 def open_adding(hass: HomeAssistant, admit: Admit) -> None:
     """Let `admit` change each new entity's id, or turn the entity away."""
     hass.data[_ADMIT] = admit
+    hass.data[_ASKING] = {}
+    intercept(EntityPlatform, "_async_add_entities", _async_add_entities)
+    intercept(EntityPlatform, "_entity_id_already_exists", _entity_id_already_exists)
     if _IS_SPLIT:
         intercept(EntityPlatform, "_async_add_entity_impl", _async_add_entity_impl)
     else:
         intercept(Entity, "add_to_platform_finish", _add_to_platform_finish)
+
+
+@contextmanager
+def asking_main(entity: Entity) -> Iterator[None]:
+    """Let later entities go ahead meanwhile, but none take this one's row."""
+    if entity.unique_id is None or (row := entity.registry_entry) is None:
+        yield
+        return
+    asking, key = entity.hass.data[_ASKING], (row.domain, row.platform, row.unique_id)
+    asking[key] = entity
+    try:
+        yield
+    finally:
+        asking.pop(key, None)
+
+
+def _entity_id_already_exists(
+    original: Callable[..., tuple[bool, bool]], platform: EntityPlatform, entity_id: str
+) -> tuple[bool, bool]:
+    if (
+        (asking := platform.hass.data.get(_ASKING))
+        and (row := er.async_get(platform.hass).entities.get(entity_id))
+        and (row.domain, row.platform, row.unique_id) in asking
+    ):
+        return True, False
+    return original(platform, entity_id)
+
+
+class _LookingAhead:
+    """Stands for a platform in its own loop over new entities."""
+
+    def __init__(self, platform: EntityPlatform, ahead: Lookahead[Entity]) -> None:
+        self._platform = platform
+        self._ahead = ahead
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._platform, name)
+
+    def _async_add_entity(self, *args: Any) -> Awaitable[None]:
+        return self._ahead.async_next()
+
+
+async def _async_add_entities(
+    original: Callable[..., Awaitable[None]],
+    platform: EntityPlatform,
+    entities: list[Entity],
+    timeout: float,
+    subentry_id: str | None,
+) -> None:
+    if (asking := platform.hass.data.get(_ASKING)) is None:
+        return await original(platform, entities, timeout, subentry_id)
+    # Locally this ends before the integration could reuse its list.
+    entities = [*entities]
+    if (reach := min(_MOST_AHEAD, len(entities) // _SHARE_AHEAD)) < 2:
+        return await original(platform, entities, timeout, subentry_id)
+    registry = er.async_get(platform.hass)
+    ahead = Lookahead(
+        entities,
+        lambda each: platform._async_add_entity(each, False, registry, subentry_id),
+        lambda each: next(reversed(asking.values()), None) is each,
+        reach,
+    )
+    with closing(ahead):
+        return await original(
+            _LookingAhead(platform, ahead), entities, timeout, subentry_id
+        )
 
 
 async def _async_add_entity_impl(

@@ -24,6 +24,10 @@ class Mechanism(StrEnum):
     NONE = "none"
 
 
+# A template tries once for all its children. A failure may pass, so it is not kept.
+_working: set[Mechanism] = set()
+
+
 def choose(wanted: str) -> tuple[Mechanism, str]:
     """Return the mechanism to use, and if it is none, why."""
     if wanted == Mechanism.NONE:
@@ -70,6 +74,8 @@ def _rehearse(mechanism: Mechanism) -> str:
 
     None of a child's own paths take part, so it cannot spoil this for its successor.
     """
+    if mechanism in _working:
+        return ""
     reader, writer = os.pipe()
     if not (pid := os.fork()):
         _try(mechanism, writer)
@@ -77,7 +83,10 @@ def _rehearse(mechanism: Mechanism) -> str:
     with os.fdopen(reader) as answer:
         outcome = answer.read()
     os.waitpid(pid, 0)
-    return "" if outcome == "ok" else outcome or "the kernel ended the attempt"
+    if outcome == "ok":
+        _working.add(mechanism)
+        return ""
+    return outcome or "the kernel ended the attempt"
 
 
 def _try(mechanism: Mechanism, answer: int) -> NoReturn:

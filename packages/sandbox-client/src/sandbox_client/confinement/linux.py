@@ -103,6 +103,7 @@ AT_FDCWD: Final = -100
 
 PR_SET_PDEATHSIG: Final = 1
 PR_SET_DUMPABLE: Final = 4
+PR_SET_NAME: Final = 15
 PR_CAPBSET_DROP: Final = 24
 PR_SET_CHILD_SUBREAPER: Final = 36
 PR_SET_NO_NEW_PRIVS: Final = 38
@@ -145,3 +146,8 @@ def syscall(name: str, *arguments: Any) -> int:
 def prctl(option: int, value: int) -> None:
     """Set one property of this process."""
     libc("prctl", option, value, 0, 0, 0)
+
+
+def name_process(name: str) -> None:
+    """Give this process the name that `top` shows. Children share a command line."""
+    libc("prctl", PR_SET_NAME, name.encode()[:15], 0, 0, 0)

@@ -44,8 +44,8 @@ class ConditionWatcher(Feature):
         self.channel.on_call(pb.WatchCondition, self._async_on_watch)
         self.channel.before_reply = self.refresh
         # Listeners for all events come last, by when a state has left for main.
-        self.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_event)
-        self.hass.bus.async_listen(MATCH_ALL, self._on_event)
+        for event_type in (EVENT_STATE_CHANGED, MATCH_ALL):
+            self.hass.bus.async_listen(event_type, self._on_event, self._is_watching)
 
     @callback
     def refresh(self) -> None:
@@ -66,6 +66,10 @@ class ConditionWatcher(Feature):
     def _poll(self) -> None:
         self._timer = None
         self.refresh()
+
+    @callback
+    def _is_watching(self, data: Any) -> bool:
+        return bool(self._watches)
 
     @callback
     def _on_event(self, event: Event[Any]) -> None:

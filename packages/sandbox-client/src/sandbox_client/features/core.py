@@ -11,6 +11,8 @@ from homeassistant.const import (
     EVENT_HOMEASSISTANT_STARTED,
 )
 from homeassistant.core import Context, CoreState
+from homeassistant.core_config import DATA_CUSTOMIZE
+from homeassistant.helpers.entity_values import EntityValues
 from homeassistant.util import dt as dt_util
 from homeassistant.util.unit_system import get_unit_system
 
@@ -52,6 +54,8 @@ class CoreFollower(Feature):
         self.channel.on_push(pb.RunState, self._on_run_state)
         if self.features.owns_process and not _has_network():
             go_offline()
+        # Main applies `customize:`. Without this, each write would raise and catch.
+        self.hass.data[DATA_CUSTOMIZE] = EntityValues()
         config = self.hass.config
         if self.features.start.granted_paths:
             vars(config)["path"] = self._path

@@ -1,13 +1,14 @@
 """Mirrors entities to main, and runs the methods that main forwards to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from inspect import getattr_static, isawaitable, ismethod
+from inspect import getattr_static, isawaitable
 from itertools import count
+from types import MethodType
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
@@ -17,7 +18,7 @@ from homeassistant.const import (
     EVENT_STATE_CHANGED,
     EVENT_STATE_REPORTED,
 )
-from homeassistant.core import Event, State, callback
+from homeassistant.core import Context, Event, State, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.entity import Entity
@@ -28,7 +29,7 @@ from homeassistant.helpers.restore_state import RestoreEntity
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.messages.payloads_pb2 import Payload
-from sandbox_protocol.records import sendable
+from sandbox_protocol.patches import UNCHANGED, PatchWriter
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     ENTITY_DOMAINS,
@@ -44,6 +45,7 @@ from .core import context_from
 from .rows import key_of
 
 _ADDING: ContextVar[set[asyncio.Future[None]]] = ContextVar("sandbox_adding")
+_NO_ANSWER = Payload()
 
 
 @dataclass(slots=True)
@@ -54,9 +56,12 @@ class _Mirrored:
     entity: Entity
     integration: str
     property_names: tuple[str, ...]
+    properties: PatchWriter
+    attributes: PatchWriter
+    restores: bool
     entity_id: str = ""
-    attributes: bytes = b""
-    properties: bytes = b""
+    settled: Mapping[str, Any] | None = None
+    """The attributes that main has, if nothing can change inside them."""
     has_state: bool = False
     leaving: bool = False
 
@@ -72,6 +77,7 @@ class EntityBridge(Feature):
         self._by_handle: dict[int, _Mirrored] = {}
         self._by_entity_id: dict[str, _Mirrored] = {}
         self._packages: dict[str, Any] = {}
+        self._context = Context()
         self.channel.on_call(pb.CallEntity, self._async_call)
         seam.open_adding(self.hass, self._async_admit)
         bus = self.hass.bus
@@ -142,8 +148,17 @@ class EntityBridge(Feature):
         base = await self._async_base(platform.domain, entity)
         names = members_in(base, (*COMMON_PROPERTIES, *spec.properties))
         names += spec.readings
-        mirrored = _Mirrored(next(self._handles), entity, platform.platform_name, names)
-        mirrored.properties = self._encode_properties(mirrored)
+        limit = self.features.start.max_patched_bytes
+        mirrored = _Mirrored(
+            next(self._handles),
+            entity,
+            platform.platform_name,
+            names,
+            PatchWriter(self.values, limit, lenient=True),
+            PatchWriter(self.values, limit),
+            isinstance(entity, RestoreEntity),
+        )
+        properties, _ = _changed_properties(mirrored)
         row = entity.registry_entry if entity.unique_id is not None else None
         if row:
             self.features.rows.write(row.entity_id)
@@ -158,7 +173,7 @@ class EntityBridge(Feature):
             base=base.__name__,
             unique_id=self.values.encode(row.unique_id if row else None),
             object_id="" if row else seam.wanted_object_id(entity),
-            properties=mirrored.properties,
+            properties=properties or b"",
             overrides=[
                 name
                 for name in spec.defaults
@@ -167,7 +182,8 @@ class EntityBridge(Feature):
             unrecorded_attributes=seam.unrecorded_attributes(entity),
         )
         try:
-            entity_id = (await self.channel.call(request, pb.EntityAdded)).entity_id
+            with seam.asking_main(entity):
+                entity_id = (await self.channel.call(request, pb.EntityAdded)).entity_id
         except BaseException:
             self.channel.push(pb.RemoveEntity(handle=mirrored.handle))
             raise
@@ -197,60 +213,63 @@ class EntityBridge(Feature):
         bases: list[type[Entity]] = [getattr(package, name) for name in spec.bases]
         return next((base for base in bases if isinstance(entity, base)), bases[-1])
 
-    def _encode_properties(self, mirrored: _Mirrored) -> bytes:
-        entity = mirrored.entity
-        properties = {}
-        for name in mirrored.property_names:
-            # Some only work while the entity is available, or has the feature.
-            with suppress(Exception):
-                value = getattr(entity, name)
-                properties[name] = value() if ismethod(value) else value
-        return sendable(self.values.encode(properties, lenient=True))
-
     @callback
     def _is_mirrored(self, data: Any) -> bool:
         return data["entity_id"] in self._by_entity_id
 
     @callback
     def _on_state(self, event: Event[Any]) -> None:
-        mirrored = self._by_entity_id[event.data["entity_id"]]
-        state: State | None = event.data["new_state"]
-        is_change = event.event_type == EVENT_STATE_CHANGED
-        if is_change and state is not None and state is self.features.reading.latest:
-            return
-        if state is not None and ATTR_RESTORED not in state.attributes:
+        data = event.data
+        mirrored = self._by_entity_id[data["entity_id"]]
+        state: State | None = data["new_state"]
+        if state is None or ATTR_RESTORED in state.attributes:
+            if mirrored.leaving:
+                self._remove(mirrored, force=state is None)
+            elif state is None:
+                mirrored.has_state = False
+        elif (
+            state is not self.features.reading.latest
+            or event.event_type != EVENT_STATE_CHANGED
+        ):
             mirrored.has_state = True
-            if isinstance(mirrored.entity, RestoreEntity):
+            if mirrored.restores:
                 self.features.checkpoints.mark(mirrored.handle, mirrored.entity)
             self._write(mirrored, state, event.context.id)
-        elif mirrored.leaving:
-            self._remove(mirrored, force=state is None)
-        elif state is None:
-            mirrored.has_state = False
 
     def _write(
         self, mirrored: _Mirrored, state: State | None, context_id: str = ""
     ) -> None:
         """Send a state, or without one only the properties that changed."""
-        message = pb.WriteState(handle=mirrored.handle, context_id=context_id)
         try:
-            attributes = mirrored.attributes
-            if (properties := self._encode_properties(mirrored)) != mirrored.properties:
-                message.properties = properties
-            elif state is None:
-                return
+            properties = _changed_properties(mirrored)
             if state is not None:
-                message.state = state.state
-                message.force_update = bool(mirrored.entity.force_update)
-                if (
-                    attributes := self.values.encode(state.attributes)
-                ) != mirrored.attributes:
-                    message.attributes = sendable(attributes)
+                message = pb.WriteState(
+                    handle=mirrored.handle, state=state.state, context_id=context_id
+                )
+                if mirrored.entity.force_update:
+                    message.force_update = True
+                if (attributes := state.attributes) is not mirrored.settled:
+                    writer = mirrored.attributes
+                    whole, patch = writer.write(tuple(attributes), attributes.values())
+                    if patch:
+                        message.attributes_patch = patch
+                    elif whole:
+                        message.attributes = whole
+                    mirrored.settled = attributes if writer.is_fixed else None
+            elif properties is UNCHANGED:
+                return
+            else:
+                message = pb.WriteState(handle=mirrored.handle)
+            if properties[1]:
+                message.properties_patch = properties[1]
+            elif properties[0]:
+                message.properties = properties[0]
             self.channel.push(message)
         except (EncodeError, UnicodeError) as err:
+            mirrored.settled = None
+            mirrored.attributes.forget()
+            mirrored.properties.forget()
             log_unsent(mirrored.integration, f"The state of {mirrored.entity_id}", err)
-        else:
-            mirrored.attributes, mirrored.properties = attributes, properties
 
     @callback
     def _on_row_updated(self, event: Event[Any]) -> None:
@@ -279,26 +298,50 @@ class EntityBridge(Feature):
     async def _async_call(self, request: pb.CallEntity) -> Payload:
         if (mirrored := self._by_handle.get(request.handle)) is None:
             raise HomeAssistantError("The entity has been removed")
-        entity = mirrored.entity
+        entity, method = mirrored.entity, request.method
         args, kwargs = self.values.decode(request.arguments)
-        if request.method in HASS_METHODS:
+        if method in HASS_METHODS:
             args = [self.hass, *args]
-        context = context_from(request.context) if request.HasField("context") else None
-
-        async def run() -> Any:
-            if context:
-                entity.async_set_context(context)
-            result = getattr(entity, request.method)(*args, **kwargs)
-            return await result if isawaitable(result) else result
-
+        context = None
+        if request.HasField("context"):
+            # The entities of one action share its context, as they do locally.
+            if request.context.id != self._context.id:
+                self._context = context_from(request.context)
+            context = self._context
         try:
-            result = await (entity.async_request_call(run()) if context else run())
+            call = _async_run(entity, method, args, kwargs, context)
+            result = await (entity.async_request_call(call) if context else call)
             if context and entity.should_poll:
                 entity.async_set_context(context)
                 await entity.async_update_ha_state(force_refresh=True)
         finally:
             self._write(mirrored, None)
             self.features.checkpoints.flush()
-        if request.method not in QUERY_METHODS:
-            return Payload()
+        if method not in QUERY_METHODS:
+            return _NO_ANSWER
         return await self.features.payloads.async_answer(request.sink, result)
+
+
+async def _async_run(
+    entity: Entity,
+    method: str,
+    args: list[Any],
+    kwargs: dict[str, Any],
+    context: Context | None,
+) -> Any:
+    if context:
+        entity.async_set_context(context)
+    result = getattr(entity, method)(*args, **kwargs)
+    return await result if isawaitable(result) else result
+
+
+def _changed_properties(mirrored: _Mirrored) -> tuple[bytes | None, bytes | None]:
+    entity, found = mirrored.entity, {}
+    for name in mirrored.property_names:
+        try:
+            value = getattr(entity, name)
+            found[name] = value() if type(value) is MethodType else value
+        except Exception:  # noqa: BLE001
+            # Some only work while the entity is available, or has the feature.
+            continue
+    return mirrored.properties.write(tuple(found), found.values())

@@ -131,13 +131,16 @@ class _States(StateMachine):
         return super().async_entity_ids_count(self._listed(domain_filter))
 
     def async_set_internal(self, entity_id: str, *args: Any, **kwargs: Any) -> None:
-        if not self._refuses(entity_id):
-            super().async_set_internal(entity_id, *args, **kwargs)
+        if self._replica.is_foreign(entity_id):
+            self._refuse(entity_id)
+        else:
+            StateMachine.async_set_internal(self, entity_id, *args, **kwargs)
 
     def async_remove(self, entity_id: str, context: Context | None = None) -> bool:
-        return not self._refuses(entity_id.lower()) and super().async_remove(
-            entity_id, context
-        )
+        if self._replica.is_foreign(entity_id.lower()):
+            self._refuse(entity_id.lower())
+            return False
+        return super().async_remove(entity_id, context)
 
     def _listed(self, domains: _Domains) -> Any:
         if not (domains is None or isinstance(domains, str)):
@@ -145,9 +148,7 @@ class _States(StateMachine):
         self._replica.on_list(domains)
         return domains
 
-    def _refuses(self, entity_id: str) -> bool:
-        if is_foreign := self._replica.is_foreign(entity_id):
-            gaps = self._replica.features.gaps
-            if who := gaps.asker():
-                gaps.report("setting the state of", entity_id, who)
-        return is_foreign
+    def _refuse(self, entity_id: str) -> None:
+        gaps = self._replica.features.gaps
+        if who := gaps.asker():
+            gaps.report("setting the state of", entity_id, who)

@@ -5,6 +5,7 @@ through a store like any other. A crash would lose what came after.
 """
 
 import logging
+from typing import Any
 
 from homeassistant.core import callback
 from homeassistant.helpers.json import json_bytes
@@ -26,7 +27,7 @@ class Checkpoints(Feature):
         """Start with nothing changed."""
         self._changed: dict[int, RestoreEntity] = {}
 
-    def mark(self, handle: int, entity: RestoreEntity) -> None:
+    def mark(self, handle: int, entity: Any) -> None:
         """Note that an entity wrote its state."""
         if not self._changed:
             self.hass.loop.call_soon(self.flush)
@@ -35,6 +36,8 @@ class Checkpoints(Feature):
     @callback
     def flush(self) -> None:
         """Send the checkpoints that are due."""
+        if not self._changed:
+            return
         changed, self._changed = self._changed, {}
         for handle, entity in changed.items():
             if (state := self.hass.states.get(entity.entity_id)) is None:

@@ -19,6 +19,7 @@ class StateMirror(Feature):
     def register(self) -> None:
         """Watch the state machine."""
         self._sent: set[str] = set()
+        self._of_entities = entity_sources(self.hass)
         self.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state, self._is_bare)
 
     @callback
@@ -27,7 +28,7 @@ class StateMirror(Feature):
         if state is None:
             return entity_id in self._sent
         return (
-            entity_id not in entity_sources(self.hass)
+            entity_id not in self._of_entities
             and not self.features.reading.is_foreign(entity_id)
             and ATTR_RESTORED not in state.attributes
         )

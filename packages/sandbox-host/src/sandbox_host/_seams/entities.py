@@ -49,6 +49,11 @@ class PublishingEntity(Entity):
             self.async_publish()
 
     @callback
+    def async_write_in_loop(self) -> None:
+        """Like `async_write_ha_state`, less its checks of the caller."""
+        self._async_write_ha_state()
+
+    @callback
     def async_set_state(
         self,
         state: str,

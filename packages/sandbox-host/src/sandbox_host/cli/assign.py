@@ -6,8 +6,7 @@ from pathlib import Path
 from ..const import MAIN
 from ..moving.choice import choose
 from ..moving.plan import make_plan
-from ..placement import Placer
-from .home import command_line, require_installed, stopped
+from .home import command_line, placer_of, require_installed, stopped
 
 
 def assign(
@@ -19,7 +18,7 @@ def assign(
     """
     require_installed(config_dir)
     with stopped(config_dir) as journal:
-        placer = Placer(config_dir)
+        placer = placer_of(config_dir)
         plan = make_plan(placer, choose(placer, domain, group), journal.named, files)
         journal.carry_out(plan, placer)
 

@@ -4,7 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from ..const import MAIN
-from ..placement import Placement, Placer
+from ..placement import Placement
+from .home import placer_of
 from .table import table
 
 
@@ -13,7 +14,7 @@ def classify(config_dir: Path) -> str:
 
     This changes nothing, and works before Sandbox is installed.
     """
-    placer = Placer(config_dir)
+    placer = placer_of(config_dir)
     placements: dict[str, Placement] = {}
     with_flow: list[Placement] = []
     for folder in filter(None, map(placer.find, sorted(placer.domains))):

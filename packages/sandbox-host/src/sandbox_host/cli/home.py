@@ -1,7 +1,7 @@
 """What the commands need to know about a config folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 import fcntl
 from pathlib import Path
 import shlex
@@ -11,8 +11,11 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.runner import LOCK_FILE_NAME
 from homeassistant.util.json import load_json_object
 
+from ..configuration.sections import read_config
 from ..const import DOMAIN
 from ..moving.journal import Journal, locked
+from ..placement import Placer
+from ..settings import wants_own_groups
 
 
 def installed_folder(config_dir: Path) -> Path:
@@ -40,6 +43,14 @@ def require_installed(config_dir: Path) -> None:
             f"Sandbox is not installed in {config_dir}."
             f" Run {command_line(config_dir, 'install')}"
         )
+
+
+def placer_of(config_dir: Path) -> Placer:
+    """Return a placer that follows the home's settings, if they can be read."""
+    wanted = False
+    with suppress(HomeAssistantError, OSError):
+        wanted = wants_own_groups(read_config(str(config_dir)))
+    return Placer(config_dir, group_per_integration=wanted)
 
 
 def is_running(config_dir: Path) -> bool:

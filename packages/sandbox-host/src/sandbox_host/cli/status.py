@@ -6,8 +6,13 @@ from .. import hook
 from ..const import MAIN
 from ..levels import read_levels
 from ..moving.journal import Journal
-from ..placement import Placer
-from .home import command_line, installed_version, is_running, require_installed
+from .home import (
+    command_line,
+    installed_version,
+    is_running,
+    placer_of,
+    require_installed,
+)
 from .table import table
 
 
@@ -30,7 +35,7 @@ def status(config_dir: Path) -> str:
     if running == "running":
         levels = sorted(read_levels(config_dir).items())
         lines += (f"Sandbox {group} is {level}." for group, level in levels)
-    placer = Placer(config_dir)
+    placer = placer_of(config_dir)
     placements = placer.placed | {
         folder.name: placer.place_folder(folder)
         for folder in filter(None, map(placer.find, {*placer.entries, *placer.custom}))

@@ -227,6 +227,11 @@ class AttachmentKeeper(Feature):
         for attachment in self._wanted():
             attachment.async_resume()
 
+    @property
+    def is_busy(self) -> bool:
+        """Return whether a trigger or a condition is attached."""
+        return bool(self._held)
+
     async def async_close(self) -> None:
         """Leave each attachment waiting for the next process."""
         error = SandboxUnavailableError(self.bridge.supervisor.group, "it has ended")

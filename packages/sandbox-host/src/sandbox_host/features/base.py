@@ -47,6 +47,11 @@ class Feature(ABC):
     def recovered(self) -> None:  # noqa: B027
         """Finish taking over from a process that crashed."""
 
+    @property
+    def is_busy(self) -> bool:
+        """Return whether a user would lose something if the process ended now."""
+        return False
+
     async def async_close(self) -> None:  # noqa: B027
         """Take away what the process left on main."""
 

@@ -207,7 +207,7 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
 
     def own_client_configuration(self) -> Any:
         """Return the real camera's WebRTC configuration, as of its last state."""
-        mirrored = self.mirrored.get(CLIENT_CONFIGURATION)
+        mirrored = self.mirrored.value.get(CLIENT_CONFIGURATION)
         return deepcopy(mirrored) or WebRTCClientConfiguration()
 
     @callback

@@ -7,7 +7,6 @@ a twin on main, and the child sees its own ids wherever that twin turns up.
 
 from math import inf
 from time import monotonic
-from typing import NamedTuple
 
 from homeassistant.core import Context
 from lru import LRU
@@ -22,9 +21,8 @@ _MAX_FRESH = 256
 _MAX_ID_CHARS = 64
 
 
-class _Kept(NamedTuple):
-    context: Context
-    until: float
+# A context, and until when it may be restored.
+type _Kept = tuple[Context, float]
 
 
 class _Twins:
@@ -33,14 +31,14 @@ class _Twins:
     def __init__(self, size: int) -> None:
         self.on_main: LRU[str, _Kept] = LRU(size)
         """By the child's id."""
-        self.in_child: LRU[str, pb.Context] = LRU(size)
-        """By main's id."""
+        self.in_child: LRU[str, pb.Context | str] = LRU(size)
+        """By main's id. Of a state's context, main knows only the id."""
 
     def add(self, own: pb.Context, twin: Context) -> Context:
-        if own.id not in self.on_main or self.on_main[own.id].context is not twin:
+        if own.id not in self.on_main or self.on_main[own.id][0] is not twin:
             # One that has a user expires, as the context that lent the user does.
             life = CONTEXT_SECONDS if twin.user_id else inf
-            self.on_main[own.id] = _Kept(twin, monotonic() + life)
+            self.on_main[own.id] = (twin, monotonic() + life)
         self.in_child[twin.id] = own
         return twin
 
@@ -71,11 +69,18 @@ class Contexts:
         """Return the context that had this id, or one that main makes for it."""
         if not (key := context_id[:_MAX_ID_CHARS]):
             return Context()
-        return (
-            self._given(context_id)
-            or self._twin(key)
-            or self._fresh.add(pb.Context(id=key), Context())
-        )
+        fresh = self._fresh
+        if (
+            context_id in self._handed
+            or context_id in self._shown
+            or key in self._adopted.on_main
+            or key in fresh.on_main
+        ) and (known := self._given(context_id) or self._twin(key)):
+            return known
+        twin = Context()
+        fresh.on_main[key] = (twin, inf)
+        fresh.in_child[twin.id] = key
+        return twin
 
     def adopt(self, message: pb.Context) -> Context:
         """Like `restore`, for a call or an event, whose context may come back later.
@@ -103,8 +108,8 @@ class Contexts:
     def _give(self, context: Context, table: LRU[str, _Kept]) -> pb.Context:
         if own := self._own(context.id):
             return own
-        table[context.id] = _Kept(context, monotonic() + CONTEXT_SECONDS)
-        parent = self._own(context.parent_id or "")
+        table[context.id] = (context, monotonic() + CONTEXT_SECONDS)
+        parent = context.parent_id and self._own(context.parent_id)
         return pb.Context(
             id=context.id,
             user_id=context.user_id or "",
@@ -118,11 +123,12 @@ class Contexts:
         return _find(own_id, self._adopted.on_main, self._fresh.on_main)
 
     def _own(self, twin_id: str) -> pb.Context | None:
-        return self._adopted.in_child.get(twin_id) or self._fresh.in_child.get(twin_id)
+        own = self._adopted.in_child.get(twin_id) or self._fresh.in_child.get(twin_id)
+        return pb.Context(id=own) if isinstance(own, str) else own
 
 
 def _find(key: str, *tables: LRU[str, _Kept]) -> Context | None:
     for table in tables:
-        if (kept := table.get(key)) and monotonic() < kept.until:
-            return kept.context
+        if (kept := table.get(key)) and monotonic() < kept[1]:
+            return kept[0]
     return None

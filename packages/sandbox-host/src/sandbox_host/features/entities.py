@@ -66,6 +66,11 @@ class EntityBridge(Feature):
             domain == integration and stand_in.has_namespace
         )
 
+    @property
+    def is_busy(self) -> bool:
+        """Return whether the child has an entity."""
+        return bool(self._proxies)
+
     async def async_close(self) -> None:
         """Make every entity unavailable, unless main stops: local ones stay then."""
         if self.hass.is_stopping:

@@ -82,6 +82,11 @@ class FlowBridge(Feature):
         self.channel.on_push(pb.EndFlow, self._on_end)
         self.channel.on_push(pb.FlowChanged, self._on_changed)
 
+    @property
+    def is_busy(self) -> bool:
+        """Return whether a flow is in progress."""
+        return bool(self._flows)
+
     async def async_close(self) -> None:
         """Abort the flows that wait for input. One in a step aborts by itself."""
         recovery = self.bridge.supervisor.recovery

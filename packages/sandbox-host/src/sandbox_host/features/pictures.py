@@ -42,7 +42,7 @@ class PictureProxy(ProxyEntity):
     @property
     def access_tokens(self) -> Any:
         """Return the child's tokens. A missing or empty one would let anyone in."""
-        tokens = self.mirrored.get("access_tokens")
+        tokens = self.mirrored.value.get("access_tokens")
         return [
             token
             for token in (tokens if isinstance(tokens, list) else ())

@@ -16,10 +16,11 @@ from homeassistant.helpers.entity import Entity, StateInfo
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
-from sandbox_protocol.records import acceptable
+from sandbox_protocol.patches import PatchReader
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     HASS_METHODS,
+    QUERY_METHODS,
     UPDATE_METHOD,
     EntityDomain,
     members_in,
@@ -62,9 +63,10 @@ class ProxyEntity(PublishingEntity):
         self.bridge = bridge
         self.handle = request.handle
         self.integration = request.platform.integration
-        self.mirrored = self._decode(request.properties)
+        self.mirrored = PatchReader(bridge.channel.codec.values)
+        self.mirrored.replace(request.properties)
         self.published_state: str | None = None
-        self._attributes: dict[str, Any] = {}
+        self._attributes = PatchReader(bridge.channel.codec.values)
         self._info = StateInfo(
             unrecorded_attributes=frozenset(request.unrecorded_attributes)
         )
@@ -86,21 +88,25 @@ class ProxyEntity(PublishingEntity):
     @callback
     def async_receive(self, message: pb.WriteState) -> None:
         """Take a state from the child."""
-        if message.HasField("properties"):
-            self.mirrored = self._decode(message.properties)
-        if message.HasField("attributes"):
-            self._attributes = self._decode(message.attributes)
-        if message.HasField("state"):
+        has, size = message.HasField, 0
+        if patch := message.properties_patch:
+            self.mirrored.patch(patch)
+        elif has("properties"):
+            self.mirrored.replace(message.properties)
+        if patch := message.attributes_patch:
+            self._attributes.patch(patch)
+            size = self._attributes.size
+        elif has("attributes"):
+            self._attributes.replace(message.attributes)
+            size = self._attributes.size
+        if has("state"):
             self.published_state = message.state
             self._news = (
                 message.force_update,
                 self.bridge.contexts.restore(message.context_id),
             )
-        self.async_write_ha_state()
-        self.bridge.pacer.note(len(message.attributes))
-
-    def _decode(self, data: bytes) -> dict[str, Any]:
-        return self.bridge.channel.codec.values.decode_dict(acceptable(data))
+        self.async_write_in_loop()
+        self.bridge.pacer.note(size)
 
     @callback
     def async_publish(self) -> None:
@@ -112,7 +118,7 @@ class ProxyEntity(PublishingEntity):
         if (state := self.published_state) is None:
             return
         news, self._news = self._news, None
-        attributes = self._attributes
+        attributes = self._attributes.value
         if news is None:
             if self.registry_entry and self.hass.states.get(self.entity_id) is None:
                 # The entity was renamed, and must not be missing in the meantime.
@@ -123,7 +129,8 @@ class ProxyEntity(PublishingEntity):
                     attributes = attributes | {ATTR_FRIENDLY_NAME: name}
             elif not self.spec.zone_attributes:
                 return
-        if zoned := attributes.keys() & self.spec.zone_attributes:
+        names = self.spec.zone_attributes
+        if names and (zoned := attributes.keys() & names):
             calculated = self.async_calculate()
             attributes = attributes | {
                 name: calculated.attributes.get(name) for name in zoned
@@ -148,17 +155,23 @@ class ProxyEntity(PublishingEntity):
     ) -> Any:
         """Call a method of the real entity."""
         bridge = self.bridge
-        request = pb.CallEntity(handle=self.handle, method=method)
-        if _in_action.get() is self and (context := self.caller_context):
-            request.context.CopyFrom(bridge.contexts.hand_down(context))
+        context = self.caller_context if _in_action.get() is self else None
+        arguments = [list(args[1:] if method in HASS_METHODS else args), kwargs]
         try:
-            arguments = [list(args[1:] if method in HASS_METHODS else args), kwargs]
-            request.arguments = bridge.channel.codec.values.encode(arguments)
-            return await bridge.payloads.async_fetch(request)
+            request = pb.CallEntity(
+                handle=self.handle,
+                method=method,
+                arguments=bridge.channel.codec.values.encode(arguments),
+                context=bridge.contexts.hand_down(context) if context else None,
+            )
+            if method in QUERY_METHODS:
+                return await bridge.payloads.async_fetch(request)
+            await bridge.call(request)
         except EncodeError as err:
             raise HomeAssistantError(
                 f"{self.entity_id} of {self.integration}: {err}"
             ) from err
+        return None
 
 
 @cache
@@ -211,7 +224,9 @@ def _from_row(field: str) -> property:
 
 def _mirrored(name: str) -> property:
     # What a base class's constructor sets is of no use.
-    return property(lambda self: self.mirrored.get(name), lambda self, value: None)
+    return property(
+        lambda self: self.mirrored.value.get(name), lambda self, value: None
+    )
 
 
 def _forwarded(name: str) -> Callable[..., Coroutine[Any, Any, Any]]:

@@ -22,6 +22,11 @@ class StateMirror(Feature):
         self._owners: dict[str, str] = {}
         self.channel.on_push(SetState, self._on_set)
 
+    @property
+    def is_busy(self) -> bool:
+        """Return whether the child has a state."""
+        return bool(self._owners)
+
     async def async_close(self) -> None:
         """Show the states as unavailable."""
         if self.hass.is_stopping:

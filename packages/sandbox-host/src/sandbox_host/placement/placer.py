@@ -30,6 +30,8 @@ class Placer:
         config_dir: Path,
         custom_folders: Iterable[Path] | None = None,
         in_yaml: Iterable[str] = (),
+        *,
+        group_per_integration: bool = False,
     ) -> None:
         """Read the records. On first use, what is installed so far stays on main."""
         self.config_dir = config_dir
@@ -61,7 +63,12 @@ class Placer:
         }
         """Every domain that was installed when the records were read."""
         self.in_yaml = frozenset(in_yaml)
-        self._records = Records(placed, self.entries, self.in_yaml)
+        self._records = Records(
+            placed,
+            self.entries,
+            self.in_yaml,
+            group_per_integration=group_per_integration,
+        )
         self._follow_dependencies(
             {*custom, *placed, *self.entries, *self._records.in_yaml}
         )
@@ -145,11 +152,12 @@ class Placer:
         manifest = _manifest(folder)
         return needs(manifest, _files(folder), self._in_sandboxes(manifest))
 
-    def _in_sandboxes(self, manifest: dict[str, Any]) -> set[str]:
+    def _in_sandboxes(self, manifest: dict[str, Any]) -> dict[str, str]:
         return {
-            domain
+            domain: group
             for domain in manifest["dependencies"]
-            if (folder := self.find(domain)) and self.place_folder(folder).group != MAIN
+            if (folder := self.find(domain))
+            and (group := self.place_folder(folder).group) != MAIN
         }
 
     def _all_dependencies(self, folder: Path) -> set[str]:

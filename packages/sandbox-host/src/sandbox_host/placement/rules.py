@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+import re
 from typing import Any
+from zlib import crc32
 
 from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
 from homeassistant.const import BASE_PLATFORMS
@@ -40,6 +42,7 @@ class Reason(StrEnum):
     TOGETHER = "together"
     CUSTOM = "custom"
     BUILT_IN = "built_in"
+    OWN_GROUP = "own_group"
 
 
 _EXPLANATIONS = {
@@ -54,6 +57,7 @@ _EXPLANATIONS = {
     Reason.TOGETHER: "a dependency ties it to another in the group",
     Reason.CUSTOM: "it is a custom integration",
     Reason.BUILT_IN: "it is a built-in integration",
+    Reason.OWN_GROUP: "each new integration gets a group of its own",
 }
 
 
@@ -81,8 +85,9 @@ class Records:
     in_yaml: Collection[str] = ()
     needed_on_main: Collection[str] = ()
     needed_in_group: Mapping[str, str] = field(default_factory=dict)
-    in_sandboxes: Collection[str] = ()
-    """Which of this integration's dependencies run in a sandbox."""
+    in_sandboxes: Mapping[str, str] = field(default_factory=dict)
+    """Which of this integration's dependencies run in a sandbox, and their group."""
+    group_per_integration: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,11 +142,24 @@ def classify(manifest: Manifest, files: Collection[str], records: Records) -> Pl
         return placed
     if group := records.needed_in_group.get(domain):
         return Placement(group, Reason.TOGETHER)
+    if records.group_per_integration:
+        if together := needs(manifest, files, records.in_sandboxes).together:
+            return Placement(records.in_sandboxes[together[0]], Reason.TOGETHER)
+        return Placement(_own_group(domain, records), Reason.OWN_GROUP)
     return (
         Placement(BUILT_IN, Reason.BUILT_IN)
         if built_in
         else Placement(CUSTOM, Reason.CUSTOM)
     )
+
+
+def _own_group(domain: str, records: Records) -> str:
+    """Return the domain, unless it cannot name a group or names one of others."""
+    others = (each.group for each in records.placed.values())
+    taken = {name.casefold() for name in (MAIN, BUILT_IN, CUSTOM, *others)}
+    if re.fullmatch(r"[a-z0-9_]{1,50}", domain) and domain not in taken:
+        return domain
+    return f"{re.sub(r'\W', '_', domain)[:40]}-{crc32(domain.encode()):08x}"
 
 
 def _stays_on_main(

@@ -119,6 +119,8 @@ class WriteState(google.protobuf.message.Message):
     PROPERTIES_FIELD_NUMBER: builtins.int
     CONTEXT_ID_FIELD_NUMBER: builtins.int
     FORCE_UPDATE_FIELD_NUMBER: builtins.int
+    ATTRIBUTES_PATCH_FIELD_NUMBER: builtins.int
+    PROPERTIES_PATCH_FIELD_NUMBER: builtins.int
     handle: builtins.int
     state: builtins.str
     """Absent when only properties changed."""
@@ -126,6 +128,9 @@ class WriteState(google.protobuf.message.Message):
     properties: builtins.bytes
     context_id: builtins.str
     force_update: builtins.bool
+    attributes_patch: builtins.bytes
+    """In place of either dictionary, the values in it that have changed."""
+    properties_patch: builtins.bytes
     def __init__(
         self,
         *,
@@ -135,9 +140,11 @@ class WriteState(google.protobuf.message.Message):
         properties: builtins.bytes | None = ...,
         context_id: builtins.str = ...,
         force_update: builtins.bool = ...,
+        attributes_patch: builtins.bytes = ...,
+        properties_patch: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_attributes", b"_attributes", "_properties", b"_properties", "_state", b"_state", "attributes", b"attributes", "properties", b"properties", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_properties", b"_properties", "_state", b"_state", "attributes", b"attributes", "context_id", b"context_id", "force_update", b"force_update", "handle", b"handle", "properties", b"properties", "state", b"state"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_properties", b"_properties", "_state", b"_state", "attributes", b"attributes", "attributes_patch", b"attributes_patch", "context_id", b"context_id", "force_update", b"force_update", "handle", b"handle", "properties", b"properties", "properties_patch", b"properties_patch", "state", b"state"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_attributes", b"_attributes"]) -> typing.Literal["attributes"] | None: ...
     @typing.overload

@@ -21,7 +21,7 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 @typing.final
 class Policy(google.protobuf.message.Message):
     """These travel as bare frames on the lifeline: a socket between main and a child's
-    keeper, which no integration's code can reach. When main closes its end, the keeper
+    keeper, which no integration's code can reach. When main shuts its end, the keeper
     kills everything below it.
 
     The first and only frame down: what the child may touch and use.
@@ -42,6 +42,7 @@ class Policy(google.protobuf.message.Message):
     NETWORK_FIELD_NUMBER: builtins.int
     LINKS_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
     mechanism: builtins.str
     """"landlock", "namespaces" or "none". Empty is whichever the machine offers."""
     is_mandatory: builtins.bool
@@ -56,6 +57,8 @@ class Policy(google.protobuf.message.Message):
     network: builtins.bool
     links: builtins.bool
     """Whether it may make symbolic links."""
+    url: builtins.str
+    """Where a child from the template finds main. A cold one is told by `--url`."""
     @property
     def code(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Its integrations' code, which it reads besides Python and Home Assistant."""
@@ -86,9 +89,10 @@ class Policy(google.protobuf.message.Message):
         network: builtins.bool = ...,
         links: builtins.bool = ...,
         limits: Global___Usage | None = ...,
+        url: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "devices", b"devices", "group", b"group", "hidden", b"hidden", "home", b"home", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "temp", b"temp", "write_paths", b"write_paths"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "devices", b"devices", "group", b"group", "hidden", b"hidden", "home", b"home", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
 
 Global___Policy: typing_extensions.TypeAlias = Policy
 
@@ -129,8 +133,15 @@ class Report(google.protobuf.message.Message):
     STARTED_FIELD_NUMBER: builtins.int
     EXCEEDED_FIELD_NUMBER: builtins.int
     NEW_PATH_FIELD_NUMBER: builtins.int
+    KEEPER_FIELD_NUMBER: builtins.int
+    EXIT_CODE_FIELD_NUMBER: builtins.int
     new_path: builtins.str
     """A granted device or path has appeared, which only a new process can be given."""
+    keeper: builtins.int
+    """A keeper from the template is no child of main's. So it gives its process id
+    before it gets the policy, and at last its exit code, or a signal's negative.
+    """
+    exit_code: builtins.int
     @property
     def started(self) -> Global___Started: ...
     @property
@@ -143,10 +154,12 @@ class Report(google.protobuf.message.Message):
         started: Global___Started | None = ...,
         exceeded: Global___Exceeded | None = ...,
         new_path: builtins.str = ...,
+        keeper: builtins.int = ...,
+        exit_code: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["exceeded", b"exceeded", "new_path", b"new_path", "news", b"news", "started", b"started"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["exceeded", b"exceeded", "new_path", b"new_path", "news", b"news", "started", b"started"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["started", "exceeded", "new_path"] | None: ...
+    def HasField(self, field_name: typing.Literal["exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "started", b"started"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "started", b"started"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["started", "exceeded", "new_path", "keeper", "exit_code"] | None: ...
 
 Global___Report: typing_extensions.TypeAlias = Report
 

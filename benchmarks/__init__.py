@@ -1,0 +1,1 @@
+"""What the sandbox costs and where it wins. `scripts/benchmark` runs this."""

@@ -1,0 +1,3 @@
+add_entry:
+repeat:
+burst:

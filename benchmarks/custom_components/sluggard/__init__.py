@@ -1,0 +1,17 @@
+"""Blocks its event loop for 200 ms of each second."""
+
+from datetime import timedelta
+import time
+
+from homeassistant.core import callback
+from homeassistant.helpers.event import async_track_time_interval
+
+
+async def async_setup(hass, config):
+    @callback
+    def poll(now):
+        time.sleep(0.2)
+        hass.states.async_set("sluggard.polled", now.isoformat())
+
+    async_track_time_interval(hass, poll, timedelta(seconds=1))
+    return True

@@ -1,0 +1,103 @@
+"""Real homes to measure, and what their processes use."""
+
+from contextlib import asynccontextmanager, suppress
+import json
+from pathlib import Path
+import shutil
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import psutil
+
+from sandbox_testing import Home
+
+COMPONENTS = Path(__file__).with_name("custom_components")
+MIB = 2**20
+
+
+class MeasuredHome(Home):
+    """A home with the gauge on main."""
+
+    async def gauge(self, action, **data):
+        return await self.call(f"gauge.{action}", return_response=True, **data)
+
+    async def add_load(self, domain="load", *, lights, sensors):
+        """Add an entry, and return the seconds from its flow's start to loaded."""
+        counts = {"lights": lights, "sensors": sensors}
+        added = await self.gauge("add_entry", domain=domain, counts=counts)
+        assert added["state"] == "loaded", added
+        if self.sandboxed:
+            await self.sandbox_pid(domain)
+        return added["seconds"]
+
+    async def time_boot(self, domains):
+        """Restart, and return the seconds until these integrations are loaded."""
+        await self.stop()
+        began = perf_counter()
+        await self.start()
+        for domain in domains:
+            await self.entry(domain, timeout=120)
+        return perf_counter() - began
+
+    @property
+    def main(self):
+        return psutil.Process(self.pid)
+
+    @property
+    def processes(self):
+        """Main and all below it: the template, the keepers and the children."""
+        return [self.main, *self.main.children(recursive=True)]
+
+
+@asynccontextmanager
+async def home_with(groups, *, sandboxed, configuration=""):
+    """Run a home with these integrations. `load_N` is a copy of `load`."""
+    with TemporaryDirectory(prefix="benchmark-") as name:
+        folder = Path(name)
+        custom = [COMPONENTS / "gauge"]
+        for domain in groups:
+            if (COMPONENTS / domain).exists():
+                custom.append(COMPONENTS / domain)
+            elif domain.startswith("load_"):
+                custom.append(_copy_load(folder / domain))
+        async with MeasuredHome(
+            folder / "config",
+            sandboxes={"gauge": "main", **groups} if sandboxed else None,
+            custom_components=custom,
+            configuration=f"gauge:\n{configuration}",
+        ) as home:
+            yield home
+
+
+def _copy_load(target):
+    shutil.copytree(COMPONENTS / "load", target)
+    manifest = json.loads((target / "manifest.json").read_text())
+    (target / "manifest.json").write_text(
+        json.dumps(manifest | {"domain": target.name})
+    )
+    return target
+
+
+def total(processes, measure):
+    """Return the sum of a measure over the processes that are still there."""
+    found = 0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            found += measure(process)
+    return found
+
+
+def proportional(process):
+    """Return MiB, with each shared page divided among those that share it."""
+    return process.memory_full_info().pss / MIB
+
+
+def private(process):
+    """Return the MiB that no other process shares."""
+    return process.memory_full_info().uss / MIB
+
+
+def cpu_seconds(process):
+    """Return the time on a core. The scheduler's count is finer than clock ticks."""
+    files = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+    return sum(int(each.read_text().split()[0]) for each in files) / 1e9

@@ -1,0 +1,51 @@
+"""From a process that has just started to a child that serves main."""
+
+import gc
+import os
+import socket
+import sys
+from typing import NoReturn
+
+from sandbox_protocol.urls import socket_path
+
+from . import process, stacks
+from .keeper import Lifeline, become_child
+
+
+def serve(
+    group: str, url: str, lifeline: Lifeline | None, dumps: int | None
+) -> NoReturn:
+    """Connect to main, and serve it until it says stop or goes away."""
+    if (path := socket_path(url)) is None:
+        reader, writer = process.take_stdio()
+    else:
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            connection.connect(path)
+        except OSError as err:
+            sys.exit(f"Cannot connect to {url}: {err.strerror or err}")
+        reader = writer = connection.detach()
+
+    give_way = become_child(lifeline, private=(reader, writer)) if lifeline else None
+    dumps = os.dup(2) if dumps is None else dumps
+    os.set_inheritable(dumps, False)
+    stacks.report_to(dumps)
+
+    # Importing Home Assistant takes a second, which a mistake above need not wait for.
+    # None of it is garbage, and looking for some would take a fifth of that time.
+    gc.disable()
+    from .runtime import run  # noqa: PLC0415
+
+    gc.freeze()
+    gc.enable()
+    if give_way:
+        give_way()
+
+    code = 1
+    try:
+        code = run(group, reader, writer)
+    except BaseException as err:  # noqa: BLE001
+        stacks.report_error(dumps, err)
+        code = process.exit_code(err)
+    finally:
+        process.exit_now(code)
