@@ -52,6 +52,8 @@ class Channel:
         self._serving: dict[int, asyncio.Task[None]] = {}
         self._batch: list[bytes] = []
         self._batch_bytes = 0
+        self._held: Callable[[], Message] | None = None
+        self._will_flush = False
         self._close_reason: SandboxError | None = None
         self._closed = asyncio.Event()
         self._complaints = LogAllowance()
@@ -91,6 +93,16 @@ class Channel:
         """Send a message that has no answer. Once closed, this does nothing."""
         self._send(_PUSH, 0, message)
 
+    def push_later(self, make: Callable[[], Message]) -> None:
+        """Keep a place in the order for a push that may still grow.
+
+        `make` is called before anything else is sent, and must not raise.
+        """
+        if self._held:
+            self._release()
+        self._held = make
+        self._flush_soon()
+
     @overload
     async def call(self, message: Message) -> Empty: ...
     @overload
@@ -105,7 +117,8 @@ class Channel:
         call_id = next(self._call_ids)
         reply = self._waiting[call_id] = self._loop.create_future()
         try:
-            self._send(_CALL, call_id, message)
+            # A call that is alone does not wait for others to join it.
+            self._send(_CALL, call_id, message, at_once=len(self._waiting) == 1)
             envelope = await reply
         except asyncio.CancelledError:
             if call_id in self._waiting:
@@ -119,6 +132,8 @@ class Channel:
 
     def flush(self) -> None:
         """Send now what would go at the end of this turn of the loop."""
+        if self._held:
+            self._release()
         if self._batch:
             payload = b"".join(self._batch)
             self._batch.clear()
@@ -129,6 +144,8 @@ class Channel:
         """End the connection, fail the calls in flight and cancel the handlers."""
         if self._close_reason:
             return
+        if self._held:
+            self._release()
         self._close_reason = reason or ChannelClosedError("The channel was closed")
         self.flush()
         self._transport.close()
@@ -142,30 +159,59 @@ class Channel:
         self._closed.set()
 
     def _send(
-        self, kind: Envelope.Kind.ValueType, call_id: int, message: Message
+        self,
+        kind: Envelope.Kind.ValueType,
+        call_id: int,
+        message: Message,
+        *,
+        at_once: bool = False,
     ) -> None:
+        if self._held:
+            self._release()
         if self._close_reason:
             return
         sealed = self.codec.seal(kind, call_id, message)
         batch, size = self._batch, len(sealed)
         if self._batch_bytes + size > BATCH_BYTES or len(batch) >= BATCH_MESSAGES:
             self.flush()
-        if not batch:
-            self._loop.call_soon(self.flush)
         batch.append(sealed)
         self._batch_bytes += size
+        if at_once:
+            self.flush()
+        elif not self._will_flush:
+            self._flush_soon()
+
+    def _release(self) -> None:
+        make, self._held = self._held, None
+        assert make
+        self.push(make())
+
+    def _flush_soon(self) -> None:
+        if not self._will_flush:
+            self._will_flush = True
+            self._loop.call_soon(self._end_turn)
+
+    def _end_turn(self) -> None:
+        self._will_flush = True
+        try:
+            self.flush()
+        finally:
+            self._will_flush = False
 
     def _receive(self, payload: bytes) -> None:
         envelopes = self.codec.envelopes(payload)
-        if self._turns:
-            self._turns.feed(envelopes)
-        else:
-            for envelope in envelopes:
-                if self._close_reason:
-                    return
-                self._handle(envelope)
-        # The peer may be waiting for these replies.
-        self.flush()
+        self._will_flush = True
+        try:
+            if self._turns:
+                self._turns.feed(envelopes)
+            else:
+                for envelope in envelopes:
+                    if self._close_reason:
+                        return
+                    self._handle(envelope)
+        finally:
+            # The peer may be waiting for these replies.
+            self._end_turn()
 
     def _handle(self, envelope: Envelope) -> None:
         if (kind := envelope.kind) == _PUSH:

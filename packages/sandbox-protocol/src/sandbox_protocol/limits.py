@@ -16,6 +16,10 @@ BATCH_BYTES: Final = 256 * KIB
 # Fewer would cost more in system calls than it gains.
 BATCH_MESSAGES: Final = 64
 
+# The states that go in one message when nothing else of their entities has changed.
+# Main handles a message at one go.
+MAX_STATES_PER_MESSAGE: Final = 128
+
 # Python sets aside all of this for each read. Twice as much would be mapped and
 # unmapped every time, which takes longer than the read.
 READ_BYTES: Final = 64 * KIB

@@ -41,6 +41,10 @@ class Turns[M]:
         """From a handler: let this time pass before the next message."""
         self._rest += seconds
 
+    def count(self, messages: int) -> None:
+        """From a handler: its message has done the work of this many more."""
+        self._room -= messages
+
     def close(self) -> None:
         """Drop what waits."""
         self._is_closed = True
@@ -58,7 +62,7 @@ class Turns[M]:
             if self._is_closed:
                 return
             self._room -= 1
-            if self._rest or not self._room or loop.time() > self._ends_at:
+            if self._rest or self._room <= 0 or loop.time() > self._ends_at:
                 self.pauses += 1
                 self._is_paused = True
                 self._transport.pause()

@@ -215,6 +215,8 @@ class ValueCodec:
             return value
         if not room:
             raise EncodeError(f"A value is nested more than {MAX_VALUE_DEPTH} deep")
+        if cls in _CONTAINERS and not value:
+            return value
         room -= 1
         if isinstance(value, dict):
             return self._write_mapping(value, room, lenient)
@@ -281,6 +283,8 @@ class ValueCodec:
             return value
         if not room:
             raise ValueError(f"nested more than {MAX_VALUE_DEPTH} deep")
+        if not value:
+            return value
         room -= 1
         if cls is list:
             return self._read_items(value, room)

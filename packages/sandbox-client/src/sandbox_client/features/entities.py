@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from inspect import getattr_static, isawaitable
 from itertools import count
-from types import MethodType
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
@@ -42,7 +41,9 @@ from sandbox_protocol.tables.entities import (
 from .._seams import entities as seam
 from .base import Feature, log_unsent
 from .core import context_from
+from .properties import PropertyWatch
 from .rows import key_of
+from .state_runs import StateRun
 
 _ADDING: ContextVar[set[asyncio.Future[None]]] = ContextVar("sandbox_adding")
 _NO_ANSWER = Payload()
@@ -55,8 +56,7 @@ class _Mirrored:
     handle: int
     entity: Entity
     integration: str
-    property_names: tuple[str, ...]
-    properties: PatchWriter
+    properties: PropertyWatch
     attributes: PatchWriter
     restores: bool
     entity_id: str = ""
@@ -78,6 +78,7 @@ class EntityBridge(Feature):
         self._by_entity_id: dict[str, _Mirrored] = {}
         self._packages: dict[str, Any] = {}
         self._context = Context()
+        self._run = StateRun(self.channel, self.features.start.max_states)
         self.channel.on_call(pb.CallEntity, self._async_call)
         seam.open_adding(self.hass, self._async_admit)
         bus = self.hass.bus
@@ -147,18 +148,21 @@ class EntityBridge(Feature):
         spec = ENTITY_DOMAINS.get(platform.domain, PLAIN)
         base = await self._async_base(platform.domain, entity)
         names = members_in(base, (*COMMON_PROPERTIES, *spec.properties))
-        names += spec.readings
         limit = self.features.start.max_patched_bytes
         mirrored = _Mirrored(
             next(self._handles),
             entity,
             platform.platform_name,
-            names,
-            PatchWriter(self.values, limit, lenient=True),
+            PropertyWatch(
+                entity,
+                names,
+                spec.readings,
+                PatchWriter(self.values, limit, lenient=True),
+            ),
             PatchWriter(self.values, limit),
             isinstance(entity, RestoreEntity),
         )
-        properties, _ = _changed_properties(mirrored)
+        properties, _ = mirrored.properties.changes()
         row = entity.registry_entry if entity.unique_id is not None else None
         if row:
             self.features.rows.write(row.entity_id)
@@ -241,14 +245,22 @@ class EntityBridge(Feature):
     ) -> None:
         """Send a state, or without one only the properties that changed."""
         try:
-            properties = _changed_properties(mirrored)
+            properties = mirrored.properties.changes()
             if state is not None:
+                attributes, is_forced = state.attributes, mirrored.entity.force_update
+                if (
+                    attributes is mirrored.settled
+                    and properties is UNCHANGED
+                    and not is_forced
+                    and self._run.add(mirrored.handle, state.state, context_id)
+                ):
+                    return
                 message = pb.WriteState(
                     handle=mirrored.handle, state=state.state, context_id=context_id
                 )
-                if mirrored.entity.force_update:
+                if is_forced:
                     message.force_update = True
-                if (attributes := state.attributes) is not mirrored.settled:
+                if attributes is not mirrored.settled:
                     writer = mirrored.attributes
                     whole, patch = writer.write(tuple(attributes), attributes.values())
                     if patch:
@@ -268,7 +280,7 @@ class EntityBridge(Feature):
         except (EncodeError, UnicodeError) as err:
             mirrored.settled = None
             mirrored.attributes.forget()
-            mirrored.properties.forget()
+            mirrored.properties.writer.forget()
             log_unsent(mirrored.integration, f"The state of {mirrored.entity_id}", err)
 
     @callback
@@ -333,15 +345,3 @@ async def _async_run(
         entity.async_set_context(context)
     result = getattr(entity, method)(*args, **kwargs)
     return await result if isawaitable(result) else result
-
-
-def _changed_properties(mirrored: _Mirrored) -> tuple[bytes | None, bytes | None]:
-    entity, found = mirrored.entity, {}
-    for name in mirrored.property_names:
-        try:
-            value = getattr(entity, name)
-            found[name] = value() if type(value) is MethodType else value
-        except Exception:  # noqa: BLE001
-            # Some only work while the entity is available, or has the feature.
-            continue
-    return mirrored.properties.write(tuple(found), found.values())

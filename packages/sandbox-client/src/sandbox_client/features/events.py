@@ -40,8 +40,9 @@ class EventMirror(Feature):
 
     @callback
     def _on_event(self, event: Event[Any]) -> None:
-        if (event_type := str(event.event_type)) in CORE_EVENTS:
+        if event.event_type in CORE_EVENTS:
             return
+        event_type = str(event.event_type)
         if self._firing == (event_type, event.context):
             # This is main's. What its listeners fire comes after it.
             self._firing = None

@@ -8,12 +8,12 @@ from homeassistant.helpers import entity_registry as er
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import rows_pb2 as pb
-from sandbox_protocol.tables.fields import ROW, fields_of
+from sandbox_protocol.tables.fields import ROW, differing, fields_of
 
 from .._seams.registries import put_row
 from .._seams.releases import Undefined
 from .base import Feature, log_unsent
-from .replica import Ledger, area_name, build_deleted, changed, learn_area
+from .replica import Ledger, area_name, build_deleted, changed, learn_area, same
 
 type Key = tuple[str, str, str]
 
@@ -21,6 +21,15 @@ type Key = tuple[str, str, str]
 def key_of(row: er.RegistryEntry) -> Key:
     """Return what identifies a row on both sides."""
     return (row.domain, row.platform, row.unique_id)
+
+
+def _changes(row: er.RegistryEntry, other: er.RegistryEntry) -> dict[str, Any]:
+    """Return the fields of a row that cross, and are not as in another."""
+    return {
+        name: value
+        for name, value in differing(row, other).items()
+        if name in ROW and not same(value, getattr(other, name))
+    }
 
 
 class RowReplica(Feature):
@@ -31,6 +40,8 @@ class RowReplica(Feature):
         self._ledger = Ledger()
         # Each row as main knows it, by its entity id here.
         self._known: dict[str, er.RegistryEntry] = {}
+        # Main's last copy of each, whether or not it was taken.
+        self._copies: dict[Key, er.RegistryEntry] = {}
         self.channel.on_push(pb.Row, self._on_row)
         self.hass.bus.async_listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_updated)
 
@@ -62,8 +73,11 @@ class RowReplica(Feature):
         if row.platform not in self.features.integrations.hosted:
             return
         self._known[entity_id] = row
-        old = fields_of(known, Undefined) if known else {}
-        if changes := changed(ROW, old, fields_of(row, Undefined)):
+        if known:
+            changes = _changes(row, known)
+        else:
+            changes = changed(ROW, {}, fields_of(row, Undefined))
+        if changes:
             if known and "options" in changes:
                 # Others on main keep options in the same row, so name only ours.
                 before, after = known.options, row.options
@@ -82,7 +96,9 @@ class RowReplica(Feature):
     ) -> None:
         key = key_of(known or row)
         try:
-            message = pb.WriteRow(key=self.values.encode(key), is_new=known is None)
+            message = pb.WriteRow(
+                key=self.values.encode(key), is_new=known is None, takes_patches=True
+            )
             if changes is not None:
                 message.changes = self.values.encode(changes, lenient=True)
                 message.area_name = area_name(self.hass, changes.get("area_id"))
@@ -93,31 +109,34 @@ class RowReplica(Feature):
 
     def _on_row(self, message: pb.Row) -> None:
         key = self.values.decode(message.key)
-        if not self._ledger.is_current(key, message.seen):
-            return
-        registry = er.async_get(self.hass)
-        old = self.get(key)
+        registry, old = er.async_get(self.hass), self.get(key)
+        is_current = self._ledger.is_current(key, message.seen)
+        last = self._copies.pop(key, None)
         if not message.HasField("fields"):
-            if old:
+            if old and is_current:
                 self._known.pop(old.entity_id, None)
                 registry.async_remove(old.entity_id)
             return
         fields = self.values.decode(message.fields)
         if message.deleted:
-            put_row(registry, build_deleted(er.DeletedRegistryEntry, fields))
+            if is_current:
+                put_row(registry, build_deleted(er.DeletedRegistryEntry, fields))
             return
-        row = er.RegistryEntry(**fields)
-        old = old or registry.async_get(row.id)
+        if message.is_patch:
+            fields = fields_of(last, Undefined) | fields
+        old = old or registry.async_get(fields["id"])
+        if old and same(old.capabilities, fields["capabilities"]):
+            # An entity compares its capabilities with these on every write.
+            fields["capabilities"] = old.capabilities
+        row = self._copies[key] = er.RegistryEntry(**fields)
+        if not is_current:
+            return
         learn_area(self.hass, row.area_id, message.area_name)
         if old is None or old.entity_id != row.entity_id:
             self.make_room(row.entity_id)
-        changes = changed(ROW, fields, fields_of(old, Undefined)) if old else {}
-        if old and "capabilities" not in changes:
-            # An entity compares its capabilities with these on every write.
-            row = attr.evolve(row, capabilities=old.capabilities)
         self._put(row, old)
         # A row that only now gets main's ids has no entity listening for it yet.
-        if old and old.id == row.id and changes:
+        if old and old.id == row.id and (changes := _changes(old, row)):
             data: Any = {
                 "action": "update",
                 "entity_id": row.entity_id,

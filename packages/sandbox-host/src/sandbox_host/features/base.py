@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
@@ -78,9 +79,7 @@ class Feature(ABC):
     def storable(self, data: bytes, allowed: Collection[str]) -> dict[str, Any]:
         """Return fields from the child that are fit for one of main's stores."""
         fields = self.values.decode_dict(acceptable(data))
-        if unknown := fields.keys() - allowed:
-            raise ProtocolError(f"A sandbox may not write {sorted(map(str, unknown))}")
-        require_storable(fields)
+        require_fields(fields, allowed)
         return fields
 
     def area_name(self, area_id: str | None) -> str:
@@ -125,8 +124,18 @@ def require_size(name: str, size: int, limit: int) -> None:
         raise ProtocolError(f"{name} is over {limit} bytes")
 
 
+def require_fields(fields: dict[str, Any], allowed: Collection[str]) -> None:
+    """Raise unless the child may write these, and Home Assistant can save them."""
+    if unknown := fields.keys() - allowed:
+        raise ProtocolError(f"A sandbox may not write {sorted(map(str, unknown))}")
+    require_storable(fields)
+
+
 def require_storable(fields: dict[str, Any]) -> None:
     """Raise unless Home Assistant can save these. One that it cannot ruins the file."""
+    with suppress(TypeError):
+        json_bytes([*fields.values()])
+        return
     for name, value in fields.items():
         try:
             json_bytes(value)

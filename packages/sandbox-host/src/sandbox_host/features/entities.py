@@ -16,6 +16,7 @@ from homeassistant.helpers.importlib import async_import_module
 from homeassistant.setup import async_setup_component
 
 from sandbox_protocol import ProtocolError
+from sandbox_protocol.limits import MAX_STATES_PER_MESSAGE
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS, PLAIN
 
@@ -39,6 +40,7 @@ class EntityBridge(Feature):
         self.channel.on_call(pb.OpenPlatform, self._async_open)
         self.channel.on_call(pb.AddEntity, self._async_add)
         self.channel.on_push(pb.WriteState, self._on_write)
+        self.channel.on_push(pb.WriteStates, self._on_states)
         self.channel.on_push(pb.RemoveEntity, self._on_remove)
 
     def get(self, handle: int) -> ProxyEntity | None:
@@ -198,6 +200,22 @@ class EntityBridge(Feature):
         # The user may have just removed the entity, and the child not know it yet.
         if proxy := self._proxies.get(message.handle):
             proxy.async_receive(message)
+
+    def _on_states(self, message: pb.WriteStates) -> None:
+        columns = (message.handles, message.states, message.context_ids)
+        if (count := len(columns[0])) > MAX_STATES_PER_MESSAGE or any(
+            len(each) != count for each in columns
+        ):
+            raise ProtocolError(
+                f"Expected three equal lists of up to {MAX_STATES_PER_MESSAGE} items"
+            )
+        proxies, restore = self._proxies, self.bridge.contexts.restore
+        for handle, state, context_id in zip(
+            *(each[:] for each in columns), strict=True
+        ):
+            if proxy := proxies.get(handle):
+                proxy.async_take_state(state, restore(context_id))
+        self.bridge.pacer.note(0, count)
 
     def _on_remove(self, message: pb.RemoveEntity) -> None:
         if proxy := self._proxies.get(message.handle):

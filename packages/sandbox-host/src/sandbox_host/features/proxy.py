@@ -100,13 +100,20 @@ class ProxyEntity(PublishingEntity):
             self._attributes.replace(message.attributes)
             size = self._attributes.size
         if has("state"):
-            self.published_state = message.state
-            self._news = (
-                message.force_update,
-                self.bridge.contexts.restore(message.context_id),
-            )
-        self.async_write_in_loop()
+            context = self.bridge.contexts.restore(message.context_id)
+            self.async_take_state(message.state, context, message.force_update)
+        else:
+            self.async_write_in_loop()
         self.bridge.pacer.note(size)
+
+    @callback
+    def async_take_state(
+        self, state: str, context: Context, force_update: bool = False
+    ) -> None:
+        """Publish a state, with the attributes that the child has sent last."""
+        self.published_state = state
+        self._news = (force_update, context)
+        self.async_write_in_loop()
 
     @callback
     def async_publish(self) -> None:

@@ -14,6 +14,7 @@ from sandbox_protocol.tables.grants import Kind
 from ..grants.tokens import may_hold_token, without_tokens
 from ..owners import owner_of
 from .base import Feature
+from .shared_listeners import async_listen_to_states
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -29,9 +30,7 @@ class StateFeed(Feature):
         self._too_large: set[str] = set()
         self.subscriptions += (
             self._stop_listening,
-            self.hass.bus.async_listen(
-                EVENT_STATE_CHANGED, self._on_overwritten, self._is_overwritten
-            ),
+            async_listen_to_states(self.hass, self._on_overwritten, _is_set_by_hand),
         )
 
     def may_read(self, entity_id: str) -> bool:
@@ -82,20 +81,12 @@ class StateFeed(Feature):
             self._withdraw(entity_id, event.context)
 
     @callback
-    def _is_overwritten(self, data: Any) -> bool:
-        """Return whether an entity of the child's has a state that it did not write."""
-        state = data["new_state"]
-        return (
-            state is not None
-            and state.state_info is None
-            and ATTR_RESTORED not in state.attributes
-            and self.bridge.entities.named(state.entity_id) is not None
-        )
-
-    @callback
     def _on_overwritten(self, event: Event[Any]) -> None:
         """Pass on what a user has set, as the integration would hear it locally."""
-        message = self._message(state := event.data["new_state"], has_tokens=False)
+        state = event.data["new_state"]
+        if self.bridge.entities.named(state.entity_id) is None:
+            return
+        message = self._message(state, has_tokens=False)
         message.attributes, message.is_own = self._attributes(state, False), True
         self.channel.push(message)
 
@@ -161,3 +152,14 @@ class StateFeed(Feature):
             return data
         # Decoded, it has no objects left in which one could hide.
         return values.encode(without_tokens(values.decode_any_size(data)))
+
+
+@callback
+def _is_set_by_hand(data: Any) -> bool:
+    """Return whether a state is one that no entity has written."""
+    state = data["new_state"]
+    return (
+        state is not None
+        and state.state_info is None
+        and ATTR_RESTORED not in state.attributes
+    )

@@ -17,7 +17,6 @@ from homeassistant.config_entries import (
 from homeassistant.const import (
     EVENT_HOMEASSISTANT_START,
     EVENT_HOMEASSISTANT_STARTED,
-    EVENT_STATE_CHANGED,
     STATE_UNAVAILABLE,
 )
 from homeassistant.core import Event, callback
@@ -31,6 +30,7 @@ from sandbox_protocol.tables.components import REFERRERS
 
 from ..limits import REFERENCES_SECONDS
 from .base import Feature
+from .shared_listeners import async_listen_to_states
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
@@ -65,7 +65,7 @@ class ReferenceSender(Feature):
         self.subscriptions += (
             later.async_shutdown,
             async_dispatcher_connect(hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_entry),
-            hass.bus.async_listen(EVENT_STATE_CHANGED, send_later, _comes_or_goes),
+            async_listen_to_states(hass, send_later, _comes_or_goes),
             hass.bus.async_listen(er.EVENT_ENTITY_REGISTRY_UPDATED, send_later),
         )
 

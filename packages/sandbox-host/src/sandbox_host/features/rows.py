@@ -9,12 +9,13 @@ from homeassistant.helpers import entity_registry as er
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages import rows_pb2 as pb
-from sandbox_protocol.tables.fields import ROW, fields_of
+from sandbox_protocol.records import acceptable
+from sandbox_protocol.tables.fields import ROW, differing, fields_of
 
 from .._seams.registries import deleted_rows, forget_row, update_row
 from .._seams.releases import Undefined
 from ..limits import MAX_ROWS
-from .base import Feature, require_size, require_storable
+from .base import Feature, require_fields, require_size, require_storable
 from .quota import Quota
 from .registry_fields import ROW_FIELDS, typed
 
@@ -41,6 +42,8 @@ _GIVEN = (
     "translation_key",
     "unit_of_measurement",
 )
+# The quota counts a patch as if it only added, so a row soon goes whole again.
+_MAX_PATCHED_BYTES = 512
 _DERIVED = (er.RegistryEntryDisabler.CONFIG_ENTRY, er.RegistryEntryDisabler.DEVICE)
 
 
@@ -58,6 +61,9 @@ class RowMirror(Feature):
         )
         self._seen = 0
         self._sent: dict[str, Key] = {}
+        # What the child has of each row, and the bytes of patches that went into it.
+        self._copies: dict[Key, tuple[er.RegistryEntry, int]] = {}
+        self._takes_patches = False
         self._writing: Key | None = None
         self.channel.on_push(pb.WriteRow, self._on_write)
         self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_updated)
@@ -97,17 +103,30 @@ class RowMirror(Feature):
 
     def _send(self, key: Key) -> None:
         message = pb.Row(key=self.values.encode(key), seen=self._seen)
-        if row := self.get(key):
-            self._sent[row.entity_id] = key
-            message.fields = self.values.encode(fields_of(row, Undefined), lenient=True)
-            message.area_name = self.area_name(row.area_id)
-            self._quota.note(key, len(message.fields))
-        else:
+        last, patched = self._copies.pop(key, (None, 0))
+        if (row := self.get(key)) is None:
             self._quota.retire(key)
+            self.channel.push(message)
+            return
+        self._sent[row.entity_id] = key
+        if last and self._takes_patches:
+            data = self.values.encode(differing(row, last), lenient=True)
+            patched += len(data)
+            message.is_patch = patched <= _MAX_PATCHED_BYTES
+        if message.is_patch:
+            self._quota.note(key, self._quota.size_of(key) + len(data))
+        else:
+            data = self.values.encode(fields_of(row, Undefined), lenient=True)
+            patched = 0
+            self._quota.note(key, len(data))
+        message.fields = data
+        if row.area_id:
+            message.area_name = self.area_name(row.area_id)
         self.channel.push(message)
+        self._copies[key] = (row, patched)
 
     def _on_write(self, message: pb.WriteRow) -> None:
-        self._seen = message.serial
+        self._seen, self._takes_patches = message.serial, message.takes_patches
         require_size("A unique id", len(message.key), MAX_RECORD_BYTES)
         domain, platform, unique_id = self.values.decode(message.key)
         self.bridge.own_integration(platform)
@@ -120,31 +139,30 @@ class RowMirror(Feature):
                 return
             size = self._quota.size_of(key) + len(message.changes)
             self._quota.require_room(key, size)
-            unique_id = self.values.decode_dict(message.changes).get(
-                "unique_id", unique_id
-            )
-            new_key = (domain, platform, unique_id)
+            changes = self.values.decode_dict(acceptable(message.changes))
+            new_key = (domain, platform, changes.get("unique_id", unique_id))
             if message.is_new:
-                self._create(key, self._changes(message))
+                self._create(key, self._checked(changes, message.area_name))
             elif row:
-                self._update(row, self._changes(message))
+                self._update(row, self._checked(changes, message.area_name))
         finally:
             self._writing = None
-            # If the key changed, the child first hears of the one that has no row.
-            for each in sorted(
-                {key, new_key}, key=lambda each: self.get(each) is not None
-            ):
-                self._send(each)
+            if new_key != key:
+                # The child first hears of the key that has no row.
+                first, key = (new_key, key) if self.get(key) else (key, new_key)
+                self._send(first)
+            self._send(key)
 
-    def _changes(self, message: pb.WriteRow) -> dict[str, Any]:
-        changes = typed(self.storable(message.changes, ROW), ROW_FIELDS)
+    def _checked(self, given: dict[str, Any], area_name: str) -> dict[str, Any]:
+        require_fields(given, ROW)
+        changes = typed(given, ROW_FIELDS)
         if changes.get("config_entry_id") is not None:
             self.bridge.own_entry(changes["config_entry_id"])
         self.bridge.devices.require_known(changes.get("device_id"))
         if changes.get("disabled_by") in _DERIVED:
             changes["disabled_by"] = None
         if "area_id" in changes:
-            changes["area_id"] = self.area_id(message.area_name)
+            changes["area_id"] = self.area_id(area_name)
         return changes
 
     def _create(self, key: Key, fields: dict[str, Any]) -> None:

@@ -155,6 +155,32 @@ class WriteState(google.protobuf.message.Message):
 Global___WriteState: typing_extensions.TypeAlias = WriteState
 
 @typing.final
+class WriteStates(google.protobuf.message.Message):
+    """Push, up. Each is a WriteState with these three fields only."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HANDLES_FIELD_NUMBER: builtins.int
+    STATES_FIELD_NUMBER: builtins.int
+    CONTEXT_IDS_FIELD_NUMBER: builtins.int
+    @property
+    def handles(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def states(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def context_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        handles: collections.abc.Iterable[builtins.int] | None = ...,
+        states: collections.abc.Iterable[builtins.str] | None = ...,
+        context_ids: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["context_ids", b"context_ids", "handles", b"handles", "states", b"states"]) -> None: ...
+
+Global___WriteStates: typing_extensions.TypeAlias = WriteStates
+
+@typing.final
 class RemoveEntity(google.protobuf.message.Message):
     """Push, up."""
 

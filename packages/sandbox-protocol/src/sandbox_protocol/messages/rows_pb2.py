@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/rows.proto\x12\x0csandbox.rows\"d\n\x03Row\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x13\n\x06\x66ields\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0c\n\x04seen\x18\x03 \x01(\x04\x12\x11\n\tarea_name\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x05 \x01(\x08\x42\t\n\x07_fields\"l\n\x08WriteRow\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x14\n\x07\x63hanges\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0e\n\x06serial\x18\x03 \x01(\x04\x12\x0e\n\x06is_new\x18\x04 \x01(\x08\x12\x11\n\tarea_name\x18\x05 \x01(\tB\n\n\x08_changesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/rows.proto\x12\x0csandbox.rows\"v\n\x03Row\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x13\n\x06\x66ields\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0c\n\x04seen\x18\x03 \x01(\x04\x12\x11\n\tarea_name\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x05 \x01(\x08\x12\x10\n\x08is_patch\x18\x06 \x01(\x08\x42\t\n\x07_fields\"\x83\x01\n\x08WriteRow\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x14\n\x07\x63hanges\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0e\n\x06serial\x18\x03 \x01(\x04\x12\x0e\n\x06is_new\x18\x04 \x01(\x08\x12\x11\n\tarea_name\x18\x05 \x01(\t\x12\x15\n\rtakes_patches\x18\x06 \x01(\x08\x42\n\n\x08_changesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,7 +32,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.r
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_ROW']._serialized_start=54
-  _globals['_ROW']._serialized_end=154
-  _globals['_WRITEROW']._serialized_start=156
-  _globals['_WRITEROW']._serialized_end=264
+  _globals['_ROW']._serialized_end=172
+  _globals['_WRITEROW']._serialized_start=175
+  _globals['_WRITEROW']._serialized_end=306
 # @@protoc_insertion_point(module_scope)

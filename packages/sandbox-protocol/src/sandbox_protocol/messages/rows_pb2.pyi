@@ -31,6 +31,7 @@ class Row(google.protobuf.message.Message):
     SEEN_FIELD_NUMBER: builtins.int
     AREA_NAME_FIELD_NUMBER: builtins.int
     DELETED_FIELD_NUMBER: builtins.int
+    IS_PATCH_FIELD_NUMBER: builtins.int
     key: builtins.bytes
     fields: builtins.bytes
     """Absent once the row is removed."""
@@ -39,6 +40,8 @@ class Row(google.protobuf.message.Message):
     area_name: builtins.str
     deleted: builtins.bool
     """A row from the past, which keeps its id and settings if it returns."""
+    is_patch: builtins.bool
+    """Whether `fields` has only what differs from the last copy with this key."""
     def __init__(
         self,
         *,
@@ -47,9 +50,10 @@ class Row(google.protobuf.message.Message):
         seen: builtins.int = ...,
         area_name: builtins.str = ...,
         deleted: builtins.bool = ...,
+        is_patch: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_fields", b"_fields", "fields", b"fields"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_fields", b"_fields", "area_name", b"area_name", "deleted", b"deleted", "fields", b"fields", "key", b"key", "seen", b"seen"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_fields", b"_fields", "area_name", b"area_name", "deleted", b"deleted", "fields", b"fields", "is_patch", b"is_patch", "key", b"key", "seen", b"seen"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_fields", b"_fields"]) -> typing.Literal["fields"] | None: ...
 
 Global___Row: typing_extensions.TypeAlias = Row
@@ -65,6 +69,7 @@ class WriteRow(google.protobuf.message.Message):
     SERIAL_FIELD_NUMBER: builtins.int
     IS_NEW_FIELD_NUMBER: builtins.int
     AREA_NAME_FIELD_NUMBER: builtins.int
+    TAKES_PATCHES_FIELD_NUMBER: builtins.int
     key: builtins.bytes
     """The key before this write."""
     changes: builtins.bytes
@@ -72,6 +77,8 @@ class WriteRow(google.protobuf.message.Message):
     serial: builtins.int
     is_new: builtins.bool
     area_name: builtins.str
+    takes_patches: builtins.bool
+    """Whether the child knows Row.is_patch."""
     def __init__(
         self,
         *,
@@ -80,9 +87,10 @@ class WriteRow(google.protobuf.message.Message):
         serial: builtins.int = ...,
         is_new: builtins.bool = ...,
         area_name: builtins.str = ...,
+        takes_patches: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_changes", b"_changes", "changes", b"changes"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_changes", b"_changes", "area_name", b"area_name", "changes", b"changes", "is_new", b"is_new", "key", b"key", "serial", b"serial"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_changes", b"_changes", "area_name", b"area_name", "changes", b"changes", "is_new", b"is_new", "key", b"key", "serial", b"serial", "takes_patches", b"takes_patches"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_changes", b"_changes"]) -> typing.Literal["changes"] | None: ...
 
 Global___WriteRow: typing_extensions.TypeAlias = WriteRow

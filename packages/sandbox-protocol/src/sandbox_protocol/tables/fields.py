@@ -4,6 +4,8 @@ Main accepts no others. The rest of a record only ever travels down.
 """
 
 from dataclasses import fields
+from functools import cache
+from operator import attrgetter
 from typing import Any, Final
 
 ENTRY: Final = (
@@ -86,17 +88,33 @@ CORE_CONFIG: Final = (
 )
 
 
+@cache
+def _arguments(kind: Any) -> tuple[tuple[str, ...], attrgetter[Any]]:
+    names = tuple(
+        field.name
+        for field in kind.__attrs_attrs__
+        if field.init and not field.name.startswith("_")
+    )
+    return names, attrgetter(*names)
+
+
 def fields_of(record: Any, without: object) -> dict[str, Any]:
     """Return the arguments that would rebuild a device or a row.
 
     Those that are `without`, Home Assistant's mark for "undefined", are left out.
     """
+    names, read = _arguments(record.__class__)
+    pairs = zip(names, read(record), strict=True)
+    return {name: value for name, value in pairs if value is not without}
+
+
+def differing(record: Any, other: Any) -> dict[str, Any]:
+    """Return those of a record's arguments that another of its class does not have."""
+    names, read = _arguments(record.__class__)
     return {
-        field.name: value
-        for field in record.__attrs_attrs__
-        if field.init
-        and not field.name.startswith("_")
-        and (value := getattr(record, field.name)) is not without
+        name: value
+        for name, value, theirs in zip(names, read(record), read(other), strict=True)
+        if value is not theirs and value != theirs
     }
 
 

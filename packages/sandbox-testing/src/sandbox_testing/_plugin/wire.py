@@ -68,7 +68,7 @@ class WiredChannel(Channel):
 
     def flush(self) -> None:
         """Send what waits, and count it."""
-        self.sent += bool(self._batch)
+        self.sent += bool(self._batch or self._held)
         super().flush()
 
     def take_turns(self) -> Turns[Envelope]:
@@ -78,7 +78,7 @@ class WiredChannel(Channel):
     @property
     def is_sending(self) -> bool:
         """Return whether the peer has yet to handle a message."""
-        return bool(self._batch or self._transport.other.waiting)
+        return bool(self._batch or self._held or self._transport.other.waiting)
 
     @property
     def is_awaiting(self) -> bool:
