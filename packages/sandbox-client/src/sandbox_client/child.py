@@ -11,6 +11,10 @@ from sandbox_protocol.urls import socket_path
 from . import process, stacks
 from .keeper import Lifeline, become_child
 
+# Each state leaves a cycle behind. With the usual 2,000, a burst's live states are
+# searched again and again.
+_YOUNG_OBJECTS = 10_000
+
 
 def serve(
     group: str, url: str, lifeline: Lifeline | None, dumps: int | None
@@ -37,6 +41,7 @@ def serve(
     from .runtime import run  # noqa: PLC0415
 
     gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
     gc.enable()
     if give_way:
         give_way()

@@ -30,6 +30,8 @@ _LOGGER = logging.getLogger(__name__)
 _PUSH, _CALL, _CANCEL = Envelope.KIND_PUSH, Envelope.KIND_CALL, Envelope.KIND_CANCEL
 _RESULT, _ERROR = Envelope.KIND_RESULT, Envelope.KIND_ERROR
 
+_EMPTY = Empty()
+
 type _Handlers = dict[str, tuple[type[Message], Callable[[Any], Any]]]
 
 
@@ -122,13 +124,13 @@ class Channel:
             envelope = await reply
         except asyncio.CancelledError:
             if call_id in self._waiting:
-                self._send(_CANCEL, call_id, Empty())
+                self._send(_CANCEL, call_id, _EMPTY)
             raise
         finally:
             self._waiting.pop(call_id, None)
         if envelope.kind == _ERROR:
             raise self.codec.errors.decode(self.codec.parse(Error, envelope.body))
-        return self.codec.parse(result, envelope.body)
+        return _EMPTY if result is Empty else self.codec.parse(result, envelope.body)
 
     def flush(self) -> None:
         """Send now what would go at the end of this turn of the loop."""
@@ -299,7 +301,7 @@ class Channel:
         try:
             result = await handler(message)
             self.before_reply()
-            self._send(_RESULT, call_id, Empty() if result is None else result)
+            self._send(_RESULT, call_id, _EMPTY if result is None else result)
         except asyncio.CancelledError:
             # The caller still waits, unless the cancellation was its own.
             self._fail(call_id, RuntimeError("The call was cancelled"))

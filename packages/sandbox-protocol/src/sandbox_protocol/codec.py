@@ -1,7 +1,7 @@
 """Protobuf messages in envelopes, and envelopes in frames."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from google.protobuf.message import DecodeError, Message
 
@@ -27,14 +27,14 @@ class Codec:
         self, kind: Envelope.Kind.ValueType, call_id: int, message: Message
     ) -> bytes:
         """Return a frame of one envelope. Frames joined together are again a frame."""
-        envelope = Envelope(
-            kind=kind,
-            id=call_id,
-            type=message.DESCRIPTOR.full_name,
-            body=message.SerializeToString(),
-        ).SerializeToString()
-        # Making a Frame around it would take twice as long as all the rest.
-        sealed = _heading(len(envelope)) + envelope
+        # An Envelope in a Frame would take twice as long as all the rest.
+        body = message.SerializeToString()
+        fields = b"%b%b\x22%b" % (
+            _opening(kind, message.__class__),
+            b"\x10" + _varint(call_id) if call_id else b"",
+            _varint(len(body)),
+        )
+        sealed = b"\x0a%b%b%b" % (_varint(len(fields) + len(body)), fields, body)
         if len(sealed) > MAX_FRAME_BYTES:
             raise EncodeError(
                 f"A message of {len(sealed)} bytes is over the limit of"
@@ -61,14 +61,20 @@ class Codec:
             ) from err
 
 
+@cache
+def _opening(kind: Envelope.Kind.ValueType, message_type: type[Message]) -> bytes:
+    """Return the fields of an envelope, but for 2 (the id) and 4 (the body)."""
+    name = message_type.DESCRIPTOR.full_name
+    return Envelope(kind=kind, type=name).SerializeToString()
+
+
 @lru_cache(maxsize=1024)
-def _heading(length: int) -> bytes:
-    """Return what comes before an envelope in a frame: its tag, and a varint."""
-    heading = [_ENVELOPE_TAG]
-    while length >= 0x80:
-        heading.append(length & 0x7F | 0x80)
-        length >>= 7
-    return bytes((*heading, length))
+def _varint(number: int) -> bytes:
+    septets = []
+    while number >= 0x80:
+        septets.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes((*septets, number))
 
 
 def _is_one_envelope(payload: bytes) -> bool:

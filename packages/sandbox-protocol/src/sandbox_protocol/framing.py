@@ -36,6 +36,14 @@ class FrameReader:
     def feed(self, data: bytes) -> Iterator[bytes]:
         """Yield the payload of each frame that `data` completes."""
         buffer = self._buffer
+        size = len(data) - _LENGTH.size
+        if (
+            not buffer
+            and 0 <= size <= MAX_FRAME_BYTES
+            and (_LENGTH.unpack_from(data)[0] == size)
+        ):
+            yield data[_LENGTH.size :]
+            return
         buffer += data
         while len(buffer) >= _LENGTH.size:
             (length,) = _LENGTH.unpack_from(buffer)

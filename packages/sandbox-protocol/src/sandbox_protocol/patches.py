@@ -12,6 +12,8 @@ from operator import is_
 from types import NoneType
 from typing import Any, Final
 
+import orjson
+
 from .errors import ProtocolError
 from .limits import MAX_PATCHED_BYTES
 from .records import acceptable, sendable
@@ -21,6 +23,7 @@ UNCHANGED: Final = (None, None)
 
 # One of these is as it was if it is the same object. Any other may have changed inside.
 _FIXED = frozenset({NoneType, bool, date, datetime, float, int, str, time, timedelta})
+_AS_IS = frozenset({NoneType, bool})
 _FLAT = frozenset({frozenset, list, set, tuple})
 _CHANGEABLE = object()
 # The receiver paces by the size that it counts, which so stays near the real one.
@@ -81,7 +84,7 @@ class PatchWriter:
                     and all(map(is_, value, was[1], strict=False))
                 ):
                     continue
-                kept[place] = self._keep(value)
+                kept[place] = value if type(value) in _FIXED else self._keep(value)
                 if (item := self._item(keys[place], value)) != self._items[place]:
                     self._items[place] = item
                     changed.append(item)
@@ -125,6 +128,8 @@ class PatchWriter:
 
     def _item(self, key: str, value: Any) -> bytes:
         item = {str.__str__(key): value}
+        if (cls := type(value)) in _AS_IS or (cls is int and value.bit_length() < 64):
+            return orjson.dumps(item)[1:-1]
         return self._codec.encode(item, lenient=self._lenient)[1:-1]
 
 

@@ -61,6 +61,8 @@ class Transport:
         was_waiting = bool(self._unsent)
         self._unsent += frame(payload)
         self._write(was_waiting)
+        if not self._unsent:
+            return
         if self._may_block:
             self.drain(BACK_PRESSURE_BYTES)
         elif len(self._unsent) > MAX_UNSENT_BYTES:
@@ -149,7 +151,8 @@ class Transport:
     def _deliver(self, data: bytes) -> None:
         try:
             for payload in self._frames.feed(data):
-                self._stop_watching()
+                if self._stall_timer:
+                    self._stop_watching()
                 self._on_frame(payload)
                 if self._closed or self._is_paused:
                     return

@@ -33,6 +33,7 @@ from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     ENTITY_DOMAINS,
     HASS_METHODS,
+    NO_ARGUMENTS,
     PLAIN,
     QUERY_METHODS,
     members_in,
@@ -82,7 +83,7 @@ class EntityBridge(Feature):
         self.channel.on_call(pb.CallEntity, self._async_call)
         seam.open_adding(self.hass, self._async_admit)
         bus = self.hass.bus
-        bus.async_listen(EVENT_STATE_CHANGED, self._on_state, self._is_mirrored)
+        bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
         bus.async_listen(EVENT_STATE_REPORTED, self._on_state, self._is_mirrored)
         bus.async_listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_row_updated)
 
@@ -224,7 +225,8 @@ class EntityBridge(Feature):
     @callback
     def _on_state(self, event: Event[Any]) -> None:
         data = event.data
-        mirrored = self._by_entity_id[data["entity_id"]]
+        if (mirrored := self._by_entity_id.get(data["entity_id"])) is None:
+            return
         state: State | None = data["new_state"]
         if state is None or ATTR_RESTORED in state.attributes:
             if mirrored.leaving:
@@ -255,9 +257,8 @@ class EntityBridge(Feature):
                     and self._run.add(mirrored.handle, state.state, context_id)
                 ):
                     return
-                message = pb.WriteState(
-                    handle=mirrored.handle, state=state.state, context_id=context_id
-                )
+                message = pb.WriteState()
+                message.state, message.context_id = state.state, context_id
                 if is_forced:
                     message.force_update = True
                 if attributes is not mirrored.settled:
@@ -271,7 +272,8 @@ class EntityBridge(Feature):
             elif properties is UNCHANGED:
                 return
             else:
-                message = pb.WriteState(handle=mirrored.handle)
+                message = pb.WriteState()
+            message.handle = mirrored.handle
             if properties[1]:
                 message.properties_patch = properties[1]
             elif properties[0]:
@@ -311,14 +313,15 @@ class EntityBridge(Feature):
         if (mirrored := self._by_handle.get(request.handle)) is None:
             raise HomeAssistantError("The entity has been removed")
         entity, method = mirrored.entity, request.method
-        args, kwargs = self.values.decode(request.arguments)
+        data = request.arguments
+        args, kwargs = ([], {}) if data == NO_ARGUMENTS else self.values.decode(data)
         if method in HASS_METHODS:
             args = [self.hass, *args]
         context = None
         if request.HasField("context"):
             # The entities of one action share its context, as they do locally.
-            if request.context.id != self._context.id:
-                self._context = context_from(request.context)
+            if (given := request.context).id != self._context.id:
+                self._context = context_from(given)
             context = self._context
         try:
             call = _async_run(entity, method, args, kwargs, context)

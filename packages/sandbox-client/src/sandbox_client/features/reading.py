@@ -4,11 +4,11 @@ So tracking and templates need nothing special. Looking for one that is not ther
 asks for a grant.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from homeassistant.core import Context, State, StateMachine
-from homeassistant.helpers.entity import entity_sources
+from homeassistant.helpers.entity import StateInfo, entity_sources
 from homeassistant.util.dt import utc_from_timestamp
 
 from sandbox_protocol.messages import reading_pb2 as pb
@@ -130,11 +130,30 @@ class _States(StateMachine):
     def async_entity_ids_count(self, domain_filter: _Domains = None) -> int:
         return super().async_entity_ids_count(self._listed(domain_filter))
 
-    def async_set_internal(self, entity_id: str, *args: Any, **kwargs: Any) -> None:
+    def async_set_internal(
+        self,
+        entity_id: str,
+        new_state: str,
+        attributes: Mapping[str, Any] | None,
+        force_update: bool,
+        context: Context | None,
+        state_info: StateInfo | None,
+        timestamp: float,
+    ) -> None:
+        # Spelled out, since `*args` is slow, and this runs for every state.
         if self._replica.is_foreign(entity_id):
             self._refuse(entity_id)
         else:
-            StateMachine.async_set_internal(self, entity_id, *args, **kwargs)
+            StateMachine.async_set_internal(
+                self,
+                entity_id,
+                new_state,
+                attributes,
+                force_update,
+                context,
+                state_info,
+                timestamp,
+            )
 
     def async_remove(self, entity_id: str, context: Context | None = None) -> bool:
         if self._replica.is_foreign(entity_id.lower()):

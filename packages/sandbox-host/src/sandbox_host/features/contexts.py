@@ -67,12 +67,13 @@ class Contexts:
 
     def restore(self, context_id: str) -> Context:
         """Return the context that had this id, or one that main makes for it."""
+        if (handed := self._handed.get(context_id)) and monotonic() < handed[1]:
+            return handed[0]
         if not (key := context_id[:_MAX_ID_CHARS]):
             return Context()
         fresh = self._fresh
         if (
-            context_id in self._handed
-            or context_id in self._shown
+            context_id in self._shown
             or key in self._adopted.on_main
             or key in fresh.on_main
         ) and (known := self._given(context_id) or self._twin(key)):
@@ -109,6 +110,8 @@ class Contexts:
         if own := self._own(context.id):
             return own
         table[context.id] = (context, monotonic() + CONTEXT_SECONDS)
+        if not (context.user_id or context.parent_id):
+            return pb.Context(id=context.id)
         parent = context.parent_id and self._own(context.parent_id)
         return pb.Context(
             id=context.id,

@@ -20,6 +20,7 @@ from sandbox_protocol.patches import PatchReader
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     HASS_METHODS,
+    NO_ARGUMENTS,
     QUERY_METHODS,
     UPDATE_METHOD,
     EntityDomain,
@@ -163,12 +164,15 @@ class ProxyEntity(PublishingEntity):
         """Call a method of the real entity."""
         bridge = self.bridge
         context = self.caller_context if _in_action.get() is self else None
-        arguments = [list(args[1:] if method in HASS_METHODS else args), kwargs]
         try:
             request = pb.CallEntity(
                 handle=self.handle,
                 method=method,
-                arguments=bridge.channel.codec.values.encode(arguments),
+                arguments=bridge.channel.codec.values.encode(
+                    [list(args[1:] if method in HASS_METHODS else args), kwargs]
+                )
+                if args or kwargs
+                else NO_ARGUMENTS,
                 context=bridge.contexts.hand_down(context) if context else None,
             )
             if method in QUERY_METHODS:
