@@ -7,9 +7,18 @@ import sys
 from time import perf_counter
 
 from .homes import home_with
+from .report import Table
 
 _LIGHTS, _SENSORS, _TICKS = 200, 1000, 20
 _REPEATS = 5
+# Each measure's label, how many of its unit make a second, its limit and its aim.
+_MEASURES = {
+    "light": ("One light, µs", 1e6, 2.0, 1.3),
+    "area": ("An area of 200 lights, ms", 1e3, 2.5, 1.5),
+    "burst": ("20,000 state changes, ms", 1e3, 1.5, 1.0),
+    "cpu": ("Main's CPU for a change, µs", 1e6, 1.25, 1.0),
+    "set-up": ("Setting up 1,200 entities, ms", 1e3, 2.5, 1.5),
+}
 _MIRROR = """
 import asyncio, socket
 
@@ -22,7 +31,32 @@ asyncio.run(mirror())
 """
 
 
-async def measure_home(sandboxed):
+async def overhead(homes=3):
+    """Compare the best of some plain homes with the best of as many sandboxed ones."""
+    plain, sandboxed, trips = [], [], []
+    for _ in range(homes):
+        plain.append(await _measure_home(sandboxed=False))
+        sandboxed.append(await _measure_home(sandboxed=True))
+        trips.append(await _bare_round_trip())
+    table = Table(
+        "Overhead",
+        ("Measure", "Plain", "Sandboxed", "Ratio", "Limit", "Aim"),
+        ("Ratio", "Limit", "Aim"),
+        "times a plain home",
+    )
+    for key, (label, scale, limit, aim) in _MEASURES.items():
+        base, ours = (min(each[key] for each in side) for side in (plain, sandboxed))
+        if key == "light":
+            base += min(trips)
+        table.rows.append((label, base * scale, ours * scale, ours / base, limit, aim))
+        if ours / base > limit:
+            table.faults.append(f"{label}: {ours / base:.2f} is over {limit}")
+    trip = Table("A bare round trip, which is part of the plain light", ("Peer", "µs"))
+    trip.rows.append(("Another asyncio process", min(trips) * 1e6))
+    return [table, trip]
+
+
+async def _measure_home(sandboxed):
     """Return the seconds of each measure in one new home."""
     groups = {"load": "load", "load_0": "load"}
     async with home_with(groups, sandboxed=sandboxed) as home:
@@ -51,7 +85,7 @@ async def _runs(home, action, **data):
     return [await home.gauge(action, **data) for _ in range(_REPEATS)]
 
 
-async def bare_round_trip():
+async def _bare_round_trip():
     """Return the median seconds for a message to another asyncio process and back."""
     ours, theirs = socket.socketpair()
     with theirs:

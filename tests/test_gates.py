@@ -205,6 +205,14 @@ async def foreign_entities(intruder):
         ),
         SetState(entity_id="light.bystander"),
     )
+    await refused(
+        intruder,
+        "three equal lists of up to 128",
+        entities.WriteStates(handles=[1, 2], states=["on"], context_ids=["", ""]),
+        entities.WriteStates(
+            handles=[1] * 129, states=["on"] * 129, context_ids=[""] * 129
+        ),
+    )
     namesake = entity(9, "light", "LightEntity")
     namesake.object_id = OTHER
     [added] = await intruder.send(namesake)

@@ -189,7 +189,7 @@ async def test_gates_and_a_crash(kit):
             "- taken webhook Stolen",
             "- static path outside its folders /porch_x",
         ]
-        assert "That WebSocket command was not sent to this sandbox" in home.log
+        await eventually(lambda: "command was not sent to this sandbox" in home.log)
         assert len(await home.ws("webhook/list")) == 2
 
         assert "porch" not in await home.ws("get_panels")

@@ -259,6 +259,7 @@ def examples(flow_id):
         entity(5, "light", "LightEntity"),
         entities.OpenPlatform(integration=OWN, domain="sensor", entry_id=ENTRY_ID),
         entities.RemoveEntity(handle=5, force=True),
+        entities.WriteStates(handles=[1, 2], states=["on", "7"], context_ids=["", "a"]),
         entities.WriteState(
             handle=1, state="on", attributes=data, properties=data, context_id="own"
         ),

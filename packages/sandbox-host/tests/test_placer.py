@@ -247,3 +247,32 @@ def test_damaged_entries_are_named(config, content):
 
     with pytest.raises(PlacementError, match=r"core\.config_entries is damaged"):
         Placer(config.path)
+
+
+def test_each_new_integration_can_get_a_group_of_its_own(home):
+    for domain in ("placed", "new", "custom"):
+        home.add_custom(domain)
+    assign(home, placed="custom")
+
+    placed = where(
+        home, "placed", "new", "season", "http", "custom", group_per_integration=True
+    )
+
+    assert placed[:4] == [
+        "custom/assigned",
+        "new/own_group",
+        "season/own_group",
+        "main/runtime",
+    ]
+    # No name gets an integration into a group of others.
+    assert placed[4].startswith("custom-")
+    assert where(home, "new", "season") == ["custom/custom", "built-in/built_in"]
+
+
+def test_a_dependency_is_stronger_than_a_group_of_its_own(home):
+    home.add_custom("base")
+    home.add_custom("addition", dependencies=["base"])
+
+    placed = where(home, "base", "addition", group_per_integration=True)
+
+    assert len({each.partition("/")[0] for each in placed}) == 1

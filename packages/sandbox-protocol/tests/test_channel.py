@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import ExitStack
+import math
 import os
 import socket
 
@@ -14,7 +15,7 @@ from sandbox_protocol import (
     Transport,
 )
 from sandbox_protocol.framing import FrameReader, frame
-from sandbox_protocol.limits import BATCH_BYTES, MAX_FRAME_BYTES, MIB
+from sandbox_protocol.limits import BATCH_BYTES, BATCH_MESSAGES, MAX_FRAME_BYTES, MIB
 from sandbox_protocol.messages.channel_pb2 import Empty, Envelope, Ready, Value, Welcome
 
 pytestmark = pytest.mark.timeout(60)
@@ -178,7 +179,7 @@ async def test_a_reply_never_overtakes_pushes(main, child, size):
     assert seen == list(range(6))
 
 
-async def test_the_calls_of_one_turn_are_one_frame_each_way(main, child):
+async def test_the_calls_of_one_turn_go_in_batches(main, child):
     async def halve(message):
         if message.protocol % 2:
             raise ValueError(f"{message.protocol} is odd")
@@ -192,7 +193,25 @@ async def test_the_calls_of_one_turn_are_one_frame_each_way(main, child):
     assert [repr(each) for each in results[1::2]] == [
         f"ValueError('{number} is odd')" for number in range(1, 200, 2)
     ]
-    assert (main.transport.frames, child.transport.frames) == (1, 1)
+    # The first call cannot know that others will follow.
+    frames = 1 + math.ceil(199 / BATCH_MESSAGES)
+    assert (main.transport.frames, child.transport.frames) == (frames, frames)
+
+
+async def test_a_push_that_is_made_later_keeps_its_place(main, child):
+    heard, growing = [], [1]
+    main.on_push(Welcome, lambda message: heard.append(message.protocol))
+
+    child.push_later(lambda: Welcome(protocol=sum(growing)))
+    growing.append(10)
+    child.push(Welcome(protocol=2))
+    growing.append(100)
+    child.push_later(lambda: Welcome(protocol=3))
+    child.push_later(lambda: Welcome(protocol=4))
+    child.close()
+    await main.wait_closed()
+
+    assert heard == [11, 2, 3, 4]
 
 
 async def test_cancelling_a_call_cancels_its_handler(main, child):

@@ -1,9 +1,25 @@
+from random import Random
+
 import pytest
 
 from sandbox_protocol import Codec, ProtocolError
 from sandbox_protocol.limits import BATCH_BYTES
-from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Value
+from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Frame, Value
 from sandbox_protocol.values import class_name
+
+
+def test_an_envelope_is_sealed_as_protobuf_would():
+    rng = Random(1)
+    for _ in range(2000):
+        kind = rng.choice(Envelope.Kind.values())
+        call_id = rng.getrandbits(rng.randrange(33))
+        message = Value(value=rng.randbytes(rng.getrandbits(rng.randrange(16))))
+
+        sealed = Codec().seal(kind, call_id, message)
+
+        body, name = message.SerializeToString(), Value.DESCRIPTOR.full_name
+        envelope = Envelope(kind=kind, id=call_id, type=name, body=body)
+        assert Frame.FromString(sealed) == Frame(envelopes=[envelope])
 
 
 def test_a_large_frame_holds_one_envelope():

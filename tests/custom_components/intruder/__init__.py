@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from google.protobuf import descriptor_pool, message_factory
+from google.protobuf.empty_pb2 import Empty as AnyResult
 from homeassistant.core import SupportsResponse
 
 from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Frame
@@ -27,10 +28,13 @@ def kind_of(name):
 
 
 def raw(envelope):
-    return SimpleNamespace(
-        DESCRIPTOR=SimpleNamespace(full_name=envelope.type),
-        SerializeToString=lambda: envelope.body,
-    )
+    class Raw:
+        DESCRIPTOR = SimpleNamespace(full_name=envelope.type)
+
+        def SerializeToString(self):
+            return envelope.body
+
+    return Raw()
 
 
 def answer_with(envelope):
@@ -56,7 +60,7 @@ async def async_setup(hass, config):
             return channel.on_call(kind_of(envelope.type), answer_with(envelope))
         try:
             # An Empty keeps the fields that it does not know.
-            result = await channel.call(raw(envelope))
+            result = await channel.call(raw(envelope), AnyResult)
         except Exception as err:  # noqa: BLE001
             return f"{type(err).__name__}: {err}"[:300]
         return {"result": result.SerializeToString().hex()}

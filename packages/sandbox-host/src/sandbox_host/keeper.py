@@ -109,8 +109,9 @@ class KeptProcess(asyncio.SubprocessProtocol):
         self._resources.enter_context(template.in_use())
         lifeline, far = self._open_lifeline()
         self._forked = self._loop.create_future()
-        with far, open(os.devnull, "rb") as nothing:  # noqa: ASYNC230, PTH123
-            stdio = nothing.fileno() if stdio is None else stdio
+        with far, ExitStack() as opened:
+            if stdio is None:
+                opened.callback(os.close, stdio := os.open(os.devnull, os.O_RDONLY))
             given = (far.fileno(), stdio, self._printed.fileno(), dumps)
             is_asked = await template.async_fork(given)
         if is_asked:

@@ -30,7 +30,7 @@ class Codec:
         # An Envelope in a Frame would take twice as long as all the rest.
         body = message.SerializeToString()
         fields = b"%b%b\x22%b" % (
-            _opening(kind, message.__class__),
+            _opening(kind, message.__class__),  # type: ignore[arg-type]
             b"\x10" + _varint(call_id) if call_id else b"",
             _varint(len(body)),
         )

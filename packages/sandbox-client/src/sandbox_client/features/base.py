@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 import logging
+import threading
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
@@ -38,6 +39,13 @@ class Feature(ABC):
     def answer(self, value: Any) -> Value:
         """Return a dynamic value as the result of a call."""
         return Value(value=self.values.encode(value))
+
+    def push_from_any_thread(self, message: Message) -> None:
+        """Push a message. In the loop, the reply to what caused it comes after it."""
+        if threading.get_ident() == self.hass.loop_thread_id:
+            self.channel.push(message)
+        else:
+            self.hass.loop.call_soon_threadsafe(self.channel.push, message)
 
 
 def log_unsent(integration: str, what: str, error: Exception) -> None:

@@ -48,7 +48,7 @@ class GapReporter(Feature):
         if gap not in self._reported and len(self._reported) < _MAX_REPORTED:
             self._reported.add(gap)
             message = Gap(integration=integration, kind=kind, name=gap[2])
-            self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+            self.push_from_any_thread(message)
 
     def culprit(self) -> str | None:
         """Return the hosted integration on whose behalf this code runs, if any."""

@@ -32,4 +32,4 @@ class GrantAsker(Feature):
         if key not in self._asked and len(self._asked) < _MAX_ASKED:
             self._asked.add(key)
             message = Ask(integration=integration, kind=kind, value=key[2])
-            self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+            self.push_from_any_thread(message)

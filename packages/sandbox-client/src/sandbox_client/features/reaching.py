@@ -69,7 +69,7 @@ class ReachReporter(Feature):
             inner = module.partition(f"components.{domain}.")[2].partition(".")[0]
             message = Reach(integration=domain, module=inner)
             setattr(message, field, one_line(name))
-            self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+            self.push_from_any_thread(message)
 
 
 def _caller() -> FrameType | None:

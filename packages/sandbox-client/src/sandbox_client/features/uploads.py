@@ -23,8 +23,7 @@ class UploadReceiver(Feature):
         self._names[offer.file_id] = offer.name
 
     def _on_used(self, file_id: str) -> None:
-        message = pb.UploadUsed(file_id=file_id)
-        self.hass.loop.call_soon_threadsafe(self.channel.push, message)
+        self.push_from_any_thread(pb.UploadUsed(file_id=file_id))
 
 
 class _Names(dict[str, str]):
