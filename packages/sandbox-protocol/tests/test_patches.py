@@ -14,7 +14,7 @@ VALUES = (None, True, 1, 1.0, 0, -0.0, 2**70, "1", 'é"', date(2030, 1, 2), (1,)
 
 
 def send(writer, reader, now):
-    whole, patch = sent = writer.write(tuple(now), now.values())
+    whole, patch = sent = writer.write(tuple(now), [*now.values()])
     if whole:
         reader.replace(whole)
     if patch:

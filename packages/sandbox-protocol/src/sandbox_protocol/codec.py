@@ -49,7 +49,8 @@ class Codec:
             raise ProtocolError(
                 f"Garbled frame: one of over {BATCH_BYTES} bytes holds one envelope"
             )
-        return self.parse(Frame, payload).envelopes
+        # Going through protobuf's own list ends with an exception, which is slow.
+        return self.parse(Frame, payload).envelopes[:]
 
     def parse[M: Message](self, message_type: type[M], body: bytes) -> M:
         """Return the message in an envelope's body."""

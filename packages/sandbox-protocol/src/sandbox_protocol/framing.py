@@ -3,7 +3,7 @@
 There is no I/O here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from struct import Struct
 
 from .errors import EncodeError, ProtocolError
@@ -33,18 +33,20 @@ class FrameReader:
         """Return how many bytes of an unfinished frame have arrived."""
         return len(self._buffer)
 
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        """Yield the payload of each frame that `data` completes."""
-        buffer = self._buffer
+    def feed(self, data: bytes) -> Iterable[bytes]:
+        """Give the payload of each frame that `data` completes."""
         size = len(data) - _LENGTH.size
         if (
-            not buffer
+            not self._buffer
             and 0 <= size <= MAX_FRAME_BYTES
             and (_LENGTH.unpack_from(data)[0] == size)
         ):
-            yield data[_LENGTH.size :]
-            return
-        buffer += data
+            return (data[_LENGTH.size :],)
+        self._buffer += data
+        return self._cut()
+
+    def _cut(self) -> Iterator[bytes]:
+        buffer = self._buffer
         while len(buffer) >= _LENGTH.size:
             (length,) = _LENGTH.unpack_from(buffer)
             if length > MAX_FRAME_BYTES:

@@ -5,10 +5,11 @@ values that differ, under the text of their keys. The receiver cannot tell how m
 patch replaces, so both sides count each one's bytes as if it only added.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from enum import Enum
-from operator import is_
+from itertools import compress, count
+from operator import is_, is_not
 from types import NoneType
 from typing import Any, Final
 
@@ -68,16 +69,17 @@ class PatchWriter:
         self._items: list[bytes] = []
 
     def write(
-        self, keys: tuple[Any, ...], values: Iterable[Any]
+        self, keys: tuple[Any, ...], values: Sequence[Any]
     ) -> tuple[bytes | None, bytes | None]:
         """Return the whole dictionary, or a patch, or `UNCHANGED`.
 
-        `values` may be gone through twice. This may raise `EncodeError`.
+        This may raise `EncodeError`.
         """
         if keys == self._keys:
             kept, changed = self._kept, []
-            for place, value in enumerate(values):
-                if value is (was := kept[place]) or (
+            for place in compress(count(), map(is_not, values, kept, strict=False)):
+                value, was = values[place], kept[place]
+                if (
                     type(was) is tuple
                     and type(value) is was[0]
                     and len(value) == len(was[1])

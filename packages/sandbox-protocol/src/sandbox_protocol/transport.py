@@ -29,6 +29,8 @@ class Transport:
         With `may_block`, a sender that outruns its peer is held up, event loop and
         all. That suits a child. Without it, such a peer is disconnected.
         """
+        self.reads = 0
+        """How often it has read, which it does once in a turn of the loop."""
         self._loop = asyncio.get_running_loop()
         self._reader = reader
         self._writer = writer
@@ -58,11 +60,14 @@ class Transport:
         """Send one frame, or keep it until the peer has room."""
         if self._closed:
             return
-        was_waiting = bool(self._unsent)
-        self._unsent += frame(payload)
-        self._write(was_waiting)
+        data = frame(payload)
         if not self._unsent:
-            return
+            if not (data := data[self._put(data) :]):
+                return
+            self._loop.add_writer(self._writer, self._write)
+        self._unsent += data
+        # A sender that never yields must still keep its peer busy.
+        self._write()
         if self._may_block:
             self.drain(BACK_PRESSURE_BYTES)
         elif len(self._unsent) > MAX_UNSENT_BYTES:
@@ -111,18 +116,20 @@ class Transport:
         for descriptor in {self._reader, self._writer}:
             os.close(descriptor)
 
-    def _write(self, was_waiting: bool = True) -> None:
+    def _put(self, data: bytes | bytearray) -> int:
+        """Write what fits, and return how many bytes need no more sending."""
         try:
-            del self._unsent[: os.write(self._writer, self._unsent)]
+            return os.write(self._writer, data)
         except BlockingIOError:
-            pass
+            return 0
         except OSError:
             # The peer is gone. Its last frames may still be unread, so leave it to
             # the reading side to notice.
-            self._unsent.clear()
-        if self._unsent and not was_waiting:
-            self._loop.add_writer(self._writer, self._write)
-        elif was_waiting and not self._unsent:
+            return len(data)
+
+    def _write(self) -> None:
+        del self._unsent[: self._put(self._unsent)]
+        if not self._unsent:
             self._loop.remove_writer(self._writer)
 
     def _take(self) -> bytes | None:
@@ -139,14 +146,13 @@ class Transport:
             return
         if (data := self._early.popleft() if self._early else self._take()) is None:
             return
-        if not data:
-            self._lose(
-                self._truncated("ended")
-                if self._frames.partial
-                else ChannelClosedError("The peer closed the connection")
-            )
-        else:
+        self.reads += 1
+        if data:
             self._deliver(data)
+        elif self._frames.partial:
+            self._lose(self._truncated("ended"))
+        else:
+            self._lose(ChannelClosedError("The peer closed the connection"))
 
     def _deliver(self, data: bytes) -> None:
         try:
@@ -159,19 +165,17 @@ class Transport:
         except ProtocolError as err:
             self._lose(err)
         else:
-            self._watch_for_stall()
+            # Timed from the frame's start, since a garbled length swallows the rest.
+            if self._frames.partial and not self._stall_timer:
+                self._stall_timer = self._loop.call_later(
+                    STALLED_FRAME_SECONDS,
+                    lambda: self._lose(self._truncated("stalled")),
+                )
 
     def _stop_watching(self) -> None:
         if self._stall_timer:
             self._stall_timer.cancel()
             self._stall_timer = None
-
-    def _watch_for_stall(self) -> None:
-        # Timed from the frame's start, since a garbled length swallows what follows.
-        if self._frames.partial and not self._stall_timer:
-            self._stall_timer = self._loop.call_later(
-                STALLED_FRAME_SECONDS, lambda: self._lose(self._truncated("stalled"))
-            )
 
     def _truncated(self, how: str) -> ProtocolError:
         return ProtocolError(

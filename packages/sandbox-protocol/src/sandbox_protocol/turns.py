@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
 
 from .errors import ProtocolError
 from .limits import MESSAGES_PER_TURN, TURN_SECONDS
@@ -26,6 +27,7 @@ class Turns[M]:
         self._loop = asyncio.get_running_loop()
         self._waiting: Iterator[M] = iter(())
         self._next: asyncio.Handle | None = None
+        self._read = -1
         self._room = 0
         self._ends_at = 0.0
         self._rest = 0.0
@@ -35,6 +37,8 @@ class Turns[M]:
     def feed(self, messages: Iterable[M]) -> None:
         """Take one frame's messages. No frame comes while earlier ones wait."""
         self._waiting = iter(messages)
+        if self._read != self._transport.reads:
+            self._begin_turn()
         self._work()
 
     def rest(self, seconds: float) -> None:
@@ -52,31 +56,31 @@ class Turns[M]:
         if self._next:
             self._next.cancel()
 
+    def _begin_turn(self) -> None:
+        self._read = self._transport.reads
+        self._room, self._ends_at = MESSAGES_PER_TURN, monotonic() + TURN_SECONDS
+
     def _work(self) -> None:
-        loop = self._loop
-        if self._next is None:
-            self._next = loop.call_soon(self._end_turn)
-            self._room, self._ends_at = MESSAGES_PER_TURN, loop.time() + TURN_SECONDS
         for message in self._waiting:
             self._handle(message)
             if self._is_closed:
                 return
             self._room -= 1
-            if self._rest or self._room <= 0 or loop.time() > self._ends_at:
+            if self._rest or self._room <= 0 or monotonic() > self._ends_at:
                 self.pauses += 1
                 self._is_paused = True
                 self._transport.pause()
+                self._next = self._loop.call_soon(self._end_turn)
                 return
 
     def _end_turn(self) -> None:
-        self._next = None
-        if self._is_paused:
-            # As a timer, this comes after the tasks that the messages have woken.
-            rest, self._rest = self._rest, 0
-            self._next = self._loop.call_later(rest, self._go_on)
+        # As a timer, this comes after the tasks that the messages have woken.
+        rest, self._rest = self._rest, 0
+        self._next = self._loop.call_later(rest, self._go_on)
 
     def _go_on(self) -> None:
         self._next, self._is_paused = None, False
+        self._begin_turn()
         try:
             self._work()
         except ProtocolError as err:

@@ -263,7 +263,9 @@ class EntityBridge(Feature):
                     message.force_update = True
                 if attributes is not mirrored.settled:
                     writer = mirrored.attributes
-                    whole, patch = writer.write(tuple(attributes), attributes.values())
+                    whole, patch = writer.write(
+                        tuple(attributes), [*attributes.values()]
+                    )
                     if patch:
                         message.attributes_patch = patch
                     elif whole:

@@ -46,7 +46,7 @@ class PropertyWatch:
             except Exception:  # noqa: BLE001
                 # Some only work while the entity is available, or has the feature.
                 continue
-        return self.writer.write(tuple(found), found.values())
+        return self.writer.write(tuple(found), [*found.values()])
 
 
 @cache

@@ -61,6 +61,14 @@ class Contexts:
         """Return the context of a call to the child, and remember it."""
         return self._give(context, self._handed)
 
+    def hand_down_in(self, message: pb.Context, context: Context) -> None:
+        """Like `hand_down`, into a request's field. That spares making a message."""
+        if context.user_id or context.parent_id or self._own(context.id):
+            message.CopyFrom(self.hand_down(context))
+        else:
+            self._handed[context.id] = (context, monotonic() + CONTEXT_SECONDS)
+            message.id = context.id
+
     def show(self, context: Context) -> pb.Context:
         """Return the context of a state or an event that the child may see."""
         return self._give(context, self._shown)

@@ -163,17 +163,17 @@ class ProxyEntity(PublishingEntity):
     ) -> Any:
         """Call a method of the real entity."""
         bridge = self.bridge
-        context = self.caller_context if _in_action.get() is self else None
+        request = pb.CallEntity()
+        request.handle, request.method = self.handle, method
+        if _in_action.get() is self and (context := self.caller_context):
+            bridge.contexts.hand_down_in(request.context, context)
         try:
-            request = pb.CallEntity(
-                handle=self.handle,
-                method=method,
-                arguments=bridge.channel.codec.values.encode(
+            request.arguments = (
+                bridge.channel.codec.values.encode(
                     [list(args[1:] if method in HASS_METHODS else args), kwargs]
                 )
                 if args or kwargs
-                else NO_ARGUMENTS,
-                context=bridge.contexts.hand_down(context) if context else None,
+                else NO_ARGUMENTS
             )
             if method in QUERY_METHODS:
                 return await bridge.payloads.async_fetch(request)
