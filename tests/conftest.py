@@ -1,20 +1,26 @@
 """Real homes, with the integrations in `custom_components`."""
 
 import json
+import os
 from pathlib import Path
+import signal
 
 import ifaddr
 import pytest
 
-from sandbox_testing import CommandError, Home, twin
+from sandbox_testing import CommandError, Home, eventually, twin
+
+from .package_index import index  # noqa: F401
 
 COMPONENTS = Path(__file__).with_name("custom_components")
+LAMP = "light.node_lamp_0"
 
 
 class Kit:
     """What the tests do again and again."""
 
     components = COMPONENTS
+    lamp = LAMP
 
     def __init__(self, directory):
         self.directory = directory
@@ -62,6 +68,45 @@ class Kit:
             "gadget", {"next_step_id": "connect"}, {"host": host, **answers}
         )
         return steps[-1]["result"]
+
+    @staticmethod
+    async def group(home, name):
+        return (await home.ws("sandbox/info"))["groups"][name]
+
+    async def replaced(self, home, pid, domain="gadget"):
+        """Wait until another process than this one has the entry, and return it."""
+
+        async def new_pid():
+            groups = (await home.ws("sandbox/info"))["groups"].values()
+            [own] = (each for each in groups if domain in each["integrations"])
+            return own["state"] == "running" and own["pid"] != pid
+
+        await eventually(new_pid, 90)
+        await home.entry(domain)
+        return await home.sandbox_pid(domain)
+
+    async def main_job(self, home):
+        """Add `gadget`, use it, kill its process, and find it back with its data."""
+        await self.add_gadget(home)
+        await home.call("light.turn_on", entity_id=LAMP)
+        assert (await home.state(LAMP))["state"] == "on"
+        await self.run(home, "save", answer=42)
+        os.kill(pid := await home.sandbox_pid("gadget"), signal.SIGKILL)
+        pid = await self.replaced(home, pid)
+        assert await self.saved(home) == 42
+        return pid
+
+    async def saved(self, home):
+        """Return what `main_job` has stored, once the entry is loaded."""
+        await home.entry("gadget", timeout=90)
+        return (await self.run(home, "look"))["saved"].get("answer")
+
+    @staticmethod
+    async def fix(home, issue_id, answer=()):
+        """Submit the fix flow of one of Sandbox's issues, and return its last step."""
+        path, issue = "/api/repairs/issues/fix", {"issue_id": issue_id}
+        step = await home.request("POST", path, {"handler": "sandbox", **issue})
+        return await home.request("POST", f"{path}/{step['flow_id']}", dict(answer))
 
     @staticmethod
     async def run(home, deed, /, **arguments):

@@ -15,12 +15,18 @@ from sandbox_testing import eventually
 HOST = "127.0.0.1"
 
 
-def find(name):
+def find(*names):
     """Return a program's path. Without it the test is skipped, or in CI it fails."""
-    path = os.pathsep.join([*os.get_exec_path(), "/usr/local/sbin", "/usr/sbin"])
-    if found := shutil.which(name, path=path):
-        return found
-    reason = f"{name} is not installed: run scripts/install-programs as root"
+    linters = str(Path(__file__).parents[1] / ".tools/linters/bin")
+    path = os.pathsep.join(
+        [linters, *os.get_exec_path(), "/usr/local/sbin", "/usr/sbin"]
+    )
+    for name in names:
+        if found := shutil.which(name, path=path):
+            return found
+    reason = (
+        f"{names[0]} is missing: run scripts/install-programs and scripts/setup-linters"
+    )
     if os.environ.get("REQUIRE_SERVERS"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)

@@ -25,7 +25,7 @@ jobs:
           python-version: ">=3.14.2 <3.15"
       - name: Let the tests make a network namespace without root
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install Mosquitto, MPD and the Python packages
+      - name: Install the programs and the Python packages
         run: |
           sudo scripts/install-programs &
           scripts/setup

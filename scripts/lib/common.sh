@@ -98,6 +98,9 @@ install_project() {
   say "Installing Home Assistant and the tools into ${1#"$PWD"/}"
   # Without bytecode, every process of a first test run compiles Home Assistant.
   "$UV" pip sync --quiet --python "$1" --compile-bytecode requirements/dev.txt
+  # The tests make more environments without a network, from what this leaves in uv's cache.
+  printf '%s\n' hatchling homeassistant protobuf psutil |
+    "$UV" pip compile --quiet --python "$1" --constraint requirements/dev.txt - >/dev/null
   install_checkout "$1"
 }
 

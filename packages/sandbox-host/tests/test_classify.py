@@ -1,5 +1,6 @@
 import pytest
 
+from sandbox_host.cli.home import reasons
 from sandbox_host.placement import Placement, Reason, Records, classify
 from sandbox_host.placement.rules import Needs, needs
 
@@ -142,5 +143,7 @@ def test_each_dependency_gets_one_treatment():
 
 
 def test_every_reason_has_words_of_its_own():
-    assert len({on_main(reason).explain() for reason in Reason}) == len(Reason)
-    assert on_main(Reason.DOES_NOT_CROSS, "tts").explain().endswith("lacks: tts")
+    assert len({on_main(reason).explain(reasons()) for reason in Reason}) == len(Reason)
+    assert (
+        on_main(Reason.DOES_NOT_CROSS, "tts").explain(reasons()).endswith("lacks: tts")
+    )

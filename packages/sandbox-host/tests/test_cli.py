@@ -6,7 +6,7 @@ from homeassistant.generated.config_flows import FLOWS
 from homeassistant.runner import ensure_single_execution
 import pytest
 
-from sandbox_host.cli import main
+from sandbox_host.cli import folder, main
 from sandbox_host.placement import Placer
 
 COMMANDS = [["install"], ["uninstall"], ["assign", "season", "sky"], ["status"]]
@@ -145,7 +145,7 @@ def test_install_in_a_folder_that_was_never_started(cli, config):
     files = config.files()
 
     assert output.startswith(f"Installed Sandbox 0.1.0 in {config.path / FOLDER}.")
-    assert "no configuration.yaml" in output
+    assert "add Sandbox under Settings" in output
     assert {f"{FOLDER}/manifest.json", f"{FOLDER}/translations/en.json"} <= files.keys()
     assert {
         name for name in files if not name.startswith(FOLDER) or ".pyc" in name
@@ -162,7 +162,7 @@ def test_install_in_a_folder_that_was_never_started(cli, config):
 def test_configuration_is_mentioned_only_when_it_needs_a_change(cli, yaml, has_line):
     path = cli.config.write("configuration.yaml", yaml)
 
-    assert ("Add the line `sandbox:`" in cli.ok("install")) is not has_line
+    assert "configuration.yaml" not in cli.ok("install")
     assert ("out of configuration.yaml" in cli.ok("uninstall")) is has_line
     assert path.read_text() == yaml
 
@@ -438,3 +438,14 @@ def test_grants_that_cannot_be_read_are_not_overwritten(installed, stored, compl
     installed.config.write(".storage/sandbox.grants", stored)
 
     assert complaint in installed.refused("grant", "moon", "--read", "*")
+
+
+def test_an_upgrade_does_not_drop_the_client(installed, config, monkeypatch):
+    real = folder.find_spec
+    monkeypatch.setattr(
+        folder, "find_spec", lambda name: None if "client" in name else real(name)
+    )
+
+    assert "the upgrade would drop it" in installed.refused("install")
+    shutil.rmtree(config.path / FOLDER)
+    assert "sandbox_client is not installed here" in installed.ok("install")

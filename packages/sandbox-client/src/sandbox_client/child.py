@@ -1,11 +1,14 @@
 """From a process that has just started to a child that serves main."""
 
+from collections.abc import Callable
+from functools import partial
 import gc
 import os
 import socket
 import sys
 from typing import NoReturn
 
+from sandbox_protocol.messages.core_pb2 import Start
 from sandbox_protocol.urls import socket_path
 
 from . import process, stacks
@@ -34,8 +37,14 @@ def serve(
     dumps = os.dup(2) if dumps is None else dumps
     os.set_inheritable(dumps, False)
     stacks.report_to(dumps)
+    run = load_runtime()
+    if give_way:
+        give_way()
+    run_to_end(partial(run, group, reader, writer, None), dumps)
 
-    # Importing Home Assistant takes a second, which a mistake above need not wait for.
+
+def load_runtime() -> Callable[[str, int, int, Start | None], int]:
+    """Import Home Assistant, which takes a second that a mistake need not wait for."""
     # None of it is garbage, and looking for some would take a fifth of that time.
     gc.disable()
     from .runtime import run  # noqa: PLC0415
@@ -43,12 +52,14 @@ def serve(
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)
     gc.enable()
-    if give_way:
-        give_way()
+    return run
 
+
+def run_to_end(run: Callable[[], int], dumps: int) -> NoReturn:
+    """End the process with what `run` returns, or with the stack of what it raises."""
     code = 1
     try:
-        code = run(group, reader, writer)
+        code = run()
     except BaseException as err:  # noqa: BLE001
         stacks.report_error(dumps, err)
         code = process.exit_code(err)

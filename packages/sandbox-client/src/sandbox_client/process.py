@@ -7,6 +7,9 @@ import sys
 import traceback
 from typing import NoReturn
 
+# The exit code of an external client's child that main will not work with.
+REFUSED = os.EX_CONFIG
+
 
 def take_stdio() -> tuple[int, int]:
     """Return private copies of descriptors 0 and 1, and point those elsewhere.

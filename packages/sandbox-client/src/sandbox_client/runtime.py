@@ -12,28 +12,39 @@ from homeassistant.core import CoreState, HomeAssistant
 from homeassistant.helpers import restore_state
 from homeassistant.setup import async_setup_component
 
-from sandbox_protocol import Channel, HandshakeError, SandboxError, Transport
+from sandbox_protocol import (
+    Channel,
+    HandshakeError,
+    RemoteError,
+    SandboxError,
+    Transport,
+)
 from sandbox_protocol.handshake import ready
 from sandbox_protocol.messages.channel_pb2 import Welcome
 from sandbox_protocol.messages.core_pb2 import Start, Stop
 from sandbox_protocol.messages.watchdog_pb2 import Ping
 from sandbox_protocol.tables.classes import home_assistant_codec
+from sandbox_protocol.urls import EXTERNAL_SOCKET
 
 from . import _seams
 from ._seams.releases import block_shared_serial, create_event_loop
 from .features import Features
+from .process import REFUSED
 
 # Set up in every Home Assistant, so integrations use them without asking.
 _ALWAYS = ("homeassistant", "persistent_notification", "network", "http")
 
 
-def run(group: str, reader: int, writer: int) -> int:
-    """Serve main over two descriptors, and return the exit code."""
+def run(group: str, reader: int, writer: int, places: Start | None) -> int:
+    """Serve main over two descriptors, and return the exit code.
+
+    `places` has an external client's own folders.
+    """
 
     async def serve() -> int:
         transport = Transport(reader, writer, may_block=True)
         channel = Channel(transport, home_assistant_codec(resolve_name), "main")
-        runtime = SandboxRuntime(group, channel)
+        runtime = SandboxRuntime(group, channel, places)
         loop.add_signal_handler(signal.SIGTERM, runtime.async_terminate)
         block_async_io.enable()
         block_shared_serial()
@@ -41,7 +52,7 @@ def run(group: str, reader: int, writer: int) -> int:
             await runtime.async_run()
         except SandboxError as err:
             print(f"Sandbox {group}: {err}", file=sys.stderr)  # noqa: T201
-            return 1
+            return REFUSED if places and isinstance(err, HandshakeError) else 1
         channel.flush()
         transport.drain()
         return 0
@@ -58,10 +69,13 @@ class SandboxRuntime:
     """Whether logging, imports and the like are this runtime's to change."""
     features: Features
 
-    def __init__(self, group: str, channel: Channel) -> None:
+    def __init__(
+        self, group: str, channel: Channel, places: Start | None = None
+    ) -> None:
         """Prepare to serve a channel that has not been started."""
         self._group = group
         self._channel = channel
+        self._places = places
         self._hass: HomeAssistant | None = None
         self._stopped = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
@@ -72,7 +86,10 @@ class SandboxRuntime:
     async def async_run(self) -> None:
         """Return after an orderly stop. Raise if the channel ends first."""
         self._channel.start()
-        await self._channel.call(ready(self._group, __version__), Welcome)
+        try:
+            await self._channel.call(ready(self._group, __version__), Welcome)
+        except RemoteError as err:
+            raise HandshakeError(str(err)) from err
         closed = asyncio.create_task(self._channel.wait_closed())
         stopped = asyncio.create_task(self._stopped.wait())
         await asyncio.wait((closed, stopped), return_when=asyncio.FIRST_COMPLETED)
@@ -90,6 +107,12 @@ class SandboxRuntime:
         return HomeAssistant(config_dir)
 
     async def _async_start(self, request: Start) -> None:
+        if request.is_external != bool(self._places):
+            raise HandshakeError(
+                f"An external group, and no other, has a socket named {EXTERNAL_SOCKET}"
+            )
+        if self._places:
+            request.MergeFrom(self._places)
         hass = self.new_hass(request.config_dir)
         if gone := await hass.async_add_import_executor_job(_seams.verify):
             raise HandshakeError(
@@ -125,6 +148,7 @@ class SandboxRuntime:
     async def _async_final_write(self) -> None:
         try:
             if hass := self._hass:
+                self.features.external.say_goodbye()
                 await restore_state.async_get(hass).async_dump_states()
                 hass.set_state(CoreState.final_write)
                 before = asyncio.all_tasks()

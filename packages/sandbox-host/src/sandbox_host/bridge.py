@@ -32,6 +32,7 @@ from .features.entities import EntityBridge
 from .features.entries import EntryMirror
 from .features.equivalent_units import UnitReceiver
 from .features.events import EventMirror
+from .features.external import ExternalBridge
 from .features.files import FileSender
 from .features.flows import FlowBridge
 from .features.forecasts import ForecastMirror
@@ -107,6 +108,7 @@ class SandboxBridge:
         self._core = self._add(CoreLeader)
         self._add(LogReceiver)
         self._add(RequirementInstaller)
+        self.external = self._add(ExternalBridge)
         self.checkpoints = self._add(Checkpoints)
         # This closes first, so that no late write replaces the checkpoints.
         self._add(StorageKeeper)

@@ -2,7 +2,13 @@
 
 from typing import Final
 
+from homeassistant.const import Platform
+
 DOMAIN: Final = "sandbox"
+PLATFORMS: Final = (Platform.BUTTON, Platform.EVENT, Platform.SENSOR)
+
+IS_VENDORED: Final = __name__.startswith("homeassistant.")
+"""Whether these files are part of Home Assistant, and not a custom integration."""
 
 MAIN: Final = "main"
 BUILT_IN: Final = "built-in"
@@ -10,6 +16,7 @@ CUSTOM: Final = "custom"
 
 # Under the config folder.
 PLACEMENTS_FILE: Final = ".storage/sandbox.placements"
+SETTINGS_FILE: Final = ".storage/sandbox.settings"
 MOVES_FILE: Final = ".storage/sandbox.moves"
 PINS_FILE: Final = ".storage/sandbox.sources"
 COPIES_FOLDER: Final = ".storage/sandbox.copies"
@@ -23,3 +30,5 @@ LEVELS_FILE: Final = ".cache/sandbox.levels"
 
 EVENT_ACTION: Final = "sandbox_action"
 """A sandboxed integration is about to call one of main's actions."""
+EVENT_CRASHED: Final = "sandbox_crashed"
+"""A group's process has ended without being asked to, or could not start."""

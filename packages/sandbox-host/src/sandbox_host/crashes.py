@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+import re
 
 from . import limits
 
@@ -19,6 +20,13 @@ class Crash:
     """For how long it was ready, if it ever was."""
     silence: float = 0
     """For how long it had hung."""
+    is_absence: bool = False
+    """Whether it is only that an external client has left, or was not let in."""
+
+    @property
+    def summary(self) -> str:
+        """Return the cause without the last line printed, which may hold a secret."""
+        return re.sub(r"(?s)^(it exited with code \d+) \(.*\)", r"\1", self.cause)
 
 
 class CrashBudget:

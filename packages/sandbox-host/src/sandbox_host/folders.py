@@ -1,10 +1,12 @@
 """A group's places on disk. Everything here blocks."""
 
 from contextlib import suppress
+import os
 from pathlib import Path
 import sys
 from tempfile import mkdtemp
 from threading import Lock
+from zlib import crc32
 
 from homeassistant.const import __version__
 from homeassistant.util import dt as dt_util
@@ -20,12 +22,16 @@ from .tidying import remove_tree
 class GroupFolders:
     """The private folder, the requirements and the stores of one group."""
 
-    def __init__(self, config_dir: str | Path, group: str) -> None:
+    def __init__(
+        self, config_dir: str | Path, group: str, python: str | None = None
+    ) -> None:
         """Name the folders, without making them."""
         self.config = root = Path(config_dir).absolute()
         self.private = root / PRIVATE_FOLDER / group
         # Packages chosen under one release's constraints must not outlive them.
         release = f"{__version__}-{sys.implementation.cache_tag}"
+        # What is installed there is only what one interpreter lacks.
+        release += f"-{crc32(os.fsencode(python)):08x}" if python else ""
         self.requirements = root / REQUIREMENTS_FOLDER / group / release
         self._temp = root / TEMP_FOLDER / group
         self.stores = StoreFolder(root / STORES_FOLDER / group)

@@ -1,7 +1,8 @@
 """The lines in `custom_components/__init__.py` that start the sandbox early.
 
 Home Assistant imports that file before it resolves any integration. Anything later
-would race with the integrations that must never be imported on main.
+would race with the integrations that must never be imported on main. A core that
+has Sandbox built in needs no such lines.
 """
 
 from codecs import BOM_UTF8
@@ -10,6 +11,8 @@ import re
 import stat
 
 from homeassistant.util.file import write_utf8_file_atomic
+
+from .const import IS_VENDORED
 
 _BLOCK = b"""\
 # >>> sandbox: keeps sandboxed integrations out of this process >>>
@@ -46,12 +49,14 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def is_present(config_dir: Path) -> bool:
-    """Return whether the lines are there."""
-    return bool(_MARKED.search(_read(config_dir)))
+    """Return whether the lines are there, or not needed."""
+    return IS_VENDORED or bool(_MARKED.search(_read(config_dir)))
 
 
 def add(config_dir: Path) -> None:
     """Put the lines at the end of the file, or renew them where they are."""
+    if IS_VENDORED:
+        return
     path, content = _path(config_dir), _read(config_dir)
     if _MARKED.search(content):
         content = _MARKED.sub(lambda old: _BLOCK % old["note"], content)

@@ -36,9 +36,10 @@ EXIT_SECONDS = 1
 class KeptProcess(asyncio.SubprocessProtocol):
     """One of the client's commands, run under a policy."""
 
-    def __init__(self, policy: Policy) -> None:
-        """Prepare a process that has not been started."""
+    def __init__(self, policy: Policy, python: str | None = None) -> None:
+        """Prepare a process of main's interpreter, or of another."""
         self.policy = policy
+        self._python = python
         self.started: Started | None = None
         """The child's id and the confinement in force, once the keeper has told."""
         self.on_new_path: Callable[[str], None] = lambda name: None
@@ -89,7 +90,8 @@ class KeptProcess(asyncio.SubprocessProtocol):
         with far, self._printed as printed:
             self._subprocess, _ = await self._loop.subprocess_exec(
                 lambda: self,
-                *(sys.executable, "-P", "-m", module, f"--lifeline={far.fileno()}"),
+                self._python or sys.executable,
+                *("-P", "-m", module, f"--lifeline={far.fileno()}"),
                 *arguments,
                 stdin=asyncio.subprocess.DEVNULL if stdio is None else stdio,
                 stdout=printed if stdio is None else stdio,

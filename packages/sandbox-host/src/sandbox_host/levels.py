@@ -19,11 +19,16 @@ _LOGGER = logging.getLogger(__name__)
 
 _VERSION = 1
 
+EXTERNAL = "external"
+"""The mechanism of a process that main has not started, and knows nothing of."""
+
 
 def describe(started: Started) -> str:
     """Return a level of confinement in words."""
     if started.mechanism == "none":
         return f"not confined, since {started.reason}"
+    if started.mechanism == EXTERNAL:
+        return "external, and confined only by whatever runs it"
     own = ", as a user of its own" if started.has_own_user else ""
     return f"confined by {started.mechanism} and seccomp{own}"
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .bridge import SandboxBridge
 from .crashes import Crash
+from .external.peer import Peer
 from .idleness import IdleWatch
 from .process import SandboxProcess
 from .stacks import most_named
@@ -14,11 +15,13 @@ from .watchdog import Watchdog
 if TYPE_CHECKING:
     from .supervisor import Supervisor
 
+type Process = SandboxProcess | Peer
+
 
 class Life:
     """Runs one process with its bridge and its watchdog, and tells how it ended."""
 
-    def __init__(self, supervisor: Supervisor, process: SandboxProcess) -> None:
+    def __init__(self, supervisor: Supervisor, process: Process) -> None:
         """Take a process that has not been started."""
         self.details = ""
         """Once it has ended, its stacks and last output, as a passage for the log."""
@@ -36,7 +39,7 @@ class Life:
     ) -> Crash:
         """Run the process to its end. `on_lost` comes before the clearing away."""
         supervisor, process = self._supervisor, self._process
-        settings = supervisor.settings.of(supervisor.group)
+        settings = supervisor.own
         problem: Exception
         try:
             async with asyncio.timeout(settings.ready_seconds):
@@ -44,9 +47,10 @@ class Life:
                 self._bridge = bridge = SandboxBridge(supervisor, channel)
                 await bridge.async_start()
             self._watchdog = Watchdog(bridge, process, settings.hang_seconds)
-            self._idle_watch = IdleWatch(
-                bridge, settings.idle_seconds, supervisor.async_rest
-            )
+            if not settings.external:
+                self._idle_watch = IdleWatch(
+                    bridge, settings.idle_seconds, supervisor.async_rest
+                )
             await on_ready(bridge)
             self._ready_at = supervisor.hass.loop.time()
             problem = await channel.wait_closed()
@@ -69,6 +73,11 @@ class Life:
     def _explain(self, problem: Exception) -> Crash:
         process, now = self._process, self._supervisor.hass.loop.time()
         hosted = frozenset(self._bridge.hosted if self._bridge else ())
+        # A client that is away or refused is no fault of any integration's.
+        if isinstance(process, Peer) and not (self._bridge and self._ready_at):
+            return Crash(process.explain(problem), is_absence=True)
+        if self._bridge and self._bridge.external.has_left:
+            return Crash("its client was stopped", is_absence=True)
         if hang := self._watchdog.hang if self._watchdog else None:
             cause, stacks, culprit = hang.cause, hang.stacks, hang.culprit
         else:

@@ -14,6 +14,19 @@ TEMPLATE_LINGER_SECONDS: Final = 60
 # Long enough for a user who has closed a form to open it again.
 IDLE_SECONDS: Final = 60
 
+# A client that is running dials several times in this, so one that has not is away.
+DOOR_SECONDS: Final = 5
+# One that is refused, or crashes as it starts, is let in no more often than this.
+READMIT_SECONDS: Final = 1
+# The files of one custom integration, which an external group is sent.
+MAX_CODE_BYTES: Final = 256 * 1024 * 1024
+
+# How often the sensors measure, and how long an external group has to answer.
+MEASURE_SECONDS: Final = 30
+MEASURE_ANSWER_SECONDS: Final = 5
+# A process is also measured this long after it has started, or loaded an integration.
+SETTLE_SECONDS: Final = 2
+
 # Longer than any pause of a working event loop.
 HANG_SECONDS: Final = 30
 # A child that is importing, or waiting for main to read, gets this many times as

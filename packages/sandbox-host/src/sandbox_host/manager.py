@@ -10,7 +10,7 @@ from .copies.folder import groups_with_copies
 from .grants.store import SIGNAL_GRANTS
 from .levels import Levels
 from .moving.live import Mover
-from .settings import Settings
+from .settings import Settings, save_chosen
 from .stand_ins import DATA_STAND_INS
 from .supervisor import Supervisor
 from .template import DATA_TEMPLATE, Template
@@ -22,7 +22,7 @@ class SandboxManager:
     def __init__(self, hass: HomeAssistant, settings: Settings) -> None:
         """Start with no process running."""
         self._hass = hass
-        self._settings = settings
+        self.settings = settings
         self._placer = hass.data[DATA_STAND_INS].placer
         self._new_supervisor = hass.data[DATA_STAND_INS].new_supervisor or Supervisor
         self.levels = Levels(hass, self._placer.config_dir)
@@ -31,12 +31,29 @@ class SandboxManager:
         hass.data[DATA_TEMPLATE] = Template()
 
     async def async_start(self) -> None:
-        """Follow the grants of files, which may have changed since the last run."""
+        """Follow the grants of files, and wait for the external groups."""
         hass = self._hass
         async_dispatcher_connect(hass, SIGNAL_GRANTS, self.async_refresh_copies)
         config_dir = self._placer.config_dir
         for group in await hass.async_add_executor_job(groups_with_copies, config_dir):
             await self.async_supervisor(group).copies.async_update()
+        for group in self.settings.external_groups:
+            self.async_supervisor(group).async_start()
+
+    async def async_choose(self, chosen: dict[str, Any]) -> None:
+        """Store what the user has chosen, and restart each group that it changes."""
+        settings, supervisors = self.settings, list(self._supervisors.values())
+        before = [(each.own, settings.require_confinement) for each in supervisors]
+        config_dir = self._placer.config_dir
+        await self._hass.async_add_executor_job(save_chosen, config_dir, chosen)
+        settings.chosen = chosen
+        await asyncio.gather(
+            *(
+                each.async_restart("its settings have changed")
+                for each, old in zip(supervisors, before, strict=True)
+                if (each.own, settings.require_confinement) != old
+            )
+        )
 
     async def async_refresh_copies(self, domain: str) -> None:
         """Return once an integration's group has the files that it is granted."""
@@ -49,26 +66,15 @@ class SandboxManager:
         """Return a group's supervisor. That does not start its process."""
         if group not in self._supervisors:
             self._supervisors[group] = self._new_supervisor(
-                self._hass, group, self._settings, self.levels, self._placer
+                self._hass, group, self.settings, self.levels, self._placer
             )
         return self._supervisors[group]
 
     @callback
     def async_groups(self) -> dict[str, dict[str, Any]]:
         """Describe each group that has an integration placed in it, or is in use."""
-        members = self._placer.groups()
-        groups = {}
-        for name in sorted({*members, *self._supervisors}):
-            supervisor = self.async_supervisor(name)
-            started = supervisor.started
-            groups[name] = {
-                "state": supervisor.state,
-                "pid": started.pid if started else None,
-                "confinement": started.mechanism if started else None,
-                "integrations": sorted({*members.get(name, ()), *supervisor.stand_ins}),
-                "crashes": supervisor.crash_count,
-            }
-        return groups
+        names = sorted({*self._placer.groups(), *self._supervisors})
+        return {name: self.async_supervisor(name).describe() for name in names}
 
     async def async_stop(self, _: Event) -> None:
         """Stop every group, and wait for their final writes."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from sandbox_protocol.messages.keeper_pb2 import Policy, Usage
 
 from . import limits
+from .bundle import BUNDLED
 from .equipment import Equipment, Extra
 from .folders import GroupFolders
 from .settings import SERIAL, Settings
@@ -25,6 +26,7 @@ _FOR_ALL = (
     *("LD_LIBRARY_PATH", "LD_PRELOAD", "MALLOC_*"),
     *("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"),
 )
+_MAINS_PYTHON = ("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
 _PROXIES = ("*_PROXY", "*_proxy")
 _FOR_INSTALLER = ("UV_*", "HTTP_TIMEOUT", *_PROXIES)
 _UV_CONFIG = ("~/.config/uv/uv.toml", "/etc/uv/uv.toml")
@@ -95,14 +97,19 @@ def uv_config() -> Path | None:
     return next(filter(os.path.isfile, paths), None)
 
 
-def child_environment() -> dict[str, str]:
-    """Return the variables for integrations. A proxy's password is not among them."""
+def child_environment(python: str | None = None) -> dict[str, str]:
+    """Return the variables for integrations. A proxy's password is not among them.
+
+    Another interpreter than main's has its own packages, the client among them.
+    """
     proxies = {k: v for k, v in _variables(_PROXIES).items() if "@" not in v}
     variables = _variables(_FOR_ALL) | proxies
-    # The process starts in another folder.
-    if search := variables.get("PYTHONPATH"):
-        folders = map(os.path.abspath, search.split(os.pathsep))
-        variables["PYTHONPATH"] = os.pathsep.join(folders)
+    if python:
+        return {k: v for k, v in variables.items() if k not in _MAINS_PYTHON}
+    search = variables.get("PYTHONPATH")
+    if folders := [*BUNDLED.values(), *(search.split(os.pathsep) if search else ())]:
+        # The process starts in another folder.
+        variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders))
     return variables
 
 
@@ -115,12 +122,12 @@ def template_environment() -> dict[str, str]:
     return variables
 
 
-def installer_environment() -> dict[str, str]:
+def installer_environment(python: str | None) -> dict[str, str]:
     """Return the variables for installing, which say where packages come from.
 
     This blocks.
     """
-    variables = child_environment() | _variables(_FOR_INSTALLER)
+    variables = child_environment(python) | _variables(_FOR_INSTALLER)
     if config := uv_config():
         variables["UV_CONFIG_FILE"] = str(config)
     return variables

@@ -9,7 +9,7 @@ import signal
 import socket
 from tempfile import TemporaryDirectory
 
-from sandbox_protocol import Channel, ChannelClosedError, Transport
+from sandbox_protocol import Channel, ChannelClosedError, Codec, Transport
 from sandbox_protocol.messages.core_pb2 import Stop
 from sandbox_protocol.messages.keeper_pb2 import Policy
 from sandbox_protocol.tables.classes import home_assistant_codec
@@ -20,6 +20,7 @@ from . import limits
 from .keeper import EXIT_SECONDS, KeptProcess
 from .policy import child_environment
 from .printout import Printout
+from .settings import Settings
 from .stacks import Stacks
 from .template import Template
 
@@ -32,33 +33,38 @@ _DUMP_SECONDS = 0.25
 _DUMP_WAITS = 12
 
 
+async def async_new_codec() -> Codec:
+    """Return the codec for one channel. The first one imports what it needs."""
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(None, home_assistant_codec, resolve_name)
+
+
+def channel_over(connection: socket.socket, codec: Codec, group: str) -> Channel:
+    """Return a channel that has taken a connection over, and is not started yet."""
+    return Channel(Transport(*[connection.detach()] * 2), codec, f"sandbox {group}")
+
+
 class SandboxProcess(KeptProcess):
     """The process that runs a group's integrations."""
 
-    def __init__(
-        self, policy: Policy, use_socket: bool, template: Template | None
-    ) -> None:
-        """Prepare a process. Without a template, it will start cold."""
-        super().__init__(policy)
+    def __init__(self, policy: Policy, settings: Settings, template: Template) -> None:
+        """Prepare a process. It comes from the template unless it must start cold."""
+        own = settings.of(policy.group)
+        super().__init__(policy, own.python)
         self._group = policy.group
-        self._use_socket = use_socket
-        self._template = template
+        self._use_socket = settings.uses_socket
+        self._template = None if own.cold_start or own.python else template
         self._channel: Channel | None = None
         # Apart from its output, in which a dump would be lost or cut up.
         self._dumps = Printout(limits.STACKS_BYTES)
 
     async def async_start(self) -> Channel:
         """Start the process, and return a channel to it that is not started yet."""
-        codec = await self._loop.run_in_executor(
-            None, home_assistant_codec, resolve_name
-        )
+        codec = await async_new_codec()
         connection = await (
             self._async_dial_in() if self._use_socket else self._async_stdio()
         )
-        descriptor = connection.detach()
-        self._channel = Channel(
-            Transport(descriptor, descriptor), codec, f"sandbox {self._group}"
-        )
+        self._channel = channel_over(connection, codec, self._group)
         return self._channel
 
     async def _async_run_client(self, url: str, stdio: int | None = None) -> None:
@@ -69,9 +75,8 @@ class SandboxProcess(KeptProcess):
         with os.fdopen(dumps, "wb"):
             if self._template and await self.async_fork(self._template, stdio, dumps):
                 return
-            await self.async_spawn(
-                CLIENT_MODULE, arguments, child_environment(), stdio, (dumps,)
-            )
+            variables = child_environment(self._python)
+            await self.async_spawn(CLIENT_MODULE, arguments, variables, stdio, (dumps,))
 
     async def _async_stdio(self) -> socket.socket:
         near, far = socket.socketpair()

@@ -6,10 +6,12 @@ from homeassistant.components.repairs import ConfirmRepairFlow, RepairsFlow
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 
+from . import leaving
 from .consent import DATA_CONSENT
 from .const import MAIN
 from .grants.fix_flow import GrantFlow
 from .markdown import code
+from .restarting import RestartFlow
 from .sources.tracker import DATA_TRACKER
 from .stand_ins import DATA_STAND_INS
 
@@ -61,4 +63,8 @@ async def async_create_fix_flow(
         return _MoveToMainFlow(data["integration"])
     if issue_id.startswith("source_"):
         return _ForgetSourceFlow(data["integration"])
+    if issue_id.startswith(("restart_", "move_waiting_")):
+        return RestartFlow()
+    if issue_id == leaving.ISSUE_ID:
+        return leaving.LeaveFlow()
     return _ConsentFlow(data["integration"])

@@ -1,17 +1,23 @@
-"""What `configuration.yaml` can say about Sandbox."""
+"""What `configuration.yaml` and the options flow can say about Sandbox."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from pathlib import PurePath
-from typing import Any, Self
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+import sys
+from typing import Any, Final
 
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType
 
 from . import limits
 from ._seams.releases import vol
-from .const import DOMAIN, PRIVATE_FOLDER
+from .const import DOMAIN, MAIN, PRIVATE_FOLDER, SETTINGS_FILE
+from .errors import PlacementError
+from .group_names import check_group_name
+from .stores import reading_store, save_store
+
+_VERSION = 1
 
 # Short for every serial port.
 SERIAL = "serial"
@@ -29,7 +35,7 @@ _NEVER_GRANTED = (
 
 @dataclass(frozen=True, slots=True)
 class GroupSettings:
-    """What one group may use and touch."""
+    """What one group may use and touch, and what runs it."""
 
     memory: int = limits.MEMORY_MIB
     files: int = limits.FILES
@@ -43,33 +49,79 @@ class GroupSettings:
     devices: Sequence[str] = ()
     read_paths: Sequence[str] = ()
     write_paths: Sequence[str] = ()
+    python: str | None = None
+    external: bool = False
+    user: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Settings:
-    """The whole of `sandbox:`."""
+    """Both have the shape of `sandbox:`. Where both say a thing, the YAML holds."""
 
-    transport: str = "stdio"
-    require_confinement: bool = False
-    group_per_integration: bool = False
-    groups: Mapping[str, GroupSettings] = field(default_factory=dict)
+    yaml: Mapping[str, Any] = field(default_factory=dict)
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    """What was chosen in the options flow."""
 
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        """Take what `SCHEMA` has passed."""
-        groups = {k: GroupSettings(**v) for k, v in config.get("groups", {}).items()}
-        return replace(cls(**config), groups=groups)
+    def _get(self, key: str) -> Any:
+        return self.yaml.get(key, self.chosen.get(key))
 
-    def of(self, group: str) -> GroupSettings:
-        """Return a group's settings."""
-        return self.groups.get(group, GroupSettings())
+    @property
+    def uses_socket(self) -> bool:
+        """Return whether children dial a unix socket."""
+        return bool(self._get("transport") == "unix")
+
+    @property
+    def require_confinement(self) -> bool:
+        """Return whether a child that cannot be confined must not start."""
+        return bool(self._get("require_confinement"))
+
+    @property
+    def group_per_integration(self) -> bool:
+        """Return whether each newly placed integration gets a group of its own."""
+        return bool(self._get("group_per_integration"))
+
+    @property
+    def external_groups(self) -> list[str]:
+        """Return the groups whose process someone else starts."""
+        return [each for each in self.yaml.get("groups", ()) if self.of(each).external]
+
+    def of(self, group: str | None) -> GroupSettings:
+        """Return a group's settings, or the defaults."""
+        values: dict[str, Any] = {}
+        for name in (None, group):
+            values |= part_of(self.chosen, name) | part_of(self.yaml, name)
+        if values.get("external"):
+            values = {key: values[key] for key in values.keys() & _FOR_EXTERNAL}
+        return GroupSettings(**values)
 
 
-def wants_own_groups(config: ConfigType) -> bool:
-    """Return `group_per_integration` from YAML that has yet to be validated."""
+def part_of(settings: Mapping[str, Any], group: str | None) -> dict[str, Any]:
+    """Return what one source says of a group, or of the defaults."""
+    if group is None:
+        return dict(settings.get("defaults", {}))
+    return dict(settings.get("groups", {}).get(group, {}))
+
+
+def load_chosen(config_dir: Path) -> dict[str, Any]:
+    """Return what the options flow has stored. This blocks."""
+    with reading_store(path := config_dir / SETTINGS_FILE, _VERSION) as data:
+        try:
+            return dict(CHOSEN_SCHEMA(data))
+        except vol.Invalid as err:
+            raise PlacementError(f"{path} is damaged ({err})") from err
+
+
+def save_chosen(config_dir: Path, chosen: Mapping[str, Any]) -> None:
+    """Store what was chosen in the options flow. This blocks."""
+    save_store(config_dir / SETTINGS_FILE, _VERSION, chosen)
+
+
+def wants_own_groups(config_dir: Path, config: ConfigType) -> bool:
+    """Return `group_per_integration`, before the YAML is validated. This blocks."""
+    settings = Settings(chosen=load_chosen(config_dir))
     with suppress(vol.Invalid):
-        return Settings.from_config(SCHEMA(config.get(DOMAIN))).group_per_integration
-    return False
+        settings.yaml = SCHEMA(config.get(DOMAIN))
+    return settings.group_per_integration
 
 
 def _path(value: Any) -> str:
@@ -104,26 +156,82 @@ def _or_empty(fields: dict[Any, Any]) -> Any:
     return vol.All(lambda value: {} if value is None else value, vol.Schema(fields))
 
 
-_GROUP = {
-    # Below these, Home Assistant itself does not run.
-    "memory": _whole(200),
-    "files": _whole(64),
-    "threads": _whole(16),
-    "processes": _whole(1),
-    "ready_seconds": _whole(1),
-    "hang_seconds": _whole(1),
-    "idle_seconds": _whole(1),
-    "cold_start": cv.boolean,
+def _interpreter(value: Any) -> str:
+    if not (name := cv.string(value)).startswith("/") or "\0" in name:
+        raise vol.Invalid("expected a full path, such as /srv/venv/bin/python")
+    return name
+
+
+def _consistent(group: dict[str, Any]) -> dict[str, Any]:
+    """Refuse what would have no effect, lest the user rely on it."""
+    if not group.get("external"):
+        if "user" in group:
+            raise vol.Invalid("user is only for a group that is external")
+    elif sys.platform != "linux":
+        raise vol.Invalid("only on Linux can a group be external")
+    elif idle := sorted(group.keys() - _FOR_EXTERNAL):
+        raise vol.Invalid(
+            f"main does not start an external group, so it cannot apply {idle[0]}"
+        )
+    return group
+
+
+def _group_name(value: Any) -> str:
+    if (name := cv.string(value)) == MAIN:
+        raise vol.Invalid(f"{MAIN} is no sandbox, and has no settings")
+    try:
+        return check_group_name(name)
+    except PlacementError as err:
+        raise vol.Invalid(str(err)) from err
+
+
+# Below these, Home Assistant itself does not run.
+LEAST: Final = {
+    "memory": 200,
+    "files": 64,
+    "threads": 16,
+    "processes": 1,
+    "ready_seconds": 1,
+    "hang_seconds": 1,
+    "idle_seconds": 1,
+}
+LIMITS: Final[dict[str, Any]] = {
+    **{name: _whole(least) for name, least in LEAST.items()},
     "network": cv.boolean,
+}
+ACCESS: Final[dict[str, Any]] = {
     "devices": _list_of(_device),
     "read_paths": _list_of(_path),
     "write_paths": _list_of(_path),
 }
-SCHEMA = _or_empty(
+SWITCHES: Final = ("group_per_integration", "require_confinement")
+
+_FOR_EXTERNAL = {"external", "hang_seconds", "ready_seconds", "user"}
+_START = {"cold_start": cv.boolean, "python": _interpreter}
+_EXTERNAL = {
+    "external": cv.boolean,
+    "user": vol.All(vol.Coerce(int), vol.Range(min=0, max=2**32 - 2)),
+}
+
+# Which program runs, and who may connect, is for whoever can edit the files.
+CHOSEN_SCHEMA: Final = _or_empty(
+    {
+        **dict.fromkeys(SWITCHES, cv.boolean),
+        "defaults": _or_empty(LIMITS),
+        "groups": _or_empty({_group_name: _or_empty(LIMITS | ACCESS)}),
+    }
+)
+SCHEMA: Final = _or_empty(
     {
         "transport": vol.In(("stdio", "unix")),
-        "require_confinement": cv.boolean,
-        "group_per_integration": cv.boolean,
-        "groups": _or_empty({cv.string: _or_empty(_GROUP)}),
+        **dict.fromkeys(SWITCHES, cv.boolean),
+        "defaults": _or_empty(LIMITS | _START),
+        "groups": _or_empty(
+            {
+                _group_name: vol.All(
+                    _or_empty(LIMITS | ACCESS | _START | _EXTERNAL), _consistent
+                )
+            }
+        ),
     }
 )

@@ -66,7 +66,7 @@ def stand_ins_of(hass: HomeAssistant, is_boot: bool = False) -> StandIns:
             config_dir,
             custom_folders=list(map(Path, custom.__path__)) if custom else None,
             in_yaml=named_in(config),
-            group_per_integration=wants_own_groups(config),
+            group_per_integration=wants_own_groups(config_dir, config),
         )
         if is_boot and not is_offline:
             hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)

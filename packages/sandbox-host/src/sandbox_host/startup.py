@@ -4,7 +4,6 @@ from pathlib import Path
 
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import Event, HomeAssistant
-from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.typing import ConfigType
 
 from . import backup, boot, hook, services, websocket_api
@@ -16,17 +15,17 @@ from .consent import Consent
 from .const import DOMAIN
 from .grants.asks import Asks
 from .grants.store import Grants
+from .leaving import Departure
 from .manager import SandboxManager
 from .moving.at_start import DATA_OUTCOMES
 from .moving.notices import async_show_outcomes
-from .settings import Settings
+from .restarting import FIRST_START, async_ask_for_restart
+from .settings import Settings, load_chosen
 from .sources.tracker import SourceTracker
 from .stand_ins import DATA_STAND_INS, stand_ins_of
 
 
-async def async_setup(
-    hass: HomeAssistant, settings: Settings, config: ConfigType
-) -> bool:
+async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     """Make the manager, and finish an install that was only a copied folder."""
     if boot.DATA_BROKEN in hass.data:
         return False
@@ -38,7 +37,9 @@ async def async_setup(
     await Grants(hass, stand_ins.placer).async_load()
     Asks(hass).async_start()
     await CloudhookOwners(hass).async_load()
-    stand_ins.manager = SandboxManager(hass, settings)
+    chosen = await hass.async_add_executor_job(load_chosen, stand_ins.placer.config_dir)
+    stand_ins.manager = SandboxManager(hass, Settings(config.get(DOMAIN, {}), chosen))
+    Departure(hass, is_in_yaml=DOMAIN in config).async_start()
     await stand_ins.manager.levels.async_save()
     await stand_ins.manager.async_start()
 
@@ -61,11 +62,4 @@ async def _async_finish_install(hass: HomeAssistant) -> None:
     """Add the hook. This boot has resolved integrations without it."""
     await hass.async_add_executor_job(hook.add, Path(hass.config.config_dir))
     await hass.async_add_executor_job(stand_ins_of, hass)
-    ir.async_create_issue(
-        hass,
-        DOMAIN,
-        "restart_required",
-        is_fixable=False,
-        severity=ir.IssueSeverity.WARNING,
-        translation_key="restart_required",
-    )
+    async_ask_for_restart(hass, FIRST_START)

@@ -1,55 +1,42 @@
-"""Keeps one group's process running.
-
-    stopped → starting → running → restarting → running …
-                  ↘ failed ↙   (all its integrations are in quarantine)
-
-A process that is idle is stopped. Any exit that main did not ask for is a crash,
-and so is a start that fails.
-"""
+"""Keeps one group's process running."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 import contextvars
-from enum import StrEnum
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import HomeAssistant, Service, callback
+from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 from sandbox_protocol.messages.keeper_pb2 import Policy, Started
 
 from .bridge import SandboxBridge
+from .const import EVENT_CRASHED
 from .copies.keeper import CopyKeeper
 from .crashes import Crash
 from .equipment import Equipment
 from .errors import SandboxUnavailableError
+from .external.door import Door
 from .folders import GroupFolders
+from .group_state import DOWN, SIGNAL_GROUP, GroupState
 from .levels import Levels
-from .life import Life
+from .life import Life, Process
+from .limits import READMIT_SECONDS
 from .placement import Placer
 from .policy import child_policy
 from .process import SandboxProcess
 from .quarantine import Quarantine
 from .recovery import Recovery
-from .settings import Settings
+from .settings import GroupSettings, Settings
 from .template import DATA_TEMPLATE
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
 
 _LOGGER = logging.getLogger(__name__)
-
-
-class GroupState(StrEnum):
-    """Where a group is in its life."""
-
-    STOPPED = "stopped"
-    STARTING = "starting"
-    RUNNING = "running"
-    RESTARTING = "restarting"
-    FAILED = "failed"
 
 
 class Supervisor:
@@ -67,10 +54,13 @@ class Supervisor:
         self.hass = hass
         self.group = group
         self.settings = settings
-        self.folders = GroupFolders(placer.config_dir, group)
+        self.folders = GroupFolders(placer.config_dir, group, self.own.python)
         self.copies = CopyKeeper(self)
         self.state = GroupState.STOPPED
         self.crash_count = 0
+        self.restart_count = 0
+        """Crashes, and the restarts that a user has caused."""
+        self.last_crash: Crash | None = None
         self.stand_ins: dict[str, StandIn] = {}
         """The integrations that have needed this group."""
         self.bridge: SandboxBridge | None = None
@@ -80,7 +70,7 @@ class Supervisor:
         """Its actions, and whose each is. Between processes, they raise."""
         self.recovery = Recovery(self)
         self.quarantine = Quarantine(
-            hass, group, self.stand_ins, settings.of(group).hang_seconds, self._readmit
+            hass, group, self.stand_ins, self.own.hang_seconds, self._readmit
         )
         self._levels = levels
         self._placer = placer
@@ -88,11 +78,16 @@ class Supervisor:
         self._equipment = Equipment()
         self._refit: asyncio.Task[None] | None = None
         self._resting: asyncio.Task[None] | None = None
-        self._process: SandboxProcess | None = None
+        self._process: Process | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Condition()
-        self._cause = ""
+        self._cause = self._absence = ""
         self._is_paused = False
+
+    @property
+    def own(self) -> GroupSettings:
+        """Return the group's settings."""
+        return self.settings.of(self.group)
 
     @property
     def started(self) -> Started | None:
@@ -104,24 +99,40 @@ class Supervisor:
         """Return the integrations that are placed in the group, or have needed it."""
         return {*self._placer.groups().get(self.group, ()), *self.stand_ins}
 
+    def describe(self) -> dict[str, Any]:
+        """Return the group's part of `sandbox/info`."""
+        started = self.started
+        return {
+            "state": self.state,
+            "pid": (started.pid or None) if started else None,
+            "confinement": started.mechanism if started else None,
+            "integrations": sorted(self.members),
+            "crashes": self.crash_count,
+        }
+
     async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
         """Return the bridge to a running process that hosts an integration."""
         self.stand_ins[stand_in.domain] = stand_in
         self.require_admitted(stand_in.domain)
         if self._resting:
             await asyncio.wait((self._resting,))
-        self._start()
+        self.async_start()
         await self._async_settle()
-        if self._is_up and not self._equipment.covers(stand_in.equipment):
+        is_equipped = self.own.external or self._equipment.covers(stand_in.equipment)
+        if self._is_up and not is_equipped:
             self._async_refit(f"{stand_in.domain} needs more than it was started with")
         if self._refit:
             await asyncio.wait((self._refit,))
             await self._async_settle()
         self.require_admitted(stand_in.domain)
-        if self.bridge is None:
+        if (bridge := self.bridge) is None:
             raise SandboxUnavailableError(self.group, self._cause or "it has stopped")
-        self.bridge.attach(stand_in)
-        return self.bridge
+        await bridge.external.async_provide(stand_in)
+        is_new = stand_in.domain not in bridge.hosted
+        bridge.attach(stand_in)
+        if is_new:
+            self._announce()
+        return bridge
 
     def require_admitted(self, domain: str) -> None:
         """Raise if an integration is kept out for crashing."""
@@ -134,7 +145,7 @@ class Supervisor:
         if self.bridge and self._is_up:
             self.hass.async_create_task(self.recovery.async_resume(self.bridge))
         else:
-            self._start()
+            self.async_start()
 
     @callback
     def _async_refit(self, why: str) -> None:
@@ -164,9 +175,17 @@ class Supervisor:
         if not (self._resting or self._refit or self._pause.locked() or self._must_end):
             self._resting = self.hass.async_create_task(stop(), eager_start=False)
 
-    def _start(self) -> None:
+    async def async_restart(self, why: str) -> None:
+        """Replace the process, if there is one, and try all that is kept out."""
+        if self.state is not GroupState.STOPPED and not self.hass.is_stopping:
+            async with self.async_paused(why):
+                self.restart_count += 1
+
+    @callback
+    def async_start(self) -> None:
+        """Start a process, unless there is one."""
         if self._task is None and not self._must_end:
-            self.state = GroupState.STARTING
+            self._enter(GroupState.STARTING)
             # Not one of Home Assistant's tasks, which it waits for or cancels. And
             # in a context of its own, as it outlives the request that caused it.
             self._task = asyncio.create_task(
@@ -175,11 +194,7 @@ class Supervisor:
 
     async def _async_settle(self) -> None:
         async with self._settled:
-            await self._settled.wait_for(
-                lambda: (
-                    self._is_up or self.state in (GroupState.FAILED, GroupState.STOPPED)
-                )
-            )
+            await self._settled.wait_for(lambda: self._is_up or self.state in DOWN)
 
     @property
     def _must_end(self) -> bool:
@@ -232,10 +247,13 @@ class Supervisor:
             self._is_paused = False
             self._pause.release()
             # The stores have changed behind the back of their quota.
-            self.folders = GroupFolders(self.folders.config, self.group)
+            self.folders = GroupFolders(
+                self.folders.config, self.group, self.own.python
+            )
             self.quarantine.async_clear()
-            if resume and self.stand_ins:
-                self._start()
+            if resume and (self.stand_ins or self.own.external):
+                self.async_start()
+            self._announce()
 
     @callback
     def hand_over(self, stand_in: StandIn, other: Supervisor) -> None:
@@ -250,8 +268,15 @@ class Supervisor:
             if domain == stand_in.domain:
                 other.actions[key] = self.actions.pop(key)
 
-    async def _async_enter(self, state: GroupState) -> None:
+    def _announce(self) -> None:
+        async_dispatcher_send(self.hass, SIGNAL_GROUP, self.group)
+
+    def _enter(self, state: GroupState) -> None:
         self.state = state
+        self._announce()
+
+    async def _async_enter(self, state: GroupState) -> None:
+        self._enter(state)
         async with self._settled:
             self._settled.notify_all()
 
@@ -262,39 +287,73 @@ class Supervisor:
             if self._must_end:
                 await self._async_enter(GroupState.STOPPED)
                 return
-            self.crash_count += 1
             self._interrupt()
-            self.quarantine.async_charge(crash)
-            if not self.quarantine.admitted:
+            self._absence = crash.cause if crash.is_absence else ""
+            if not crash.is_absence:
+                self._charge(crash)
+            if self.stand_ins and not self.quarantine.admitted:
                 self._task = None
                 await self._async_enter(GroupState.FAILED)
                 return
             await self._async_enter(GroupState.RESTARTING)
+            if self.own.external:
+                await asyncio.sleep(READMIT_SECONDS)
+
+    def _charge(self, crash: Crash) -> None:
+        self.crash_count += 1
+        self.restart_count += 1
+        self.last_crash = crash
+        self.quarantine.async_charge(crash)
+        self.hass.bus.async_fire(
+            EVENT_CRASHED,
+            {
+                "group": self.group,
+                "cause": crash.summary,
+                "culprit": crash.culprit,
+                "integrations": sorted(crash.hosted),
+            },
+        )
 
     async def _async_run_once(self) -> Crash:
         """Run one process to its end."""
         try:
-            policy = await self.hass.async_add_executor_job(
-                self._prepare, [each.folder for each in self.stand_ins.values()]
+            process = await (
+                self._async_admit() if self.own.external else self._async_new_process()
             )
         except OSError as err:
             cause = f"its folders cannot be made ({err})"
             _LOGGER.error("Sandbox %s cannot start: %s", self.group, cause)
             return Crash(cause)
-        is_cold = self.settings.of(self.group).cold_start
-        template = None if is_cold else self.hass.data[DATA_TEMPLATE]
-        process = SandboxProcess(policy, self.settings.transport == "unix", template)
-        process.on_new_path = lambda name: self._async_refit(f"{name} has appeared")
         self._process, life = process, Life(self, process)
         try:
             crash = await life.async_run(self._async_on_ready, self._on_lost)
         finally:
             self._process = None
-        if not self._must_end:
+        if not (self._must_end or crash.is_absence):
             _LOGGER.error(
                 "Sandbox %s crashed: %s%s", self.group, crash.cause, life.details
             )
         return crash
+
+    async def _async_new_process(self) -> Process:
+        policy = await self.hass.async_add_executor_job(
+            self._prepare, [each.folder for each in self.stand_ins.values()]
+        )
+        process = SandboxProcess(policy, self.settings, self.hass.data[DATA_TEMPLATE])
+        process.on_new_path = lambda name: self._async_refit(f"{name} has appeared")
+        return process
+
+    async def _async_admit(self) -> Process:
+        async def on_late(cause: str) -> None:
+            self._cause = cause
+            self._interrupt()
+            await self._async_enter(GroupState.WAITING)
+
+        door = Door(self.hass, self.group, self.folders.private, self.own.user)
+        peer = await door.async_admit(on_late, self._absence)
+        if self.state is GroupState.WAITING:
+            self._enter(GroupState.STARTING)
+        return peer
 
     async def _async_on_ready(self, bridge: SandboxBridge) -> None:
         if self.started:
@@ -307,7 +366,7 @@ class Supervisor:
     def _on_lost(self) -> None:
         self.bridge = None
         if self.state is GroupState.RUNNING:
-            self.state = GroupState.RESTARTING
+            self._enter(GroupState.RESTARTING)
 
     def _prepare(self, in_use: list[Path]) -> Policy:
         """Make the folders, and return the next process's policy. This blocks."""

@@ -18,7 +18,7 @@ from .stacks import Stacks, Thread, most_named
 
 if TYPE_CHECKING:
     from .bridge import SandboxBridge
-    from .process import SandboxProcess
+    from .life import Process
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Watchdog:
     """Pings one process, from when it is made until it is stopped."""
 
     def __init__(
-        self, bridge: SandboxBridge, process: SandboxProcess, hang_seconds: int
+        self, bridge: SandboxBridge, process: Process, hang_seconds: int
     ) -> None:
         """Start watching. A hang ends the process."""
         self.hang: Hang | None = None
@@ -133,7 +133,7 @@ class Watchdog:
             return None
         if self._silent[route] < _MOST_TICKS:
             if any(each.is_importing for each in stacks.threads):
-                _LOGGER.debug("Sandbox %s is importing", self._process.policy.group)
+                _LOGGER.debug("Sandbox %s is importing", self._bridge.supervisor.group)
                 for each in self._pings:
                     self._excused[each] = self._silent[each]
                 return None

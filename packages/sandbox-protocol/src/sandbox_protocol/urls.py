@@ -7,6 +7,9 @@ from .errors import UnsupportedUrlError
 STDIO: Final = "stdio://"
 UNIX: Final = "unix://"
 
+EXTERNAL_SOCKET: Final = "sandbox.sock"
+"""The name of an external group's socket, which lies in its private folder."""
+
 
 def socket_path(url: str) -> str | None:
     """Return the path of a `unix://` URL, or None for `stdio://`."""

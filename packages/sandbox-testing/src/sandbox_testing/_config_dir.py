@@ -1,6 +1,7 @@
 """Lay out the configuration folder of a home before its first start."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib import import_module
 import json
 from pathlib import Path
@@ -39,6 +40,7 @@ def lay_out(
     # Whatever is there before the sandbox stays on main, so the sandbox goes first.
     if sandboxes is not None:
         _hass_sandbox("install", config_dir)
+        _copy_bytecode(config_dir / "custom_components" / "sandbox")
         sections["sandbox"] = "sandbox:\n"
     else:
         # So that twins can share a configuration that has settings for the sandbox.
@@ -81,6 +83,21 @@ def _hass_sandbox(command: str, config_dir: Path, *arguments: str) -> None:
     except Exception as err:
         invocation = " ".join([command, *arguments])
         raise AssertionError(f"hass-sandbox {invocation} failed: {err}") from err
+
+
+def _copy_bytecode(folder: Path) -> None:
+    """Spare each home a second of compiling. Python checks that a file is current."""
+    bundle = import_module("sandbox_host.bundle")
+    targets = {"sandbox_host": folder} | {
+        name: folder / bundle.FOLDER / root / name
+        for name, root in bundle.ROOTS.items()
+    }
+    for name, target in targets.items():
+        source = Path(import_module(name).__path__[0])
+        for caches in source.rglob("__pycache__"):
+            # Another process may be writing there.
+            with suppress(OSError):
+                shutil.copytree(caches, target / caches.relative_to(source))
 
 
 def _copy_integration(source: Path, config_dir: Path, domain: str) -> None:

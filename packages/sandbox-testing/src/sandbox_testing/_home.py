@@ -7,6 +7,7 @@ from functools import partial
 import os
 from pathlib import Path
 import secrets
+import sys
 from typing import Any, Self
 
 from ._client import Client
@@ -26,7 +27,8 @@ class Home(Client):
     `sandboxes` maps domains to groups. With None the sandbox is not installed at
     all. `custom_components` are folders to copy in, `configuration` is YAML for
     `configuration.yaml`, and `env` adds to the environment. `port` 0 is any free
-    port. `password` is that of the user `owner`.
+    port. `password` is that of the user `owner`. `python` is the interpreter that runs
+    it, if not this one.
     """
 
     def __init__(
@@ -40,11 +42,13 @@ class Home(Client):
         env: Mapping[str, str] | None = None,
         port: int = 0,
         password: str = "sandbox-testing",
+        python: Path | None = None,
     ) -> None:
         self.config_dir = config_dir.absolute()
         self.sandboxed = sandboxes is not None
         self.port = port
         self.login = Login("owner", password)
+        self._python = python or Path(sys.executable)
         self._skip_pip = skip_pip
         self._env = {**os.environ, **(env or {})}
         self._lay_out = partial(
@@ -104,7 +108,7 @@ class Home(Client):
                 await asyncio.to_thread(self._lay_out, port=self.port)
                 self._laid_out = True
             process = HassProcess(
-                self.config_dir, skip_pip=self._skip_pip, env=self._env
+                self.config_dir, self._python, skip_pip=self._skip_pip, env=self._env
             )
             run.push_async_callback(process.stop)
             try:

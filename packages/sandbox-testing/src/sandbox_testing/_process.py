@@ -36,11 +36,11 @@ class HassProcess:
     """One run of Home Assistant. Its output goes to `console.log`."""
 
     def __init__(
-        self, config_dir: Path, *, skip_pip: bool, env: Mapping[str, str]
+        self, config_dir: Path, python: Path, *, skip_pip: bool, env: Mapping[str, str]
     ) -> None:
         self._console = config_dir / "console.log"
         # -P keeps the caller's working directory off the home's import path.
-        command = [sys.executable, "-P", "-m", "homeassistant"]
+        command = [str(python), "-P", "-m", "homeassistant"]
         command += ["--config", str(config_dir), "--log-no-color"]
         if skip_pip:
             command.append("--skip-pip")

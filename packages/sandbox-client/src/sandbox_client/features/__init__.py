@@ -28,6 +28,7 @@ from .entities import EntityBridge
 from .entries import EntryRunner
 from .equivalent_units import UnitReporter
 from .events import EventMirror
+from .external import ExternalRunner
 from .files import FileReceiver
 from .flows import FlowRunner
 from .forecasts import ForecastMirror
@@ -88,6 +89,7 @@ class Features:
         self._add(LogForwarder)
         self._add(RemoteStorage)
         self._add(RequirementInstaller)
+        self.external = self._add(ExternalRunner)
         self._add(CoreFollower)
         self.integrations = self._add(IntegrationRunner)
         self.configuration = self._add(SectionKeeper)

@@ -31,14 +31,15 @@ class FileReceiver(Feature):
 
     async def _async_write(self, message: pb.WriteFile) -> None:
         path = self.folder / message.id / message.name
-        await self.hass.async_add_executor_job(_append, path, message.data)
+        await self.hass.async_add_executor_job(append, path, message.data)
 
     def _on_drop(self, message: pb.DropFile) -> None:
         self.on_drop(message.id)
         self.hass.async_add_executor_job(shutil.rmtree, self.folder / message.id, True)
 
 
-def _append(path: Path, data: bytes) -> None:
+def append(path: Path, data: bytes) -> None:
+    """Add to a file, which is made if need be. This blocks."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
         file.write(data)

@@ -45,7 +45,8 @@ class IntegrationRunner(Feature):
     def _on_attach(self, message: pb.Attach) -> None:
         self.hosted.add(message.domain)
         if message.path:
-            self._unread[message.domain] = Path(message.path)
+            folder = self.features.external.folder_of(message.domain, message.path)
+            self._unread[message.domain] = folder
 
     async def async_load(self, domain: str) -> loader.Integration:
         """Return an integration, with its dependencies and requirements in place."""

@@ -1,5 +1,6 @@
-"""Has main install missing requirements into the group's own folder."""
+"""Has missing requirements installed into the group's own folder."""
 
+import asyncio
 import importlib
 import sys
 
@@ -10,6 +11,7 @@ from homeassistant.util.package import is_installed
 from sandbox_protocol.messages.requirements_pb2 import Install
 
 from .._seams.components import open_requirements
+from ..installer import InstallerError, install
 from .base import Feature
 
 
@@ -28,6 +30,7 @@ class RequirementInstaller(Feature):
     def register(self) -> None:
         """Put the group's folder before main's packages."""
         start = self.features.start
+        self._lock = asyncio.Lock()
         self._folder = start.requirements_dir
         self.hass.config.skip_pip = start.skip_pip
         self.hass.config.skip_pip_packages = list(start.skip_pip_packages)
@@ -40,8 +43,14 @@ class RequirementInstaller(Feature):
         if not wanted:
             return
         try:
-            await self.channel.call(Install(domain=domain, requirements=wanted))
-        except HomeAssistantError as err:
+            if self.features.start.is_external:
+                async with self._lock:
+                    await self.hass.async_add_executor_job(
+                        install, self._folder, wanted
+                    )
+            else:
+                await self.channel.call(Install(domain=domain, requirements=wanted))
+        except (HomeAssistantError, InstallerError) as err:
             raise InstallError(domain, wanted, str(err)) from None
         sys.path_importer_cache.pop(self._folder, None)
         importlib.invalidate_caches()

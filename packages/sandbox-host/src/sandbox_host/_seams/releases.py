@@ -10,7 +10,7 @@ from functools import partial
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
-from homeassistant import core, loader, requirements
+from homeassistant import config_entries, core, loader, requirements
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
 from homeassistant.data_entry_flow import FlowHandler
@@ -76,6 +76,11 @@ if TYPE_CHECKING or hasattr(er, "async_get_legacy_friendly_name"):
     from homeassistant.helpers.entity_registry import async_get_legacy_friendly_name
 else:
     async_get_legacy_friendly_name = er.async_get_full_entity_name
+
+# 2026.12. What a built-in integration returns when it has set up or unloaded an entry.
+ENTRY_STEP_DONE = (
+    None if hasattr(config_entries, "_async_process_entry_method_result") else True
+)
 
 # 2026.10
 ABORTS_NAME_A_DOMAIN = (

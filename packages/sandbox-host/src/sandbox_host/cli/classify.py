@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..const import MAIN
 from ..placement import Placement
-from .home import placer_of
+from .home import placer_of, reasons
 from .table import table
 
 
@@ -28,7 +28,7 @@ def classify(config_dir: Path) -> str:
             with_flow.append(placements[domain])
 
     counts = Counter(
-        (each.group, Placement(each.group, each.reason).explain())
+        (each.group, Placement(each.group, each.reason).explain(reasons()))
         for each in placements.values()
     )
     summary = sorted(counts.items(), key=lambda each: (each[0][0], -each[1]))
@@ -41,7 +41,10 @@ def classify(config_dir: Path) -> str:
         [
             *table(
                 ("INTEGRATION", "GROUP", "BECAUSE"),
-                *((name, it.group, it.explain()) for name, it in placements.items()),
+                *(
+                    (name, it.group, it.explain(reasons()))
+                    for name, it in placements.items()
+                ),
             ),
             "",
             *table(

@@ -9,7 +9,7 @@ from homeassistant.helpers.storage import STORAGE_DIR
 
 from ..grants.book import KEY, VERSION, Book, to_give, to_withdraw
 from ..placement import Placer
-from ..placement.store import reading_store, save_store
+from ..stores import reading_store, save_store
 from .home import require_installed, stopped
 from .table import table
 

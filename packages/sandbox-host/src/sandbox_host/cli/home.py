@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 import fcntl
+from functools import cache
 from pathlib import Path
 import shlex
+from typing import Any
 
 from homeassistant.config import get_default_config_dir
+from homeassistant.const import __version__
 from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.typing import ConfigType
 from homeassistant.runner import LOCK_FILE_NAME
 from homeassistant.util.json import load_json_object
 
 from ..configuration.sections import read_config
-from ..const import DOMAIN
+from ..const import DOMAIN, IS_VENDORED, PLACEMENTS_FILE
 from ..moving.journal import Journal, locked
 from ..placement import Placer
 from ..settings import wants_own_groups
@@ -25,6 +29,8 @@ def installed_folder(config_dir: Path) -> Path:
 
 def installed_version(config_dir: Path) -> str:
     """Return the version of the installed integration."""
+    if IS_VENDORED:
+        return __version__
     manifest = load_json_object(installed_folder(config_dir) / "manifest.json")
     return str(manifest.get("version"))
 
@@ -33,12 +39,22 @@ def command_line(config_dir: Path, *words: str) -> str:
     """Return a command to suggest, which works on this folder as it stands."""
     if config_dir != Path(get_default_config_dir()):
         words += ("--config", str(config_dir))
-    return f"`hass-sandbox {shlex.join(words)}`"
+    command = (
+        "python -m homeassistant.components.sandbox" if IS_VENDORED else "hass-sandbox"
+    )
+    return f"`{command} {shlex.join(words)}`"
+
+
+def is_installed(config_dir: Path) -> bool:
+    """Return whether a home has the integration. A built-in one needs only records."""
+    if IS_VENDORED:
+        return (config_dir / PLACEMENTS_FILE).is_file()
+    return (installed_folder(config_dir) / "boot.py").is_file()
 
 
 def require_installed(config_dir: Path) -> None:
     """Raise unless the integration is installed."""
-    if not (installed_folder(config_dir) / "boot.py").is_file():
+    if not is_installed(config_dir):
         raise HomeAssistantError(
             f"Sandbox is not installed in {config_dir}."
             f" Run {command_line(config_dir, 'install')}"
@@ -47,10 +63,18 @@ def require_installed(config_dir: Path) -> None:
 
 def placer_of(config_dir: Path) -> Placer:
     """Return a placer that follows the home's settings, if they can be read."""
-    wanted = False
+    config: ConfigType = {}
     with suppress(HomeAssistantError, OSError):
-        wanted = wants_own_groups(read_config(str(config_dir)))
+        config = read_config(str(config_dir))
+    wanted = wants_own_groups(config_dir, config)
     return Placer(config_dir, group_per_integration=wanted)
+
+
+@cache
+def reasons() -> dict[str, str]:
+    """Return the words for each reason of placement."""
+    text: Any = load_json_object(Path(__file__).parents[1] / "translations/en.json")
+    return dict(text["selector"]["reason"]["options"])
 
 
 def is_running(config_dir: Path) -> bool:

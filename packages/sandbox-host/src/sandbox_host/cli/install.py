@@ -1,6 +1,5 @@
 """`hass-sandbox install` and `uninstall`."""
 
-from contextlib import suppress
 from pathlib import Path
 import re
 import shutil
@@ -10,24 +9,18 @@ from homeassistant.config import YAML_CONFIG_FILE
 from homeassistant.exceptions import HomeAssistantError
 
 from .. import hook
-from ..const import (
-    DATA_FILES_FOLDER,
-    MAIN,
-    MOVES_FILE,
-    PINS_FILE,
-    PLACEMENTS_FILE,
-    PRIVATE_FOLDER,
-    REQUIREMENTS_FOLDER,
-    SOURCES_FOLDER,
-    STORES_FOLDER,
-    TEMP_FOLDER,
+from ..const import DOMAIN, IS_VENDORED, PRIVATE_FOLDER, STORES_FOLDER
+from ..leaving import leave, sandboxed
+from ..placement import Placer
+from .folder import assemble, has_bundled
+from .home import (
+    command_line,
+    installed_folder,
+    installed_version,
+    is_installed,
+    is_running,
+    stopped,
 )
-from ..moving.journal import Journal
-from ..moving.plan import make_plan
-from ..placement import Placement, Placer, Reason
-from .home import command_line, installed_folder, installed_version, is_running, stopped
-
-_SOURCE = Path(__file__).parent.parent
 
 
 def install(config_dir: Path) -> str:
@@ -37,28 +30,24 @@ def install(config_dir: Path) -> str:
     """
     target = installed_folder(config_dir)
     _require_ours(target)
-    is_upgrade = (target / "boot.py").is_file()
+    is_upgrade = is_installed(config_dir)
     Placer(config_dir).keep_what_is_on_main()
-    target.parent.mkdir(exist_ok=True)
-    # The old copy stays in place until the new one is complete.
-    with TemporaryDirectory(dir=target.parent, prefix=".sandbox-") as staging:
-        new = Path(staging, "new")
-        shutil.copytree(_SOURCE, new, ignore=shutil.ignore_patterns("__pycache__"))
-        if target.exists(follow_symlinks=False):
-            target.rename(Path(staging, "old"))
-        new.rename(target)
+    lacking = [] if IS_VENDORED else _replace(target)
     hook.add(config_dir)
 
     done = "Upgraded Sandbox to" if is_upgrade else "Installed Sandbox"
-    lines = [f"{done} {installed_version(config_dir)} in {target}."]
-    if not (config_dir / YAML_CONFIG_FILE).exists():
-        # A file of that one line would keep Home Assistant from writing its own.
+    place = config_dir if IS_VENDORED else target
+    lines = [f"{done} {installed_version(config_dir)} in {place}."]
+    lines += (
+        f"{name} is not installed here, so the folder lacks it. Install it with this"
+        " Python and run this again, or make every group external."
+        for name in lacking
+    )
+    if not is_upgrade:
         lines.append(
-            f"There is no {YAML_CONFIG_FILE} here yet. Once Home Assistant has made"
-            " one, add the line `sandbox:` to it."
+            "To see and manage sandboxes, add Sandbox under Settings, Devices &"
+            " services."
         )
-    elif not _is_configured(config_dir):
-        lines.append(f"Add the line `sandbox:` to {YAML_CONFIG_FILE}.")
     verb = "Restart" if is_running(config_dir) else "Start"
     lines.append(
         f"{verb} Home Assistant to use it."
@@ -69,6 +58,22 @@ def install(config_dir: Path) -> str:
     return "\n".join(lines)
 
 
+def _replace(target: Path) -> list[str]:
+    """Keep the old copy until the new one is complete. Return what that lacks."""
+    target.parent.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=target.parent, prefix=".sandbox-") as staging:
+        lacking = assemble(new := Path(staging, "new"))
+        if lost := [name for name in lacking if has_bundled(target, name)]:
+            raise HomeAssistantError(
+                f"{lost[0]} is not installed here, and the upgrade would drop it."
+                " Install it with this Python first"
+            )
+        if target.exists(follow_symlinks=False):
+            target.rename(Path(staging, "old"))
+        new.rename(target)
+    return lacking
+
+
 def uninstall(config_dir: Path, bring_home: bool = False) -> str:
     """Remove the Sandbox integration from a config folder.
 
@@ -76,55 +81,36 @@ def uninstall(config_dir: Path, bring_home: bool = False) -> str:
     unless it is told to bring them all home.
     """
     target = installed_folder(config_dir)
-    if not target.exists() and not hook.is_present(config_dir):
+    has_traces = not IS_VENDORED and (target.exists() or hook.is_present(config_dir))
+    if not (has_traces or is_installed(config_dir)):
         raise HomeAssistantError(f"Sandbox is not installed in {config_dir}")
     _require_ours(target)
     with stopped(config_dir) as journal:
-        lines = _empty_groups(config_dir, journal, bring_home)
-        hook.remove(config_dir)
+        placer = Placer(config_dir)
+        if (members := sandboxed(placer)) and not bring_home:
+            listed = ", ".join(
+                f"{each} (in {group})" for each, group in members.items()
+            )
+            raise HomeAssistantError(
+                f"Uninstalling would strand the data of {listed}. To move them to main"
+                f" first, run {command_line(config_dir, 'uninstall', '--bring-home')}"
+            )
+        lines = leave(config_dir, journal)
         if target.is_symlink():
             target.unlink()
         elif target.exists():
             shutil.rmtree(target)
-        for name in (MOVES_FILE, PINS_FILE, PLACEMENTS_FILE):
-            (config_dir / name).unlink(missing_ok=True)
-    for name in (DATA_FILES_FOLDER, REQUIREMENTS_FOLDER, SOURCES_FOLDER, TEMP_FOLDER):
-        shutil.rmtree(config_dir / name, ignore_errors=True)
-    for name in (STORES_FOLDER, PRIVATE_FOLDER):
-        for folder, _, _ in (config_dir / name).walk(top_down=False):
-            with suppress(OSError):
-                folder.rmdir()
     kept = [
         each for each in (STORES_FOLDER, PRIVATE_FOLDER) if (config_dir / each).exists()
     ]
     lines.append("Removed Sandbox.")
     if _is_configured(config_dir):
         lines.append(f"Take `sandbox:` out of {YAML_CONFIG_FILE}.")
+    if placer.entries[DOMAIN]:
+        lines.append("Delete its entry under Settings, Devices & services.")
     if kept:
         lines.append(f"What sandboxes once stored is still in {' and '.join(kept)}.")
     return "\n".join(lines)
-
-
-def _empty_groups(config_dir: Path, journal: Journal, bring_home: bool) -> list[str]:
-    """Move every sandboxed integration to main, all or none, and say what moved."""
-    placer = Placer(config_dir)
-    members = {
-        domain: group
-        for group, domains in placer.groups().items()
-        for domain in domains
-    }
-    if not members:
-        return []
-    if not bring_home:
-        listed = ", ".join(f"{name} (in {group})" for name, group in members.items())
-        raise HomeAssistantError(
-            f"Uninstalling would strand the data of {listed}. To move them to main"
-            f" first, run {command_line(config_dir, 'uninstall', '--bring-home')}"
-        )
-    placements = dict.fromkeys(members, Placement(MAIN, Reason.ASSIGNED))
-    plan = make_plan(placer, placements, journal.named)
-    journal.carry_out(plan, placer)
-    return plan.lines()
 
 
 def _is_configured(config_dir: Path) -> bool:

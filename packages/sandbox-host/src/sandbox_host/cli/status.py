@@ -11,6 +11,7 @@ from .home import (
     installed_version,
     is_running,
     placer_of,
+    reasons,
     require_installed,
 )
 from .table import table
@@ -36,12 +37,9 @@ def status(config_dir: Path) -> str:
         levels = sorted(read_levels(config_dir).items())
         lines += (f"Sandbox {group} is {level}." for group, level in levels)
     placer = placer_of(config_dir)
-    placements = placer.placed | {
-        folder.name: placer.place_folder(folder)
-        for folder in filter(None, map(placer.find, {*placer.entries, *placer.custom}))
-    }
+    placements = placer.placed | placer.place_all({*placer.entries, *placer.custom})
     rows = [
-        (each.group, domain, str(placer.entries[domain]), each.explain())
+        (each.group, domain, str(placer.entries[domain]), each.explain(reasons()))
         for domain, each in placements.items()
     ]
     rows.sort(key=lambda row: (row[0] == MAIN, row))

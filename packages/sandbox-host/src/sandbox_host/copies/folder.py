@@ -14,7 +14,7 @@ import time
 
 from .. import limits, nofollow
 from ..const import COPIES_FOLDER, PRIVATE_FOLDER
-from ..placement.store import reading_store, save_store
+from ..stores import reading_store, save_store
 
 VERSION = 1
 

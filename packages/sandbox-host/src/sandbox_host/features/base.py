@@ -109,7 +109,7 @@ class Feature(ABC):
 
 def has_network(bridge: SandboxBridge) -> bool:
     """Return whether the user lets a group use the network."""
-    return bridge.supervisor.settings.of(bridge.supervisor.group).network
+    return bridge.supervisor.own.network
 
 
 def require_room_for_entry(hass: HomeAssistant, domain: str) -> None:

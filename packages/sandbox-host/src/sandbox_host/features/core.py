@@ -69,7 +69,7 @@ class CoreLeader(Feature):
                 ]
             },
         }
-        own = self.bridge.supervisor.settings.of(self.bridge.supervisor.group)
+        own = self.bridge.supervisor.own
         return pb.Start(
             granted_paths={
                 each: str(folders.config / each)
@@ -83,6 +83,7 @@ class CoreLeader(Feature):
             config=self._config(),
             core_stores=self.values.encode(core_stores),
             max_patched_bytes=MAX_PATCHED_BYTES,
+            is_external=own.external,
             max_states=MAX_STATES_PER_MESSAGE,
         )
 

@@ -31,6 +31,8 @@ class RequirementInstaller(Feature):
         self.channel.on_call(Install, self._async_install)
 
     async def _async_install(self, request: Install) -> None:
+        if self.bridge.supervisor.own.external:
+            raise ProtocolError("An external sandbox installs its own requirements")
         # The loader would take a full path, and call what lies there built in.
         if not (
             request.domain in self.bridge.hosted or _NAME.fullmatch(request.domain)
@@ -54,11 +56,11 @@ class RequirementInstaller(Feature):
         policy = await run(
             installer_policy, supervisor.settings, supervisor.group, supervisor.folders
         )
-        options = pip_kwargs()
-        environment = {"HTTP_TIMEOUT": str(options["timeout"])}
-        environment |= await run(installer_environment)
-        arguments = (f"--constraints={options['constraints']}", "--", *requirements)
-        process = KeptProcess(policy)
+        python = supervisor.own.python
+        environment = {"HTTP_TIMEOUT": str(pip_kwargs()["timeout"])}
+        environment |= await run(installer_environment, python)
+        arguments = ("--", *requirements)
+        process = KeptProcess(policy, python)
         try:
             await process.async_spawn(INSTALLER_MODULE, arguments, environment)
             is_done = await process.async_wait(INSTALL_SECONDS)

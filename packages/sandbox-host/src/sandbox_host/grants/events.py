@@ -9,13 +9,16 @@ from homeassistant.core import HomeAssistant
 
 from sandbox_protocol.tables.components import CORE_EVENTS, GRANTED_CORE_EVENTS
 
-from ..const import EVENT_ACTION
+from ..const import EVENT_ACTION, EVENT_CRASHED
 from .rule import Rule
 
 
 def is_reserved(event_type: str) -> bool:
     """Return whether no sandbox may fire an event, whatever its name and grants."""
-    return event_type.lower() in CORE_EVENTS or event_type == EVENT_ACTION
+    return event_type.lower() in CORE_EVENTS or event_type in (
+        EVENT_ACTION,
+        EVENT_CRASHED,
+    )
 
 
 def _check(value: str) -> str:

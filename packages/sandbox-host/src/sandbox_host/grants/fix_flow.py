@@ -4,6 +4,7 @@ from typing import Any
 
 from homeassistant.components.repairs import RepairsFlow
 from homeassistant.config_entries import ConfigEntryState
+from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.selector import (
     SelectOptionDict,
     SelectSelector,
@@ -19,6 +20,16 @@ from .kinds import Grant
 from .store import DATA_GRANTS
 
 _FAILED = (ConfigEntryState.SETUP_ERROR, ConfigEntryState.SETUP_RETRY)
+
+
+@callback
+def async_reload_entries(hass: HomeAssistant, domain: str) -> None:
+    """Let an integration use new grants. Many look only once, as they are set up."""
+    for entry in hass.config_entries.async_entries(domain):
+        if entry.state in _FAILED or (
+            entry.state is ConfigEntryState.LOADED and entry.supports_unload
+        ):
+            hass.config_entries.async_schedule_reload(entry.entry_id)
 
 
 class GrantFlow(RepairsFlow):
@@ -68,10 +79,6 @@ class GrantFlow(RepairsFlow):
         hass.data[DATA_GRANTS].async_change(domain, add=ticked)
         await hass.data[DATA_GRANTS].async_save()
         hass.data[DATA_ASKS].async_decline(domain, {*self._shown.values()} - ticked)
-        # Many an integration looks only once, as it is set up.
-        for entry in hass.config_entries.async_entries(domain) if ticked else ():
-            if entry.state in _FAILED or (
-                entry.state is ConfigEntryState.LOADED and entry.supports_unload
-            ):
-                hass.config_entries.async_schedule_reload(entry.entry_id)
+        if ticked:
+            async_reload_entries(hass, domain)
         return self.async_create_entry(data={})

@@ -4,9 +4,9 @@ from difflib import get_close_matches
 
 from ..const import DOMAIN, MAIN
 from ..errors import PlacementError
+from ..group_names import check_group_name
 from ..placement import Placement, Placer, Reason
 from ..placement.rules import is_runtime
-from ..placement.store import check_group_name
 
 
 def choose(placer: Placer, domain: str, group: str) -> dict[str, Placement]:

@@ -20,7 +20,8 @@ from homeassistant.exceptions import HomeAssistantError
 from ..const import MOVES_FILE
 from ..copies.folder import CopyFolder
 from ..placement import Placer
-from ..placement.store import load_placements, reading_store, save_store
+from ..placement.store import load_placements
+from ..stores import reading_store, save_store
 from .files import Files, shown
 from .plan import Plan
 from .restore import RestoreFile

@@ -119,19 +119,15 @@ class Mover:
             for domain in placements
         }
 
+    def runs_on_main(self, domain: str) -> bool:
+        """Return whether main has set it up itself, as it does all without the hook."""
+        return domain in self._hass.config.components and domain not in self._stand_ins
+
     def _sides(self, placements: Mapping[str, Placement]) -> set[str]:
         """Return where these integrations run now, having stored that."""
         placer = self._placer
-        current = {
-            folder.name: placer.place_folder(folder)
-            for folder in filter(None, map(placer.find, placements))
-        }
-        # Until the hook is in force, main runs everything.
-        on_main = {
-            domain
-            for domain in placements
-            if domain in self._hass.config.components and domain not in self._stand_ins
-        }
+        current = placer.place_all(placements)
+        on_main = set(filter(self.runs_on_main, placements))
         placer.keep({k: v for k, v in current.items() if k not in on_main})
         return {
             MAIN if domain in on_main else placer.placed[domain].group

@@ -15,7 +15,7 @@ _MAX_LINES = 100
 @callback
 def async_show_waiting(hass: HomeAssistant, domain: str, group: str) -> None:
     """Ask for the restart that completes a move."""
-    _async_raise(hass, "move_waiting", domain, group=group)
+    _async_raise(hass, "move_waiting", domain, is_fixable=True, group=group)
 
 
 @callback
@@ -43,12 +43,19 @@ def async_show_outcomes(hass: HomeAssistant, outcomes: Outcomes) -> None:
 
 
 @callback
-def _async_raise(hass: HomeAssistant, key: str, domain: str, **words: str) -> None:
+def _async_raise(
+    hass: HomeAssistant,
+    key: str,
+    domain: str,
+    *,
+    is_fixable: bool = False,
+    **words: str,
+) -> None:
     ir.async_create_issue(
         hass,
         DOMAIN,
         f"{key}_{domain}",
-        is_fixable=False,
+        is_fixable=is_fixable,
         issue_domain=domain,
         severity=ir.IssueSeverity.WARNING,
         translation_key=key,

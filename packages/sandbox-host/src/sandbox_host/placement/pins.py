@@ -11,7 +11,7 @@ import re
 
 from ..const import PINS_FILE, SOURCES_FOLDER
 from ..sources import GitSource
-from .store import reading_store, save_store
+from ..stores import reading_store, save_store
 
 VERSION = 1
 

@@ -147,6 +147,11 @@ class Placer:
                 self._decided[folder] = classify(manifest, _files(folder), records)
             return self._decided[folder]
 
+    def place_all(self, domains: Iterable[str]) -> dict[str, Placement]:
+        """Return the placements of those of these domains that are installed."""
+        folders = filter(None, map(self.find, domains))
+        return {folder.name: self.place_folder(folder) for folder in folders}
+
     def needs(self, folder: Path) -> Needs:
         """Return what the integration in a folder needs of its sandbox."""
         manifest = _manifest(folder)
@@ -206,14 +211,10 @@ class Placer:
     def keep_what_is_on_main(self) -> None:
         """Store the place of every integration that is configured on main."""
         configured = {*self.entries, *self._records.in_yaml} - {DOMAIN}
-        placements = {
-            folder.name: self.place_folder(folder)
-            for folder in filter(None, map(self.find, configured))
-        }
         self.keep(
             {
                 domain: each
-                for domain, each in placements.items()
+                for domain, each in self.place_all(configured).items()
                 if each.reason
                 in (Reason.PREEXISTING, Reason.DOES_NOT_CROSS, Reason.YAML)
             }

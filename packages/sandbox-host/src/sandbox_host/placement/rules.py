@@ -45,22 +45,6 @@ class Reason(StrEnum):
     OWN_GROUP = "own_group"
 
 
-_EXPLANATIONS = {
-    Reason.ITSELF: "it runs the sandboxes",
-    Reason.ASSIGNED: "you assigned it",
-    Reason.PREEXISTING: "it was already set up or installed on main",
-    Reason.RUNTIME: "it is part of Home Assistant's runtime",
-    Reason.NEEDED_ON_MAIN: "something on main depends on it",
-    Reason.WORKS_ON_OTHERS: "it works on other integrations' entities",
-    Reason.DOES_NOT_CROSS: "it needs what a sandbox lacks",
-    Reason.YAML: "its YAML may name files, commands and entities on main",
-    Reason.TOGETHER: "a dependency ties it to another in the group",
-    Reason.CUSTOM: "it is a custom integration",
-    Reason.BUILT_IN: "it is a built-in integration",
-    Reason.OWN_GROUP: "each new integration gets a group of its own",
-}
-
-
 @dataclass(frozen=True, slots=True)
 class Placement:
     """A group, and why."""
@@ -69,9 +53,9 @@ class Placement:
     reason: Reason
     detail: str = ""
 
-    def explain(self) -> str:
-        """Return the reason in words."""
-        words = _EXPLANATIONS[self.reason]
+    def explain(self, reasons: Mapping[str, str]) -> str:
+        """Return the reason in words, given those of each `Reason`."""
+        words = reasons[self.reason]
         return f"{words}: {self.detail}" if self.detail else words
 
 

@@ -1,0 +1,34 @@
+"""Adds Sandbox. Its one entry holds nothing: it brings the devices and the options."""
+
+from typing import Any
+
+from homeassistant.config_entries import ConfigEntry, ConfigFlow, ConfigFlowResult
+from homeassistant.core import callback
+from homeassistant.helpers import issue_registry as ir
+
+from .const import DOMAIN
+from .options import SandboxOptionsFlow
+from .restarting import FIRST_START
+from .stand_ins import DATA_STAND_INS
+
+
+class SandboxConfigFlow(ConfigFlow, domain=DOMAIN):
+    """Explains what will happen, and asks for nothing."""
+
+    @staticmethod
+    @callback
+    def async_get_options_flow(config_entry: ConfigEntry) -> SandboxOptionsFlow:
+        """Return the flow that manages the sandboxes."""
+        return SandboxOptionsFlow()
+
+    async def async_step_user(
+        self, user_input: dict[str, Any] | None = None
+    ) -> ConfigFlowResult:
+        """Confirm."""
+        if user_input is None:
+            return self.async_show_form(step_id="user")
+        issue = ir.async_get(self.hass).async_get_issue(DOMAIN, FIRST_START)
+        is_in_force = DATA_STAND_INS in self.hass.data and not (issue and issue.active)
+        return self.async_create_entry(
+            title="Sandbox", data={}, description=None if is_in_force else "restart"
+        )

@@ -1,0 +1,130 @@
+"""Keeps a device for each group, and measures the groups for their sensors."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+import logging
+from time import monotonic
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import device_registry as dr
+from homeassistant.helpers.debounce import Debouncer
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+from homeassistant.helpers.entity import Entity
+from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
+from homeassistant.helpers.update_coordinator import DataUpdateCoordinator
+
+from .const import DOMAIN
+from .group_state import SIGNAL_GROUP, GroupState
+from .leaving import DATA_DEPARTURE
+from .limits import MEASURE_SECONDS, SETTLE_SECONDS
+from .stand_ins import DATA_STAND_INS
+from .supervisor import Supervisor
+from .usage import async_measure
+
+_LOGGER = logging.getLogger(__name__)
+
+type SandboxConfigEntry = ConfigEntry[SandboxCoordinator]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One measurement of one process."""
+
+    process: object
+    at: float
+    memory: int
+    cpu_seconds: float
+    load: float | None
+    """In percent of a core, since the last reading of the same process."""
+
+
+class SandboxCoordinator(DataUpdateCoordinator[dict[str, Reading]]):
+    """Its data has the groups that were running when it last looked."""
+
+    config_entry: SandboxConfigEntry
+
+    def __init__(self, hass: HomeAssistant, entry: SandboxConfigEntry) -> None:
+        """Start with no group known."""
+        super().__init__(
+            hass,
+            _LOGGER,
+            config_entry=entry,
+            name=DOMAIN,
+            update_interval=timedelta(seconds=MEASURE_SECONDS),
+            request_refresh_debouncer=Debouncer(
+                hass, _LOGGER, cooldown=SETTLE_SECONDS, immediate=False
+            ),
+        )
+        self.manager = hass.data[DATA_STAND_INS].manager
+        self.data = {}
+        self._shown: dict[str, Supervisor] = {}
+        self._platforms: list[Callable[[Supervisor], None]] = []
+
+    async def _async_setup(self) -> None:
+        hass, entry = self.hass, self.config_entry
+        hass.data[DATA_DEPARTURE].async_entry_added()
+        entry.async_on_unload(
+            async_dispatcher_connect(hass, SIGNAL_GROUP, self._on_group)
+        )
+        registry = dr.async_get(hass)
+        devices = dr.async_entries_for_config_entry(registry, entry.entry_id)
+        earlier = {group for each in devices for _, group in each.identifiers}
+        for group in {*earlier, *self.manager.async_groups()}:
+            self._show(self.manager.async_supervisor(group))
+
+    @callback
+    def async_add_for_each_group(
+        self,
+        add: AddConfigEntryEntitiesCallback,
+        make: Callable[[Supervisor], Iterable[Entity]],
+    ) -> None:
+        """Give each group a platform's entities, now and as groups appear."""
+        self._platforms.append(lambda supervisor: add(make(supervisor)))
+        add(each for supervisor in self._shown.values() for each in make(supervisor))
+
+    @callback
+    def _on_group(self, group: str) -> None:
+        self._show(supervisor := self.manager.async_supervisor(group))
+        self.async_update_listeners()
+        if supervisor.state is GroupState.RUNNING:
+            self.config_entry.async_create_task(self.hass, self.async_request_refresh())
+
+    def _show(self, supervisor: Supervisor) -> None:
+        """Name a group's integrations on its device, or remove that if it has none."""
+        group, registry = supervisor.group, dr.async_get(self.hass)
+        entry_id, identifiers = self.config_entry.entry_id, {(DOMAIN, group)}
+        if supervisor.members or supervisor.own.external:
+            registry.async_get_or_create(
+                config_entry_id=entry_id,
+                identifiers=identifiers,
+                model=", ".join(sorted(supervisor.members)) or None,
+                translation_key="group",
+                translation_placeholders={"group": group},
+            )
+            if group not in self._shown:
+                self._shown[group] = supervisor
+                for add in self._platforms:
+                    add(supervisor)
+        else:
+            self._shown.pop(group, None)
+            for device in dr.async_entries_for_config_entry(registry, entry_id):
+                if device.identifiers == identifiers:
+                    registry.async_remove_device(device.id)
+
+    async def _async_update_data(self) -> dict[str, Reading]:
+        processes = {group: each.started for group, each in self._shown.items()}
+        measured = await async_measure(self.hass, [*self._shown.values()])
+        readings, now = {}, monotonic()
+        for group, used in measured.items():
+            seconds, load = used.cpu_milliseconds / 1000, None
+            if (last := self.data.get(group)) and last.process is processes[group]:
+                load = 100 * max(0, seconds - last.cpu_seconds) / (now - last.at)
+            readings[group] = Reading(processes[group], now, used.memory, seconds, load)
+        return readings
+
+    def reading_of(self, supervisor: Supervisor) -> Reading | None:
+        """Return the last reading, if it is of the process that runs now."""
+        reading = self.data.get(supervisor.group)
+        return reading if reading and reading.process is supervisor.started else None

@@ -1,0 +1,1 @@
+"""A group whose process someone else starts, and which dials main."""

@@ -1,0 +1,63 @@
+"""A client that has dialled in. Main has no hold on it but the connection."""
+
+import asyncio
+from contextlib import suppress
+import socket
+
+from sandbox_protocol import Channel, ChannelClosedError
+from sandbox_protocol.messages.core_pb2 import Stop
+from sandbox_protocol.messages.keeper_pb2 import Started
+from sandbox_protocol.text import one_line
+
+from ..levels import EXTERNAL
+from ..limits import STOP_SECONDS
+from ..process import async_new_codec, channel_over
+from ..stacks import Stacks
+
+
+class Peer:
+    """Takes the place of a `SandboxProcess`. Its output and stacks stay with it."""
+
+    output = ""
+    stacks = Stacks.parse("")
+
+    def __init__(self, group: str, connection: socket.socket, pid: int) -> None:
+        """Take a connection. `pid` is 0 for a process that main cannot see."""
+        self.started = Started(pid=pid, mechanism=EXTERNAL)
+        self._group = group
+        self._connection = connection
+        self._channel: Channel | None = None
+
+    async def async_start(self) -> Channel:
+        """Return a channel that is not started yet."""
+        codec = await async_new_codec()
+        self._channel = channel_over(self._connection, codec, self._group)
+        return self._channel
+
+    async def async_ask_to_stop(self) -> None:
+        """Have the process run its stop stages, and wait a while for that."""
+        assert self._channel
+        self._channel.push(Stop())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(STOP_SECONDS):
+                await self._channel.wait_closed()
+
+    async def async_dump_stacks(self) -> Stacks:
+        """Return none. The client prints them when main hangs up."""
+        return self.stacks
+
+    def kill(self) -> None:
+        """Hang up, at which the client kills its process."""
+        self._connection.close()
+        if self._channel:
+            self._channel.close()
+
+    async def async_end(self) -> None:
+        """Free the connection."""
+        self.kill()
+
+    def explain(self, problem: Exception) -> str:
+        """Return why the connection ended."""
+        if isinstance(problem, ChannelClosedError):
+            return "its client hung up"
+        return one_line(str(problem), 1000)

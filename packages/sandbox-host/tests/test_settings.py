@@ -1,0 +1,91 @@
+import json
+
+import pytest
+
+from sandbox_host._seams.releases import vol
+from sandbox_host.crashes import Crash
+from sandbox_host.errors import PlacementError
+from sandbox_host.markdown import plain
+from sandbox_host.settings import (
+    SCHEMA,
+    GroupSettings,
+    Settings,
+    load_chosen,
+    save_chosen,
+    wants_own_groups,
+)
+
+
+def test_a_group_comes_before_the_defaults_and_the_yaml_before_the_options():
+    def layer(value, *names):
+        return dict.fromkeys(names, value)
+
+    settings = Settings(
+        yaml={
+            "groups": {"a": layer(400, "memory")},
+            "defaults": layer(200, "memory", "files", "threads"),
+        },
+        chosen={
+            "groups": {"a": layer(300, "memory", "files")},
+            "defaults": layer(100, "memory", "files", "threads", "processes"),
+        },
+    )
+
+    assert settings.of("a") == GroupSettings(400, 300, 200, 100)
+    assert settings.of("b") == settings.of(None) == GroupSettings(200, 200, 200, 100)
+
+
+def test_an_external_group_takes_no_default_that_main_cannot_apply():
+    yaml = {"defaults": {"network": False, "hang_seconds": 5}}
+    settings = Settings(SCHEMA(yaml | {"groups": {"a": {"external": True}}}))
+
+    assert settings.external_groups == ["a"]
+    assert settings.of("a") == GroupSettings(hang_seconds=5, external=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "group", "says"),
+    [
+        ("a", {"external": True, "network": False}, "cannot apply network"),
+        ("a", {"external": True, "python": "/bin/python"}, "cannot apply python"),
+        ("a", {"user": 1000}, "only for a group that is external"),
+        ("a", {"external": True, "user": "me"}, "expected int"),
+        ("a", {"python": "venv/bin/python"}, "expected a full path"),
+        ("../a", {"external": True}, "cannot name a group"),
+        ("main", {}, "main is no sandbox"),
+    ],
+)
+def test_a_setting_that_cannot_hold_is_refused(name, group, says):
+    with pytest.raises(vol.Invalid, match=says):
+        SCHEMA({"groups": {name: group}})
+
+
+def test_what_was_chosen_is_stored_in_version_1(tmp_path):
+    chosen = {"group_per_integration": True, "groups": {"a": {"devices": ["serial"]}}}
+    assert load_chosen(tmp_path) == {}
+
+    save_chosen(tmp_path, chosen)
+
+    stored = json.loads((tmp_path / ".storage/sandbox.settings").read_text())
+    assert (stored["version"], stored["data"]) == (1, chosen)
+    assert load_chosen(tmp_path) == chosen
+    assert wants_own_groups(tmp_path, {})
+    assert not wants_own_groups(tmp_path, {"sandbox": {"group_per_integration": False}})
+
+
+@pytest.mark.parametrize("group", [{"python": "/bin/sh"}, {"memory": "much"}])
+def test_stored_settings_that_no_form_gives_are_damage(tmp_path, group):
+    save_chosen(tmp_path, {"groups": {"a": group}})
+
+    with pytest.raises(PlacementError, match=r"sandbox\.settings is damaged"):
+        load_chosen(tmp_path)
+
+
+def test_the_summary_of_a_crash_has_nothing_that_was_printed():
+    crash = Crash("it exited with code 3 (key (hunter2) refused), in lamp")
+
+    assert crash.summary == "it exited with code 3, in lamp"
+
+
+def test_plain_text_has_no_markup():
+    assert plain("a|[b](c) <d>") == "a&#124;&#91;b&#93;&#40;c&#41; &#60;d&#62;"

@@ -1,0 +1,248 @@
+"""Sandbox's own entry: its devices, its options, and leaving."""
+
+import json
+import os
+from pathlib import Path
+import shutil
+import signal
+
+import pytest
+
+import sandbox_host
+from sandbox_testing import eventually
+
+TEXTS = json.loads(
+    Path(sandbox_host.__file__)
+    .with_name("translations")
+    .joinpath("en.json")
+    .read_text()
+)
+SENSOR = "sensor.sandbox_gadget_{}".format
+
+
+async def add_sandbox(home):
+    *_, created = await home.flow("sandbox", {})
+    await home.entry("sandbox")
+    return created["result"]["entry_id"]
+
+
+def require_words(texts, fields):
+    for field in fields:
+        if field.get("type") == "expandable":
+            require_words(texts["sections"][field["name"]], field["schema"])
+        else:
+            assert texts["data"][field["name"]]
+
+
+async def options(home, menu, *inputs):
+    """Go through the options, check that each step has its words, and give the last."""
+    entry_id = (await home.entry("sandbox"))["entry_id"]
+    steps = await home.flow(entry_id, {"next_step_id": menu}, *inputs, kind="options")
+    for step in steps:
+        placeholders = step.get("description_placeholders") or {}
+        if step["type"] == "form":
+            texts = TEXTS["options"]["step"][step["step_id"]]
+            require_words(texts, step["data_schema"])
+            texts.get("description", "").format(**placeholders)
+        elif step["type"] == "abort":
+            TEXTS["options"]["abort"][step["reason"]].format(**placeholders)
+    return steps[-1]
+
+
+def refusal(step):
+    assert step["errors"] == {"base": "refused"}
+    return step["description_placeholders"]["cause"]
+
+
+def defaults(step):
+    return {each["name"]: each.get("default") for each in step["data_schema"]}
+
+
+async def devices(home):
+    listed = await home.ws("config/device_registry/list")
+    return {e["name"]: e["model"] for e in listed if e["name"].startswith("Sandbox")}
+
+
+async def test_a_sandbox_is_a_device_that_the_options_manage(kit):
+    yaml = "sandbox:\n  groups:\n    gadget:\n      threads: 300\n"
+    async with kit.home("gadget", configuration=yaml) as home:
+        entry_id = await add_sandbox(home)
+        assert (await home.flow("sandbox"))[0]["reason"] == "single_instance_allowed"
+        assert await devices(home) == {"Sandbox gadget": "gadget"}
+        await home.wait_for_state(SENSOR("state"), "stopped")
+        await home.wait_for_state(SENSOR("memory"), "0")
+
+        await kit.add_gadget(home, rooms=["2"])
+        await kit.run(home, "save", answer=42)
+        await home.wait_for_state(SENSOR("state"), "running")
+        group = await kit.group(home, "gadget")
+        await home.wait_for_state(SENSOR("confinement"), group["confinement"])
+
+        async def measured(name):
+            await home.call("homeassistant.update_entity", entity_id=SENSOR(name))
+            state = (await home.state(SENSOR(name)))["state"]
+            return state != "unknown" and [float(state)]
+
+        # The child's share, which is far less than all that it has mapped.
+        assert 10 < (await eventually(lambda: measured("memory")))[0] < 200
+        assert (await eventually(lambda: measured("cpu")))[0] >= 0
+
+        crashes = await home.subscribe("subscribe_events", event_type="sandbox_crashed")
+        os.kill(group["pid"], signal.SIGKILL)
+        pid = await kit.replaced(home, group["pid"])
+        crash = {
+            "group": "gadget",
+            "cause": "it was killed by SIGKILL",
+            "culprit": None,
+            "integrations": ["gadget"],
+        }
+        assert [each["data"] for each in crashes] == [crash]
+        event = await home.state("event.sandbox_gadget_crash")
+        assert event["attributes"].items() >= crash.items()
+
+        await home.call("button.press", entity_id="button.sandbox_gadget_restart")
+        pid = await kit.replaced(home, pid)
+        await home.wait_for_state(SENSOR("restarts"), "2")
+        assert len(crashes) == 1
+
+        path = f"/api/diagnostics/config_entry/{entry_id}"
+        report = (await home.request("GET", path))["data"]["groups"]["gadget"]
+        assert report["last_crash"]["cause"] == crash["cause"]
+        [entry] = report["integrations"]["gadget"]["entries"]
+        assert entry["data"] == {"host": "**REDACTED**"}
+        assert set(entry["options"].values()) == {"**REDACTED**"}
+        device = await kit.device(home, "Sandbox gadget")
+        own = await home.request("GET", f"{path}/device/{device['id']}")
+        assert own["data"]["pid"] == pid
+
+        pid = await edit_limits(kit, home, pid)
+        await edit_grants(kit, home)
+        await move(kit, home)
+
+        await home.ws("config_entries/disable", entry_id=entry_id, disabled_by="user")
+        await home.restart()
+        assert await kit.saved(home) == 42
+        await home.sandbox_pid("gadget")
+        assert await home.state("sensor.sandbox_attic_state") is None
+        await home.ws("config_entries/disable", entry_id=entry_id, disabled_by=None)
+        assert defaults(await options(home, "defaults"))["files"] == 500
+
+
+async def edit_limits(kit, home, pid):
+    chosen = {"group": "gadget"}
+    form = await options(home, "limits", chosen)
+    assert "threads" not in defaults(form)
+    assert form["description_placeholders"]["fixed"] == "`threads`"
+    bad = await options(home, "limits", chosen, {"read_paths": [".storage"]})
+    assert refusal(bad) == "a sandbox cannot be given .storage"
+    await options(home, "limits", chosen, {})
+    assert await home.sandbox_pid("gadget") == pid
+
+    await options(home, "limits", chosen, {"memory": 700})
+    pid = await kit.replaced(home, pid)
+    await options(home, "defaults", {"files": 500, "group_per_integration": True})
+    pid = await kit.replaced(home, pid)
+    limits = Path(f"/proc/{pid}/limits").read_text()
+    assert "Max open files 1000 1000" in " ".join(limits.split())
+    assert "restart_for_groups" in await kit.issues(home)
+    stored = json.loads((home.config_dir / ".storage/sandbox.settings").read_text())
+    assert stored["data"] == {
+        "group_per_integration": True,
+        "require_confinement": False,
+        "defaults": {"files": 500},
+        "groups": {"gadget": {"memory": 700}},
+    }
+    return pid
+
+
+async def edit_grants(kit, home):
+    async def held():
+        listed = await home.ws("sandbox/grants", integration="gadget")
+        return listed["integrations"]["gadget"]["grants"]
+
+    chosen = {"integration": "gadget"}
+    await kit.grant(home, "gadget", control=["light.*"])
+    bad = await options(home, "grants", chosen, {"read": ["no thing"], "more": {}})
+    assert "'no thing' is no value for read" in refusal(bad)
+    assert await held() == {"control": ["light.*"]}
+
+    form = await options(home, "grants", chosen)
+    await kit.grant(home, "gadget", fire=["meanwhile"])
+    wanted = {"read": ["zone.home"], "more": {"listen": ["bell"]}}
+    await home.continue_flow(form, wanted, kind="options")
+    assert await held() == {
+        "read": ["zone.home"],
+        "listen": ["bell"],
+        "fire": ["meanwhile"],
+    }
+
+
+async def move(kit, home):
+    rows = (await options(home, "integrations"))["description_placeholders"]["rows"]
+    assert rows.startswith("| Gadget &#40;gadget&#41; | gadget | you assigned it |\n")
+    unknown = await options(home, "integrations", {"integration": "../nothing"})
+    assert refusal(unknown) == "No integration '../nothing' is installed"
+    system = await options(
+        home, "integrations", {"integration": "http"}, {"group": "a"}
+    )
+    assert "part of Home Assistant's runtime" in refusal(system)
+
+    chosen = {"integration": "gadget"}
+    waiting = await options(home, "integrations", chosen, {"group": "main"})
+    assert waiting["reason"] == "move_waiting"
+    rows = (await options(home, "integrations"))["description_placeholders"]["rows"]
+    assert "moves to main at the next restart" in rows
+    moved = await options(home, "integrations", chosen, {"group": "attic"})
+    assert moved["reason"] == "moved"
+    assert await kit.saved(home) == 42
+    assert await devices(home) == {"Sandbox attic": "gadget"}
+    await home.wait_for_state("sensor.sandbox_attic_state", "running")
+    assert await home.state(SENSOR("state")) is None
+
+
+async def assert_gadget_is_home(kit, home):
+    await home.start()
+    assert await kit.saved(home) == 42
+    assert await home.imported_modules("gadget")
+    assert (home.config_dir / "gadget.txt").read_text() == "kept"
+    assert not (home.config_dir / "custom_components/__init__.py").exists()
+    assert not [*home.config_dir.glob(".storage/sandbox*")]
+
+
+async def test_removing_sandbox_strands_nothing(kit):
+    async with kit.home("gadget") as home:
+        await add_sandbox(home)
+        await kit.add_gadget(home)
+        await kit.run(home, "save", answer=42)
+        await kit.run(home, "write_file", name="gadget.txt")
+        await home.stop()
+        yaml = home.config_dir / "configuration.yaml"
+        yaml.write_text(yaml.read_text().replace("sandbox:\n", ""))
+        await home.start()
+
+        entry_id = (await home.entry("sandbox"))["entry_id"]
+        await home.request("DELETE", f"/api/config/config_entries/entry/{entry_id}")
+        assert await kit.saved(home) == 42
+        await home.sandbox_pid("gadget")
+
+        (in_the_way := home.config_dir / "gadget.txt").write_text("another")
+        refused = await kit.fix(home, "removed")
+        assert "gadget.txt" in refused["description_placeholders"]["cause"]
+        in_the_way.unlink()
+        await kit.fix(home, "removed")
+        assert await home.wait_for_exit() == 100
+        await home.stop()
+        await assert_gadget_is_home(kit, home)
+        assert await kit.issues(home) == {}
+
+
+@pytest.mark.slow
+async def test_deleting_the_folder_of_a_running_home_strands_nothing(kit):
+    async with kit.home("gadget") as home:
+        await kit.add_gadget(home)
+        await kit.run(home, "save", delay=3600, answer=42)
+        await kit.run(home, "write_file", name="gadget.txt")
+        await home.sandbox_pid("gadget")
+        shutil.rmtree(home.config_dir / "custom_components/sandbox")
+        await home.stop()
+        await assert_gadget_is_home(kit, home)
