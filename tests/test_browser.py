@@ -14,7 +14,7 @@ import pytest
 
 from sandbox_host.cli.folder import assemble
 from sandbox_testing import Home, eventually
-from sandbox_testing._config_dir import has_owner
+from sandbox_testing._config_dir import _write_store, has_owner
 
 from .servers import find
 
@@ -63,9 +63,7 @@ class Visitor:
         await self.type("password", login.password)
         await self.type("password_confirm", login.password)
         await self.press("Create account")
-        await self.type("username", login.username)
-        await self.type("password", login.password)
-        await self.press("Log in")
+        await self.press("Finish")
         await self.sees("Settings")
 
     async def add(self, name):
@@ -80,7 +78,7 @@ class Visitor:
 
     async def open_repair(self, title):
         await self.open("/config/repairs")
-        await self.text(title).click()
+        await self.page.get_by_role("button", name=title).click()
 
     async def restart_for(self, title):
         await self.open_repair(title)
@@ -100,7 +98,13 @@ class Visitor:
 class VisitedHome(Home):
     """Is onboarded in the browser, and then signed in to as usual."""
 
-    visitor = None
+    def __init__(self, config_dir, visitor):
+        super().__init__(config_dir)
+        self.visitor, visitor.home, self.sandboxed = visitor, self, True
+        assemble(config_dir / "custom_components/sandbox")
+        # These two steps use the internet.
+        done = {"done": ["core_config", "analytics"]}
+        _write_store(config_dir, "onboarding", 4, done)
 
     async def _connect(self, process, run):
         if not has_owner(self.config_dir):
@@ -128,11 +132,8 @@ async def visitor(tmp_path):
 
 
 async def test_from_onboarding_to_moving_back(kit, visitor, no_network):
-    home = visitor.home = VisitedHome(kit.directory / "home")
-    home.visitor, home.sandboxed, page = visitor, True, visitor.page
-    custom = home.config_dir / "custom_components"
-    assemble(custom / "sandbox")
-    async with home:
+    async with VisitedHome(kit.directory / "home", visitor) as home:
+        page, custom = visitor.page, home.config_dir / "custom_components"
         await visitor.add("Sandbox")
         await visitor.sees("Integrations that you add from now on")
         await visitor.picture("add")
@@ -159,10 +160,7 @@ async def test_from_onboarding_to_moving_back(kit, visitor, no_network):
         await visitor.sees("Crashed")
         await kit.replaced(home, pid, "lantern")
         await visitor.sees("Running")
-        await visitor.sees(re.compile(r"[1-9]\d+ MiB"))
-        await home.call(
-            "homeassistant.update_entity", entity_id="sensor.sandbox_custom_cpu"
-        )
+        await visitor.sees(re.compile(r"[1-9]\d+\sMiB"))
         await visitor.sees(re.compile(r"\d%"))
         await visitor.picture("device")
         state = await home.wait_for_state(LIGHT, "on")
@@ -182,11 +180,19 @@ async def test_from_onboarding_to_moving_back(kit, visitor, no_network):
         await visitor.press("Next")
         await visitor.sees("zone.home (Home)")
         await visitor.picture("grants")
+        await visitor.press("Submit")
+        await visitor.sees("Options successfully saved")
+        assert await kit.asks(home, "lantern") == {}
+        assert await can_read()
         await visitor.open_options("Limits")
         await visitor.pick("custom (lantern)")
         await visitor.press("Next")
         await visitor.sees("A change restarts the sandbox")
         await visitor.picture("limits")
+        pid = await home.sandbox_pid("lantern")
+        await page.locator("ha-form input[type=number]").first.fill("512")
+        await visitor.press("Submit")
+        await kit.replaced(home, pid, "lantern")
 
         await visitor.open_options("Integrations")
         await visitor.sees("it is a custom integration")

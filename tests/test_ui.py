@@ -132,7 +132,7 @@ async def edit_limits(kit, home, pid):
     chosen = {"group": "gadget"}
     form = await options(home, "limits", chosen)
     assert "threads" not in defaults(form)
-    assert form["description_placeholders"]["fixed"] == "`threads`"
+    assert form["description_placeholders"]["fixed"].endswith(": `threads`")
     bad = await options(home, "limits", chosen, {"read_paths": [".storage"]})
     assert refusal(bad) == "a sandbox cannot be given .storage"
     await options(home, "limits", chosen, {})

@@ -20,6 +20,7 @@ from homeassistant.helpers.group import GenericGroup, get_group_entities
 import probatio
 import pytest
 
+from sandbox_host import throttle
 from sandbox_host.errors import CallRefusedError, GrantError
 from sandbox_host.features import control
 from sandbox_host.grants.call_data import (
@@ -278,8 +279,8 @@ async def test_calls_are_paced_and_those_in_flight_are_bounded(hass, monkeypatch
     )
     caller = control.ActionCaller(SimpleNamespace(hass=hass, channel=channel))
     caller.register()
-    monkeypatch.setattr(control, "monotonic", lambda: 0)
-    monkeypatch.setattr(control, "asyncio", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(throttle, "monotonic", lambda: 0)
+    monkeypatch.setattr(throttle, "asyncio", SimpleNamespace(sleep=sleep))
     monkeypatch.setattr(caller, "_caller", str)
     monkeypatch.setattr(caller, "_async_run", run)
 

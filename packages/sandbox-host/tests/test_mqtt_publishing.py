@@ -23,7 +23,7 @@ def main(monkeypatch):
     made = SimpleNamespace(now=1000.0, sent=mqtt.async_publish, grants=bridge.grants)
     made.client = SimpleNamespace(connected=True)
     bridge.hass.data = {"mqtt": SimpleNamespace(client=made.client)}
-    bridge.hass.loop.time = lambda: made.now
+    monkeypatch.setattr("sandbox_host.throttle.monotonic", lambda: made.now)
     real_sleep = asyncio.sleep
 
     async def sleep(seconds):

@@ -122,6 +122,11 @@ class SandboxCoordinator(DataUpdateCoordinator[dict[str, Reading]]):
             if (last := self.data.get(group)) and last.process is processes[group]:
                 load = 100 * max(0, seconds - last.cpu_seconds) / (now - last.at)
             readings[group] = Reading(processes[group], now, used.memory, seconds, load)
+        # A load takes two readings, and a new process should not wait long for one.
+        is_new = any(each.load is None for each in readings.values())
+        self.update_interval = timedelta(
+            seconds=SETTLE_SECONDS if is_new else MEASURE_SECONDS
+        )
         return readings
 
     def reading_of(self, supervisor: Supervisor) -> Reading | None:

@@ -255,19 +255,6 @@ class Supervisor:
                 self.async_start()
             self._announce()
 
-    @callback
-    def hand_over(self, stand_in: StandIn, other: Supervisor) -> None:
-        """Give an integration to another group. Both must be paused."""
-        stand_in.group = stand_in.gaps.group = other.group
-        if self.stand_ins.pop(stand_in.domain, None):
-            other.stand_ins[stand_in.domain] = stand_in
-        for entity_id, domain in list(self.lost_states.items()):
-            if domain == stand_in.domain:
-                other.lost_states[entity_id] = self.lost_states.pop(entity_id)
-        for key, (domain, _) in list(self.actions.items()):
-            if domain == stand_in.domain:
-                other.actions[key] = self.actions.pop(key)
-
     def _announce(self) -> None:
         async_dispatcher_send(self.hass, SIGNAL_GROUP, self.group)
 

@@ -24,7 +24,6 @@ from sandbox_protocol.records import sendable
 from .._seams.actions import open_updates
 from .base import Feature
 from .core import context_to
-from .services import serving
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -73,9 +72,7 @@ class ActionCaller(Feature):
     async def async_call_main(self, request: CallAction, data: Any) -> Any:
         """Have main run an action, and return the response."""
         features = self.features
-        request.integration = (
-            features.gaps.culprit() or serving.get() or features.gaps.blame() or ""
-        )
+        request.integration = features.gaps.actor() or ""
         try:
             request.data = sendable(self.values.encode(data))
         except EncodeError as err:

@@ -12,7 +12,6 @@ from sandbox_protocol.tables.components import CORE_EVENTS, in_namespace
 
 from .base import Feature, log_unsent
 from .core import context_from, context_to
-from .services import serving
 
 
 class EventMirror(Feature):
@@ -49,7 +48,7 @@ class EventMirror(Feature):
             return
         hosted, gaps = self.features.integrations.hosted, self.features.gaps
         owner = next((each for each in hosted if in_namespace(event_type, each)), None)
-        owner = owner or gaps.culprit() or serving.get() or gaps.blame()
+        owner = owner or gaps.actor()
         context = context_to(event.context)
         try:
             self.channel.push(

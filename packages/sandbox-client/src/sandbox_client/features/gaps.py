@@ -4,6 +4,7 @@ Main names it in a repair issue, so that nothing is dropped in silence.
 """
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 import inspect
 from types import FrameType
 
@@ -19,6 +20,9 @@ from sandbox_protocol.text import one_line
 
 from .._seams.listeners import open_listeners
 from .base import Feature
+
+serving: ContextVar[str | None] = ContextVar("serving", default=None)
+"""Within an action from main, and the tasks that it starts: whose action it is."""
 
 _PACKAGES = ("custom_components.", "homeassistant.components.")
 # Code that only passes an integration's request on.
@@ -68,6 +72,10 @@ class GapReporter(Feature):
         if entry := current_entry.get():
             return self.culprit() or entry.domain
         return self.culprit() or (next(iter(hosted)) if len(hosted) == 1 else None)
+
+    def actor(self) -> str | None:
+        """Like `blame`, but in a helper's task it is whoever's action started that."""
+        return self.culprit() or serving.get() or self.blame()
 
     def asker(self, *go_betweens: str) -> str | None:
         """Like `culprit`, but not if a helper of Home Assistant's asks for itself.

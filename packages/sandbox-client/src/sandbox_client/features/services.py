@@ -1,6 +1,5 @@
 """Mirrors the integrations' own actions to main, and runs them for it."""
 
-from contextvars import ContextVar
 from typing import Any
 
 from homeassistant import auth
@@ -20,10 +19,7 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from .._seams import services as seam
 from .base import Feature
 from .core import context_from
-from .gaps import component_of_module
-
-serving: ContextVar[str | None] = ContextVar("serving", default=None)
-"""Within an action from main, and the tasks that it starts: whose action it is."""
+from .gaps import component_of_module, serving
 
 
 class ServiceMirror(Feature):

@@ -1,10 +1,7 @@
 """Runs main's actions for a child, within its grants."""
 
-import asyncio
 from copy import deepcopy
 import logging
-from math import inf
-from time import monotonic
 from typing import Any
 
 from homeassistant.core import Context, SupportsResponse
@@ -31,6 +28,7 @@ from ..limits import (
     MAX_NAME_CHARS,
 )
 from ..logbook import async_attribute
+from ..throttle import Throttle
 from .base import Feature, has_network
 
 _LOGGER = logging.getLogger(__name__)
@@ -52,7 +50,7 @@ class ActionCaller(Feature):
     def register(self) -> None:
         """Take the child's calls."""
         self._in_flight = 0
-        self._paid_until = -inf
+        self._throttle = Throttle(ACTION_BURST / ACTIONS_PER_SECOND)
         self._complaints = LogAllowance()
         self.channel.on_call(CallAction, self._async_call)
 
@@ -66,7 +64,7 @@ class ActionCaller(Feature):
             raise CallRefusedError(caller, one_line(action), cause)
         self._in_flight += 1
         try:
-            await self._async_wait_turn()
+            await self._throttle.async_pay(1 / ACTIONS_PER_SECOND)
             response = await self._async_run(request, caller, action)
         finally:
             self._in_flight -= 1
@@ -78,13 +76,6 @@ class ActionCaller(Feature):
         book = self.hass.data[DATA_GRANTS].book
         likeliest = max(hosted, key=lambda each: len(book.of(each)), default="")
         return self.bridge.own_integration(named or likeliest).domain
-
-    async def _async_wait_turn(self) -> None:
-        now = monotonic()
-        earliest = now - ACTION_BURST / ACTIONS_PER_SECOND
-        self._paid_until = max(self._paid_until, earliest) + 1 / ACTIONS_PER_SECOND
-        if self._paid_until > now:
-            await asyncio.sleep(self._paid_until - now)
 
     async def _async_run(self, request: CallAction, caller: str, action: str) -> Any:
         hass = self.hass

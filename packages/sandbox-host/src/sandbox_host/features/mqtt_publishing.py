@@ -16,6 +16,7 @@ from .. import limits
 from .._seams import mqtt as seam
 from ..broker import connection
 from ..grants.topics import check_topic
+from ..throttle import Throttle
 from .base import Feature, require_size
 
 # What main keeps for a message, besides its payload.
@@ -30,7 +31,7 @@ class MqttPublisher(Feature):
     def register(self) -> None:
         """Take the child's messages."""
         self._turn = asyncio.Lock()
-        self._paid_until = 0.0
+        self._throttle = Throttle(limits.MQTT_BURST_SECONDS)
         self._waiting_bytes = self._offline_bytes = 0
         self.channel.on_call(pb.Publish, self._async_publish)
         self.subscriptions.append(
@@ -107,11 +108,7 @@ class MqttPublisher(Feature):
             1 / limits.MQTT_MESSAGES_PER_SECOND, size / limits.MQTT_BYTES_PER_SECOND
         )
         async with self._turn:
-            now = self.hass.loop.time()
-            self._paid_until = max(self._paid_until, now - limits.MQTT_BURST_SECONDS)
-            self._paid_until += cost
-            if self._paid_until > now:
-                await asyncio.sleep(self._paid_until - now)
+            await self._throttle.async_pay(cost)
 
     async def _async_send(self, request: pb.Publish, size: int) -> None:
         hass = self.hass

@@ -27,6 +27,8 @@ from .restore import Rows
 
 if TYPE_CHECKING:
     from ..manager import SandboxManager
+    from ..stand_in import StandIn
+    from ..supervisor import Supervisor
 
 
 class Mover:
@@ -103,8 +105,7 @@ class Mover:
                 # Even after an error, the stored placement says where the data is.
                 for domain in placements.keys() & self._stand_ins.keys():
                     if self._placer.placed[domain].group == group:
-                        stand_in = self._stand_ins[domain]
-                        stand_in.supervisor.hand_over(stand_in, supervisors[group])
+                        _hand_over(self._stand_ins[domain], supervisors[group])
                 for supervisor in supervisors.values():
                     await supervisor.copies.async_refresh()
 
@@ -161,3 +162,17 @@ class Mover:
             journal = Journal(self._placer.config_dir)
             journal.requests[domain] = {"group": group, "files": files}
             journal.save()
+
+
+def _hand_over(stand_in: StandIn, new: Supervisor) -> None:
+    """Give an integration to another group. Both must be paused."""
+    old = stand_in.supervisor
+    stand_in.group = stand_in.gaps.group = new.group
+    if old.stand_ins.pop(stand_in.domain, None):
+        new.stand_ins[stand_in.domain] = stand_in
+    for entity_id, domain in list(old.lost_states.items()):
+        if domain == stand_in.domain:
+            new.lost_states[entity_id] = old.lost_states.pop(entity_id)
+    for key, (domain, _) in list(old.actions.items()):
+        if domain == stand_in.domain:
+            new.actions[key] = old.actions.pop(key)

@@ -10,11 +10,13 @@ from homeassistant.helpers.selector import (
     SelectSelectorConfig,
     SelectSelectorMode,
 )
+from homeassistant.helpers.translation import async_get_translations
 from homeassistant.loader import Integration, async_get_integrations
 
 from sandbox_protocol.text import one_line
 
 from .._seams.releases import vol
+from ..const import DOMAIN
 from ..manager import SandboxManager
 from ..placement import Placer
 from ..stand_ins import DATA_STAND_INS
@@ -43,6 +45,16 @@ class Steps(OptionsFlow):
             for domain, each in found.items()
         }
         return dict(sorted(labels.items(), key=lambda each: each[1].casefold()))
+
+    async def async_words(self, selector: str) -> dict[str, str]:
+        """Return texts that the frontend has no way to translate where they go."""
+        hass, prefix = self.hass, f"component.{DOMAIN}.selector.{selector}.options."
+        texts = await async_get_translations(
+            hass, hass.config.language, "selector", [DOMAIN]
+        )
+        return {
+            k.removeprefix(prefix): v for k, v in texts.items() if k.startswith(prefix)
+        }
 
     def show(
         self,

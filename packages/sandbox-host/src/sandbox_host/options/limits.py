@@ -57,7 +57,7 @@ class LimitSteps(Steps):
             _fields(names, fixed, asdict(settings.of(group))),
             refusal,
             group=plain(group),
-            fixed=_listed(names, fixed),
+            fixed=await self._async_note(names, fixed),
         )
 
     async def async_step_defaults(
@@ -85,8 +85,13 @@ class LimitSteps(Steps):
             "defaults",
             _fields(names, fixed, asdict(settings.of(None)) | switches),
             refusal,
-            fixed=_listed(names, fixed),
+            fixed=await self._async_note(names, fixed),
         )
+
+    async def _async_note(self, names: Collection[str], fixed: Collection[str]) -> str:
+        """Return why some fields are missing, if any are."""
+        listed = ", ".join(code(each) for each in names if each in fixed)
+        return listed and (await self.async_words("note"))["fixed"].format(names=listed)
 
     async def _async_choose(
         self, user_input: dict[str, Any], **changes: Any
@@ -106,10 +111,6 @@ def _changes(values: dict[str, Any], inherited: dict[str, Any]) -> dict[str, Any
     """Return the values that differ. A list that is empty adds nothing."""
     kept = {k: [*filter(None, v)] if k in ACCESS else v for k, v in values.items()}
     return {k: v for k, v in kept.items() if v not in (inherited[k], [])}
-
-
-def _listed(names: Collection[str], fixed: Collection[str]) -> str:
-    return ", ".join(code(each) for each in names if each in fixed) or "—"
 
 
 def _fields(

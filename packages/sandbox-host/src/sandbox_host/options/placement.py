@@ -1,12 +1,11 @@
 """Lists where each integration runs and why, and moves one."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from homeassistant.config_entries import ConfigFlowResult
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.selector import TextSelector, TextSelectorConfig
-from homeassistant.helpers.translation import async_get_translations
 
 from .._seams.releases import vol
 from ..const import DOMAIN, MAIN
@@ -14,7 +13,19 @@ from ..errors import PlacementError
 from ..markdown import plain
 from ..moving.journal import Journal
 from ..placement import Placement, Reason
+from ..placement.rules import is_runtime
 from .base import Steps, dropdown
+
+
+class _Place(NamedTuple):
+    group: str
+    why: str
+    is_movable: bool
+
+    @property
+    def rank(self) -> tuple[bool, bool]:
+        """Put the sandboxed first, and those that must stay on main last."""
+        return self.group == MAIN, not self.is_movable
 
 
 class PlacementSteps(Steps):
@@ -38,14 +49,15 @@ class PlacementSteps(Steps):
         in_use.update(self.hass.config_entries.async_domains())
         places = await self._async_places(in_use - {DOMAIN})
         labels = await self.async_labels(places)
-        order = sorted(labels, key=lambda each: places[each][0] == MAIN)
+        order = sorted(labels, key=lambda each: places[each].rank)
+        movable = {each: labels[each] for each in order if places[each].is_movable}
         return self.show(
             "integrations",
-            {vol.Required("integration"): dropdown(labels, custom_value=True)},
+            {vol.Required("integration"): dropdown(movable, custom_value=True)},
             refusal,
             last_step=False,
             rows="\n".join(
-                f"| {' | '.join(map(plain, (labels[each], *places[each])))} |"
+                f"| {' | '.join(map(plain, (labels[each], *places[each][:2])))} |"
                 for each in order
             ),
         )
@@ -71,8 +83,8 @@ class PlacementSteps(Steps):
                         "group": plain(group),
                     },
                 )
-        group, why = (await self._async_places([domain]))[domain]
-        words = await self._async_words("group")
+        group, why, _ = (await self._async_places([domain]))[domain]
+        words = await self.async_words("group")
         groups = {
             MAIN: words["main"],
             **{each: each for each in self.manager.async_groups()},
@@ -92,34 +104,27 @@ class PlacementSteps(Steps):
             reason=plain(why),
         )
 
-    async def _async_places(
-        self, domains: Collection[str]
-    ) -> dict[str, tuple[str, str]]:
+    async def _async_places(self, domains: Collection[str]) -> dict[str, _Place]:
         """Return where each runs now, and why."""
         placer, run = self.placer, self.hass.async_add_executor_job
         places = {
             each: placer.placed[each] for each in domains if each in placer.placed
         }
         places |= await run(placer.place_all, domains)
+        runtime = await run(
+            lambda: {e for e in places if is_runtime(placer.built_in_manifest(e))}
+        )
         waiting = (await run(Journal, placer.config_dir)).requests
-        reasons = await self._async_words("reason")
-        then = (await self._async_words("group"))["waiting"]
+        reasons = await self.async_words("reason")
+        then = (await self.async_words("group"))["waiting"]
         found = {}
         for domain, place in places.items():
             is_early = place.group != MAIN and self.manager.mover.runs_on_main(domain)
             now = Placement(MAIN, Reason.PREEXISTING) if is_early else place
+            if is_fixed := domain in runtime and now.group == MAIN:
+                now = Placement(MAIN, Reason.RUNTIME)
             why = now.explain(reasons)
             if domain in waiting:
                 why = then.format(reason=why, group=waiting[domain]["group"])
-            found[domain] = (now.group, why)
+            found[domain] = _Place(now.group, why, not is_fixed)
         return found
-
-    async def _async_words(self, selector: str) -> dict[str, str]:
-        """Return texts that the frontend has no way to translate where they go."""
-        hass, prefix = self.hass, f"component.{DOMAIN}.selector.{selector}.options."
-        texts = await async_get_translations(
-            hass, hass.config.language, "selector", [DOMAIN]
-        )
-        return {
-            k.removeprefix(prefix): v for k, v in texts.items() if k.startswith(prefix)
-        }

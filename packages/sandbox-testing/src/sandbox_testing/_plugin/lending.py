@@ -25,9 +25,9 @@ from sandbox_host.features.flows import Ticket
 from sandbox_host.features.proxy import ProxyEntity
 
 from .lane import Lane
+from .lent_views import MISSING, LendingComponent, LendingData, LendingFlows
 from .mocks import of_class
 
-_MISSING: Any = object()
 _NEVER = ("homeassistant.", "sandbox_")
 # These fetch from `hass.data` for their caller.
 _GO_BETWEENS = ("homeassistant.helpers.singleton",)
@@ -54,7 +54,7 @@ def _entry_attribute(entry: ConfigEntry, name: str) -> Any:
         name == "runtime_data"
         and (lender := _current)
         and lender.is_for_test(sys._getframe(1))
-        and (data := lender.runtime_data(entry)) is not _MISSING
+        and (data := lender.runtime_data(entry)) is not MISSING
     ):
         return data
     raise AttributeError(f"{type(entry).__name__!r} object has no attribute {name!r}")
@@ -74,7 +74,7 @@ class Lender:
         self._flow_data: dict[int, Any] = {}
         self._tickets = count(_FIRST_TICKET)
         self._own_code = tuple(f"homeassistant.components.{d}." for d in lane.domains)
-        data: Any = _Data(hass.data)
+        data: Any = LendingData(hass.data)
         data.lender = self
         hass.data = data
         entries = hass.config_entries
@@ -106,20 +106,20 @@ class Lender:
     def runtime_data(self, entry: ConfigEntry) -> Any:
         """Return what the integration keeps on its copy of one of main's entries."""
         if entry.domain not in self._lane.domains:
-            return _MISSING
+            return MISSING
         twin = self._child and self._child.hass.config_entries.async_get_entry(
             entry.entry_id
         )
         return self._lend(
             "runtime_data",
-            vars(twin).get("runtime_data", _MISSING) if twin else _MISSING,
+            vars(twin).get("runtime_data", MISSING) if twin else MISSING,
         )
 
     def data(self, key: Any, caller: FrameType) -> Any:
         """Return what the child has in `hass.data`."""
         if self._child is None or not self.is_for_test(caller):
-            return _MISSING
-        return self._lend("hass.data", dict.get(self._child.hass.data, key, _MISSING))
+            return MISSING
+        return self._lend("hass.data", dict.get(self._child.hass.data, key, MISSING))
 
     def give(self, key: Any, value: Any, caller: FrameType) -> None:
         """Let the integration find what the test has put in `hass.data`."""
@@ -133,15 +133,17 @@ class Lender:
     def take(self, key: Any, caller: FrameType) -> Any:
         """Remove and return what the child has in `hass.data`, for the test."""
         if not self.is_for_test(caller) or _module_of(caller).startswith(_HARNESS):
-            return _MISSING
+            return MISSING
         self.given.pop(key, None)
-        if (value := self.data(key, caller)) is not _MISSING and self._child:
+        if (value := self.data(key, caller)) is not MISSING and self._child:
             del self._child.hass.data[key]
         return value
 
     def component(self, component: EntityComponent[Any], caller: FrameType) -> Any:
         """Return an entity component. For the test, it has the real entities."""
-        return _Component(self, component) if self.is_for_test(caller) else component
+        return (
+            LendingComponent(self, component) if self.is_for_test(caller) else component
+        )
 
     def entity(self, entity: Entity | None) -> Entity | None:
         """Return the real entity behind a proxy."""
@@ -181,13 +183,13 @@ class Lender:
         return result
 
     def _lend(self, kind: str, value: Any) -> Any:
-        if value is not _MISSING:
+        if value is not MISSING:
             self._lane.lent.add(kind)
         return value
 
     def _open_manager(self, manager: Any) -> None:
         method = partial(of_class, manager, type(manager))
-        flows: Any = _Flows(manager._progress)
+        flows: Any = LendingFlows(manager._progress)
         flows.lender = self
         manager._progress = flows
 
@@ -246,98 +248,3 @@ def _is_data(value: Any) -> bool:
     return value is None or isinstance(
         value, BaseServiceInfo | Enum | float | int | str
     )
-
-
-class _Data(dict[Any, Any]):
-    """Main's `hass.data`, behind which a test finds the child's."""
-
-    __slots__ = ("lender",)
-    lender: Lender
-
-    def _find(self, key: Any, caller: FrameType) -> Any:
-        value = dict.get(self, key, _MISSING)
-        if value is _MISSING or key in self.lender.given:
-            lent = self.lender.data(key, caller)
-            return value if lent is _MISSING else lent
-        if isinstance(value, EntityComponent):
-            return self.lender.component(value, caller)
-        if key == "entity_components" and self.lender.is_for_test(caller):
-            return {k: self.lender.component(v, caller) for k, v in value.items()}
-        return value
-
-    def __getitem__(self, key: Any) -> Any:
-        if (value := self._find(key, sys._getframe(1))) is _MISSING:
-            raise KeyError(key)
-        return value
-
-    def __contains__(self, key: object) -> bool:
-        return self._find(key, sys._getframe(1)) is not _MISSING
-
-    def get(self, key: Any, default: Any = None, /) -> Any:
-        value = self._find(key, sys._getframe(1))
-        return default if value is _MISSING else value
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        super().__setitem__(key, value)
-        self.lender.give(key, value, sys._getframe(1))
-
-    def _take(self, key: Any, default: Any, caller: FrameType) -> Any:
-        is_mains = super().__contains__(key) and key not in self.lender.given
-        lent = _MISSING if is_mains else self.lender.take(key, caller)
-        own = super().pop(key, default)
-        if (value := own if lent is _MISSING else lent) is _MISSING:
-            raise KeyError(key)
-        return value
-
-    def pop(self, key: Any, default: Any = _MISSING, /) -> Any:
-        return self._take(key, default, sys._getframe(1))
-
-    def __delitem__(self, key: Any) -> None:
-        self._take(key, _MISSING, sys._getframe(1))
-
-    def setdefault(self, key: Any, default: Any = None, /) -> Any:
-        if (value := self._find(key, sys._getframe(1))) is _MISSING:
-            super().__setitem__(key, value := default)
-            self.lender.give(key, value, sys._getframe(1))
-        return value
-
-
-class _Flows(dict[str, Any]):
-    """A manager's flows in progress, among which a test finds the child's."""
-
-    __slots__ = ("lender",)
-    lender: Lender
-
-    def _find(self, flow: Any, caller: FrameType) -> Any:
-        return self.lender.flow(flow) if self.lender.is_for_test(caller) else flow
-
-    def __getitem__(self, key: str) -> Any:
-        return self._find(super().__getitem__(key), sys._getframe(1))
-
-    def get(self, key: str, default: Any = None, /) -> Any:
-        if key not in self:
-            return default
-        return self._find(super().__getitem__(key), sys._getframe(1))
-
-
-class _Component:
-    """One of main's entity components, as a test sees it."""
-
-    def __init__(self, lender: Lender, component: EntityComponent[Any]) -> None:
-        vars(self).update(_lender=lender, _component=component)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._component, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._component, name, value)
-
-    def __delattr__(self, name: str) -> None:
-        delattr(self._component, name)
-
-    @property
-    def entities(self) -> list[Entity]:
-        return [self._lender.entity(each) for each in self._component.entities]
-
-    def get_entity(self, entity_id: str) -> Any:
-        return self._lender.entity(self._component.get_entity(entity_id))
