@@ -113,6 +113,9 @@ sandbox:
         async with client(*command, "--name=other", log=log, **options) as stranger:
             assert await asyncio.wait_for(stranger.wait(), 60) == 1
         assert "The client is for group other, not for remote" in log.read_text()
+        await state_is(kit, home, "waiting")
+        issue = (await kit.issues(home))["waiting_remote"]
+        assert "is for group other" in issue["translation_placeholders"]["cause"]
 
         async with client(*command, log=log, **options) as first:
             await state_is(kit, home, "running")
@@ -154,6 +157,7 @@ async def assert_root_is_refused(private):
     os.close(folder)
 
 
+@pytest.mark.slow
 async def test_a_group_names_another_interpreter(kit, image):
     yaml = f"sandbox:\n  groups:\n    gadget:\n      python: {image.python}\n"
     yaml += "    moon:\n      python: /nowhere/python\n"

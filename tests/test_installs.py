@@ -91,7 +91,9 @@ def from_git(tmp_path):
     return [f"sandbox-{name} @ {url}/sandbox-{name}" for name in PACKAGES]
 
 
-@pytest.mark.parametrize("source", [from_wheels, from_git])
+@pytest.mark.parametrize(
+    "source", [from_wheels, pytest.param(from_git, marks=pytest.mark.slow)]
+)
 async def test_pip(kit, python, tmp_path, source):
     pip_install(python, tmp_path, *source(tmp_path))
 

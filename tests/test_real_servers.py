@@ -6,6 +6,7 @@ import sys
 import wave
 
 import aiohttp
+import pytest
 
 from sandbox_testing import eventually
 
@@ -179,6 +180,7 @@ async def plan_the_year(kit, home, see, url):
     see("no such item", await kit.error(do("", "remove_item", [], item="Tax")))
 
 
+@pytest.mark.slow
 async def test_mpd_and_caldav(kit):
     program = servers.find("mpd")
 

@@ -85,6 +85,7 @@ async def test_children_share_nothing_and_outlive_the_template(kit):
         assert "blocking call" not in home.log
 
 
+@pytest.mark.slow
 async def test_an_idle_sandbox_stops_and_a_cold_one_is_not_forked(kit):
     options = """
 sandbox:

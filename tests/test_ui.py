@@ -133,8 +133,9 @@ async def edit_limits(kit, home, pid):
     form = await options(home, "limits", chosen)
     assert "threads" not in defaults(form)
     assert form["description_placeholders"]["fixed"].endswith(": `threads`")
-    bad = await options(home, "limits", chosen, {"read_paths": [".storage"]})
-    assert refusal(bad) == "a sandbox cannot be given .storage"
+    for path in (".storage", f"{home.config_dir}/.storage/auth"):
+        bad = await options(home, "limits", chosen, {"read_paths": [path]})
+        assert refusal(bad) == "a sandbox cannot be given .storage"
     await options(home, "limits", chosen, {})
     assert await home.sandbox_pid("gadget") == pid
 
@@ -192,7 +193,9 @@ async def move(kit, home):
     assert waiting["reason"] == "move_waiting"
     rows = (await options(home, "integrations"))["description_placeholders"]["rows"]
     assert "moves to main at the next restart" in rows
+    await kit.run(home, "write_file", name="notes.txt")
     moved = await options(home, "integrations", chosen, {"group": "attic"})
+    assert "sandbox/gadget/notes.txt" in moved["description_placeholders"]["left"]
     assert moved["reason"] == "moved"
     assert await kit.saved(home) == 42
     assert await devices(home) == {"Sandbox attic": "gadget"}
@@ -209,6 +212,7 @@ async def assert_gadget_is_home(kit, home):
     assert not [*home.config_dir.glob(".storage/sandbox*")]
 
 
+@pytest.mark.slow
 async def test_removing_sandbox_strands_nothing(kit):
     async with kit.home("gadget") as home:
         await add_sandbox(home)
@@ -222,6 +226,8 @@ async def test_removing_sandbox_strands_nothing(kit):
 
         entry_id = (await home.entry("sandbox"))["entry_id"]
         await home.request("DELETE", f"/api/config/config_entries/entry/{entry_id}")
+        assert "removed" in await kit.issues(home)
+        await home.restart()
         assert await kit.saved(home) == 42
         await home.sandbox_pid("gadget")
 
@@ -236,7 +242,6 @@ async def test_removing_sandbox_strands_nothing(kit):
         assert await kit.issues(home) == {}
 
 
-@pytest.mark.slow
 async def test_deleting_the_folder_of_a_running_home_strands_nothing(kit):
     async with kit.home("gadget") as home:
         await kit.add_gadget(home)

@@ -13,6 +13,7 @@ def run_twin(tmp_path, lamp_post):
     return run
 
 
+@pytest.mark.slow
 async def test_twins_that_agree_return_masked_observations(run_twin):
     async def scenario(home, see):
         await home.flow("lamp_post", {"street": "Elm"})

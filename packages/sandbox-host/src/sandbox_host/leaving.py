@@ -18,9 +18,10 @@ from homeassistant.util.hass_dict import HassKey
 from . import const, hook
 from .const import DOMAIN, MAIN, PRIVATE_FOLDER, STORES_FOLDER
 from .markdown import code
+from .moving.choice import choose
 from .moving.journal import Journal, locked
 from .moving.plan import Plan, make_plan
-from .placement import Placement, Placer, Reason
+from .placement import Placer
 from .restarting import RestartFlow
 from .stand_ins import DATA_STAND_INS
 from .tidying import remove_tree
@@ -51,7 +52,9 @@ def sandboxed(placer: Placer) -> dict[str, str]:
 
 def plan_homecoming(placer: Placer, journal: Journal) -> Plan | None:
     """Plan the move of every sandboxed integration to main, or raise. This blocks."""
-    placements = dict.fromkeys(sandboxed(placer), Placement(MAIN, Reason.ASSIGNED))
+    placements = {
+        domain: choose(placer, domain, MAIN)[domain] for domain in sandboxed(placer)
+    }
     return make_plan(placer, placements, journal.named) if placements else None
 
 
@@ -75,6 +78,19 @@ def leave(config_dir: Path, journal: Journal) -> list[str]:
     return plan.lines() if plan else []
 
 
+def rescue(config_dir: Path, journal: Journal) -> None:
+    """Move to main each integration that can be, since no sandbox will start again."""
+    placer = Placer(config_dir)
+    for domain in sandboxed(placer):
+        try:
+            plan = make_plan(placer, choose(placer, domain, MAIN), journal.named)
+            journal.carry_out(plan, placer)
+        except (HomeAssistantError, OSError) as err:
+            _LOGGER.error("Cannot move %s to main: %s", domain, err)
+        else:
+            _LOGGER.warning("%s", "\n".join(plan.lines()))
+
+
 class Departure:
     """Leaves as Home Assistant stops, if the user wants that or has deleted Sandbox."""
 
@@ -90,6 +106,10 @@ class Departure:
         """Wait for the stop."""
         self._hass.data[DATA_DEPARTURE] = self
         self._hass.bus.async_listen_once(EVENT_HOMEASSISTANT_CLOSE, self._async_close)
+        # The registry keeps an issue out of sight until it is raised again. One that
+        # was persistent would outlive this folder.
+        if ir.async_get(self._hass).async_get_issue(DOMAIN, ISSUE_ID):
+            self._ask()
 
     @callback
     def async_entry_added(self) -> None:
@@ -100,17 +120,17 @@ class Departure:
     @callback
     def async_entry_removed(self) -> None:
         """Ask before code that was confined runs on main."""
-        if self._is_in_yaml:
-            return
-        if not (domains := sandboxed(self._placer)):
-            self.is_wanted = True
+        self.is_wanted = not (self._is_in_yaml or sandboxed(self._placer))
+        self._ask()
+
+    def _ask(self) -> None:
+        if self._is_in_yaml or not (domains := sandboxed(self._placer)):
             return
         ir.async_create_issue(
             self._hass,
             DOMAIN,
             ISSUE_ID,
             is_fixable=True,
-            is_persistent=True,
             severity=ir.IssueSeverity.WARNING,
             translation_key=ISSUE_ID,
             translation_placeholders={"integrations": ", ".join(map(code, domains))},
@@ -122,17 +142,20 @@ class Departure:
             await self._hass.async_add_executor_job(self._leave)
 
     def _leave(self) -> None:
-        if not self.is_wanted and Path(__file__).with_name("manifest.json").exists():
+        is_deleted = not Path(__file__).with_name("manifest.json").exists()
+        if not (self.is_wanted or is_deleted):
             return
         config_dir = self._placer.config_dir
         try:
             with locked(config_dir):
                 journal = Journal(config_dir)
                 journal.settle()
+                if is_deleted:
+                    rescue(config_dir, journal)
                 lines = leave(config_dir, journal)
         except (HomeAssistantError, OSError) as err:
             _LOGGER.error(
-                "The sandboxed integrations cannot be moved to main. Their data stays"
+                "Some integrations cannot be moved to main. Their data stays"
                 " where it is, for which they need Sandbox: %s",
                 err,
             )

@@ -72,12 +72,13 @@ class Life:
 
     def _explain(self, problem: Exception) -> Crash:
         process, now = self._process, self._supervisor.hass.loop.time()
+        uptime = None if self._ready_at is None else now - self._ready_at
         hosted = frozenset(self._bridge.hosted if self._bridge else ())
         # A client that is away or refused is no fault of any integration's.
-        if isinstance(process, Peer) and not (self._bridge and self._ready_at):
+        if isinstance(process, Peer) and uptime is None:
             return Crash(process.explain(problem), is_absence=True)
         if self._bridge and self._bridge.external.has_left:
-            return Crash("its client was stopped", is_absence=True)
+            return Crash("its client was stopped", uptime=uptime, is_absence=True)
         if hang := self._watchdog.hang if self._watchdog else None:
             cause, stacks, culprit = hang.cause, hang.stacks, hang.culprit
         else:
@@ -89,6 +90,6 @@ class Life:
             f"{cause}, in {culprit}" if culprit else cause,
             hosted,
             culprit,
-            None if self._ready_at is None else now - self._ready_at,
+            uptime,
             hang.seconds if hang else 0,
         )

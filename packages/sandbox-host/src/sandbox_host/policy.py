@@ -11,7 +11,7 @@ from . import limits
 from .bundle import BUNDLED
 from .equipment import Equipment, Extra
 from .folders import GroupFolders
-from .settings import SERIAL, Settings
+from .settings import SERIAL, Settings, require_harmless
 
 MECHANISM_VARIABLE = "HASS_SANDBOX_CONFINEMENT"
 
@@ -44,6 +44,7 @@ def child_policy(
     `allowed` is Home Assistant's `allowlist_external_dirs`.
     """
     own = settings.of(group)
+    require_harmless(folders.config, [*own.devices, *own.read_paths, *own.write_paths])
     policy = _common(settings, group, folders)
     policy.home = str(folders.private)
     policy.code.extend(map(str, (folders.requirements, *sorted(equipment.code))))

@@ -124,6 +124,14 @@ def wants_own_groups(config_dir: Path, config: ConfigType) -> bool:
     return settings.group_per_integration
 
 
+def require_harmless(config_dir: Path, paths: Sequence[str]) -> None:
+    """Raise if a full path, or a link, leads to what is never granted. This blocks."""
+    for name in _NEVER_GRANTED:
+        kept = (config_dir / name).resolve()
+        if any((config_dir / each).resolve().is_relative_to(kept) for each in paths):
+            raise PermissionError(f"a sandbox cannot be given {name}")
+
+
 def _path(value: Any) -> str:
     path = PurePath(cv.string(value))
     if not path.name or ".." in path.parts or "\0" in str(path):

@@ -81,7 +81,7 @@ class Supervisor:
         self._process: Process | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Condition()
-        self._cause = self._absence = ""
+        self._cause = self._refusal = ""
         self._is_paused = False
 
     @property
@@ -177,9 +177,14 @@ class Supervisor:
 
     async def async_restart(self, why: str) -> None:
         """Replace the process, if there is one, and try all that is kept out."""
-        if self.state is not GroupState.STOPPED and not self.hass.is_stopping:
+
+        async def restart() -> None:
             async with self.async_paused(why):
                 self.restart_count += 1
+
+        if self.state is not GroupState.STOPPED and not self.hass.is_stopping:
+            # If a caller went away halfway, the orderly exit would count as a crash.
+            await asyncio.shield(self.hass.async_create_task(restart()))
 
     @callback
     def async_start(self) -> None:
@@ -275,7 +280,7 @@ class Supervisor:
                 await self._async_enter(GroupState.STOPPED)
                 return
             self._interrupt()
-            self._absence = crash.cause if crash.is_absence else ""
+            self._refusal = crash.cause if crash.uptime is None else ""
             if not crash.is_absence:
                 self._charge(crash)
             if self.stand_ins and not self.quarantine.admitted:
@@ -337,7 +342,7 @@ class Supervisor:
             await self._async_enter(GroupState.WAITING)
 
         door = Door(self.hass, self.group, self.folders.private, self.own.user)
-        peer = await door.async_admit(on_late, self._absence)
+        peer = await door.async_admit(on_late, self._refusal)
         if self.state is GroupState.WAITING:
             self._enter(GroupState.STARTING)
         return peer

@@ -46,15 +46,25 @@ class Door:
         self._cause = _NOT_YET
 
     async def async_admit(
-        self, on_late: Callable[[str], Awaitable[None]], last_cause: str = ""
+        self, on_late: Callable[[str], Awaitable[None]], refusal: str
     ) -> Peer:
-        """Return the client once it has come. `on_late` is told why it has not."""
-        self._cause, told = last_cause or _NOT_YET, None
+        """Return the client once it has come. `on_late` is told why it has not.
+
+        `refusal` is why the last one never got ready. It may come again at once, and
+        for ever, so no one must wait for it.
+        """
+        self._cause, told = refusal or _NOT_YET, None
+        is_late = bool(refusal)
         listener: socket.socket | None = None
         with ExitStack() as held:
             held.callback(ir.async_delete_issue, self._hass, DOMAIN, self._issue_id)
             opened = held.enter_context(ExitStack())
             while True:
+                if is_late and self._cause != told:
+                    told = self._cause
+                    self._show()
+                    await on_late(told)
+                is_late = True
                 try:
                     if not (listener and await self._async_is_there()):
                         opened.close()
@@ -67,10 +77,6 @@ class Door:
                 except OSError as err:
                     listener, self._cause = None, f"its socket cannot be made ({err})"
                     await asyncio.sleep(DOOR_SECONDS)
-                if self._cause != told:
-                    told = self._cause
-                    self._show()
-                    await on_late(told)
 
     async def _async_is_there(self) -> bool:
         return await self._hass.async_add_executor_job(self._path.is_socket)

@@ -12,7 +12,15 @@ from homeassistant.helpers import selector
 from .._seams.releases import vol
 from ..markdown import code, plain
 from ..restarting import NEW_PLACEMENT, async_ask_for_restart
-from ..settings import ACCESS, CHOSEN_SCHEMA, LEAST, LIMITS, SWITCHES, part_of
+from ..settings import (
+    ACCESS,
+    CHOSEN_SCHEMA,
+    LEAST,
+    LIMITS,
+    SWITCHES,
+    part_of,
+    require_harmless,
+)
 from .base import Steps, dropdown
 
 
@@ -99,10 +107,14 @@ class LimitSteps(Steps):
         """Store and apply settings, or return the refusal."""
         try:
             chosen = CHOSEN_SCHEMA({**self.manager.settings.chosen, **changes})
+            paths = [each for name in ACCESS for each in user_input.get(name, ())]
+            await self.hass.async_add_executor_job(
+                require_harmless, self.placer.config_dir, paths
+            )
             await self.manager.async_choose(chosen)
         except vol.Invalid as err:
             return user_input, ValueError(err.msg)
-        except HomeAssistantError as err:
+        except (HomeAssistantError, OSError) as err:
             return user_input, err
         return None
 

@@ -10,11 +10,14 @@ from homeassistant.helpers.selector import TextSelector, TextSelectorConfig
 from .._seams.releases import vol
 from ..const import DOMAIN, MAIN
 from ..errors import PlacementError
-from ..markdown import plain
+from ..markdown import code, plain
 from ..moving.journal import Journal
 from ..placement import Placement, Reason
 from ..placement.rules import is_runtime
 from .base import Steps, dropdown
+
+# As many as a reader of one message takes in.
+_MAX_LEFT = 20
 
 
 class _Place(NamedTuple):
@@ -76,11 +79,16 @@ class PlacementSteps(Steps):
             except HomeAssistantError as err:
                 refusal = (user_input, err)
             else:
+                left = ", ".join(
+                    code(each["path"]) for each in move["left"][:_MAX_LEFT]
+                )
+                note = (await self.async_words("note"))["left"].format(names=left)
                 return self.async_abort(
                     reason="move_waiting" if move["restart_required"] else "moved",
                     description_placeholders={
                         "integration": name,
                         "group": plain(group),
+                        "left": left and note,
                     },
                 )
         group, why, _ = (await self._async_places([domain]))[domain]
