@@ -121,7 +121,7 @@ async def test_a_users_edit_reaches_the_child_before_their_next_call(kit):
             assert attributes["friendly_name"] == f"Node {name}"
 
 
-@pytest.mark.slow
+@pytest.mark.late
 async def test_an_area_of_200_lights_and_polling(kit):
     async def scenario(home, see):
         await kit.add_gadget(home, lamps=200, poll=True)

@@ -105,6 +105,7 @@ async def test_pip(kit, python, tmp_path, source):
         assert_outside_the_checkout(await kit.main_job(home))
 
 
+@pytest.mark.late
 async def test_the_zip_runs_by_itself_and_an_upgrade_keeps_all(kit, python, tmp_path):
     run(CHECKOUT / "scripts/build-folder", built := tmp_path / "built")
     (other := tmp_path / "other").mkdir()

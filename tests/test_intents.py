@@ -105,6 +105,7 @@ async def check_gates(kit, home):
     ]
 
 
+@pytest.mark.late
 async def test_intents(kit):
     async def scenario(home, see):
         await home.flow("shopping_list", {})

@@ -40,6 +40,7 @@ async def sign_in(home, implementation, domain="cloudy"):
     return offered, str(back.with_query(None)), done
 
 
+@pytest.mark.late
 async def test_signing_in_and_staying_so(kit, monkeypatch):
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
 

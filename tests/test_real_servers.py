@@ -180,7 +180,7 @@ async def plan_the_year(kit, home, see, url):
     see("no such item", await kit.error(do("", "remove_item", [], item="Tax")))
 
 
-@pytest.mark.slow
+@pytest.mark.late
 async def test_mpd_and_caldav(kit):
     program = servers.find("mpd")
 

@@ -124,6 +124,7 @@ async def add_distant(home, source, **others):
     await home.flow("distant")
 
 
+@pytest.mark.late
 async def test_code_comes_from_the_pinned_commit(kit, home, forge):
     async with home:
         for commit in ("v1.0", "main", ONE[:7]):

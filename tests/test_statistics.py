@@ -144,6 +144,7 @@ async def check_history_gates(kit, home):
     await check_no_history(kit, home)
 
 
+@pytest.mark.late
 async def test_statistics(kit):
     async def scenario(home, see):
         entry_id = (await home.flow("meter"))[-1]["result"]["entry_id"]

@@ -31,4 +31,4 @@ jobs:
           scripts/setup
           wait $!
       - run: bash .ci/run
-      - run: scripts/test -m slow
+      - run: scripts/test -m "slow or late"

@@ -32,6 +32,7 @@ async def test_twins_that_agree_return_masked_observations(run_twin):
     assert seen["copied"] == ["http://127.0.0.1:<port>"]
 
 
+@pytest.mark.late
 async def test_a_difference_fails_with_its_path(run_twin):
     async def scenario(home, see):
         await home.flow("lamp_post", {"street": "Elm"})

@@ -37,10 +37,10 @@ class CatchUp:
         self._surroundings = self._current_surroundings()
         send = bridge.channel._send
 
-        def send_in_order(*args: Any) -> None:
+        def send_in_order(*args: Any, **kwargs: Any) -> None:
             self.run()
             self.sent += 1
-            send(*args)
+            send(*args, **kwargs)
 
         vars(bridge.channel)["_send"] = send_in_order
 
