@@ -65,9 +65,12 @@ class Life:
                 self._watchdog.stop()
             if self._idle_watch:
                 self._idle_watch.stop()
-            if self._bridge:
-                await self._bridge.async_close()
-            await process.async_end()
+            try:
+                if self._bridge:
+                    await self._bridge.async_close()
+            finally:
+                # A stop may cancel this task in the line above.
+                await process.async_end()
         return self._explain(problem)
 
     def _explain(self, problem: Exception) -> Crash:

@@ -110,7 +110,7 @@ class SandboxProcess(KeptProcess):
     def process_exited(self) -> None:
         """Close the channel, which a process that was left behind may hold open."""
         super().process_exited()
-        if self._channel:
+        if self._channel and not self._channel.is_closed:
             timer = self._loop.call_later(EXIT_SECONDS, self._channel.close)
             self._resources.callback(timer.cancel)
 
