@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 import contextvars
 import logging
 from pathlib import Path
@@ -224,12 +224,17 @@ class Supervisor:
         self.quarantine.async_clear()
         if self._task is None:
             return
-        await self._async_ask_to_stop()
-        self._task.cancel()
-        with suppress(asyncio.CancelledError):
-            await self._task
+        await self._async_end_task()
         self._cause = "Home Assistant is stopping"
         await self._async_enter(GroupState.STOPPED)
+
+    async def _async_end_task(self) -> None:
+        """Let a process that runs stop and be cleared away. Cut a start short."""
+        self._is_paused = True
+        if task := self._task:
+            if not await self._async_ask_to_stop():
+                task.cancel()
+            await asyncio.wait((task,))
 
     @asynccontextmanager
     async def async_paused(
@@ -239,11 +244,7 @@ class Supervisor:
         await self._pause.acquire()
         try:
             await self._async_settle()
-            self._is_paused = True
-            if task := self._task:
-                if not await self._async_ask_to_stop():
-                    task.cancel()
-                await asyncio.wait((task,))
+            await self._async_end_task()
             self._task, self._cause = None, why
             self._interrupt()
             await self._async_enter(GroupState.STOPPED)
