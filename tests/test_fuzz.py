@@ -7,6 +7,7 @@ from random import Random
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.framing import FrameReader, frame
+from sandbox_protocol.limits import MAX_LINE_BYTES
 from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Ready, Value
 from sandbox_protocol.messages.flows_pb2 import EndFlow
 from sandbox_protocol.tables.classes import ERRORS, home_assistant_codec
@@ -81,7 +82,14 @@ async def fuzz(intruder, rng):
 
     messages = list(map(mutate.message, examples.examples(flow_id) * 3))
     rng.shuffle(messages)
-    await intruder.send(*messages)
+    whole, lines = examples.lines()
+    # Any other line would end the connection.
+    lines = [
+        each
+        for each in map(mutate.value, lines * 10)
+        if each.startswith(b"[") and len(each) <= MAX_LINE_BYTES and b"\n" not in each
+    ]
+    await intruder.send(whole, *lines, *messages)
     await intruder.assert_no_harm()
 
     exchanges = examples.exchanges()

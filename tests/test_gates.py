@@ -207,11 +207,18 @@ async def foreign_entities(intruder):
     )
     await refused(
         intruder,
-        "three equal lists of up to 128",
-        entities.WriteStates(handles=[1, 2], states=["on"], context_ids=["", ""]),
-        entities.WriteStates(
-            handles=[1] * 129, states=["on"] * 129, context_ids=[""] * 129
-        ),
+        "A line has a handle, a state",
+        b"[1]",
+        value([[1], "on", "", False, {}, {}]),
+        value([1, 7, "", False, {}, {}]),
+        value([1, "on", None, False, {}, {}]),
+        value([1, "on", "", "yes", {}, {}]),
+    )
+    await refused(
+        intruder,
+        "keys that were sent before",
+        value([1, "on", "", False, {"new": 1}, {}]),
+        value([1, "on", "", False, {}, ["new"]]),
     )
     namesake = entity(9, "light", "LightEntity")
     namesake.object_id = OTHER

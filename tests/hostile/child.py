@@ -166,6 +166,8 @@ class Intruder:
         }
 
     def _envelope(self, message):
+        if isinstance(message, bytes):
+            return Envelope(kind=Envelope.KIND_LINES, body=message)
         if isinstance(message, Answer):
             name, message = message.to.DESCRIPTOR.full_name, message.message
             is_error = isinstance(message, Error)

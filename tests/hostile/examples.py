@@ -213,6 +213,16 @@ def world():
     ]
 
 
+def lines():
+    """Return a state that goes whole, and lines that build on it."""
+    data = value({"level": 1, "list": [1, {"a": 2.5}]})
+    return entities.WriteState(handle=1, attributes=data, properties=data), [
+        value([1, "on", "own", False, {"level": 2}, {}]),
+        value([1, None, "", False, {}, {"list": [(1, 2)]}]),
+        value([4, "idle", "own", True, {}, {}]),
+    ]
+
+
 def examples(flow_id):
     """Return the messages, given one of the child's flows."""
     data = value({"forged": True, "list": [1, {"a": 2.5}]})
@@ -260,7 +270,6 @@ def examples(flow_id):
         entity(5, "light", "LightEntity"),
         entities.OpenPlatform(integration=OWN, domain="sensor", entry_id=ENTRY_ID),
         entities.RemoveEntity(handle=5, force=True),
-        entities.WriteStates(handles=[1, 2], states=["on", "7"], context_ids=["", "a"]),
         entities.WriteState(
             handle=1, state="on", attributes=data, properties=data, context_id="own"
         ),

@@ -2,6 +2,7 @@ import asyncio
 from contextlib import ExitStack
 import math
 import os
+from random import Random
 import socket
 
 import pytest
@@ -15,8 +16,22 @@ from sandbox_protocol import (
     Transport,
 )
 from sandbox_protocol.framing import FrameReader, frame
-from sandbox_protocol.limits import BATCH_BYTES, BATCH_MESSAGES, MAX_FRAME_BYTES, MIB
-from sandbox_protocol.messages.channel_pb2 import Empty, Envelope, Ready, Value, Welcome
+from sandbox_protocol.limits import (
+    BATCH_BYTES,
+    BATCH_MESSAGES,
+    MAX_FRAME_BYTES,
+    MAX_LINE_BYTES,
+    MAX_LINES,
+    MIB,
+)
+from sandbox_protocol.messages.channel_pb2 import (
+    Empty,
+    Envelope,
+    Frame,
+    Ready,
+    Value,
+    Welcome,
+)
 
 pytestmark = pytest.mark.timeout(60)
 
@@ -198,20 +213,80 @@ async def test_the_calls_of_one_turn_go_in_batches(main, child):
     assert (main.transport.frames, child.transport.frames) == (frames, frames)
 
 
-async def test_a_push_that_is_made_later_keeps_its_place(main, child):
-    heard, growing = [], [1]
+async def test_lines_keep_their_place_among_messages(main, child):
+    heard = []
     main.on_push(Welcome, lambda message: heard.append(message.protocol))
+    main.on_line_push(lambda line: heard.append(int(line[1:-1])))
+    rng = Random(1)
 
-    child.push_later(lambda: Welcome(protocol=sum(growing)))
-    growing.append(10)
-    child.push(Welcome(protocol=2))
-    growing.append(100)
-    child.push_later(lambda: Welcome(protocol=3))
-    child.push_later(lambda: Welcome(protocol=4))
+    for number in range(2000):
+        if rng.random() < (0.5 if number < 1000 else 0.002):
+            child.push(Welcome(protocol=number))
+        else:
+            child.push_line(b"[%d]" % number)
     child.close()
     await main.wait_closed()
 
-    assert heard == [11, 2, 3, 4]
+    assert heard == list(range(2000))
+    assert child.transport.frames < 30
+
+
+async def test_a_line_is_a_call_like_any_other(main, child):
+    slow, heard = Slow(), []
+
+    async def handle(line):
+        child.push_line(line)
+        if line == b"[1]":
+            raise ValueError("odd")
+        if line == b"[2]":
+            await slow(line)
+
+    child.on_line_call(handle)
+    main.on_line_push(heard.append)
+
+    assert await main.call(b"[0]") == Empty()
+    assert heard == [b"[0]"]
+    with pytest.raises(Exception, match="odd"):
+        await main.call(b"[1]")
+    call = asyncio.create_task(main.call(b"[2]"))
+    await slow.started.wait()
+    call.cancel()
+    await slow.cancelled.wait()
+    with pytest.raises(Exception, match="Unknown call"):
+        await child.call(b"[3]")
+
+
+async def test_a_refused_line_does_not_take_the_next_with_it(main, child, caplog):
+    heard = []
+    main.on_line_push(lambda line: heard.append(1 / int(line[1:-1])))
+
+    child.push_line(b"[0]")
+    child.push_line(b"[2]")
+
+    assert await works(main)
+    assert heard == [0.5]
+    assert "Refused a line from the peer: ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        (b"", "unexpected line"),
+        (b"[]\n", "unexpected line"),
+        (b"-1", "unexpected line"),
+        (b"%d []" % 2**64, "unexpected line"),
+        (b"\n".join([b"[]"] * (MAX_LINES + 1)), "up to 128 lines"),
+        (b"[%b]" % (b" " * (MAX_LINE_BYTES - 1)), "of 1024 bytes"),
+    ],
+    ids=["empty", "empty last", "negative id", "long id", "too many", "too long"],
+)
+async def test_garbled_lines_end_the_connection(main, raw, body, reason):
+    main.on_line_push(bool)
+    envelope = Envelope(kind=Envelope.KIND_LINES, body=body)
+
+    raw.write(frame(Frame(envelopes=[envelope]).SerializeToString()))
+
+    assert reason in str(await main.wait_closed())
 
 
 async def test_cancelling_a_call_cancels_its_handler(main, child):

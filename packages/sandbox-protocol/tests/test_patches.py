@@ -1,25 +1,33 @@
 from contextlib import suppress
 from datetime import date
+import math
 from random import Random
 
+import orjson
 import pytest
 
 from sandbox_protocol import ProtocolError, SandboxError
-from sandbox_protocol.limits import MAX_PATCHED_BYTES
-from sandbox_protocol.patches import UNCHANGED, PatchReader, PatchWriter
+from sandbox_protocol.limits import MAX_LINE_BYTES, MAX_PATCHED_BYTES
+from sandbox_protocol.patches import PatchReader, PatchWriter
 from sandbox_protocol.values import ValueCodec
 
 # Some are equal to each other, and must still be told apart.
-VALUES = (None, True, 1, 1.0, 0, -0.0, 2**70, "1", 'é"', date(2030, 1, 2), (1,), b"x")
+VALUES = (
+    *(None, True, 1, 1.0, 0, 0.0, -0.0, 2.5, math.nan, 2**70, "1", 'é"\n', b"x"),
+    *(date(2030, 1, 2), (1,), (True,), ("a",), frozenset("a")),
+)
 
 
 def send(writer, reader, now):
-    whole, patch = sent = writer.write(tuple(now), [*now.values()])
-    if whole:
+    """Return the patch that crossed, or None if it took the whole dictionary."""
+    if (patch := writer.patch(tuple(now), now.values())) is not None:
+        with suppress(orjson.JSONEncodeError):
+            if len(line := orjson.dumps([patch])) <= MAX_LINE_BYTES:
+                reader.patch(ValueCodec().decode(line)[0], len(line))
+                return patch
+    if whole := writer.whole(tuple(now), now.values()):
         reader.replace(whole)
-    if patch:
-        reader.patch(patch)
-    return sent
+    return None
 
 
 def change(rng, now):
@@ -28,7 +36,7 @@ def change(rng, now):
         case 0, _:
             now.pop(key, None)
         case 1, _:
-            now[key] = rng.choice([[], [[]], {"in": []}, ["long" * 50]]).copy()
+            now[key] = rng.choice([[], [[]], {"in": []}, ["a"], ["long" * 300]]).copy()
         case 2, _ if rng.random() < 0.05:
             now[rng.choice(["$", 7])] = 1
         case 3, _:
@@ -41,48 +49,65 @@ def change(rng, now):
             now[key] = rng.choice(VALUES)
 
 
-@pytest.mark.parametrize("limit", [0, 300, MAX_PATCHED_BYTES])
-def test_the_receiver_has_what_the_sender_has(limit):
-    rng, codec, patches = Random(limit), ValueCodec(), 0
-    for _ in range(40):
-        writer, reader, now = PatchWriter(codec, limit), PatchReader(codec), {}
+def test_the_receiver_has_what_the_sender_has():
+    rng, codec, patches = Random(1), ValueCodec(), 0
+    for _ in range(100):
+        writer, reader, now = PatchWriter(codec), PatchReader(codec), {}
         for _ in range(100):
             for _ in range(rng.randrange(3)):
                 change(rng, now)
             earlier, shown = reader.value, repr(reader.value)
 
-            patches += bool(send(writer, reader, now)[1])
+            patches += bool(send(writer, reader, now))
 
             assert repr(reader.value) == repr(now)
             assert repr(earlier) == shown
             assert reader.size >= len(codec.encode(now))
-    assert bool(patches) == bool(limit)
+    assert patches > 1000
 
 
 def test_only_what_changed_is_sent():
     codec = ValueCodec()
-    pair = PatchWriter(codec, MAX_PATCHED_BYTES), PatchReader(codec)
-    now = {"name": "Lamp", "level": 1, "modes": ["a"]}
-    send(*pair, now)
+    pair = PatchWriter(codec), PatchReader(codec)
 
-    assert send(*pair, now) == UNCHANGED
-    assert send(*pair, now | {"level": 2}) == (None, b'{"level":2}')
+    def fresh():
+        return {"level": int("999"), "modes": ["a"], "day": date(2030, 1, 2), "at": 0.0}
+
+    assert send(*pair, fresh()) is None
+    assert send(*pair, fresh()) == {}
+    assert send(*pair, fresh() | {"level": 2}) == {"level": 2}
+
+
+@pytest.mark.parametrize("count", [90, 97, 200])
+def test_no_patch_of_a_writer_is_too_much_for_a_reader(count):
+    codec = ValueCodec()
+    writer, reader = PatchWriter(codec), PatchReader(codec)
+    now = dict.fromkeys(map(str, range(count)), "")
+
+    for key in now:
+        now[key] = "x" * (MAX_LINE_BYTES - 12)
+        send(writer, reader, now)
+
+    assert reader.value == now
 
 
 def test_patches_cannot_grow_a_value_past_the_limit():
     reader = PatchReader(ValueCodec())
-    reader.patch(b'{"a":"%b"}' % (b"x" * (MAX_PATCHED_BYTES - 10)))
+    reader.replace(orjson.dumps(dict.fromkeys(map(str, range(100)))))
 
-    with pytest.raises(ProtocolError, match="and its patches are over"):
-        reader.patch(b'{"b":1}')
-    assert reader.value.keys() == {"a"}
+    with pytest.raises(ProtocolError, match="and its patches may be over"):
+        reader.patch({"1": "x"}, MAX_PATCHED_BYTES // 100)
+    with pytest.raises(ProtocolError, match="keys that were sent before"):
+        reader.patch({"new": 1}, 10)
+    assert set(reader.value.values()) == {None}
 
 
-def test_a_garbled_patch_is_refused_or_leaves_a_dictionary(garble):
+def test_a_garbled_patch_is_refused_or_keeps_the_keys(garble):
     rng, codec = Random(2), ValueCodec()
     for _ in range(2000):
         reader = PatchReader(codec)
-        reader.replace(b'{"kept":1}')
+        reader.replace(b'{"a":1,"kept":1}')
+        line = garble(rng, codec.encode({"a": rng.choice(VALUES)}))
         with suppress(SandboxError):
-            reader.patch(garble(rng, codec.encode({"a": rng.choice(VALUES)})))
-        assert reader.value["kept"] == 1
+            reader.patch(codec.decode(line), len(line))
+        assert [*reader.value] == ["a", "kept"]

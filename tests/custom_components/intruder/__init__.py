@@ -1,7 +1,7 @@
 """Takes over its sandbox's channel, and sends main whatever a script says.
 
-A script is a Frame in the file `script`. Its pushes and calls go up as they are. A
-result or an error becomes the answer to main's calls of the envelope's type.
+A script is a Frame in the file `script`. Its pushes, lines and calls go up as they are.
+A result or an error becomes the answer to main's calls of the envelope's type.
 """
 
 import asyncio
@@ -56,7 +56,11 @@ async def async_setup(hass, config):
     async def perform(envelope):
         if envelope.kind == Envelope.KIND_PUSH:
             return channel.push(raw(envelope))
+        if envelope.kind == Envelope.KIND_LINES:
+            return channel.push_line(envelope.body)
         if envelope.kind != Envelope.KIND_CALL:
+            if envelope.type == "sandbox.entities.CallEntity":
+                channel.on_line_call(answer_with(envelope))
             return channel.on_call(kind_of(envelope.type), answer_with(envelope))
         try:
             # An Empty keeps the fields that it does not know.

@@ -86,8 +86,10 @@ class SandboxRuntime:
     async def async_run(self) -> None:
         """Return after an orderly stop. Raise if the channel ends first."""
         self._channel.start()
+        hello = ready(self._group, __version__)
+        hello.takes_lines = True
         try:
-            await self._channel.call(ready(self._group, __version__), Welcome)
+            await self._channel.call(hello, Welcome)
         except RemoteError as err:
             raise HandshakeError(str(err)) from err
         closed = asyncio.create_task(self._channel.wait_closed())
@@ -113,6 +115,7 @@ class SandboxRuntime:
             )
         if self._places:
             request.MergeFrom(self._places)
+        self._channel.peer_takes_lines = request.takes_lines
         hass = self.new_hass(request.config_dir)
         if gone := await hass.async_add_import_executor_job(_seams.verify):
             raise HandshakeError(

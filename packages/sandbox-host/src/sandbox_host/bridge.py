@@ -195,6 +195,7 @@ class SandboxBridge:
             # A turn later, so that the child is told as well.
             self.hass.loop.call_soon(self.channel.close, err)
             raise
+        self.channel.peer_takes_lines = request.takes_lines
         self._ready.set()
         return answer
 
@@ -232,10 +233,10 @@ class SandboxBridge:
                 feature.attach(stand_in)
 
     @overload
-    async def call(self, message: Message) -> Empty: ...
+    async def call(self, message: Message | bytes) -> Empty: ...
     @overload
     async def call[R: Message](self, message: Message, result: type[R]) -> R: ...
-    async def call(self, message: Message, result: type[Message] = Empty) -> Message:
+    async def call(self, message: Any, result: type[Message] = Empty) -> Message:
         """Call the child. If it goes away, raise an error that Home Assistant knows."""
         group = self.supervisor.group
         if self.channel.is_closed:

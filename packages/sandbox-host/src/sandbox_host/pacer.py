@@ -31,10 +31,8 @@ class Pacer:
         """Return how often the child has had to wait for main."""
         return self._turns.pauses
 
-    def note(self, size: int, count: int = 1) -> None:
-        """Count the states or the event of a message just handled, and their bytes."""
-        if count > 1:
-            self._turns.count(count - 1)
+    def note(self, size: int) -> None:
+        """Count a state or an event that was just handled, and its bytes."""
         recorder = self._hass.data.get(DATA_RECORDER)
         if recorder is None or (backlog := recorder.backlog) <= _KEEPING_UP:
             self._queued_bytes = 0
@@ -43,7 +41,7 @@ class Pacer:
         if self._queued_bytes > limits.RECORDER_BACKLOG_BYTES:
             self._owed += size / limits.SLOWED_BYTES_PER_SECOND
         rates = limits.SLOWED_CHANGES_PER_SECOND
-        self._owed += max((count / rates[n] for n in rates if backlog > n), default=0)
+        self._owed += max((1 / rates[n] for n in rates if backlog > n), default=0)
         # A child that is stopping has only so long for its final writes.
         if self._owed >= TURN_SECONDS and not self._hass.is_stopping:
             self._turns.rest(self._owed)

@@ -4,6 +4,10 @@ Messages are handled in the order they were sent. A push's handler is synchronou
 so it has finished before the next message is looked at; that is why a reply never
 overtakes the pushes before it. A call's handler starts in that order too, and then
 runs as a task, so it may call back.
+
+A message costs more than an entity's state or action does. So one kind of push and one
+kind of call may go as a line: a JSON list, behind its id if it is a call. The id alone
+is an empty result.
 """
 
 import asyncio
@@ -16,10 +20,11 @@ from typing import Any, overload
 from google.protobuf.message import Message
 
 from .allowance import LogAllowance
-from .codec import Codec
+from .codec import Codec, lines_in
 from .errors import ChannelClosedError, EncodeError, ProtocolError, SandboxError
-from .limits import BATCH_BYTES, BATCH_MESSAGES, LOG_COUNT_SECONDS, MAX_CALLS_IN_FLIGHT
+from .limits import BATCH_MESSAGES, LOG_COUNT_SECONDS, MAX_CALLS_IN_FLIGHT
 from .messages.channel_pb2 import Empty, Envelope, Error
+from .outbox import Outbox
 from .text import one_line
 from .transport import Transport
 from .turns import Turns
@@ -29,8 +34,11 @@ _LOGGER = logging.getLogger(__name__)
 # Looking one of these up in its class takes as long as parsing a message.
 _PUSH, _CALL, _CANCEL = Envelope.KIND_PUSH, Envelope.KIND_CALL, Envelope.KIND_CANCEL
 _RESULT, _ERROR = Envelope.KIND_RESULT, Envelope.KIND_ERROR
+_LINES = Envelope.KIND_LINES
 
 _EMPTY = Empty()
+_DONE = Envelope(kind=_RESULT)
+_LIST_START = ord("[")
 
 type _Handlers = dict[str, tuple[type[Message], Callable[[Any], Any]]]
 
@@ -43,19 +51,20 @@ class Channel:
         self.codec = codec
         self.before_reply: Callable[[], None] = lambda: None
         """May push what the peer must know by the time that its call returns."""
+        self.peer_takes_lines = False
+        """Whether the peer has said so in the handshake."""
         self._turns: Turns[Envelope] | None = None
         self._transport = transport
         self._peer = peer
         self._loop = asyncio.get_running_loop()
         self._push_handlers: _Handlers = {}
         self._call_handlers: _Handlers = {}
+        self._line_push_handler: Callable[[bytes], None] | None = None
+        self._line_call_handler: Callable[[bytes], Awaitable[object]] | None = None
         self._call_ids = count(1)
         self._waiting: dict[int, asyncio.Future[Envelope]] = {}
         self._serving: dict[int, asyncio.Task[None]] = {}
-        self._batch: list[bytes] = []
-        self._batch_bytes = 0
-        self._held: Callable[[], Message] | None = None
-        self._will_flush = False
+        self._outbox = Outbox(transport)
         self._close_reason: SandboxError | None = None
         self._closed = asyncio.Event()
         self._complaints = LogAllowance()
@@ -70,6 +79,14 @@ class Channel:
     ) -> None:
         """Answer the peer's calls of one kind."""
         self._call_handlers[kind.DESCRIPTOR.full_name] = (kind, handler)
+
+    def on_line_push(self, handler: Callable[[bytes], None]) -> None:
+        """Handle the pushes that come as lines."""
+        self._line_push_handler = handler
+
+    def on_line_call(self, handler: Callable[[bytes], Awaitable[object]]) -> None:
+        """Answer the calls that come as lines. Their result is empty."""
+        self._line_call_handler = handler
 
     def take_turns(self) -> Turns[Envelope]:
         """Handle only so much in one turn of the loop. That suits main."""
@@ -95,24 +112,22 @@ class Channel:
         """Send a message that has no answer. Once closed, this does nothing."""
         self._send(_PUSH, 0, message)
 
-    def push_later(self, make: Callable[[], Message]) -> None:
-        """Keep a place in the order for a push that may still grow.
-
-        `make` is called before anything else is sent, and must not raise.
-        """
-        if self._held:
-            self._release()
-        self._held = make
-        self._flush_soon()
+    def push_line(self, line: bytes) -> None:
+        """Like `push`, for a JSON list of up to `MAX_LINE_BYTES` on one line."""
+        if not self._close_reason:
+            self._outbox.add_line(line)
 
     @overload
-    async def call(self, message: Message) -> Empty: ...
+    async def call(self, message: Message | bytes) -> Empty: ...
     @overload
     async def call[R: Message](self, message: Message, result: type[R]) -> R: ...
-    async def call(self, message: Message, result: type[Message] = Empty) -> Message:
+    async def call(
+        self, message: Message | bytes, result: type[Message] = Empty
+    ) -> Message:
         """Send a message, and return its handler's result or raise its error.
 
-        Cancelling the caller cancels the handler.
+        Cancelling the caller cancels the handler. Bytes go as a line, of up to
+        `MAX_CALL_LINE_BYTES`.
         """
         if self._close_reason:
             raise ChannelClosedError(str(self._close_reason))
@@ -120,7 +135,11 @@ class Channel:
         reply = self._waiting[call_id] = self._loop.create_future()
         try:
             # A call that is alone does not wait for others to join it.
-            self._send(_CALL, call_id, message, at_once=len(self._waiting) == 1)
+            if isinstance(message, bytes):
+                at_once = len(self._waiting) % BATCH_MESSAGES == 1
+                self._outbox.add_line(b"%d %b" % (call_id, message), at_once)
+            else:
+                self._send(_CALL, call_id, message, len(self._waiting) == 1)
             envelope = await reply
         except asyncio.CancelledError:
             if call_id in self._waiting:
@@ -128,26 +147,18 @@ class Channel:
             raise
         finally:
             self._waiting.pop(call_id, None)
-        if envelope.kind == _ERROR:
+        if envelope is not _DONE and envelope.kind == _ERROR:
             raise self.codec.errors.decode(self.codec.parse(Error, envelope.body))
         return _EMPTY if result is Empty else self.codec.parse(result, envelope.body)
 
     def flush(self) -> None:
         """Send now what would go at the end of this turn of the loop."""
-        if self._held:
-            self._release()
-        if self._batch:
-            payload = b"".join(self._batch)
-            self._batch.clear()
-            self._batch_bytes = 0
-            self._transport.send(payload)
+        self._outbox.flush()
 
     def close(self, reason: SandboxError | None = None) -> None:
         """End the connection, fail the calls in flight and cancel the handlers."""
         if self._close_reason:
             return
-        if self._held:
-            self._release()
         self._close_reason = reason or ChannelClosedError("The channel was closed")
         self.flush()
         self._transport.close()
@@ -165,44 +176,14 @@ class Channel:
         kind: Envelope.Kind.ValueType,
         call_id: int,
         message: Message,
-        *,
         at_once: bool = False,
     ) -> None:
-        if self._held:
-            self._release()
-        if self._close_reason:
-            return
-        sealed = self.codec.seal(kind, call_id, message)
-        batch, size = self._batch, len(sealed)
-        if self._batch_bytes + size > BATCH_BYTES or len(batch) >= BATCH_MESSAGES:
-            self.flush()
-        batch.append(sealed)
-        self._batch_bytes += size
-        if at_once:
-            self.flush()
-        elif not self._will_flush:
-            self._flush_soon()
-
-    def _release(self) -> None:
-        make, self._held = self._held, None
-        assert make
-        self.push(make())
-
-    def _flush_soon(self) -> None:
-        if not self._will_flush:
-            self._will_flush = True
-            self._loop.call_soon(self._end_turn)
-
-    def _end_turn(self) -> None:
-        self._will_flush = True
-        try:
-            self.flush()
-        finally:
-            self._will_flush = False
+        if not self._close_reason:
+            self._outbox.add(self.codec.seal(kind, call_id, message), at_once)
 
     def _receive(self, payload: bytes) -> None:
         envelopes = self.codec.envelopes(payload)
-        self._will_flush = True
+        self._outbox.is_due = True
         try:
             if self._turns:
                 self._turns.feed(envelopes)
@@ -213,10 +194,12 @@ class Channel:
                     self._handle(envelope)
         finally:
             # The peer may be waiting for these replies.
-            self._end_turn()
+            self._outbox.end_turn()
 
     def _handle(self, envelope: Envelope) -> None:
-        if (kind := envelope.kind) == _PUSH:
+        if (kind := envelope.kind) == _LINES:
+            self._receive_lines(lines_in(envelope.body))
+        elif kind == _PUSH:
             self._receive_push(envelope)
         elif kind == _CALL:
             self._receive_call(envelope)
@@ -230,6 +213,27 @@ class Channel:
                 task.cancel()
         else:
             raise ProtocolError(f"Garbled frame: no envelope is of kind {kind}")
+
+    def _receive_lines(self, lines: list[bytes]) -> None:
+        if self._turns:
+            self._turns.count(len(lines) - 1)
+        on_push = self._line_push_handler
+        for line in lines:
+            if self._close_reason:
+                return
+            if line and line[0] == _LIST_START and on_push:
+                try:
+                    on_push(line)
+                except Exception as err:  # noqa: BLE001
+                    self._refuse("a line", err)
+                continue
+            number, _, request = line.partition(b" ")
+            if not number.isdigit() or (call_id := int(number)) >> 64:
+                raise ProtocolError(f"Garbled frame: unexpected line {line[:50]!r}")
+            if request:
+                self._start_call(call_id, self._line_call_handler, request)
+            elif (reply := self._waiting.pop(call_id, None)) and not reply.done():
+                reply.set_result(_DONE)
 
     def _receive_push(self, envelope: Envelope) -> None:
         if (entry := self._push_handlers.get(envelope.type)) is None:
@@ -245,19 +249,20 @@ class Channel:
         try:
             handler(message)
         except Exception as err:  # noqa: BLE001
-            if self._may_complain():
-                # Not `exc_info`, which would print the peer's text as it is.
-                is_bug = not isinstance(err, SandboxError)
-                frames = "".join(format_tb(err.__traceback__)) if is_bug else ""
-                _LOGGER.error(
-                    "Refused %s from %s: %s%s",
-                    kind.__name__,
-                    self._peer,
-                    one_line(
-                        f"{type(err).__name__}: {err}" if is_bug else str(err), 1000
-                    ),
-                    f"\n{frames}".rstrip(),
-                )
+            self._refuse(kind.__name__, err)
+
+    def _refuse(self, what: str, err: Exception) -> None:
+        if self._may_complain():
+            # Not `exc_info`, which would print the peer's text as it is.
+            is_bug = not isinstance(err, SandboxError)
+            frames = "".join(format_tb(err.__traceback__)) if is_bug else ""
+            _LOGGER.error(
+                "Refused %s from %s: %s%s",
+                what,
+                self._peer,
+                one_line(f"{type(err).__name__}: {err}" if is_bug else str(err), 1000),
+                f"\n{frames}".rstrip(),
+            )
 
     def _may_complain(self) -> bool:
         if self._complaints.take():
@@ -272,20 +277,27 @@ class Channel:
         self._left_out = 0
 
     def _receive_call(self, envelope: Envelope) -> None:
-        call_id = envelope.id
+        if entry := self._call_handlers.get(envelope.type):
+            kind, handler = entry
+            message = self.codec.parse(kind, envelope.body)
+            self._start_call(envelope.id, handler, message)
+        else:
+            self._start_call(envelope.id, None, envelope.type)
+
+    def _start_call(
+        self, call_id: int, handler: Callable[[Any], Any] | None, request: object
+    ) -> None:
         if call_id in self._serving:
             raise ProtocolError(f"The peer used call id {call_id} twice")
-        if (entry := self._call_handlers.get(envelope.type)) is None:
-            self._fail(call_id, NotImplementedError(f"Unknown call {envelope.type}"))
+        if handler is None:
+            self._fail(call_id, NotImplementedError(f"Unknown call {request}"))
         elif len(self._serving) >= MAX_CALLS_IN_FLIGHT:
             self._fail(
                 call_id, RuntimeError(f"Over {MAX_CALLS_IN_FLIGHT} calls in flight")
             )
         else:
-            kind, handler = entry
-            message = self.codec.parse(kind, envelope.body)
             task = asyncio.Task(
-                self._serve(call_id, handler, message),
+                self._serve(call_id, handler, request),
                 loop=self._loop,
                 eager_start=True,
             )
@@ -296,12 +308,15 @@ class Channel:
                     task.cancel()
 
     async def _serve(
-        self, call_id: int, handler: Callable[[Any], Any], message: Message
+        self, call_id: int, handler: Callable[[Any], Any], request: object
     ) -> None:
         try:
-            result = await handler(message)
+            result = await handler(request)
             self.before_reply()
-            self._send(_RESULT, call_id, _EMPTY if result is None else result)
+            if type(request) is not bytes:
+                self._send(_RESULT, call_id, _EMPTY if result is None else result)
+            elif not self._close_reason:
+                self._outbox.add_line(b"%d" % call_id)
         except asyncio.CancelledError:
             # The caller still waits, unless the cancellation was its own.
             self._fail(call_id, RuntimeError("The call was cancelled"))

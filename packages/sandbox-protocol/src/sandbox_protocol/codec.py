@@ -7,7 +7,7 @@ from google.protobuf.message import DecodeError, Message
 
 from .errors import EncodeError, ProtocolError
 from .exceptions import ErrorCodec
-from .limits import BATCH_BYTES, MAX_FRAME_BYTES
+from .limits import BATCH_BYTES, MAX_FRAME_BYTES, MAX_LINE_BYTES, MAX_LINES
 from .messages.channel_pb2 import Envelope, Frame
 from .values import ValueCodec
 
@@ -60,6 +60,31 @@ class Codec:
             raise ProtocolError(
                 f"Garbled frame: {len(body)} bytes are no valid {message_type.__name__}"
             ) from err
+
+
+def seal_lines(lines: list[bytes]) -> bytes:
+    """Return a frame of one envelope, which holds these lines."""
+    body = b"\n".join(lines)
+    return _before_lines(len(body)) + body
+
+
+def lines_in(body: bytes) -> list[bytes]:
+    """Return the lines in an envelope's body."""
+    lines = body.split(b"\n", MAX_LINES)
+    if len(lines) > MAX_LINES or (
+        len(body) > MAX_LINE_BYTES and max(map(len, lines)) > MAX_LINE_BYTES
+    ):
+        raise ProtocolError(
+            f"Garbled frame: an envelope holds up to {MAX_LINES} lines of"
+            f" {MAX_LINE_BYTES} bytes"
+        )
+    return lines
+
+
+@lru_cache(maxsize=1024)
+def _before_lines(size: int) -> bytes:
+    fields = b"\x08%c\x22%b" % (Envelope.KIND_LINES, _varint(size))
+    return b"\x0a%b%b" % (_varint(len(fields) + size), fields)
 
 
 @cache

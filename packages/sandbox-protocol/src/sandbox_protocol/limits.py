@@ -16,9 +16,12 @@ BATCH_BYTES: Final = 256 * KIB
 # Fewer would cost more in system calls than it gains.
 BATCH_MESSAGES: Final = 64
 
-# The states that go in one message when nothing else of their entities has changed.
-# Main handles a message at one go.
-MAX_STATES_PER_MESSAGE: Final = 128
+# The lines of one envelope, which main handles at one go, and the size of each. What
+# is longer goes as a message. Together they are within `BATCH_BYTES`.
+MAX_LINES: Final = 128
+MAX_LINE_BYTES: Final = KIB
+# That leaves this for a call, behind an id of 64 bits and a space.
+MAX_CALL_LINE_BYTES: Final = MAX_LINE_BYTES - 21
 
 # Python sets aside all of this for each read. Twice as much would be mapped and
 # unmapped every time, which takes longer than the read.
@@ -76,9 +79,9 @@ MAX_RECORD_BYTES: Final = MIB
 # Lists and dictionaries in one, which cost far more than their bytes.
 MAX_RECORD_PARTS: Final = 50_000
 
-# A dictionary and all the patches since it was last sent whole. It takes no more
-# than this to stay within both limits above, whatever the patches hold.
-MAX_PATCHED_BYTES: Final = MAX_RECORD_PARTS
+# What a dictionary may grow to by patches. It takes no more than this to stay within
+# both limits above, whatever the patches hold, since a part takes two bytes.
+MAX_PATCHED_BYTES: Final = 2 * MAX_RECORD_PARTS
 
 # Room for a debug log of a whole set-up, then for one of normal running. A long
 # record counts once for each started KiB.

@@ -1,59 +1,38 @@
 """A dictionary that crosses again and again, with few of its values changed.
 
-It goes whole at first, and whenever its keys change. In between, a patch has only the
-values that differ, under the text of their keys. The receiver cannot tell how much a
-patch replaces, so both sides count each one's bytes as if it only added.
+It goes whole at first, and whenever its keys change. In between, a patch in a line has
+only the values that differ, under the text of their keys.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 from datetime import date, datetime, time, timedelta
 from enum import Enum
-from itertools import compress, count
-from operator import is_, is_not
+from math import isfinite
 from types import NoneType
-from typing import Any, Final
+from typing import Any
 
 import orjson
 
 from .errors import ProtocolError
-from .limits import MAX_PATCHED_BYTES
+from .limits import MAX_LINE_BYTES, MAX_PATCHED_BYTES
 from .records import acceptable, sendable
 from .values import TAG, ValueCodec
 
-UNCHANGED: Final = (None, None)
-
-# One of these is as it was if it is the same object. Any other may have changed inside.
-_FIXED = frozenset({NoneType, bool, date, datetime, float, int, str, time, timedelta})
-_AS_IS = frozenset({NoneType, bool})
+_PLAIN = frozenset({NoneType, bool, int, str})
 _FLAT = frozenset({frozenset, list, set, tuple})
-_CHANGEABLE = object()
-# The receiver paces by the size that it counts, which so stays near the real one.
-_PATCHES_PER_WHOLE = 4
-
-
-def _is_fixed(value: Any) -> bool:
-    return type(value) in _FIXED or isinstance(value, Enum)
+# What is kept of these is the same as a value that is equal and of its class.
+_COMPARED = frozenset({float, int, str, *_FLAT})
+_NEVER_CHANGING = frozenset({date, datetime, float, time, timedelta})
 
 
 class PatchWriter:
     """The sender's record of what its peer has of one dictionary."""
 
-    __slots__ = (
-        "_codec",
-        "_items",
-        "_kept",
-        "_keys",
-        "_lenient",
-        "_limit",
-        "_room",
-        "_whole",
-        "is_fixed",
-    )
+    __slots__ = ("_codec", "_kept", "_keys", "_lenient", "_whole", "is_fixed")
 
-    def __init__(self, codec: ValueCodec, limit: int, *, lenient: bool = False) -> None:
-        """Start with nothing sent. `limit` is the peer's, or 0 if it takes no patch."""
+    def __init__(self, codec: ValueCodec, *, lenient: bool = False) -> None:
+        """Start with nothing sent."""
         self._codec = codec
-        self._limit = limit
         self._lenient = lenient
         self.forget()
 
@@ -63,82 +42,81 @@ class PatchWriter:
         """Whether nothing can change inside the values that were last written."""
         self._keys: tuple[Any, ...] | None = None
         self._whole = b""
-        self._room = 0
-        # By place: each value, or its class and items, and its encoding if known.
-        self._kept: list[Any] = []
-        self._items: list[bytes] = []
+        # By the text of each key: the value, a copy of it, or its encoding.
+        self._kept: dict[str, Any] = {}
 
-    def write(
-        self, keys: tuple[Any, ...], values: Sequence[Any]
-    ) -> tuple[bytes | None, bytes | None]:
-        """Return the whole dictionary, or a patch, or `UNCHANGED`.
-
-        This may raise `EncodeError`.
-        """
-        if keys == self._keys:
-            kept, changed = self._kept, []
-            for place in compress(count(), map(is_not, values, kept, strict=False)):
-                value, was = values[place], kept[place]
-                if (
-                    type(was) is tuple
-                    and type(value) is was[0]
-                    and len(value) == len(was[1])
-                    and all(map(is_, value, was[1], strict=False))
-                ):
+    def patch(
+        self, keys: tuple[Any, ...], values: Iterable[Any]
+    ) -> dict[str, Any] | None:
+        """Return the values that changed, for `orjson`, or None if it takes `whole`."""
+        if keys != self._keys:
+            return None
+        kept, patch = self._kept, {}
+        try:
+            for (key, was), value in zip(kept.items(), values):  # noqa: B905
+                if value is was:
                     continue
-                kept[place] = value if type(value) in _FIXED else self._keep(value)
-                if (item := self._item(keys[place], value)) != self._items[place]:
-                    self._items[place] = item
-                    changed.append(item)
-            if not changed:
-                return UNCHANGED
-            patch = b"{%b}" % b",".join(changed)
-            self._room -= len(patch)
-            if self._room >= 0:
-                return None, patch
-        whole = self._write_whole(dict(zip(keys, values, strict=True)))
-        return (whole, None) if whole else UNCHANGED
+                cls = type(value)
+                if cls is type(was) and cls in _COMPARED and value == was:
+                    continue
+                if cls in _PLAIN:
+                    kept[key] = patch[key] = value
+                    continue
+                kept[key] = now = self._keep(value)
+                if now is value and cls is float:
+                    patch[key] = value
+                elif type(now) is not bytes:
+                    patch[key] = orjson.Fragment(self._encode(value))
+                elif now != was:
+                    patch[key] = orjson.Fragment(now)
+        except Exception:  # noqa: BLE001
+            # This ran the values' own code. If it fails again, `whole` says why.
+            self.forget()
+            return None
+        if patch:
+            self._whole = b""
+        return patch
 
-    def _write_whole(self, whole: dict[Any, Any]) -> bytes | None:
+    def whole(self, keys: tuple[Any, ...], values: Collection[Any]) -> bytes | None:
+        """Return the dictionary, unless the peer has it. May raise `EncodeError`."""
+        whole = dict(zip(keys, values, strict=True))
         data = sendable(self._codec.encode(whole, lenient=self._lenient))
         if data == self._whole:
             return None
         self.forget()
-        self._room = min(self._limit - len(data), _PATCHES_PER_WHOLE * len(data))
+        self._whole = data
         if (
-            self._room < len(data)
-            or TAG in whole
-            or not all(isinstance(key, str) for key in whole)
+            len(data) + len(whole) * MAX_LINE_BYTES <= MAX_PATCHED_BYTES
+            and TAG not in whole
+            and all(isinstance(key, str) for key in keys)
         ):
-            self._whole = data
-            return data
-        self._keys, self.is_fixed = tuple(whole), True
-        self._kept = kept = [*map(self._keep, whole.values())]
-        self._items = [
-            self._item(key, value) if each is _CHANGEABLE else b""
-            for each, (key, value) in zip(kept, whole.items(), strict=True)
-        ]
+            self._keys, self.is_fixed = keys, True
+            self._kept = {
+                str.__str__(key): value if type(value) in _PLAIN else self._keep(value)
+                for key, value in whole.items()
+            }
         return data
 
     def _keep(self, value: Any) -> Any:
-        if _is_fixed(value):
+        cls = type(value)
+        # The two zeros are equal, and yet not the same.
+        if isinstance(value, Enum) or (cls is float and value and isfinite(value)):
             return value
-        self.is_fixed = False
-        if type(value) in _FLAT and all(map(_is_fixed, value)):
-            return type(value), tuple(value)
-        return _CHANGEABLE
+        if cls not in _NEVER_CHANGING:
+            self.is_fixed = False
+        if cls in _FLAT and all(isinstance(each, str) for each in value):
+            return cls(value)
+        return self._encode(value)
 
-    def _item(self, key: str, value: Any) -> bytes:
-        item = {str.__str__(key): value}
-        if (cls := type(value)) in _AS_IS or (cls is int and value.bit_length() < 64):
-            return orjson.dumps(item)[1:-1]
-        return self._codec.encode(item, lenient=self._lenient)[1:-1]
+    def _encode(self, value: Any) -> bytes:
+        # It is two levels deep in its line, which counts towards the limit.
+        return self._codec.encode([[value]], lenient=self._lenient)[2:-2]
 
 
 class PatchReader:
     """The receiver's copy of one dictionary."""
 
-    __slots__ = ("_codec", "size", "value")
+    __slots__ = ("_codec", "_longest", "size", "value")
 
     def __init__(self, codec: ValueCodec) -> None:
         """Start empty."""
@@ -147,17 +125,24 @@ class PatchReader:
         """Each change makes a new one."""
         self.size = 0
         """At least the bytes that `value` would take whole."""
+        self._longest = 0
 
     def replace(self, data: bytes) -> None:
         """Take the whole dictionary."""
         self.value = self._codec.decode_dict(acceptable(data))
-        self.size = len(data)
+        self.size, self._longest = len(data), 0
 
-    def patch(self, data: bytes) -> None:
-        """Take a patch. The keys keep their class."""
-        if (size := self.size + len(data)) > MAX_PATCHED_BYTES:
-            raise ProtocolError(
-                f"A value and its patches are over {MAX_PATCHED_BYTES} bytes"
-            )
-        self.value = self.value | self._codec.decode_dict(data)
-        self.size = size
+    def patch(self, patch: Any, line_bytes: int) -> None:
+        """Take a patch from a line of this length. The keys keep their class."""
+        old = self.value
+        if type(patch) is not dict or len(new := old | patch) != len(old):
+            raise ProtocolError("A patch is a dictionary of keys that were sent before")
+        if line_bytes > self._longest:
+            # Any of the values may have grown by as much as the longest line.
+            size = self.size + len(old) * (line_bytes - self._longest)
+            if size > MAX_PATCHED_BYTES:
+                raise ProtocolError(
+                    f"A value and its patches may be over {MAX_PATCHED_BYTES} bytes"
+                )
+            self.size, self._longest = size, line_bytes
+        self.value = new

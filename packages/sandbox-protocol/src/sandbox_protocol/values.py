@@ -32,6 +32,9 @@ TAG: Final = "$"
 # Most items are of these classes, so comprehensions test for them without a call.
 _WRITTEN_AS_IS = frozenset({NoneType, bool, str})
 _CONTAINERS = frozenset({dict, list})
+_DOLLAR = ord(TAG)
+# No more than this cannot be nested too deeply.
+_SHORT_BYTES = 2 * MAX_VALUE_DEPTH
 _MIN_INTEGER, _MAX_INTEGER = -(2**63), 2**64 - 1
 
 # Tag, the classes that get it, and how to write and to read the payload.
@@ -167,6 +170,11 @@ class ValueCodec:
 
     def decode(self, data: bytes) -> Any:
         """Return the value in `data`, if `max_parts` allows. An unset field is None."""
+        if _DOLLAR not in data and 0 < len(data) <= _SHORT_BYTES:
+            try:
+                return orjson.loads(data)
+            except ValueError as err:
+                raise ProtocolError(f"Garbled value: {err!r:.200}") from err
         if self.max_parts and len(data) > self.max_parts:
             # Those in text count too, which spares parsing. Eight items cost one list.
             parts = data.count(b"[") + data.count(b"{") + data.count(b",") // 8

@@ -1,13 +1,14 @@
 """Mirrors entities to main, and runs the methods that main forwards to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from inspect import getattr_static, isawaitable
 from itertools import count
+from types import CoroutineType
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
@@ -28,12 +29,10 @@ from homeassistant.helpers.restore_state import RestoreEntity
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.messages.payloads_pb2 import Payload
-from sandbox_protocol.patches import UNCHANGED, PatchWriter
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     ENTITY_DOMAINS,
     HASS_METHODS,
-    NO_ARGUMENTS,
     PLAIN,
     QUERY_METHODS,
     members_in,
@@ -41,10 +40,9 @@ from sandbox_protocol.tables.entities import (
 
 from .._seams import entities as seam
 from .base import Feature, log_unsent
-from .core import context_from
-from .properties import PropertyWatch
+from .entity_writer import EntityWriter
+from .properties import PropertyReader
 from .rows import key_of
-from .state_runs import StateRun
 
 _ADDING: ContextVar[set[asyncio.Future[None]]] = ContextVar("sandbox_adding")
 _NO_ANSWER = Payload()
@@ -57,14 +55,15 @@ class _Mirrored:
     handle: int
     entity: Entity
     integration: str
-    properties: PropertyWatch
-    attributes: PatchWriter
+    writer: EntityWriter
     restores: bool
     entity_id: str = ""
-    settled: Mapping[str, Any] | None = None
-    """The attributes that main has, if nothing can change inside them."""
     has_state: bool = False
     leaving: bool = False
+
+    def log_unsent(self, err: EncodeError) -> None:
+        """Say that main has missed a change."""
+        log_unsent(self.integration, f"The state of {self.entity_id}", err)
 
 
 class EntityBridge(Feature):
@@ -79,8 +78,9 @@ class EntityBridge(Feature):
         self._by_entity_id: dict[str, _Mirrored] = {}
         self._packages: dict[str, Any] = {}
         self._context = Context()
-        self._run = StateRun(self.channel, self.features.start.max_states)
-        self.channel.on_call(pb.CallEntity, self._async_call)
+        self._decode = self.values.decode
+        self.channel.on_call(pb.CallEntity, self._async_on_call)
+        self.channel.on_line_call(self._on_line)
         seam.open_adding(self.hass, self._async_admit)
         bus = self.hass.bus
         bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
@@ -149,21 +149,18 @@ class EntityBridge(Feature):
         spec = ENTITY_DOMAINS.get(platform.domain, PLAIN)
         base = await self._async_base(platform.domain, entity)
         names = members_in(base, (*COMMON_PROPERTIES, *spec.properties))
-        limit = self.features.start.max_patched_bytes
-        mirrored = _Mirrored(
+        handle, reader = (
             next(self._handles),
+            PropertyReader(entity, names, spec.readings),
+        )
+        mirrored = _Mirrored(
+            handle,
             entity,
             platform.platform_name,
-            PropertyWatch(
-                entity,
-                names,
-                spec.readings,
-                PatchWriter(self.values, limit, lenient=True),
-            ),
-            PatchWriter(self.values, limit),
+            EntityWriter(self.channel, handle, entity, reader),
             isinstance(entity, RestoreEntity),
         )
-        properties, _ = mirrored.properties.changes()
+        properties = mirrored.writer.first_properties()
         row = entity.registry_entry if entity.unique_id is not None else None
         if row:
             self.features.rows.write(row.entity_id)
@@ -178,7 +175,7 @@ class EntityBridge(Feature):
             base=base.__name__,
             unique_id=self.values.encode(row.unique_id if row else None),
             object_id="" if row else seam.wanted_object_id(entity),
-            properties=properties or b"",
+            properties=properties,
             overrides=[
                 name
                 for name in spec.defaults
@@ -240,52 +237,10 @@ class EntityBridge(Feature):
             mirrored.has_state = True
             if mirrored.restores:
                 self.features.checkpoints.mark(mirrored.handle, mirrored.entity)
-            self._write(mirrored, state, event.context.id)
-
-    def _write(
-        self, mirrored: _Mirrored, state: State | None, context_id: str = ""
-    ) -> None:
-        """Send a state, or without one only the properties that changed."""
-        try:
-            properties = mirrored.properties.changes()
-            if state is not None:
-                attributes, is_forced = state.attributes, mirrored.entity.force_update
-                if (
-                    attributes is mirrored.settled
-                    and properties is UNCHANGED
-                    and not is_forced
-                    and self._run.add(mirrored.handle, state.state, context_id)
-                ):
-                    return
-                message = pb.WriteState()
-                message.state, message.context_id = state.state, context_id
-                if is_forced:
-                    message.force_update = True
-                if attributes is not mirrored.settled:
-                    writer = mirrored.attributes
-                    whole, patch = writer.write(
-                        tuple(attributes), [*attributes.values()]
-                    )
-                    if patch:
-                        message.attributes_patch = patch
-                    elif whole:
-                        message.attributes = whole
-                    mirrored.settled = attributes if writer.is_fixed else None
-            elif properties is UNCHANGED:
-                return
-            else:
-                message = pb.WriteState()
-            message.handle = mirrored.handle
-            if properties[1]:
-                message.properties_patch = properties[1]
-            elif properties[0]:
-                message.properties = properties[0]
-            self.channel.push(message)
-        except (EncodeError, UnicodeError) as err:
-            mirrored.settled = None
-            mirrored.attributes.forget()
-            mirrored.properties.writer.forget()
-            log_unsent(mirrored.integration, f"The state of {mirrored.entity_id}", err)
+            try:
+                mirrored.writer.write_state(state, event.context.id)
+            except EncodeError as err:
+                mirrored.log_unsent(err)
 
     @callback
     def _on_row_updated(self, event: Event[Any]) -> None:
@@ -311,20 +266,42 @@ class EntityBridge(Feature):
             del self._by_entity_id[mirrored.entity_id]
         self.channel.push(pb.RemoveEntity(handle=mirrored.handle, force=force))
 
-    async def _async_call(self, request: pb.CallEntity) -> Payload:
-        if (mirrored := self._by_handle.get(request.handle)) is None:
-            raise HomeAssistantError("The entity has been removed")
-        entity, method = mirrored.entity, request.method
-        data = request.arguments
-        args, kwargs = ([], {}) if data == NO_ARGUMENTS else self.values.decode(data)
-        if method in HASS_METHODS:
-            args = [self.hass, *args]
+    async def _async_on_call(self, request: pb.CallEntity) -> Payload:
+        args, kwargs = self._decode(request.arguments)
         context = None
         if request.HasField("context"):
-            # The entities of one action share its context, as they do locally.
-            if (given := request.context).id != self._context.id:
-                self._context = context_from(given)
-            context = self._context
+            given = request.context
+            context = self._shared_context(given.id, given.user_id, given.parent_id)
+        method = request.method
+        result = await self._async_call(request.handle, method, args, kwargs, context)
+        if method not in QUERY_METHODS:
+            return _NO_ANSWER
+        return await self.features.payloads.async_answer(request.sink, result)
+
+    def _on_line(self, line: bytes) -> Awaitable[Any]:
+        handle, method, args, kwargs, own_id, user_id, parent_id = self._decode(line)
+        context = self._shared_context(own_id, user_id, parent_id)
+        return self._async_call(handle, method, args, kwargs, context)
+
+    def _shared_context(self, own_id: str, user_id: str, parent_id: str) -> Context:
+        """Return one context for all entities of an action, as they have locally."""
+        if own_id != self._context.id:
+            self._context = Context(user_id or None, parent_id or None, own_id)
+        return self._context
+
+    async def _async_call(
+        self,
+        handle: int,
+        method: str,
+        args: list[Any],
+        kwargs: dict[str, Any],
+        context: Context | None,
+    ) -> Any:
+        if (mirrored := self._by_handle.get(handle)) is None:
+            raise HomeAssistantError("The entity has been removed")
+        entity = mirrored.entity
+        if method in HASS_METHODS:
+            args = [self.hass, *args]
         try:
             call = _async_run(entity, method, args, kwargs, context)
             result = await (entity.async_request_call(call) if context else call)
@@ -332,11 +309,12 @@ class EntityBridge(Feature):
                 entity.async_set_context(context)
                 await entity.async_update_ha_state(force_refresh=True)
         finally:
-            self._write(mirrored, None)
+            try:
+                mirrored.writer.write_properties()
+            except EncodeError as err:
+                mirrored.log_unsent(err)
             self.features.checkpoints.flush()
-        if method not in QUERY_METHODS:
-            return _NO_ANSWER
-        return await self.features.payloads.async_answer(request.sink, result)
+        return result
 
 
 async def _async_run(
@@ -349,4 +327,6 @@ async def _async_run(
     if context:
         entity.async_set_context(context)
     result = getattr(entity, method)(*args, **kwargs)
-    return await result if isawaitable(result) else result
+    return (
+        await result if type(result) is CoroutineType or isawaitable(result) else result
+    )

@@ -8,36 +8,29 @@ from typing import Any
 
 from homeassistant.helpers.entity import Entity
 
-from sandbox_protocol.patches import PatchWriter
+type Properties = tuple[tuple[str, ...], tuple[Any, ...]]
 
 
-class PropertyWatch:
-    """Tells which of one entity's properties have changed."""
+class PropertyReader:
+    """Reads one entity's properties."""
 
-    __slots__ = ("_entity", "_names", "_read_all", "writer")
+    __slots__ = ("_entity", "_names", "_read_all")
 
     def __init__(
-        self,
-        entity: Entity,
-        names: tuple[str, ...],
-        readings: tuple[str, ...],
-        writer: PatchWriter,
+        self, entity: Entity, names: tuple[str, ...], readings: tuple[str, ...]
     ) -> None:
-        """Watch these properties, and `readings`, which may be methods."""
-        self.writer = writer
+        """Read these properties, and `readings`, which may be methods."""
         self._entity = entity
         self._names = names + readings
         self._read_all = None if readings else _getter(names)
 
-    def changes(self) -> tuple[bytes | None, bytes | None]:
-        """Return what `PatchWriter.write` does for the values that they have now."""
+    def read(self) -> Properties:
+        """Return the names of those that have a value now, and their values."""
         if self._read_all:
             try:
-                values = self._read_all(self._entity)
+                return self._names, self._read_all(self._entity)
             except Exception:  # noqa: BLE001
                 self._read_all = None
-            else:
-                return self.writer.write(self._names, values)
         found = {}
         for name in self._names:
             try:
@@ -46,7 +39,7 @@ class PropertyWatch:
             except Exception:  # noqa: BLE001
                 # Some only work while the entity is available, or has the feature.
                 continue
-        return self.writer.write(tuple(found), [*found.values()])
+        return tuple(found), tuple(found.values())
 
 
 @cache

@@ -29,7 +29,7 @@ from homeassistant.helpers.event import async_track_time_interval
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import cameras_pb2 as pb
-from sandbox_protocol.messages.entities_pb2 import AddEntity, WriteState
+from sandbox_protocol.messages.entities_pb2 import AddEntity
 
 from .._seams.cameras import (
     CLIENT_CONFIGURATION,
@@ -67,9 +67,9 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
         self._stop_watching: CALLBACK_TYPE | None = None
 
     @callback
-    def async_receive(self, message: WriteState) -> None:
+    def async_receive(self, state: str | None, context_id: str, force: bool) -> None:
         """Look for a provider whenever the camera gains or loses its stream."""
-        super().async_receive(message)
+        super().async_receive(state, context_id, force)
         can_stream = bool((self.supported_features or 0) & CameraEntityFeature.STREAM)
         if can_stream != self._can_stream and self.published_state is not None:
             self._can_stream = can_stream

@@ -61,13 +61,18 @@ class Contexts:
         """Return the context of a call to the child, and remember it."""
         return self._give(context, self._handed)
 
-    def hand_down_in(self, message: pb.Context, context: Context) -> None:
-        """Like `hand_down`, into a request's field. That spares making a message."""
-        if context.user_id or context.parent_id or self._own(context.id):
-            message.CopyFrom(self.hand_down(context))
-        else:
-            self._handed[context.id] = (context, monotonic() + CONTEXT_SECONDS)
-            message.id = context.id
+    def hand_down_ids(self, context: Context) -> tuple[str, str, str]:
+        """Like `hand_down`, for a line: the id, and those of its user and parent."""
+        key = context.id
+        if (
+            context.parent_id
+            or key in self._adopted.in_child
+            or key in self._fresh.in_child
+        ):
+            given = self.hand_down(context)
+            return given.id, given.user_id, given.parent_id
+        self._handed[key] = (context, monotonic() + CONTEXT_SECONDS)
+        return key, context.user_id or "", ""
 
     def show(self, context: Context) -> pb.Context:
         """Return the context of a state or an event that the child may see."""

@@ -16,7 +16,6 @@ from homeassistant.helpers import instance_id
 from homeassistant.loader import PACKAGE_BUILTIN, async_get_loaded_integration
 from homeassistant.util.unit_system import METRIC_SYSTEM
 
-from sandbox_protocol.limits import MAX_PATCHED_BYTES, MAX_STATES_PER_MESSAGE
 from sandbox_protocol.messages import core_pb2 as pb
 from sandbox_protocol.tables.fields import CORE_CONFIG
 
@@ -82,9 +81,8 @@ class CoreLeader(Feature):
             skip_pip_packages=hass.config.skip_pip_packages,
             config=self._config(),
             core_stores=self.values.encode(core_stores),
-            max_patched_bytes=MAX_PATCHED_BYTES,
             is_external=own.external,
-            max_states=MAX_STATES_PER_MESSAGE,
+            takes_lines=True,
         )
 
     def start(self) -> None:

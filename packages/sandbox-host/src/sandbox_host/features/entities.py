@@ -16,7 +16,6 @@ from homeassistant.helpers.importlib import async_import_module
 from homeassistant.setup import async_setup_component
 
 from sandbox_protocol import ProtocolError
-from sandbox_protocol.limits import MAX_STATES_PER_MESSAGE
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS, PLAIN
 
@@ -28,6 +27,8 @@ from .proxy import ProxyEntity, proxy_class
 
 _LOGGER = logging.getLogger(__name__)
 
+_LINE_FORM = "A line has a handle, a state, a context id, a flag and two patches"
+
 
 class EntityBridge(Feature):
     """Main's half of every entity."""
@@ -37,10 +38,11 @@ class EntityBridge(Feature):
         self._proxies: dict[int, ProxyEntity] = {}
         self._platforms: dict[tuple[str, str, str], EntityPlatform] = {}
         self._packages: dict[str, Any] = {}
+        self._decode = self.values.decode
         self.channel.on_call(pb.OpenPlatform, self._async_open)
         self.channel.on_call(pb.AddEntity, self._async_add)
         self.channel.on_push(pb.WriteState, self._on_write)
-        self.channel.on_push(pb.WriteStates, self._on_states)
+        self.channel.on_line_push(self._on_line)
         self.channel.on_push(pb.RemoveEntity, self._on_remove)
 
     def get(self, handle: int) -> ProxyEntity | None:
@@ -198,24 +200,42 @@ class EntityBridge(Feature):
 
     def _on_write(self, message: pb.WriteState) -> None:
         # The user may have just removed the entity, and the child not know it yet.
-        if proxy := self._proxies.get(message.handle):
-            proxy.async_receive(message)
+        if not (proxy := self._proxies.get(message.handle)):
+            return
+        has, size = message.HasField, 0
+        if has("properties"):
+            proxy.mirrored.replace(message.properties)
+        if has("attributes"):
+            proxy.attributes.replace(message.attributes)
+            size = proxy.attributes.size
+        state = message.state if has("state") else None
+        proxy.async_receive(state, message.context_id, message.force_update)
+        self.bridge.pacer.note(size)
 
-    def _on_states(self, message: pb.WriteStates) -> None:
-        columns = (message.handles, message.states, message.context_ids)
-        if (count := len(columns[0])) > MAX_STATES_PER_MESSAGE or any(
-            len(each) != count for each in columns
-        ):
-            raise ProtocolError(
-                f"Expected three equal lists of up to {MAX_STATES_PER_MESSAGE} items"
+    def _on_line(self, line: bytes) -> None:
+        try:
+            handle, state, context_id, force, attributes, properties = self._decode(
+                line
             )
-        proxies, restore = self._proxies, self.bridge.contexts.restore
-        for handle, state, context_id in zip(
-            *(each[:] for each in columns), strict=True
+        except ValueError as err:
+            raise ProtocolError(_LINE_FORM) from err
+        if not (
+            type(handle) is int
+            and (type(state) is str or state is None)
+            and type(context_id) is str
+            and type(force) is bool
         ):
-            if proxy := proxies.get(handle):
-                proxy.async_take_state(state, restore(context_id))
-        self.bridge.pacer.note(0, count)
+            raise ProtocolError(_LINE_FORM)
+        if not (proxy := self._proxies.get(handle)):
+            return
+        size = 0
+        if properties:
+            proxy.mirrored.patch(properties, len(line))
+        if attributes:
+            proxy.attributes.patch(attributes, len(line))
+            size = proxy.attributes.size
+        proxy.async_receive(state, context_id, force)
+        self.bridge.pacer.note(size)
 
     def _on_remove(self, message: pb.RemoveEntity) -> None:
         if proxy := self._proxies.get(message.handle):

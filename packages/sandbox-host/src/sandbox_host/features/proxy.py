@@ -6,6 +6,7 @@ Its class is made from the domain's own base class and one row of the entity tab
 from collections.abc import Callable, Coroutine
 from contextvars import ContextVar
 from functools import cache
+from inspect import markcoroutinefunction
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.const import ATTR_FRIENDLY_NAME
@@ -13,14 +14,15 @@ from homeassistant.core import Context, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.entity import Entity, StateInfo
+import orjson
 
 from sandbox_protocol import EncodeError
+from sandbox_protocol.limits import MAX_CALL_LINE_BYTES
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.patches import PatchReader
 from sandbox_protocol.tables.entities import (
     COMMON_PROPERTIES,
     HASS_METHODS,
-    NO_ARGUMENTS,
     QUERY_METHODS,
     UPDATE_METHOD,
     EntityDomain,
@@ -67,12 +69,14 @@ class ProxyEntity(PublishingEntity):
         self.mirrored = PatchReader(bridge.channel.codec.values)
         self.mirrored.replace(request.properties)
         self.published_state: str | None = None
-        self._attributes = PatchReader(bridge.channel.codec.values)
+        self.attributes = PatchReader(bridge.channel.codec.values)
         self._info = StateInfo(
             unrecorded_attributes=frozenset(request.unrecorded_attributes)
         )
         self._news: tuple[bool, Context] | None = None
         self._renamed = False
+        # Whether a state needs nothing of the domain or of `async_publish`.
+        self._is_direct = False
         self.registry_entry = row
         self.suggest_object_id(
             row.suggested_object_id if row else request.object_id or None
@@ -84,36 +88,21 @@ class ProxyEntity(PublishingEntity):
     def add_to_platform_start(self, *args: Any, **kwargs: Any) -> None:
         """Begin to be added. Until 2026.12, a rename removes and adds an entity."""
         super().add_to_platform_start(*args, **kwargs)
+        self._is_direct = False
         self.bridge.entities.keep(self)
 
     @callback
-    def async_receive(self, message: pb.WriteState) -> None:
-        """Take a state from the child."""
-        has, size = message.HasField, 0
-        if patch := message.properties_patch:
-            self.mirrored.patch(patch)
-        elif has("properties"):
-            self.mirrored.replace(message.properties)
-        if patch := message.attributes_patch:
-            self._attributes.patch(patch)
-            size = self._attributes.size
-        elif has("attributes"):
-            self._attributes.replace(message.attributes)
-            size = self._attributes.size
-        if has("state"):
-            context = self.bridge.contexts.restore(message.context_id)
-            self.async_take_state(message.state, context, message.force_update)
-        else:
-            self.async_write_in_loop()
-        self.bridge.pacer.note(size)
-
-    @callback
-    def async_take_state(
-        self, state: str, context: Context, force_update: bool = False
-    ) -> None:
-        """Publish a state, with the attributes that the child has sent last."""
-        self.published_state = state
-        self._news = (force_update, context)
+    def async_receive(self, state: str | None, context_id: str, force: bool) -> None:
+        """Publish a state with the latest attributes. With none, only notify."""
+        if state is not None:
+            self.published_state = state
+            context = self.bridge.contexts.restore(context_id)
+            if self._is_direct:
+                self.async_set_state(
+                    state, self.attributes.value, force, context, self._info
+                )
+                return
+            self._news = (force, context)
         self.async_write_in_loop()
 
     @callback
@@ -126,7 +115,7 @@ class ProxyEntity(PublishingEntity):
         if (state := self.published_state) is None:
             return
         news, self._news = self._news, None
-        attributes = self._attributes.value
+        attributes = self.attributes.value
         if news is None:
             if self.registry_entry and self.hass.states.get(self.entity_id) is None:
                 # The entity was renamed, and must not be missing in the meantime.
@@ -148,6 +137,7 @@ class ProxyEntity(PublishingEntity):
         force_update, context = news or (False, None)
         if news and self._renamed:
             force_update = self._renamed = False
+        self._is_direct = not (self._renamed or names or self.spec.notifies)
         self.async_set_state(state, attributes, force_update, context, self._info)
 
     async def async_request_call[T](self, coro: Coroutine[Any, Any, T]) -> T:
@@ -163,17 +153,18 @@ class ProxyEntity(PublishingEntity):
     ) -> Any:
         """Call a method of the real entity."""
         bridge = self.bridge
-        request = pb.CallEntity()
-        request.handle, request.method = self.handle, method
-        if _in_action.get() is self and (context := self.caller_context):
-            bridge.contexts.hand_down_in(request.context, context)
+        if method in HASS_METHODS:
+            args = args[1:]
+        context = self.caller_context if _in_action.get() is self else None
         try:
-            request.arguments = (
-                bridge.channel.codec.values.encode(
-                    [list(args[1:] if method in HASS_METHODS else args), kwargs]
-                )
-                if args or kwargs
-                else NO_ARGUMENTS
+            if context and (line := self._line(method, args, kwargs, context)):
+                await bridge.call(line)
+                return None
+            request = pb.CallEntity(
+                handle=self.handle,
+                method=method,
+                arguments=bridge.channel.codec.values.encode([list(args), kwargs]),
+                context=bridge.contexts.hand_down(context) if context else None,
             )
             if method in QUERY_METHODS:
                 return await bridge.payloads.async_fetch(request)
@@ -183,6 +174,22 @@ class ProxyEntity(PublishingEntity):
                 f"{self.entity_id} of {self.integration}: {err}"
             ) from err
         return None
+
+    def _line(
+        self,
+        method: str,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        context: Context,
+    ) -> bytes | None:
+        """Return an action as a line, if it can go as one."""
+        channel = self.bridge.channel
+        if method in QUERY_METHODS or not channel.peer_takes_lines:
+            return None
+        ids = self.bridge.contexts.hand_down_ids(context)
+        items = [self.handle, method, [*args], kwargs, *ids]
+        encode = channel.codec.values.encode if args or kwargs else orjson.dumps
+        return line if len(line := encode(items)) <= MAX_CALL_LINE_BYTES else None
 
 
 @cache
@@ -241,7 +248,8 @@ def _mirrored(name: str) -> property:
 
 
 def _forwarded(name: str) -> Callable[..., Coroutine[Any, Any, Any]]:
-    async def method(self: ProxyEntity, *args: Any, **kwargs: Any) -> Any:
-        return await self.async_forward(name, args, kwargs)
+    @markcoroutinefunction
+    def method(self: ProxyEntity, *args: Any, **kwargs: Any) -> Any:
+        return self.async_forward(name, args, kwargs)
 
     return method

@@ -154,7 +154,7 @@ class ServiceMirror(Feature):
             )
         # A user who edits a file often goes straight on to an action that reads it.
         await self.bridge.config_files.async_refresh()
-        self.bridge.contexts.hand_down_in(request.context, call.context)
+        request.context.CopyFrom(self.bridge.contexts.hand_down(call.context))
         try:
             request.data = self.values.encode(call.data)
             with self.bridge.media.lend(Purpose.ACTION, call.data):

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/channel.proto\x12\x0fsandbox.channel\"5\n\x05\x46rame\x12,\n\tenvelopes\x18\x01 \x03(\x0b\x32\x19.sandbox.channel.Envelope\"\xce\x01\n\x08\x45nvelope\x12,\n\x04kind\x18\x01 \x01(\x0e\x32\x1e.sandbox.channel.Envelope.Kind\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x0c\n\x04\x62ody\x18\x04 \x01(\x0c\"l\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_PUSH\x10\x01\x12\r\n\tKIND_CALL\x10\x02\x12\x0f\n\x0bKIND_RESULT\x10\x03\x12\x0e\n\nKIND_ERROR\x10\x04\x12\x0f\n\x0bKIND_CANCEL\x10\x05\"t\n\x05\x45rror\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0e\n\x06\x66ields\x18\x03 \x01(\x0c\x12\x11\n\ttraceback\x18\x04 \x01(\t\x12&\n\x06\x65rrors\x18\x05 \x03(\x0b\x32\x16.sandbox.channel.Error\"\x07\n\x05\x45mpty\"\x16\n\x05Value\x12\r\n\x05value\x18\x01 \x01(\x0c\"Z\n\x05Ready\x12\x14\n\x0cmin_protocol\x18\x01 \x01(\r\x12\x14\n\x0cmax_protocol\x18\x02 \x01(\r\x12\x16\n\x0ehome_assistant\x18\x03 \x01(\t\x12\r\n\x05group\x18\x04 \x01(\t\"\x1b\n\x07Welcome\x12\x10\n\x08protocol\x18\x01 \x01(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/channel.proto\x12\x0fsandbox.channel\"5\n\x05\x46rame\x12,\n\tenvelopes\x18\x01 \x03(\x0b\x32\x19.sandbox.channel.Envelope\"\xde\x01\n\x08\x45nvelope\x12,\n\x04kind\x18\x01 \x01(\x0e\x32\x1e.sandbox.channel.Envelope.Kind\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x0c\n\x04\x62ody\x18\x04 \x01(\x0c\"|\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_PUSH\x10\x01\x12\r\n\tKIND_CALL\x10\x02\x12\x0f\n\x0bKIND_RESULT\x10\x03\x12\x0e\n\nKIND_ERROR\x10\x04\x12\x0f\n\x0bKIND_CANCEL\x10\x05\x12\x0e\n\nKIND_LINES\x10\x06\"t\n\x05\x45rror\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0e\n\x06\x66ields\x18\x03 \x01(\x0c\x12\x11\n\ttraceback\x18\x04 \x01(\t\x12&\n\x06\x65rrors\x18\x05 \x03(\x0b\x32\x16.sandbox.channel.Error\"\x07\n\x05\x45mpty\"\x16\n\x05Value\x12\r\n\x05value\x18\x01 \x01(\x0c\"o\n\x05Ready\x12\x14\n\x0cmin_protocol\x18\x01 \x01(\r\x12\x14\n\x0cmax_protocol\x18\x02 \x01(\r\x12\x16\n\x0ehome_assistant\x18\x03 \x01(\t\x12\r\n\x05group\x18\x04 \x01(\t\x12\x13\n\x0btakes_lines\x18\x05 \x01(\x08\"\x1b\n\x07Welcome\x12\x10\n\x08protocol\x18\x01 \x01(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,17 +34,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FRAME']._serialized_start=60
   _globals['_FRAME']._serialized_end=113
   _globals['_ENVELOPE']._serialized_start=116
-  _globals['_ENVELOPE']._serialized_end=322
+  _globals['_ENVELOPE']._serialized_end=338
   _globals['_ENVELOPE_KIND']._serialized_start=214
-  _globals['_ENVELOPE_KIND']._serialized_end=322
-  _globals['_ERROR']._serialized_start=324
-  _globals['_ERROR']._serialized_end=440
-  _globals['_EMPTY']._serialized_start=442
-  _globals['_EMPTY']._serialized_end=449
-  _globals['_VALUE']._serialized_start=451
-  _globals['_VALUE']._serialized_end=473
-  _globals['_READY']._serialized_start=475
-  _globals['_READY']._serialized_end=565
-  _globals['_WELCOME']._serialized_start=567
-  _globals['_WELCOME']._serialized_end=594
+  _globals['_ENVELOPE_KIND']._serialized_end=338
+  _globals['_ERROR']._serialized_start=340
+  _globals['_ERROR']._serialized_end=456
+  _globals['_EMPTY']._serialized_start=458
+  _globals['_EMPTY']._serialized_end=465
+  _globals['_VALUE']._serialized_start=467
+  _globals['_VALUE']._serialized_end=489
+  _globals['_READY']._serialized_start=491
+  _globals['_READY']._serialized_end=602
+  _globals['_WELCOME']._serialized_start=604
+  _globals['_WELCOME']._serialized_end=631
 # @@protoc_insertion_point(module_scope)

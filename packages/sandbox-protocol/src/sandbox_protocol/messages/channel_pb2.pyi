@@ -57,6 +57,8 @@ class Envelope(google.protobuf.message.Message):
         KIND_RESULT: Envelope._Kind.ValueType  # 3
         KIND_ERROR: Envelope._Kind.ValueType  # 4
         KIND_CANCEL: Envelope._Kind.ValueType  # 5
+        KIND_LINES: Envelope._Kind.ValueType  # 6
+        """The body is lines (see docs/protocol.md). Only for a peer that takes them."""
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
     KIND_UNSPECIFIED: Envelope.Kind.ValueType  # 0
@@ -65,6 +67,8 @@ class Envelope(google.protobuf.message.Message):
     KIND_RESULT: Envelope.Kind.ValueType  # 3
     KIND_ERROR: Envelope.Kind.ValueType  # 4
     KIND_CANCEL: Envelope.Kind.ValueType  # 5
+    KIND_LINES: Envelope.Kind.ValueType  # 6
+    """The body is lines (see docs/protocol.md). Only for a peer that takes them."""
 
     KIND_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
@@ -161,10 +165,12 @@ class Ready(google.protobuf.message.Message):
     MAX_PROTOCOL_FIELD_NUMBER: builtins.int
     HOME_ASSISTANT_FIELD_NUMBER: builtins.int
     GROUP_FIELD_NUMBER: builtins.int
+    TAKES_LINES_FIELD_NUMBER: builtins.int
     min_protocol: builtins.int
     max_protocol: builtins.int
     home_assistant: builtins.str
     group: builtins.str
+    takes_lines: builtins.bool
     def __init__(
         self,
         *,
@@ -172,8 +178,9 @@ class Ready(google.protobuf.message.Message):
         max_protocol: builtins.int = ...,
         home_assistant: builtins.str = ...,
         group: builtins.str = ...,
+        takes_lines: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["group", b"group", "home_assistant", b"home_assistant", "max_protocol", b"max_protocol", "min_protocol", b"min_protocol"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["group", b"group", "home_assistant", b"home_assistant", "max_protocol", b"max_protocol", "min_protocol", b"min_protocol", "takes_lines", b"takes_lines"]) -> None: ...
 
 Global___Ready: typing_extensions.TypeAlias = Ready
 

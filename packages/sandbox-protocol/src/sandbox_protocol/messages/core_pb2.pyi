@@ -70,21 +70,17 @@ class Start(google.protobuf.message.Message):
     CONFIG_FIELD_NUMBER: builtins.int
     CORE_STORES_FIELD_NUMBER: builtins.int
     GRANTED_PATHS_FIELD_NUMBER: builtins.int
-    MAX_PATCHED_BYTES_FIELD_NUMBER: builtins.int
-    MAX_STATES_FIELD_NUMBER: builtins.int
     IS_EXTERNAL_FIELD_NUMBER: builtins.int
+    TAKES_LINES_FIELD_NUMBER: builtins.int
     config_dir: builtins.str
     """The group's private folder, which is the child's config folder."""
     requirements_dir: builtins.str
     skip_pip: builtins.bool
     core_stores: builtins.bytes
     """Data for core stores that the child reads and never saves, by key."""
-    max_patched_bytes: builtins.int
-    """How large a dictionary and its patches may be. With 0, main takes no patches."""
-    max_states: builtins.int
-    """How many states one WriteStates may have."""
     is_external: builtins.bool
     """Whether the group is external. Then no path of main's means anything to it."""
+    takes_lines: builtins.bool
     @property
     def skip_pip_packages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -103,12 +99,11 @@ class Start(google.protobuf.message.Message):
         config: Global___CoreConfig | None = ...,
         core_stores: builtins.bytes = ...,
         granted_paths: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
-        max_patched_bytes: builtins.int = ...,
-        max_states: builtins.int = ...,
         is_external: builtins.bool = ...,
+        takes_lines: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["config", b"config"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "granted_paths", b"granted_paths", "is_external", b"is_external", "max_patched_bytes", b"max_patched_bytes", "max_states", b"max_states", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "granted_paths", b"granted_paths", "is_external", b"is_external", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages", "takes_lines", b"takes_lines"]) -> None: ...
 
 Global___Start: typing_extensions.TypeAlias = Start
 

@@ -109,7 +109,7 @@ Global___EntityAdded: typing_extensions.TypeAlias = EntityAdded
 
 @typing.final
 class WriteState(google.protobuf.message.Message):
-    """Push, up. What is absent has not changed."""
+    """Push, up. What is absent has not changed. Most go as a line instead."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -119,8 +119,6 @@ class WriteState(google.protobuf.message.Message):
     PROPERTIES_FIELD_NUMBER: builtins.int
     CONTEXT_ID_FIELD_NUMBER: builtins.int
     FORCE_UPDATE_FIELD_NUMBER: builtins.int
-    ATTRIBUTES_PATCH_FIELD_NUMBER: builtins.int
-    PROPERTIES_PATCH_FIELD_NUMBER: builtins.int
     handle: builtins.int
     state: builtins.str
     """Absent when only properties changed."""
@@ -128,9 +126,6 @@ class WriteState(google.protobuf.message.Message):
     properties: builtins.bytes
     context_id: builtins.str
     force_update: builtins.bool
-    attributes_patch: builtins.bytes
-    """In place of either dictionary, the values in it that have changed."""
-    properties_patch: builtins.bytes
     def __init__(
         self,
         *,
@@ -140,11 +135,9 @@ class WriteState(google.protobuf.message.Message):
         properties: builtins.bytes | None = ...,
         context_id: builtins.str = ...,
         force_update: builtins.bool = ...,
-        attributes_patch: builtins.bytes = ...,
-        properties_patch: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_attributes", b"_attributes", "_properties", b"_properties", "_state", b"_state", "attributes", b"attributes", "properties", b"properties", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_properties", b"_properties", "_state", b"_state", "attributes", b"attributes", "attributes_patch", b"attributes_patch", "context_id", b"context_id", "force_update", b"force_update", "handle", b"handle", "properties", b"properties", "properties_patch", b"properties_patch", "state", b"state"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_attributes", b"_attributes", "_properties", b"_properties", "_state", b"_state", "attributes", b"attributes", "context_id", b"context_id", "force_update", b"force_update", "handle", b"handle", "properties", b"properties", "state", b"state"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_attributes", b"_attributes"]) -> typing.Literal["attributes"] | None: ...
     @typing.overload
@@ -153,32 +146,6 @@ class WriteState(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_state", b"_state"]) -> typing.Literal["state"] | None: ...
 
 Global___WriteState: typing_extensions.TypeAlias = WriteState
-
-@typing.final
-class WriteStates(google.protobuf.message.Message):
-    """Push, up. Each is a WriteState with these three fields only."""
-
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
-
-    HANDLES_FIELD_NUMBER: builtins.int
-    STATES_FIELD_NUMBER: builtins.int
-    CONTEXT_IDS_FIELD_NUMBER: builtins.int
-    @property
-    def handles(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
-    @property
-    def states(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    @property
-    def context_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    def __init__(
-        self,
-        *,
-        handles: collections.abc.Iterable[builtins.int] | None = ...,
-        states: collections.abc.Iterable[builtins.str] | None = ...,
-        context_ids: collections.abc.Iterable[builtins.str] | None = ...,
-    ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["context_ids", b"context_ids", "handles", b"handles", "states", b"states"]) -> None: ...
-
-Global___WriteStates: typing_extensions.TypeAlias = WriteStates
 
 @typing.final
 class RemoveEntity(google.protobuf.message.Message):
@@ -203,7 +170,9 @@ Global___RemoveEntity: typing_extensions.TypeAlias = RemoveEntity
 
 @typing.final
 class CallEntity(google.protobuf.message.Message):
-    """Call, down. Answered with what the method returned, as a Payload."""
+    """Call, down. Answered with what the method returned, as a Payload. Most actions go
+    as a line instead.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

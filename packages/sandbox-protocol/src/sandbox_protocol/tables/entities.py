@@ -112,9 +112,6 @@ QUERY_METHODS: Final = frozenset(
     }
 )
 
-# The commonest, as they are on the wire.
-NO_ARGUMENTS: Final = b"[[],{}]"
-
 # These take `hass` as their first argument. Each side uses its own.
 HASS_METHODS: Final = frozenset({"async_get_events"})
 

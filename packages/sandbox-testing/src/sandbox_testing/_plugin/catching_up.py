@@ -5,6 +5,7 @@ looks for them before each message goes down.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from homeassistant.helpers import (
@@ -35,14 +36,14 @@ class CatchUp:
         self._entries = set(self._hass.config_entries.async_entry_ids())
         self._registries = self._current_registries()
         self._surroundings = self._current_surroundings()
-        send = bridge.channel._send
+        outbox = bridge.channel._outbox
+        for add in (outbox.add, outbox.add_line):
+            vars(outbox)[add.__name__] = partial(self._send_in_order, add)
 
-        def send_in_order(*args: Any, **kwargs: Any) -> None:
-            self.run()
-            self.sent += 1
-            send(*args, **kwargs)
-
-        vars(bridge.channel)["_send"] = send_in_order
+    def _send_in_order(self, add: Callable[..., None], *args: Any) -> None:
+        self.run()
+        self.sent += 1
+        add(*args)
 
     def _current_registries(self) -> list[object]:
         return [self._hass.data.get(each) for each in _REGISTRIES]

@@ -20,6 +20,7 @@ class _End(Transport):
 
     def __init__(self, context: Context) -> None:
         self.waiting: deque[Callable[[], object]] = deque()
+        self.sent = 0
         self._loop = asyncio.get_running_loop()
         self._context = context
         self._is_started = self._closed = False
@@ -38,6 +39,7 @@ class _End(Transport):
             self._wake()
 
     def send(self, payload: bytes) -> None:
+        self.sent += 1
         self.other.put(lambda: self.other._on_frame(payload))
 
     def close(self) -> None:
@@ -63,13 +65,11 @@ class WiredChannel(Channel):
     """A channel that can say whether anything is on its way."""
 
     _transport: _End
-    sent = 0
-    """How many frames have gone."""
 
-    def flush(self) -> None:
-        """Send what waits, and count it."""
-        self.sent += bool(self._batch or self._held)
-        super().flush()
+    @property
+    def sent(self) -> int:
+        """Return how many frames have gone."""
+        return self._transport.sent
 
     def take_turns(self) -> Turns[Envelope]:
         """Hold no peer up. That takes timers, which stand still in frozen time."""
@@ -78,7 +78,7 @@ class WiredChannel(Channel):
     @property
     def is_sending(self) -> bool:
         """Return whether the peer has yet to handle a message."""
-        return bool(self._batch or self._held or self._transport.other.waiting)
+        return not self._outbox.is_empty or bool(self._transport.other.waiting)
 
     @property
     def is_awaiting(self) -> bool:

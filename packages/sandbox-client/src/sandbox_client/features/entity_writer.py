@@ -1,0 +1,112 @@
+"""Sends main what has changed of one entity: its state, attributes and properties."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from homeassistant.core import State
+from homeassistant.helpers.entity import Entity
+import orjson
+
+from sandbox_protocol import Channel, EncodeError
+from sandbox_protocol.limits import MAX_LINE_BYTES
+from sandbox_protocol.messages.entities_pb2 import WriteState
+from sandbox_protocol.patches import PatchWriter
+
+from .properties import Properties, PropertyReader
+
+_NOTHING: dict[str, Any] = {}
+
+
+class EntityWriter:
+    """Writes a line if the change fits one, and a `WriteState` otherwise."""
+
+    __slots__ = (
+        "_attributes",
+        "_channel",
+        "_entity",
+        "_handle",
+        "_properties",
+        "_read",
+        "_settled",
+    )
+
+    def __init__(
+        self, channel: Channel, handle: int, entity: Entity, reader: PropertyReader
+    ) -> None:
+        """Start with nothing sent."""
+        self._channel = channel
+        self._handle = handle
+        self._entity = entity
+        self._read = reader.read
+        self._properties = PatchWriter(channel.codec.values, lenient=True)
+        self._attributes = PatchWriter(channel.codec.values)
+        # The attributes that main has, if nothing can change inside them.
+        self._settled: Mapping[str, Any] | None = None
+
+    def first_properties(self) -> bytes:
+        """Return the properties that the entity is added with."""
+        return self._properties.whole(*self._read()) or b""
+
+    def write_state(self, state: State, context_id: str) -> None:
+        """Send a state. This may raise `EncodeError`."""
+        names, values = self._read()
+        properties = self._properties.patch(names, values)
+        patch: dict[str, Any] | None = _NOTHING
+        if (attributes := state.attributes) is not self._settled:
+            patch = self._attributes.patch(tuple(attributes), attributes.values())
+            self._settled = attributes if self._attributes.is_fixed else None
+        force = True if self._entity.force_update else False  # noqa: SIM210
+        if (
+            patch is None
+            or properties is None
+            or not self._push_line(
+                (self._handle, state.state, context_id, force, patch, properties)
+            )
+        ):
+            self._push_whole(
+                None if properties == _NOTHING else (names, values),
+                None if patch == _NOTHING else attributes,
+                {"state": state.state, "context_id": context_id, "force_update": force},
+            )
+
+    def write_properties(self) -> None:
+        """Send the properties, if any has changed. This may raise `EncodeError`."""
+        names, values = self._read()
+        patch = self._properties.patch(names, values)
+        if patch is None or (
+            patch
+            and not self._push_line((self._handle, None, "", False, _NOTHING, patch))
+        ):
+            self._push_whole((names, values), None, {})
+
+    def _push_line(self, items: tuple[Any, ...]) -> bool:
+        try:
+            line = orjson.dumps(items)
+        except orjson.JSONEncodeError:
+            return False
+        if len(line) > MAX_LINE_BYTES or not self._channel.peer_takes_lines:
+            return False
+        self._channel.push_line(line)
+        return True
+
+    def _push_whole(
+        self,
+        properties: Properties | None,
+        attributes: Mapping[str, Any] | None,
+        fields: dict[str, Any],
+    ) -> None:
+        try:
+            if properties and (data := self._properties.whole(*properties)):
+                fields["properties"] = data
+            if attributes is not None:
+                writer = self._attributes
+                if data := writer.whole(tuple(attributes), attributes.values()):
+                    fields["attributes"] = data
+                self._settled = attributes if writer.is_fixed else None
+            if fields:
+                self._channel.push(WriteState(handle=self._handle, **fields))
+        except (EncodeError, UnicodeError) as err:
+            self._settled = None
+            self._attributes.forget()
+            self._properties.forget()
+            raise EncodeError(str(err)) from err
