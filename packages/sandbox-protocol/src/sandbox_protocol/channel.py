@@ -20,7 +20,7 @@ from typing import Any, overload
 from google.protobuf.message import Message
 
 from .allowance import LogAllowance
-from .codec import Codec, lines_in
+from .codec import Codec, few_lines, lines_in
 from .errors import ChannelClosedError, EncodeError, ProtocolError, SandboxError
 from .limits import BATCH_MESSAGES, LOG_COUNT_SECONDS, MAX_CALLS_IN_FLIGHT
 from .messages.channel_pb2 import Empty, Envelope, Error
@@ -132,7 +132,7 @@ class Channel:
         if self._close_reason:
             raise ChannelClosedError(str(self._close_reason))
         call_id = next(self._call_ids)
-        reply = self._waiting[call_id] = self._loop.create_future()
+        reply = self._waiting[call_id] = asyncio.Future(loop=self._loop)
         try:
             # A call that is alone does not wait for others to join it.
             if isinstance(message, bytes):
@@ -182,13 +182,16 @@ class Channel:
             self._outbox.add(self.codec.seal(kind, call_id, message), at_once)
 
     def _receive(self, payload: bytes) -> None:
-        envelopes = self.codec.envelopes(payload)
         self._outbox.is_due = True
         try:
-            if self._turns:
-                self._turns.feed(envelopes)
+            if lines := few_lines(payload):
+                self._receive_lines(lines)
+                if self._turns:
+                    self._turns.spend(len(lines))
+            elif self._turns:
+                self._turns.feed(self.codec.envelopes(payload))
             else:
-                for envelope in envelopes:
+                for envelope in self.codec.envelopes(payload):
                     if self._close_reason:
                         return
                     self._handle(envelope)
@@ -198,7 +201,10 @@ class Channel:
 
     def _handle(self, envelope: Envelope) -> None:
         if (kind := envelope.kind) == _LINES:
-            self._receive_lines(lines_in(envelope.body))
+            lines = lines_in(envelope.body)
+            if self._turns:
+                self._turns.count(len(lines) - 1)
+            self._receive_lines(lines)
         elif kind == _PUSH:
             self._receive_push(envelope)
         elif kind == _CALL:
@@ -215,8 +221,6 @@ class Channel:
             raise ProtocolError(f"Garbled frame: no envelope is of kind {kind}")
 
     def _receive_lines(self, lines: list[bytes]) -> None:
-        if self._turns:
-            self._turns.count(len(lines) - 1)
         on_push = self._line_push_handler
         for line in lines:
             if self._close_reason:

@@ -13,6 +13,9 @@ from .values import ValueCodec
 
 # Field 1 of a Frame, delimited by its length.
 _ENVELOPE_TAG = 0x0A
+# Lines of less than this are one action, or its states and its result. For those,
+# protobuf would add a tenth to the time of a round trip.
+_FEW_BYTES = MAX_LINE_BYTES // 2
 
 
 class Codec:
@@ -65,7 +68,8 @@ class Codec:
 def seal_lines(lines: list[bytes]) -> bytes:
     """Return a frame of one envelope, which holds these lines."""
     body = b"\n".join(lines)
-    return _before_lines(len(body)) + body
+    size = len(body)
+    return (_BEFORE_FEW[size] if size < _FEW_BYTES else _before_lines(size)) + body
 
 
 def lines_in(body: bytes) -> list[bytes]:
@@ -81,7 +85,16 @@ def lines_in(body: bytes) -> list[bytes]:
     return lines
 
 
-@lru_cache(maxsize=1024)
+def few_lines(payload: bytes) -> list[bytes] | None:
+    """Return the lines of a short frame that holds nothing else, without parsing it."""
+    opening = _BEFORE_FEW_BY_FRAME.get(len(payload))
+    if opening and payload.startswith(opening):
+        lines = payload[len(opening) :].split(b"\n")
+        if len(lines) <= MAX_LINES:
+            return lines
+    return None
+
+
 def _before_lines(size: int) -> bytes:
     fields = b"\x08%c\x22%b" % (Envelope.KIND_LINES, _varint(size))
     return b"\x0a%b%b" % (_varint(len(fields) + size), fields)
@@ -111,3 +124,8 @@ def _is_one_envelope(payload: bytes) -> bool:
         if byte < 0x80:
             return payload[0] == _ENVELOPE_TAG and place + 2 + length == len(payload)
     return False
+
+
+# What comes before few lines, by their bytes and by those of their frame.
+_BEFORE_FEW = tuple(map(_before_lines, range(_FEW_BYTES)))
+_BEFORE_FEW_BY_FRAME = {len(each) + size: each for size, each in enumerate(_BEFORE_FEW)}

@@ -57,7 +57,8 @@ class Outbox:
     def end_turn(self) -> None:
         """Send all that waits. What comes later needs a turn of its own."""
         self.is_due = False
-        self.flush()
+        if self._lines or self._envelopes:
+            self.flush()
 
     def _flush_soon(self) -> None:
         self.is_due = True

@@ -62,8 +62,9 @@ class Transport:
             return
         data = frame(payload)
         if not self._unsent:
-            if not (data := data[self._put(data) :]):
+            if (sent := self._put(data)) == len(data):
                 return
+            data = data[sent:]
             self._loop.add_writer(self._writer, self._write)
         self._unsent += data
         # A sender that never yields must still keep its peer busy.

@@ -49,6 +49,16 @@ class Turns[M]:
         """From a handler: its message has done the work of this many more."""
         self._room -= messages
 
+    def spend(self, messages: int) -> None:
+        """Count a frame of quick messages that was handled without `feed`."""
+        if self._read != self._transport.reads:
+            self._begin_turn()
+        self._room -= messages
+        if (
+            self._rest or self._room <= 0 or monotonic() > self._ends_at
+        ) and not self._is_closed:
+            self._pause()
+
     def close(self) -> None:
         """Drop what waits."""
         self._is_closed = True
@@ -67,11 +77,14 @@ class Turns[M]:
                 return
             self._room -= 1
             if self._rest or self._room <= 0 or monotonic() > self._ends_at:
-                self.pauses += 1
-                self._is_paused = True
-                self._transport.pause()
-                self._next = self._loop.call_soon(self._end_turn)
+                self._pause()
                 return
+
+    def _pause(self) -> None:
+        self.pauses += 1
+        self._is_paused = True
+        self._transport.pause()
+        self._next = self._loop.call_soon(self._end_turn)
 
     def _end_turn(self) -> None:
         # As a timer, this comes after the tasks that the messages have woken.
