@@ -10,7 +10,7 @@ from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 import dataclasses
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from enum import Enum, Flag
 from functools import partial
@@ -63,6 +63,7 @@ _SCALARS: tuple[
     ("float", float, repr, float),
 )
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_COLLECTION_TAGS = {cls: tag for tag, cls in _COLLECTIONS.items()}
 
 
 # Those that any peer of this process has sent.
@@ -125,6 +126,9 @@ class ValueCodec:
         self.max_parts: int | None = None
         """How many lists and dictionaries a value to decode may have."""
         self._enums: dict[str, type[Enum]] = {}
+        # The members of allowed enums that have crossed, if their values are text.
+        self._written: dict[type, dict[Enum, Any]] = {}
+        self._members: dict[tuple[str, str], Enum] = {}
         self._records: dict[str, type] = {}
         self._fields: dict[type, tuple[str, ...]] = {}
         self._readers = _READERS | {
@@ -141,6 +145,7 @@ class ValueCodec:
         for cls in classes:
             if issubclass(cls, Enum):
                 self._enums[class_name(cls)] = cls
+                self._members.clear()
             else:
                 self._records[class_name(cls)] = cls
                 self._fields[cls] = tuple(signature(cls).parameters)
@@ -225,14 +230,24 @@ class ValueCodec:
             raise EncodeError(f"A value is nested more than {MAX_VALUE_DEPTH} deep")
         if cls in _CONTAINERS and not value:
             return value
+        if (members := self._written.get(cls)) and value in members:
+            return members[value]
         room -= 1
         if isinstance(value, dict):
             return self._write_mapping(value, room, lenient)
         if cls is list:
             return self._write_items(value, room, lenient)
+        if tag := _COLLECTION_TAGS.get(cls):
+            return {TAG: [tag, self._write_items(value, room, lenient)]}
+        if cls is datetime and value.tzinfo is UTC:
+            # `orjson` writes the same as `isoformat`, in a tenth of the time.
+            return {TAG: ["datetime", [value, None]]}
         if isinstance(value, Enum):
             inner = self._write(value._value_, room, lenient)
-            return {TAG: ["enum", [class_name(cls), inner]]}
+            written = {TAG: ["enum", [class_name(cls), inner]]}
+            if type(inner) is str and self._enums.get(class_name(cls)) is cls:
+                self._written.setdefault(cls, {})[value] = written
+            return written
         return self._write_object(value, room, lenient)
 
     def _write_items(self, items: Any, room: int, lenient: bool) -> list[Any]:
@@ -300,6 +315,8 @@ class ValueCodec:
             return self._read_values(value, room)
         tag, payload = value[TAG]
         # A tag and its payload are one level, as they were for the writer.
+        if tag == "enum" and type(payload[1]) is str:
+            return self._members.get((*payload,)) or self._read_enum(payload)
         if tag == "dict":
             payload = [self._read_items(pair, room) for pair in payload]
         elif tag == "record":
@@ -336,7 +353,13 @@ class ValueCodec:
         name, value = payload
         if (cls := self._enums.get(name)) is None:
             return value
-        return _read_flag(cls, value) if issubclass(cls, Flag) else cls(value)
+        if issubclass(cls, Flag):
+            return _read_flag(cls, value)
+        member = cls(value)
+        # An enum may take any text for a member, and that must not fill the table.
+        if type(value) is str and value == member._value_:
+            self._members[name, value] = member
+        return member
 
     def _read_record(self, payload: list[Any]) -> Any:
         name, fields = payload

@@ -8,14 +8,22 @@ from homeassistant.helpers import entity_registry as er
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import rows_pb2 as pb
-from sandbox_protocol.tables.fields import ROW, differing, fields_of
+from sandbox_protocol.tables.fields import (
+    NEW_ROW,
+    ROW,
+    blank_fields,
+    differing,
+    fields_of,
+)
 
 from .._seams.registries import put_row
 from .._seams.releases import Undefined
 from .base import Feature, log_unsent
-from .replica import Ledger, area_name, build_deleted, changed, learn_area, same
+from .replica import Ledger, area_name, build_deleted, learn_area, same
 
 type Key = tuple[str, str, str]
+
+_BLANK = blank_fields(er.RegistryEntry)
 
 
 def key_of(row: er.RegistryEntry) -> Key:
@@ -47,9 +55,9 @@ class RowReplica(Feature):
 
     def get(self, key: Key) -> er.RegistryEntry | None:
         """Return the row with a key."""
-        registry = er.async_get(self.hass)
-        entity_id = registry.async_get_entity_id(*key)
-        return registry.async_get(entity_id) if entity_id else None
+        rows = er.async_get(self.hass).entities
+        entity_id = rows.get_entity_id(key)
+        return rows[entity_id] if entity_id else None
 
     @callback
     def _on_updated(self, event: Event[Any]) -> None:
@@ -63,7 +71,7 @@ class RowReplica(Feature):
     def write(self, entity_id: str) -> None:
         """Send whatever main does not know yet about a row."""
         known = self._known.get(entity_id)
-        row = er.async_get(self.hass).async_get(entity_id)
+        row = er.async_get(self.hass).entities.get(entity_id)
         if known and (row is None or row.id != known.id):
             del self._known[entity_id]
             self._send(known, known, None)
@@ -76,7 +84,7 @@ class RowReplica(Feature):
         if known:
             changes = _changes(row, known)
         else:
-            changes = changed(ROW, {}, fields_of(row, Undefined))
+            changes = {name: getattr(row, name) for name in NEW_ROW}
         if changes:
             if known and "options" in changes:
                 # Others on main keep options in the same row, so name only ours.
@@ -97,7 +105,7 @@ class RowReplica(Feature):
         key = key_of(known or row)
         try:
             message = pb.WriteRow(
-                key=self.values.encode(key), is_new=known is None, takes_patches=True
+                key=self.values.encode([*key]), is_new=known is None, takes_patches=True
             )
             if changes is not None:
                 message.changes = self.values.encode(changes, lenient=True)
@@ -108,7 +116,7 @@ class RowReplica(Feature):
             log_unsent(row.platform, f"The registry entry of {row.entity_id}", err)
 
     def _on_row(self, message: pb.Row) -> None:
-        key = self.values.decode(message.key)
+        key = tuple(self.values.decode(message.key))
         registry, old = er.async_get(self.hass), self.get(key)
         is_current = self._ledger.is_current(key, message.seen)
         last = self._copies.pop(key, None)
@@ -122,9 +130,11 @@ class RowReplica(Feature):
             if is_current:
                 put_row(registry, build_deleted(er.DeletedRegistryEntry, fields))
             return
-        if message.is_patch:
-            fields = fields_of(last, Undefined) | fields
-        old = old or registry.async_get(fields["id"])
+        fields = {
+            **(fields_of(last, Undefined) if message.is_patch else _BLANK),
+            **fields,
+        }
+        old = old or registry.entities.get_entry(fields["id"])
         if old and same(old.capabilities, fields["capabilities"]):
             # An entity compares its capabilities with these on every write.
             fields["capabilities"] = old.capabilities

@@ -10,7 +10,7 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages import rows_pb2 as pb
 from sandbox_protocol.records import acceptable
-from sandbox_protocol.tables.fields import ROW, differing, fields_of
+from sandbox_protocol.tables.fields import NEW_ROW, ROW, differing, fields_of
 
 from .._seams.registries import deleted_rows, forget_row, update_row
 from .._seams.releases import Undefined
@@ -24,24 +24,7 @@ if TYPE_CHECKING:
 
 type Key = tuple[str, str, str]
 
-# What an integration gives for a new row. The rest is main's or the user's.
-_GIVEN = (
-    "capabilities",
-    "config_subentry_id",
-    "device_id",
-    "disabled_by",
-    "entity_category",
-    "has_entity_name",
-    "hidden_by",
-    "object_id_base",
-    "original_device_class",
-    "original_icon",
-    "original_name",
-    "suggested_object_id",
-    "supported_features",
-    "translation_key",
-    "unit_of_measurement",
-)
+_GIVEN_AS_THEY_ARE = frozenset(NEW_ROW) - {"config_entry_id", "options"}
 # The quota counts a patch as if it only added, so a row soon goes whole again.
 _MAX_PATCHED_BYTES = 512
 _DERIVED = (er.RegistryEntryDisabler.CONFIG_ENTRY, er.RegistryEntryDisabler.DEVICE)
@@ -59,18 +42,18 @@ class RowMirror(Feature):
         self._quota = Quota[Key](
             "registry entries", MAX_ROWS, partial(forget_row, self.hass)
         )
+        self._registry = er.async_get(self.hass)
         self._seen = 0
         self._sent: dict[str, Key] = {}
         # What the child has of each row, and the bytes of patches that went into it.
         self._copies: dict[Key, tuple[er.RegistryEntry, int]] = {}
         self._takes_patches = False
         self._writing: Key | None = None
+        # The rows whose write is yet to be answered. A later copy does that too.
+        self._owed: set[Key] = set()
+        self.channel.before_reply = self._send_owed
         self.channel.on_push(pb.WriteRow, self._on_write)
         self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_updated)
-
-    @property
-    def _registry(self) -> er.EntityRegistry:
-        return er.async_get(self.hass)
 
     def attach(self, stand_in: StandIn) -> None:
         """Send the integration's rows, past and present."""
@@ -90,8 +73,9 @@ class RowMirror(Feature):
 
     def get(self, key: Key) -> er.RegistryEntry | None:
         """Return the row with a key."""
-        entity_id = self._registry.async_get_entity_id(*key)
-        return self._registry.async_get(entity_id) if entity_id else None
+        rows = self._registry.entities
+        entity_id = rows.get_entity_id(key)
+        return rows[entity_id] if entity_id else None
 
     def _on_updated(self, event: Event[Any]) -> None:
         entity_id = event.data["entity_id"]
@@ -101,22 +85,31 @@ class RowMirror(Feature):
         if key and key != self._writing:
             self._send(key)
 
+    def _send_owed(self) -> None:
+        while self._owed:
+            self._send(self._owed.pop())
+
     def _send(self, key: Key) -> None:
-        message = pb.Row(key=self.values.encode(key), seen=self._seen)
+        self._owed.discard(key)
+        is_brief = self._takes_patches
+        message = pb.Row(
+            key=self.values.encode([*key] if is_brief else key), seen=self._seen
+        )
         last, patched = self._copies.pop(key, (None, 0))
         if (row := self.get(key)) is None:
             self._quota.retire(key)
             self.channel.push(message)
             return
         self._sent[row.entity_id] = key
-        if last and self._takes_patches:
+        if last and is_brief:
             data = self.values.encode(differing(row, last), lenient=True)
             patched += len(data)
             message.is_patch = patched <= _MAX_PATCHED_BYTES
         if message.is_patch:
             self._quota.note(key, self._quota.size_of(key) + len(data))
         else:
-            data = self.values.encode(fields_of(row, Undefined), lenient=True)
+            fields = fields_of(row, None if is_brief else Undefined)
+            data = self.values.encode(fields, lenient=True)
             patched = 0
             self._quota.note(key, len(data))
         message.fields = data
@@ -131,7 +124,7 @@ class RowMirror(Feature):
         domain, platform, unique_id = self.values.decode(message.key)
         self.bridge.own_integration(platform)
         key = new_key = self._writing = (domain, platform, unique_id)
-        row = self.get(key)
+        row, may_wait = self.get(key), False
         try:
             if not message.HasField("changes"):
                 if row:
@@ -145,13 +138,20 @@ class RowMirror(Feature):
                 self._create(key, self._checked(changes, message.area_name))
             elif row:
                 self._update(row, self._checked(changes, message.area_name))
+                # A new entity's first state follows, and makes main add options too.
+                may_wait = changes.keys() == {"options"}
         finally:
             self._writing = None
             if new_key != key:
                 # The child first hears of the key that has no row.
                 first, key = (new_key, key) if self.get(key) else (key, new_key)
                 self._send(first)
-            self._send(key)
+            if may_wait:
+                if not self._owed:
+                    self.hass.loop.call_soon(self._send_owed)
+                self._owed.add(key)
+            else:
+                self._send(key)
 
     def _checked(self, given: dict[str, Any], area_name: str) -> dict[str, Any]:
         require_fields(given, ROW)
@@ -176,7 +176,7 @@ class RowMirror(Feature):
             *key,
             config_entry=self.bridge.own_entry(entry_id) if entry_id else None,
             get_initial_options=lambda: fields["options"],
-            **{name: fields[name] for name in _GIVEN},
+            **{name: fields[name] for name in _GIVEN_AS_THEY_ARE},
         )
 
     def _update(self, row: er.RegistryEntry, changes: dict[str, Any]) -> None:

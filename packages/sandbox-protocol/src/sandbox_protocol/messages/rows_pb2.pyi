@@ -73,12 +73,16 @@ class WriteRow(google.protobuf.message.Message):
     key: builtins.bytes
     """The key before this write."""
     changes: builtins.bytes
-    """Every field of a new row, or those that changed; absent to remove it."""
+    """What an integration gives for a new row, or the fields that changed. Absent to
+    remove the row.
+    """
     serial: builtins.int
     is_new: builtins.bool
     area_name: builtins.str
     takes_patches: builtins.bool
-    """Whether the child knows Row.is_patch."""
+    """Whether the child knows Row.is_patch, takes a key that is a list, and takes a
+    field that a whole copy lacks for null.
+    """
     def __init__(
         self,
         *,

@@ -3,6 +3,7 @@
 Main accepts no others. The rest of a record only ever travels down.
 """
 
+from collections.abc import Mapping
 from dataclasses import fields
 from functools import cache
 from operator import attrgetter
@@ -71,6 +72,27 @@ ROW: Final = (
     "unit_of_measurement",
 )
 
+# What an integration gives for a new row. The rest is main's or the user's.
+NEW_ROW: Final = (
+    "capabilities",
+    "config_entry_id",
+    "config_subentry_id",
+    "device_id",
+    "disabled_by",
+    "entity_category",
+    "has_entity_name",
+    "hidden_by",
+    "object_id_base",
+    "options",
+    "original_device_class",
+    "original_icon",
+    "original_name",
+    "suggested_object_id",
+    "supported_features",
+    "translation_key",
+    "unit_of_measurement",
+)
+
 # The attributes of `hass.config` that a child follows, besides units and time zone.
 CORE_CONFIG: Final = (
     "allowlist_external_urls",
@@ -101,11 +123,16 @@ def _arguments(kind: Any) -> tuple[tuple[str, ...], attrgetter[Any]]:
 def fields_of(record: Any, without: object) -> dict[str, Any]:
     """Return the arguments that would rebuild a device or a row.
 
-    Those that are `without`, Home Assistant's mark for "undefined", are left out.
+    Those that are `without`, such as Home Assistant's "undefined", are left out.
     """
     names, read = _arguments(record.__class__)
     pairs = zip(names, read(record), strict=True)
     return {name: value for name, value in pairs if value is not without}
+
+
+def blank_fields(kind: type) -> Mapping[str, None]:
+    """Return every argument of a device's or a row's class, with no value."""
+    return dict.fromkeys(_arguments(kind)[0])
 
 
 def differing(record: Any, other: Any) -> dict[str, Any]:
