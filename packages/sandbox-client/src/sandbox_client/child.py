@@ -14,8 +14,7 @@ from sandbox_protocol.urls import socket_path
 from . import process, stacks
 from .keeper import Lifeline, become_child
 
-# Each state leaves a cycle behind. With the usual 2,000, a burst's live states are
-# searched again and again.
+# With the usual 2,000, the live states of a burst are searched again and again.
 _YOUNG_OBJECTS = 10_000
 
 

@@ -60,6 +60,7 @@ class _Mirrored:
     entity_id: str = ""
     has_state: bool = False
     leaving: bool = False
+    last_event: Event[Any] | None = None
 
     def log_unsent(self, err: EncodeError) -> None:
         """Say that main has missed a change."""
@@ -224,6 +225,11 @@ class EntityBridge(Feature):
         data = event.data
         if (mirrored := self._by_entity_id.get(data["entity_id"])) is None:
             return
+        # An event and its own context refer to each other. Collecting those cycles
+        # would take a quarter of a burst's time, and only main's logbook follows them.
+        last, mirrored.last_event = mirrored.last_event, event
+        if last and last.context.origin_event is last:
+            last.context.origin_event = None
         state: State | None = data["new_state"]
         if state is None or ATTR_RESTORED in state.attributes:
             if mirrored.leaving:
