@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from sandbox_protocol import Codec, ProtocolError
+from sandbox_protocol.codec import few_lines, lines_in, seal_lines
 from sandbox_protocol.limits import BATCH_BYTES
 from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Frame, Value
 from sandbox_protocol.values import class_name
@@ -20,6 +21,22 @@ def test_an_envelope_is_sealed_as_protobuf_would():
         body, name = message.SerializeToString(), Value.DESCRIPTOR.full_name
         envelope = Envelope(kind=kind, id=call_id, type=name, body=body)
         assert Frame.FromString(sealed) == Frame(envelopes=[envelope])
+
+
+def test_few_lines_are_read_as_protobuf_would(garble):
+    rng, read = Random(1), 0
+    for size in range(600):
+        lines = bytes(rng.choices(b"ab[]\n", k=size)).split(b"\n")
+        sealed = seal_lines(lines)
+        envelope = Envelope(kind=Envelope.KIND_LINES, body=b"\n".join(lines))
+        assert Frame.FromString(sealed) == Frame(envelopes=[envelope])
+        assert few_lines(sealed) == (lines if size < 512 else None)
+        for payload in (sealed + sealed, sealed[:-1], garble(rng, sealed)):
+            if found := few_lines(payload):
+                read += 1
+                [only] = Frame.FromString(payload).envelopes
+                assert (only.kind, lines_in(only.body)) == (envelope.kind, found)
+    assert read > 10
 
 
 def test_a_large_frame_holds_one_envelope():

@@ -33,6 +33,15 @@ def test_trailing_data_waits_for_the_rest(cut):
     assert list(reader.feed(last[cut:])) == [b"last"]
 
 
+def test_only_the_next_frame_alone_is_whole():
+    reader, one = FrameReader(), frame(b"one")
+
+    assert [reader.whole(each) for each in (one, frame(b""))] == [b"one", b""]
+    assert {reader.whole(each) for each in (b"", one[:-1], one + one)} == {None}
+    assert not list(reader.feed(frame(one)[:4]))
+    assert reader.whole(one) is None
+
+
 def test_the_largest_frame_fits_and_no_more():
     largest = bytes(MAX_FRAME_BYTES)
 

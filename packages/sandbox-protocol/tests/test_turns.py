@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from sandbox_protocol import Channel, Codec, ProtocolError, Transport
+from sandbox_protocol.codec import seal_lines
 from sandbox_protocol.limits import LOG_BURST, MESSAGES_PER_TURN
 from sandbox_protocol.messages.channel_pb2 import Empty, Envelope, Welcome
 
@@ -42,6 +43,21 @@ async def test_frames_of_any_size_are_handled_in_order_over_many_turns(ends):
     assert [*seen] == [*range(7000)]
     assert max(Counter(seen.values()).values()) <= MESSAGES_PER_TURN
     assert isinstance(await channel.wait_closed(), ProtocolError)
+
+
+async def test_lines_in_frames_of_their_own_take_turns_too(ends):
+    channel, peer = ends
+    turn, seen = 0, {}
+    channel.on_line_push(lambda line: seen.update({int(line[1:-1]): turn}))
+
+    for number in range(5000):
+        peer.send(seal_lines([b"[%d]" % number]))
+    while len(seen) < 5000:
+        turn += 1
+        await asyncio.sleep(0)
+
+    assert [*seen] == [*range(5000)]
+    assert max(Counter(seen.values()).values()) <= MESSAGES_PER_TURN
 
 
 async def test_refusals_do_not_flood_the_log(ends, caplog):

@@ -74,6 +74,7 @@ SCALARS = [
     *(timedelta(days=-1, microseconds=1), timedelta.max),
     datetime.fromisoformat("2026-01-02T03:04:05.000006"),
     datetime(2026, 1, 2, tzinfo=UTC),
+    datetime(1, 1, 2, 3, 4, 5, 600, tzinfo=UTC),
     datetime(2026, 1, 2, tzinfo=timezone(timedelta(hours=-3, minutes=-30))),
     datetime(2026, 7, 1, tzinfo=HOME),
     *(Decimal("1.10"), Decimal("-Infinity"), UUID(int=5), Path("/a/b")),

@@ -129,17 +129,17 @@ class Channel:
         Cancelling the caller cancels the handler. Bytes go as a line, of up to
         `MAX_CALL_LINE_BYTES`.
         """
+        call_id = next(self._call_ids)
+        # A call that is alone does not wait for others to join it.
+        if isinstance(message, bytes):
+            at_once = not len(self._waiting) % BATCH_MESSAGES
+            self._outbox.add_line(b"%d %b" % (call_id, message), at_once)
+        else:
+            self._send(_CALL, call_id, message, not self._waiting)
         if self._close_reason:
             raise ChannelClosedError(str(self._close_reason))
-        call_id = next(self._call_ids)
         reply = self._waiting[call_id] = asyncio.Future(loop=self._loop)
         try:
-            # A call that is alone does not wait for others to join it.
-            if isinstance(message, bytes):
-                at_once = len(self._waiting) % BATCH_MESSAGES == 1
-                self._outbox.add_line(b"%d %b" % (call_id, message), at_once)
-            else:
-                self._send(_CALL, call_id, message, len(self._waiting) == 1)
             envelope = await reply
         except asyncio.CancelledError:
             if call_id in self._waiting:

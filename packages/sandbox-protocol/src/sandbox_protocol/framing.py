@@ -3,7 +3,7 @@
 There is no I/O here.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from struct import Struct
 
 from .errors import EncodeError, ProtocolError
@@ -33,15 +33,19 @@ class FrameReader:
         """Return how many bytes of an unfinished frame have arrived."""
         return len(self._buffer)
 
-    def feed(self, data: bytes) -> Iterable[bytes]:
-        """Give the payload of each frame that `data` completes."""
+    def whole(self, data: bytes) -> bytes | None:
+        """Return the payload if `data` is just the next frame. If not, `feed` it."""
         size = len(data) - _LENGTH.size
         if (
             not self._buffer
             and 0 <= size <= MAX_FRAME_BYTES
             and (_LENGTH.unpack_from(data)[0] == size)
         ):
-            return (data[_LENGTH.size :],)
+            return data[_LENGTH.size :]
+        return None
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        """Give the payload of each frame that `data` completes."""
         self._buffer += data
         return self._cut()
 

@@ -148,7 +148,12 @@ class Transport:
         if (data := self._early.popleft() if self._early else self._take()) is None:
             return
         self.reads += 1
-        if data:
+        if (payload := self._frames.whole(data)) is not None:
+            try:
+                self._on_frame(payload)
+            except ProtocolError as err:
+                self._lose(err)
+        elif data:
             self._deliver(data)
         elif self._frames.partial:
             self._lose(self._truncated("ended"))
