@@ -4,6 +4,8 @@ import pytest
 
 from sandbox_testing import eventually
 
+from . import onlooker
+
 HEAT = "sensor.node_heat"
 
 
@@ -119,6 +121,39 @@ async def test_a_users_edit_reaches_the_child_before_their_next_call(kit):
             await kit.run(home, "look")
             attributes = changes[-1]["data"]["new_state"]["attributes"]
             assert attributes["friendly_name"] == f"Node {name}"
+
+
+async def test_a_write_of_options_is_answered_with_mains_copy(kit):
+    async with kit.home("gadget") as home:
+        await kit.add_gadget(home)
+        await home.sandbox_pid("gadget")
+        await kit.run(home, "set_options", entity_id=HEAT, one={"a": 1}, two={"b": 2})
+
+        in_child = await kit.run(home, "row", entity_id=HEAT)
+
+        row = await home.ws("config/entity_registry/get", entity_id=HEAT)
+        assert row["options"]["two"] == {"b": 2}
+        assert in_child == {
+            "name": None,
+            "options": row["options"],
+            "at": row["modified_at"],
+        }
+
+
+async def test_peers_that_know_no_lines_use_messages(kit):
+    onlooker.install(kit.directory)
+    async with kit.home("gadget", configuration="onlooker:") as home:
+        await kit.add_gadget(home)
+        pid = await home.sandbox_pid("gadget")
+        await kit.run(home, "forget_lines")
+        await onlooker.ask(home, "forget_lines", kit.lamp)
+
+        for brightness in (10, 20):
+            await home.call("light.turn_on", entity_id=kit.lamp, brightness=brightness)
+        await home.call("light.turn_on", entity_id=kit.lamp, brightness_step=5)
+
+        assert (await home.state(kit.lamp))["attributes"]["brightness"] == 25
+        assert await home.sandbox_pid("gadget") == pid
 
 
 @pytest.mark.late

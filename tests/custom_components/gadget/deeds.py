@@ -144,6 +144,26 @@ async def update_row(hub, call, entity_id, **changes):
 
 
 @deed
+async def set_options(hub, call, entity_id, **options):
+    registry = er.async_get(hub.hass)
+    for domain, own in options.items():
+        registry.async_update_entity_options(entity_id, domain, own)
+
+
+@deed
+async def row(hub, call, entity_id):
+    row = er.async_get(hub.hass).async_get(entity_id)
+    return {"name": row.name, "options": row.options, "at": row.modified_at.timestamp()}
+
+
+@deed
+async def forget_lines(hub, call):
+    channel = hub.hass.config_entries.runner.channel
+    channel.peer_takes_lines = False
+    channel.on_line_call(None)
+
+
+@deed
 async def remove_row(hub, call, entity_id):
     er.async_get(hub.hass).async_remove(entity_id)
 

@@ -49,9 +49,14 @@ async def async_setup(hass, config):
         modify = await analytics._async_get_modifier(hass, domain)
         return (await modify(hass, analytics.AnalyticsInput())).remove
 
+    async def forget_lines(entity_id):
+        channel = hass.data["light"].get_entity(entity_id).bridge.channel
+        channel.peer_takes_lines = False
+        channel.on_line_push(None)
+
     questions = {
         each.__name__: each
-        for each in (intents, old_row, omitted, significant, tool, units)
+        for each in (forget_lines, intents, old_row, omitted, significant, tool, units)
     }
 
     async def ask(call):

@@ -4,7 +4,10 @@ Each has a module of the same name in the host, and its messages in the `.proto`
 file of that name.
 """
 
-from homeassistant.core import HomeAssistant
+from collections.abc import Callable
+from typing import Any
+
+from homeassistant.core import Event, HomeAssistant
 
 from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
@@ -84,6 +87,10 @@ class Features:
         self.channel = channel
         self.start = start
         self.owns_process = owns_process
+        self.before_states: list[Callable[[Event[Any]], None]] = []
+        """Who may have to tell main something ahead of a change of state."""
+        self.before_events: list[Callable[[Event[Any]], None]] = []
+        """Likewise for any event. Listeners would take time while they have nothing."""
         self._all: list[Feature] = []
 
         self._add(LogForwarder)
@@ -127,10 +134,10 @@ class Features:
         self.devices = self._add(DeviceReplica)
         self.rows = self._add(RowReplica)
         self.checkpoints = self._add(Checkpoints)
-        # Before whatever sends states and events, so that verdicts go ahead of them.
         self.conditions = self._add(ConditionWatcher)
         self._add(ChangeJudge)
         self.entities = self._add(EntityBridge)
+        # After the entities, whose listener calls `before_states`.
         self._add(StateMirror)
         self._add(ForecastMirror)
         self.payloads = self._add(PayloadSender)

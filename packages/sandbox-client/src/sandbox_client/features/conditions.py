@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from homeassistant.const import CONF_CONDITION, EVENT_STATE_CHANGED, MATCH_ALL
+from homeassistant.const import CONF_CONDITION
 from homeassistant.core import CALLBACK_TYPE, Event, callback
 from homeassistant.exceptions import ConditionErrorMessage
 from homeassistant.helpers import condition
@@ -37,15 +37,12 @@ class ConditionWatcher(Feature):
     """The child's half of device conditions and `condition` platforms."""
 
     def register(self) -> None:
-        """Answer main, and look out for changes."""
+        """Answer main."""
         self._watches: dict[int, _Watch] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._refreshing = False
         self.channel.on_call(pb.WatchCondition, self._async_on_watch)
         self.channel.before_reply = self.refresh
-        # Listeners for all events come last, by when a state has left for main.
-        for event_type in (EVENT_STATE_CHANGED, MATCH_ALL):
-            self.hass.bus.async_listen(event_type, self._on_event, self._is_watching)
 
     @callback
     def refresh(self) -> None:
@@ -67,11 +64,6 @@ class ConditionWatcher(Feature):
         self._timer = None
         self.refresh()
 
-    @callback
-    def _is_watching(self, data: Any) -> bool:
-        return bool(self._watches)
-
-    @callback
     def _on_event(self, event: Event[Any]) -> None:
         self.refresh()
 
@@ -96,6 +88,9 @@ class ConditionWatcher(Feature):
             checker = platform.async_condition_from_config(hass, config)
         check = partial(checker, hass, automations.variables(part))
         self._watches[request.handle] = _Watch(config[CONF_CONDITION], check)
+        for hooks in (self.features.before_states, self.features.before_events):
+            if self._on_event not in hooks:
+                hooks.append(self._on_event)
 
         def remove() -> None:
             del self._watches[request.handle]

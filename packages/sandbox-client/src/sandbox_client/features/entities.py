@@ -80,6 +80,7 @@ class EntityBridge(Feature):
         self._packages: dict[str, Any] = {}
         self._context = Context()
         self._decode = self.values.decode
+        self._before = self.features.before_states
         self.channel.on_call(pb.CallEntity, self._async_on_call)
         self.channel.on_line_call(self._on_line)
         seam.open_adding(self.hass, self._async_admit)
@@ -222,6 +223,9 @@ class EntityBridge(Feature):
 
     @callback
     def _on_state(self, event: Event[Any]) -> None:
+        if self._before and event.event_type == EVENT_STATE_CHANGED:
+            for hook in self._before:
+                hook(event)
         data = event.data
         if (mirrored := self._by_entity_id.get(data["entity_id"])) is None:
             return

@@ -20,6 +20,7 @@ class EventMirror(Feature):
     def register(self) -> None:
         """Listen to the whole bus, and to main."""
         self._firing: tuple[str, Context] | None = None
+        self._before = self.features.before_events
         self.hass.bus.async_listen(MATCH_ALL, self._on_event)
         self.channel.on_push(pb.EventFired, self._on_fired)
 
@@ -39,6 +40,8 @@ class EventMirror(Feature):
 
     @callback
     def _on_event(self, event: Event[Any]) -> None:
+        for hook in self._before:
+            hook(event)
         if event.event_type in CORE_EVENTS:
             return
         event_type = str(event.event_type)

@@ -104,11 +104,13 @@ class StateReplica(Feature):
 class _States(StateMachine):
     """Notices what an integration looks for, and keeps it from writing to a copy."""
 
-    __slots__ = ("_replica",)
+    __slots__ = ("_foreign_rows", "_foreign_states", "_replica")
 
     def __init__(self, replica: StateReplica) -> None:
         super().__init__(replica.hass.bus, replica.hass.loop)
         self._replica = replica
+        self._foreign_states = replica.platforms
+        self._foreign_rows = replica.features.others.rows
 
     def get(self, entity_id: str) -> State | None:
         if (state := super().get(entity_id)) is None:
@@ -140,8 +142,8 @@ class _States(StateMachine):
         state_info: StateInfo | None,
         timestamp: float,
     ) -> None:
-        # Spelled out, since `*args` is slow, and this runs for every state.
-        if self._replica.is_foreign(entity_id):
+        # This runs for every state, so it does without `*args` and `is_foreign`.
+        if entity_id in self._foreign_states or entity_id in self._foreign_rows:
             self._refuse(entity_id)
         else:
             StateMachine.async_set_internal(

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import logging
 from typing import Any
 
-from homeassistant.const import EVENT_STATE_CHANGED, STATE_UNAVAILABLE, STATE_UNKNOWN
-from homeassistant.core import Event, EventStateChangedData, State, callback
+from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
+from homeassistant.core import Event, EventStateChangedData, State
 
 from sandbox_protocol.fingerprints import fingerprint
 from sandbox_protocol.limits import JUDGED_STATES
@@ -29,25 +29,21 @@ class ChangeJudge(Feature):
     """Calls the integrations' `significant_change` platforms."""
 
     def register(self) -> None:
-        """Listen before whatever sends states, so that verdicts go ahead of them."""
+        """Wait for an integration that has such a platform."""
         self._checks: dict[str, Callable[..., bool | None]] = {}
         # For each entity, its earlier states by fingerprint, oldest first.
         self._earlier: dict[str, dict[bytes, State]] = {}
         on_platform_file(self.features, "significant_change", self._async_process)
-        self.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state, self._is_judged)
 
     async def _async_process(self, domain: str, platform: Any) -> None:
+        if not self._checks:
+            self.features.before_states.append(self._on_state)
         self._checks[domain] = platform.async_check_significant_change
 
-    @callback
-    def _is_judged(self, data: Any) -> bool:
-        return (
-            bool(self._checks) and data["entity_id"].partition(".")[0] in self._checks
-        )
-
-    @callback
     def _on_state(self, event: Event[EventStateChangedData]) -> None:
         entity_id, new = event.data["entity_id"], event.data["new_state"]
+        if entity_id.partition(".")[0] not in self._checks:
+            return
         earlier = self._earlier.pop(entity_id, {})
         if new is None or (key := _key(new)) is None:
             return
