@@ -7,8 +7,8 @@ the properties that they read, which are mirrored, and the methods that they cal
 which are forwarded with the arguments that main has already converted.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Final
@@ -74,7 +74,8 @@ _FORMERLY: Final = {
 }
 
 
-def members_in(base: type, names: Iterable[str]) -> tuple[str, ...]:
+@cache
+def members_in(base: type, names: tuple[str, ...]) -> tuple[str, ...]:
     """Return those of a row's members that a base class has, by its names for them."""
     known = (n if hasattr(base, n) else _FORMERLY.get(n, n) for n in names)
     return tuple(name for name in known if hasattr(base, name))
