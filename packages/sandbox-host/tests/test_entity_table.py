@@ -238,12 +238,12 @@ def test_every_name_exists(domain):
     for index, base in enumerate(bases):
         assert not any(issubclass(later, base) for later in bases[index + 1 :])
     for name in (*COMMON_PROPERTIES, *spec.properties):
-        found = [getattr_static(b, n) for b in bases for n in members_in(b, [name])]
+        found = [getattr_static(b, n) for b in bases for n in members_in(b, (name,))]
         assert found, name
         assert not any(map(callable, found)), name
     for base in bases:
         for name in (*spec.methods, UPDATE_METHOD):
-            [known] = members_in(base, [name])
+            [known] = members_in(base, (name,))
             assert iscoroutinefunction(getattr(base, known)), name
         assert set(spec.defaults) <= set(dir(base))
         path = f"{base.__module__}:{base.__name__}"
