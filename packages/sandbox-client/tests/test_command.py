@@ -130,7 +130,9 @@ async def test_on_stdio_the_client_says_ready_and_stops_when_told(launch):
         process = await launch("stdio://", stdin=theirs, stdout=theirs)
     channel = serve(ours, on_ready)
 
-    assert await received.get() == ready("lab", __version__)
+    expected = ready("lab", __version__)
+    expected.takes_lines = True
+    assert await received.get() == expected
     channel.push(Stop())
     assert await outcome(process) == (0, "")
     await channel.wait_closed()

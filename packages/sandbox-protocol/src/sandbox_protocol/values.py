@@ -239,9 +239,6 @@ class ValueCodec:
             return self._write_items(value, room, lenient)
         if tag := _COLLECTION_TAGS.get(cls):
             return {TAG: [tag, self._write_items(value, room, lenient)]}
-        if cls is datetime and value.tzinfo is UTC:
-            # `orjson` writes the same as `isoformat`, in a tenth of the time.
-            return {TAG: ["datetime", [value, None]]}
         if isinstance(value, Enum):
             inner = self._write(value._value_, room, lenient)
             written = {TAG: ["enum", [class_name(cls), inner]]}
@@ -282,6 +279,10 @@ class ValueCodec:
 
     def _write_object(self, value: Any, room: int, lenient: bool) -> Any:
         if isinstance(value, datetime):
+            # `orjson` writes this as `isoformat` does and far sooner, but no subclass.
+            # Under frozen time, the name `datetime` stands for one.
+            if value.tzinfo is UTC and type(value).__module__ == "datetime":
+                return {TAG: ["datetime", [value, None]]}
             zone = getattr(value.tzinfo, "key", None)
             return {TAG: ["datetime", [datetime.isoformat(value), zone]]}
         for tag, cls in _COLLECTIONS.items():

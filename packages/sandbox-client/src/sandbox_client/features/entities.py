@@ -229,8 +229,7 @@ class EntityBridge(Feature):
         data = event.data
         if (mirrored := self._by_entity_id.get(data["entity_id"])) is None:
             return
-        # An event and its own context refer to each other. Collecting those cycles
-        # would take a quarter of a burst's time, and only main's logbook follows them.
+        # An event and its own context are a cycle, which only the collector would free.
         last, mirrored.last_event = mirrored.last_event, event
         if last and last.context.origin_event is last:
             last.context.origin_event = None
