@@ -43,7 +43,7 @@ def test_passes_through_the_sandbox_with_nothing_lent(run, name):
         ("test_handler_object", ["flow"]),
         ("test_platforms_by_hand", ["platforms"]),
         ("test_replaced_methods", ["mock", "runtime_data"]),
-        ("test_replaced_states", ["runtime_data"]),
+        ("test_replaced_states_and_registry", ["runtime_data"]),
         ("test_host_is_lent_nothing", ["entity", "hass.data", "runtime_data"]),
     ],
 )

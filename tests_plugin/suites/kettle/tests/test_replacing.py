@@ -6,6 +6,7 @@ from unittest.mock import MagicMock, patch
 from homeassistant.core import State, StateMachine
 from homeassistant.helpers import entity_registry as er
 import pytest
+from pytest_homeassistant_custom_component.common import mock_registry
 
 
 async def test_handler_object(hass):
@@ -44,7 +45,7 @@ async def test_replaced_methods(hass, set_up):
 
 
 @pytest.mark.sandbox(read="sensor.tap")
-async def test_replaced_states(hass, set_up, water):
+async def test_replaced_states_and_registry(hass, set_up, water):
     hass.states.async_set("sensor.tap", "dry")
     with patch.object(StateMachine, "get", return_value=MagicMock(State, state="wet")):
         entry = await set_up(follow="sensor.tap")
@@ -52,6 +53,12 @@ async def test_replaced_states(hass, set_up, water):
     await entry.runtime_data.async_refresh()
     await hass.async_block_till_done()
     assert water() == "dry"
+
+    await hass.config_entries.async_unload(entry.entry_id)
+    registry = mock_registry(hass)
+    await hass.config_entries.async_setup(entry.entry_id)
+    await hass.async_block_till_done()
+    assert registry.async_get("sensor.water").config_entry_id == entry.entry_id
 
 
 @pytest.fixture

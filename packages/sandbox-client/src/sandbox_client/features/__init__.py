@@ -137,8 +137,7 @@ class Features:
         self.conditions = self._add(ConditionWatcher)
         self._add(ChangeJudge)
         self.entities = self._add(EntityBridge)
-        # After the entities, whose listener calls `before_states`.
-        self._add(StateMirror)
+        self.states = self._add(StateMirror)
         self._add(ForecastMirror)
         self.payloads = self._add(PayloadSender)
         self._add(CameraBridge)

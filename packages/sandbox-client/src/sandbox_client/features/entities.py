@@ -228,6 +228,7 @@ class EntityBridge(Feature):
                 hook(event)
         data = event.data
         if (mirrored := self._by_entity_id.get(data["entity_id"])) is None:
+            self.features.states.on_state(event)
             return
         # An event and its own context are a cycle, which only the collector would free.
         last, mirrored.last_event = mirrored.last_event, event

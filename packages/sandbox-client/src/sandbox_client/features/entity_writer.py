@@ -11,6 +11,7 @@ from sandbox_protocol import Channel, EncodeError
 from sandbox_protocol.limits import MAX_LINE_BYTES
 from sandbox_protocol.messages.entities_pb2 import WriteState
 from sandbox_protocol.patches import PatchWriter
+from sandbox_protocol.tables.entities import COMMON_PROPERTIES
 
 from .properties import Properties, PropertyReader
 
@@ -23,6 +24,7 @@ class EntityWriter:
     __slots__ = (
         "_attributes",
         "_channel",
+        "_common",
         "_entity",
         "_handle",
         "_properties",
@@ -40,6 +42,8 @@ class EntityWriter:
         self._read = reader.read
         self._properties = PatchWriter(channel.codec.values, lenient=True)
         self._attributes = PatchWriter(channel.codec.values)
+        # The properties that main has, if the domain adds none of its own.
+        self._common: tuple[Any, ...] | None = None
         # The attributes that main has, if nothing can change inside them.
         self._settled: Mapping[str, Any] | None = None
 
@@ -50,7 +54,11 @@ class EntityWriter:
     def write_state(self, state: State, context_id: str) -> None:
         """Send a state. This may raise `EncodeError`."""
         names, values = self._read()
-        properties = self._properties.patch(names, values)
+        properties: dict[str, Any] | None = _NOTHING
+        if values != self._common:
+            properties = self._properties.patch(names, values)
+            is_known = properties == _NOTHING and self._properties.is_fixed
+            self._common = values if is_known and names == COMMON_PROPERTIES else None
         patch: dict[str, Any] | None = _NOTHING
         if (attributes := state.attributes) is not self._settled:
             patch = self._attributes.patch(tuple(attributes), attributes.values())
@@ -72,6 +80,7 @@ class EntityWriter:
     def write_properties(self) -> None:
         """Send the properties, if any has changed. This may raise `EncodeError`."""
         names, values = self._read()
+        self._common = None
         patch = self._properties.patch(names, values)
         if patch is None or (
             patch
@@ -106,7 +115,7 @@ class EntityWriter:
             if fields:
                 self._channel.push(WriteState(handle=self._handle, **fields))
         except (EncodeError, UnicodeError) as err:
-            self._settled = None
+            self._common = self._settled = None
             self._attributes.forget()
             self._properties.forget()
             raise EncodeError(str(err)) from err

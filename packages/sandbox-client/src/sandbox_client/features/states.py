@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from homeassistant.const import ATTR_RESTORED, EVENT_STATE_CHANGED
+from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import Event, EventStateChangedData, callback
 from homeassistant.helpers.entity import entity_sources
 
@@ -17,12 +17,10 @@ class StateMirror(Feature):
     """Forwards `hass.states.async_set`. Main refuses an id that is someone else's."""
 
     def register(self) -> None:
-        """Watch the state machine."""
+        """Start with none sent."""
         self._sent: set[str] = set()
         self._of_entities = entity_sources(self.hass)
-        self.hass.bus.async_listen(EVENT_STATE_CHANGED, self._on_state, self._is_bare)
 
-    @callback
     def _is_bare(self, data: Any) -> bool:
         entity_id, state = data["entity_id"], data["new_state"]
         if state is None:
@@ -34,7 +32,10 @@ class StateMirror(Feature):
         )
 
     @callback
-    def _on_state(self, event: Event[EventStateChangedData]) -> None:
+    def on_state(self, event: Event[EventStateChangedData]) -> None:
+        """Take a change of a state that is no mirrored entity's."""
+        if not self._is_bare(event.data):
+            return
         entity_id = event.data["entity_id"]
         message = SetState(entity_id=entity_id, context_id=event.context.id)
         gaps = self.features.gaps

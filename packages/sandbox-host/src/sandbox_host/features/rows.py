@@ -42,7 +42,6 @@ class RowMirror(Feature):
         self._quota = Quota[Key](
             "registry entries", MAX_ROWS, partial(forget_row, self.hass)
         )
-        self._registry = er.async_get(self.hass)
         self._seen = 0
         self._sent: dict[str, Key] = {}
         # What the child has of each row, and the bytes of patches that went into it.
@@ -54,6 +53,11 @@ class RowMirror(Feature):
         self.channel.before_reply = self._send_owed
         self.channel.on_push(pb.WriteRow, self._on_write)
         self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_updated)
+
+    @property
+    def _registry(self) -> er.EntityRegistry:
+        # Not kept, since an integration's tests may replace it.
+        return er.async_get(self.hass)
 
     def attach(self, stand_in: StandIn) -> None:
         """Send the integration's rows, past and present."""
