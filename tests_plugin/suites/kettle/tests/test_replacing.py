@@ -3,6 +3,7 @@
 import threading
 from unittest.mock import MagicMock, patch
 
+import attr
 from homeassistant.core import State, StateMachine
 from homeassistant.helpers import entity_registry as er
 import pytest
@@ -55,10 +56,11 @@ async def test_replaced_states_and_registry(hass, set_up, water):
     assert water() == "dry"
 
     await hass.config_entries.async_unload(entry.entry_id)
-    registry = mock_registry(hass)
+    row = attr.evolve(er.async_get(hass).async_get("sensor.water"), name="Tea")
+    mock_registry(hass, {row.entity_id: row})
     await hass.config_entries.async_setup(entry.entry_id)
     await hass.async_block_till_done()
-    assert registry.async_get("sensor.water").config_entry_id == entry.entry_id
+    assert hass.states.get("sensor.water").name.endswith("Tea")
 
 
 @pytest.fixture
