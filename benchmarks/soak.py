@@ -8,6 +8,7 @@ from time import monotonic
 
 import psutil
 
+from sandbox_host.limits import MAX_CONTEXTS
 from sandbox_testing import eventually
 
 from .homes import MIB, home_with
@@ -28,6 +29,10 @@ async def soak(minutes=20):
     async with home_with(groups, sandboxed=True) as home:
         for domain in groups:
             await home.add_load(domain, lights=20, sensors=100)
+        # Main remembers this many calls, which the reloads alone would take too long
+        # to reach. Until then, a full table could not be told from a leak.
+        for _ in range(MAX_CONTEXTS):
+            await home.call("load.tick", times=0)
         child = psutil.Process(await home.sandbox_pid("load"))
         began = monotonic()
         while (passed := monotonic() - began) < minutes * 60:
