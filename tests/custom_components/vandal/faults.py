@@ -157,9 +157,8 @@ async def load(hass, entry):
 
 async def die_saving(hass, entry, letter, size):
     """End while only the start of a write has left the process."""
-    saving = hass.async_create_task(save(hass, entry, letter, size))
     channel = hass.config_entries.runner.channel
     channel._transport.drain = lambda *_: (
         channel._transport._unsent and vanish(hass, entry)
     )
-    await saving
+    await save(hass, entry, letter, size)
