@@ -63,7 +63,6 @@ _SCALARS: tuple[
     ("float", float, repr, float),
 )
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_COLLECTION_TAGS = {cls: tag for tag, cls in _COLLECTIONS.items()}
 
 
 # Those that any peer of this process has sent.
@@ -237,8 +236,6 @@ class ValueCodec:
             return self._write_mapping(value, room, lenient)
         if cls is list:
             return self._write_items(value, room, lenient)
-        if tag := _COLLECTION_TAGS.get(cls):
-            return {TAG: [tag, self._write_items(value, room, lenient)]}
         if isinstance(value, Enum):
             inner = self._write(value._value_, room, lenient)
             written = {TAG: ["enum", [class_name(cls), inner]]}
@@ -315,9 +312,9 @@ class ValueCodec:
         if TAG not in value:
             return self._read_values(value, room)
         tag, payload = value[TAG]
-        # A tag and its payload are one level, as they were for the writer.
         if tag == "enum" and type(payload[1]) is str:
             return self._members.get((*payload,)) or self._read_enum(payload)
+        # A tag and its payload are one level, as they were for the writer.
         if tag == "dict":
             payload = [self._read_items(pair, room) for pair in payload]
         elif tag == "record":

@@ -43,35 +43,6 @@ DEVICE: Final = (
     "via_device_id",
 )
 
-ROW: Final = (
-    "aliases",
-    "area_id",
-    "capabilities",
-    "categories",
-    "config_entry_id",
-    "config_subentry_id",
-    "device_class",
-    "device_id",
-    "disabled_by",
-    "entity_category",
-    "entity_id",
-    "has_entity_name",
-    "hidden_by",
-    "icon",
-    "labels",
-    "name",
-    "object_id_base",
-    "options",
-    "original_device_class",
-    "original_icon",
-    "original_name",
-    "suggested_object_id",
-    "supported_features",
-    "translation_key",
-    "unique_id",
-    "unit_of_measurement",
-)
-
 # What an integration gives for a new row. The rest is main's or the user's.
 NEW_ROW: Final = (
     "capabilities",
@@ -91,6 +62,19 @@ NEW_ROW: Final = (
     "supported_features",
     "translation_key",
     "unit_of_measurement",
+)
+
+ROW: Final = (
+    *NEW_ROW,
+    "aliases",
+    "area_id",
+    "categories",
+    "device_class",
+    "entity_id",
+    "icon",
+    "labels",
+    "name",
+    "unique_id",
 )
 
 # The attributes of `hass.config` that a child follows, besides units and time zone.
