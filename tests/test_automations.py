@@ -4,8 +4,6 @@ import json
 import os
 import signal
 
-import pytest
-
 from sandbox_testing import eventually
 
 DOOR = "switch.door"
@@ -198,7 +196,6 @@ async def check_gates(kit, home, own):
     ]
 
 
-@pytest.mark.late
 async def test_automations(kit):
     async def scenario(home, see):
         await home.flow("porter", {})

@@ -23,7 +23,6 @@ def test_a_table_is_printed_and_drawn(tmp_path):
     assert {"Speed", "Area", "Size", "Count"} <= texts
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("measure", "size"),
     [

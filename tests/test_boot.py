@@ -3,8 +3,6 @@
 import json
 import shutil
 
-import pytest
-
 from sandbox_host.cli import main as hass_sandbox
 from sandbox_testing import Home
 
@@ -14,7 +12,6 @@ async def groups(home):
     return {name: each["integrations"] for name, each in listed.items()}
 
 
-@pytest.mark.slow
 async def test_what_was_there_stays_and_what_is_new_is_placed(kit):
     directory = kit.directory / "home"
     async with Home(directory, custom_components=[kit.components / "gadget"]) as home:
@@ -71,7 +68,6 @@ async def test_nothing_falls_back_to_main(kit):
         await home.sandbox_pid("gadget")
 
 
-@pytest.mark.slow
 async def test_a_copied_folder_finishes_its_own_install(kit):
     async with kit.home(sandboxes={}) as home:
         await home.stop()

@@ -131,7 +131,6 @@ async def visitor(tmp_path):
         await browser.close()
 
 
-@pytest.mark.late
 async def test_from_onboarding_to_moving_back(kit, visitor, no_network):
     async with VisitedHome(kit.directory / "home", visitor) as home:
         page, custom = visitor.page, home.config_dir / "custom_components"

@@ -72,7 +72,6 @@ async def gaps(kit, home):
     }
 
 
-@pytest.mark.slow
 async def test_values_follow_flows_options_and_edits(kit):
     """Whatever could tick between the two homes is seen without its state."""
     steady = ("local_ip", "random", "uptime")
@@ -133,7 +132,6 @@ async def test_values_follow_flows_options_and_edits(kit):
     assert seen["worldclock after edits"]["entities"] == {}
 
 
-@pytest.mark.slow
 async def test_lists_and_calendars_outlast_a_kill_and_a_restart(kit, site):
     domains = ("feedreader", "local_calendar", "local_todo", "remote_calendar")
 

@@ -148,7 +148,6 @@ async def crash(home, browser):
     assert await browser.load(old) == 403
 
 
-@pytest.mark.late
 async def test_cameras(kit, device):
     async def scenario(home, see):
         await home.flow("lookout", {"url": device})

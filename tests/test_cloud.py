@@ -6,8 +6,6 @@ import os
 import shutil
 import signal
 
-import pytest
-
 from sandbox_testing import Home, eventually
 
 AIRLOCK = {
@@ -32,7 +30,6 @@ async def airlock_readings(home):
     return sorted(each["state"] for each in states) if len(states) == 8 else None
 
 
-@pytest.mark.slow
 async def test_a_home_without_the_cloud_and_with_it(kit):
     async def scenario(home, see):
         cloud, hooked = partial(run, home, "fake_cloud"), partial(run, home, "hooked")
@@ -94,7 +91,6 @@ async def test_a_home_without_the_cloud_and_with_it(kit):
     assert connections == [["CLOUD_DISCONNECTED", False], ["CLOUD_CONNECTED", True]]
 
 
-@pytest.mark.slow
 async def test_a_child_reaches_only_its_own_cloudhooks(kit):
     rival = shutil.copytree(kit.components / "hooked", kit.directory / "rival")
     manifest = json.loads((rival / "manifest.json").read_text())

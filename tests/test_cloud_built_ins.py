@@ -71,7 +71,6 @@ async def reload(home, domain):
     await home.call("homeassistant.reload_config_entry", entry_id=entry_id)
 
 
-@pytest.mark.slow
 async def test_statistics_references_and_analytics(kit, cloud):
     async def scenario(home, see):
         await home.wait_for_state("detour.url", cloud)
@@ -105,7 +104,6 @@ async def test_statistics_references_and_analytics(kit, cloud):
     assert seen["gaps"] == {}
 
 
-@pytest.mark.slow
 async def test_a_dependency_on_a_recorder_that_the_home_lacks(kit, cloud):
     async def scenario(home, see):
         see("flow", await kit.error(home.flow("elvia")))

@@ -115,7 +115,6 @@ async def offer_the_move(kit, home):
     assert "move_waiting_auditor" in await kit.issues(home)
 
 
-@pytest.mark.late
 async def test_files_from_the_first_ask_to_the_move_to_main(kit):
     home = kit.home("auditor", configuration=CONFIGURATION)
     config, private = home.config_dir, home.config_dir / "sandbox/auditor"

@@ -91,7 +91,6 @@ async def test_a_child_reaches_what_it_is_given(kit, mechanism, network):
         assert await home.sandbox_pid("prowler") == pid
 
 
-@pytest.mark.slow
 async def test_without_confinement_the_user_is_told_or_nothing_starts(kit):
     env = {"HASS_SANDBOX_CONFINEMENT": "none"}
     async with lay_out(kit.home("prowler", env=env, configuration="prowler:")) as home:

@@ -123,7 +123,6 @@ async def discovered(home, count):
     return await eventually(flows, 60)
 
 
-@pytest.mark.late
 async def test_discovery_and_the_scanners(kit, announced):
     async def scenario(home, see):
         await home.flow("neighbour")

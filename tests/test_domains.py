@@ -1,7 +1,5 @@
 """Every action of every entity domain reaches the entity as it would locally."""
 
-import pytest
-
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 from sandbox_testing import CommandError, eventually
 
@@ -216,7 +214,6 @@ async def test_queries_and_zones(kit):
     assert seen["tracker"]["attributes"]["in_zones"] == ["zone.desert"]
 
 
-@pytest.mark.slow
 async def test_demo(kit):
     async def scenario(home, see):
         await home.start_flow("demo", "import", {})

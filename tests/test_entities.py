@@ -1,7 +1,5 @@
 """Entities and devices, as the integration and the user change them."""
 
-import pytest
-
 from sandbox_testing import eventually
 
 from . import onlooker
@@ -156,7 +154,6 @@ async def test_peers_that_know_no_lines_use_messages(kit):
         assert await home.sandbox_pid("gadget") == pid
 
 
-@pytest.mark.late
 async def test_an_area_of_200_lights_and_polling(kit):
     async def scenario(home, see):
         await kit.add_gadget(home, lamps=200, poll=True)
@@ -186,7 +183,6 @@ async def test_an_area_of_200_lights_and_polling(kit):
     assert seen["off"] == ["light.node_lamp_13"]
 
 
-@pytest.mark.slow
 async def test_core_configuration_is_followed(kit):
     async def scenario(home, see):
         await kit.add_gadget(home)

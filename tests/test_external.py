@@ -157,7 +157,6 @@ async def assert_root_is_refused(private):
     os.close(folder)
 
 
-@pytest.mark.slow
 async def test_a_group_names_another_interpreter(kit, image):
     yaml = f"sandbox:\n  groups:\n    gadget:\n      python: {image.python}\n"
     yaml += "    moon:\n      python: /nowhere/python\n"
@@ -172,7 +171,6 @@ async def test_a_group_names_another_interpreter(kit, image):
         assert "/nowhere/python" in refused["description_placeholders"]["cause"]
 
 
-@pytest.mark.slow
 async def test_a_client_that_hangs_is_replaced(kit):
     yaml = "sandbox:\n  groups:\n    remote: {external: true, hang_seconds: 2}\n"
     home = kit.home("gadget", sandboxes={"gadget": "remote"}, configuration=yaml)

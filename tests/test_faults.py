@@ -182,9 +182,9 @@ async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
     ("resource", "limit", "unit"),
     [
         ("files", 100, "open files and sockets"),
-        pytest.param("memory", 400, "MiB of memory", marks=pytest.mark.slow),
-        pytest.param("threads", 90, "threads", marks=pytest.mark.slow),
-        pytest.param("processes", 4, "processes", marks=pytest.mark.slow),
+        ("memory", 400, "MiB of memory"),
+        ("threads", 90, "threads"),
+        ("processes", 4, "processes"),
     ],
 )
 async def test_a_leak_is_restarted_by_name(kit, resource, limit, unit):
@@ -196,7 +196,6 @@ async def test_a_leak_is_restarted_by_name(kit, resource, limit, unit):
         await home.entry("vandal")
 
 
-@pytest.mark.slow
 async def test_another_group_keeps_its_own_limits_and_process_state(kit):
     async with kit.home(
         "vandal",
@@ -218,7 +217,6 @@ async def test_another_group_keeps_its_own_limits_and_process_state(kit):
         assert pids == [await home.sandbox_pid(d) for d in ("vandal", "stopwatch")]
 
 
-@pytest.mark.slow
 async def test_a_starved_executor_and_a_stopped_process_are_hangs(kit):
     async with yard(kit, hang_seconds=3) as home:
         report = await crash(home, "starve_executor")
@@ -232,7 +230,6 @@ async def test_a_starved_executor_and_a_stopped_process_are_hangs(kit):
         await home.entry("vandal")
 
 
-@pytest.mark.slow
 async def test_an_import_that_never_ends_is_a_hang_after_all(kit):
     async with yard(kit, hang_seconds=1) as home:
         report = await crash(home, "import_for_ever")
@@ -240,7 +237,6 @@ async def test_an_import_that_never_ends_is_a_hang_after_all(kit):
         assert re.match(r"its event loop was blocked for 2\d s, in vandal\n", report)
 
 
-@pytest.mark.slow
 async def test_what_is_only_slow_is_no_hang(kit):
     async with yard(kit, hang_seconds=2, configuration="recorder:") as home:
         pid = await home.sandbox_pid("vandal")
@@ -267,7 +263,6 @@ async def test_what_is_only_slow_is_no_hang(kit):
         assert await home.sandbox_pid("vandal") == pid
 
 
-@pytest.mark.slow
 async def test_a_long_flood_is_slowed_to_what_main_can_take(kit):
     async with yard(kit, configuration="recorder:") as home:
         pid = await home.sandbox_pid("vandal")
@@ -284,7 +279,6 @@ async def test_a_long_flood_is_slowed_to_what_main_can_take(kit):
         assert await home.sandbox_pid("vandal") == pid
 
 
-@pytest.mark.slow
 async def test_states_and_devices_are_counted(kit):
     async with yard(kit) as home:
         await commit(home, "flood_ids", count=limits.MAX_ENTITIES + 1)
@@ -297,7 +291,6 @@ async def test_states_and_devices_are_counted(kit):
     assert owners.count(stored_entry(home)["entry_id"]) == limits.MAX_DEVICES
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stage", "how", "cause"),
     [
@@ -322,7 +315,6 @@ async def test_a_crash_at_every_start_keeps_only_its_cause_out(kit, stage, how, 
         assert ISSUE not in await kit.issues(home)
 
 
-@pytest.mark.slow
 async def test_a_cause_that_leaves_no_stack_is_searched_for(kit):
     async with yard(kit, neighbour="yard", hang_seconds=5) as home:
         await commit(home, "relapse", stage="setup", how="vanish")
@@ -339,7 +331,6 @@ async def test_a_cause_that_leaves_no_stack_is_searched_for(kit):
         await home.entry("gadget")
 
 
-@pytest.mark.slow
 async def test_a_write_that_is_cut_short_leaves_the_old_value(kit):
     async with yard(kit) as home:
         await commit(home, "save", letter="a", size=MIB)
@@ -351,7 +342,6 @@ async def test_a_write_that_is_cut_short_leaves_the_old_value(kit):
         assert await commit(home, "load") == ["a", MIB]
 
 
-@pytest.mark.slow
 async def test_a_full_disk_leaves_the_old_value(kit, request):
     stores = kit.directory / "home/.storage/sandbox/yard"
     mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs"]

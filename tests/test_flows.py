@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from sandbox_testing import eventually
 
 CONNECT = {"next_step_id": "connect"}
@@ -166,7 +164,6 @@ async def test_life_of_an_entry(kit):
     assert seen["added again"][1]["device"] == seen["enabled"][1]["device"]
 
 
-@pytest.mark.slow
 async def test_migration(kit):
     async def scenario(home, see):
         await kit.add_gadget(home)

@@ -91,9 +91,7 @@ def from_git(tmp_path):
     return [f"sandbox-{name} @ {url}/sandbox-{name}" for name in PACKAGES]
 
 
-@pytest.mark.parametrize(
-    "source", [from_wheels, pytest.param(from_git, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("source", [from_wheels, from_git])
 async def test_pip(kit, python, tmp_path, source):
     pip_install(python, tmp_path, *source(tmp_path))
 
@@ -105,7 +103,6 @@ async def test_pip(kit, python, tmp_path, source):
         assert_outside_the_checkout(await kit.main_job(home))
 
 
-@pytest.mark.late
 async def test_the_zip_runs_by_itself_and_an_upgrade_keeps_all(kit, python, tmp_path):
     run(CHECKOUT / "scripts/build-folder", built := tmp_path / "built")
     (other := tmp_path / "other").mkdir()

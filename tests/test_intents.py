@@ -3,8 +3,6 @@
 import os
 import signal
 
-import pytest
-
 from sandbox_testing import CommandError, eventually
 
 from . import onlooker
@@ -105,7 +103,6 @@ async def check_gates(kit, home):
     ]
 
 
-@pytest.mark.late
 async def test_intents(kit):
     async def scenario(home, see):
         await home.flow("shopping_list", {})
@@ -184,7 +181,6 @@ async def test_intents(kit):
     )
 
 
-@pytest.mark.slow
 async def test_after_a_restart_and_a_crash(kit):
     async def check(home):
         async def users_at_start():

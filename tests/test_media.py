@@ -244,7 +244,6 @@ async def import_files(home, see):
     )
 
 
-@pytest.mark.late
 async def test_media(kit, cameras, options):
     # Home Assistant keeps uploads in one temporary folder, which it empties on its
     # first upload and as it stops. So the twins take turns.

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from homeassistant.backup_restore import restore_backup
-import pytest
 
 from sandbox_testing import eventually
 
@@ -107,7 +106,6 @@ async def test_an_integration_moves_with_all_it_has(kit):
         assert "moon.txt is in the way" in issue["translation_placeholders"]["cause"]
 
 
-@pytest.mark.slow
 async def test_triggers_and_notifications_follow_a_move(kit):
     sandboxes = {"porter": "one", "fussy": "one"}
     async with kit.home("porter", "fussy", sandboxes=sandboxes) as home:
@@ -135,7 +133,6 @@ async def test_triggers_and_notifications_follow_a_move(kit):
         )
 
 
-@pytest.mark.slow
 async def test_a_restored_backup_brings_back_a_sandboxs_data(kit):
     async def keep(visits):
         await kit.run(home, "save", visits=visits)

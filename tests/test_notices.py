@@ -3,8 +3,6 @@
 import os
 import signal
 
-import pytest
-
 from sandbox_testing import eventually
 
 FIX = "/api/repairs/issues/fix"
@@ -25,7 +23,6 @@ def complaints(entries):
     return [each["message"] for each in entries if each.get("domain") == "fussy"]
 
 
-@pytest.mark.late
 async def test_what_an_integration_tells_the_user(kit):
     async def scenario(home, see):
         entry_id = (await home.flow("fussy"))[-1]["result"]["entry_id"]

@@ -6,7 +6,6 @@ import shutil
 import aiohttp
 from aiohttp.test_utils import TestServer as Listener
 import jwt
-import pytest
 from yarl import URL
 
 from sandbox_testing import eventually
@@ -40,7 +39,6 @@ async def sign_in(home, implementation, domain="cloudy"):
     return offered, str(back.with_query(None)), done
 
 
-@pytest.mark.late
 async def test_signing_in_and_staying_so(kit, monkeypatch):
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
 
@@ -118,7 +116,6 @@ async def test_signing_in_and_staying_so(kit, monkeypatch):
     assert seen["asked"] == ["reauth"] * 3
 
 
-@pytest.mark.slow
 async def test_a_built_in_integration_and_the_device_grant(kit, monkeypatch):
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
 

@@ -34,7 +34,6 @@ async def echo_of(home):
     return next(iter((await home.snapshot("peeker"))["entities"].values()))
 
 
-@pytest.mark.slow
 async def test_a_helper_works_on_what_the_user_picks(kit):
     """In the sandboxed home, the source is in another sandbox."""
 

@@ -169,7 +169,6 @@ async def system_health(home, see):
     see("health", [each["data"] for each in health if each.get("domain") == "ipma"])
 
 
-@pytest.mark.slow
 async def test_with_built_in_integrations(kit):
     television = {"host": "127.0.0.1", "access_token": "1", "model": "M", "name": "TV"}
     kit.seed_entries(

@@ -6,7 +6,6 @@ import sys
 import wave
 
 import aiohttp
-import pytest
 
 from sandbox_testing import eventually
 
@@ -180,7 +179,6 @@ async def plan_the_year(kit, home, see, url):
     see("no such item", await kit.error(do("", "remove_item", [], item="Tax")))
 
 
-@pytest.mark.late
 async def test_mpd_and_caldav(kit):
     program = servers.find("mpd")
 

@@ -4,12 +4,10 @@ It runs on each of them, so it and `gadget` use only what all of them have.
 """
 
 from homeassistant.const import __version__
-import pytest
 
 LEVEL = "number.node_level"
 
 
-@pytest.mark.late
 async def test_an_integration_from_its_flow_to_its_removal(kit):
     stores = {
         "plain": kit.directory / "plain/.storage",

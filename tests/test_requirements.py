@@ -30,9 +30,7 @@ def installed(home, group):
     return {each.stem for each in folders}
 
 
-@pytest.mark.parametrize(
-    "mechanism", ["landlock", pytest.param("namespaces", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("mechanism", ["landlock", "namespaces"])
 async def test_two_groups_have_two_versions(kit, index, mechanism):
     config_dir = kit.directory / "home"
     config_dir.mkdir()
@@ -90,7 +88,6 @@ async def test_two_groups_have_two_versions(kit, index, mechanism):
         assert not list(outside.iterdir())
 
 
-@pytest.mark.slow
 async def test_a_failed_install_says_why_and_is_tried_again(kit, index):
     index.add_wheel("needy_library", "1.0", "GREETING = BUILD = 'hello'")
     async with kit.home(
@@ -115,7 +112,6 @@ async def test_a_failed_install_says_why_and_is_tried_again(kit, index):
         await home.wait_for_state("needy.library", "again", timeout=60)
 
 
-@pytest.mark.slow
 async def test_a_url_and_an_extra_index_that_is_down(kit, index):
     index.add_wheel("needy_words", "1.0", "GREETING = BUILD = 'linked'")
     wheel = index.add_wheel(
@@ -136,7 +132,6 @@ async def test_a_url_and_an_extra_index_that_is_down(kit, index):
         await home.sandbox_pid("linked")
 
 
-@pytest.mark.slow
 async def test_skip_pip_installs_nothing(kit):
     async with kit.home("needy") as home:
         assert (await kit.error(home.flow("needy")))["status"] == 404

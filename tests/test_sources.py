@@ -124,7 +124,6 @@ async def add_distant(home, source, **others):
     await home.flow("distant")
 
 
-@pytest.mark.late
 async def test_code_comes_from_the_pinned_commit(kit, home, forge):
     async with home:
         for commit in ("v1.0", "main", ONE[:7]):
@@ -171,7 +170,6 @@ async def test_code_comes_from_the_pinned_commit(kit, home, forge):
         assert [each.name for each in cached] == [TWO]
 
 
-@pytest.mark.slow
 async def test_no_other_code_stands_in(kit, home, forge):
     async with home:
         await home.flow("local")

@@ -6,8 +6,6 @@ import os
 import signal
 import sqlite3
 
-import pytest
-
 from sandbox_host import limits
 
 from . import onlooker
@@ -144,7 +142,6 @@ async def check_history_gates(kit, home):
     await check_no_history(kit, home)
 
 
-@pytest.mark.late
 async def test_statistics(kit):
     async def scenario(home, see):
         entry_id = (await home.flow("meter"))[-1]["result"]["entry_id"]
@@ -249,7 +246,6 @@ async def test_statistics(kit):
     assert seen["forecast"] == {"wh_hours": {"2020-01-01T12:00:00+00:00": 250}}
 
 
-@pytest.mark.slow
 async def test_without_a_recorder(kit):
     async def scenario(home, see):
         await home.flow("meter")
@@ -263,7 +259,6 @@ async def test_without_a_recorder(kit):
     assert seen["write"] == seen["read"] == "KeyError: 'recorder_instance'"
 
 
-@pytest.mark.slow
 async def test_statistics_after_a_crash(kit):
     async with kit.home("meter", configuration=RECORDER) as home:
         await home.flow("meter")

@@ -9,8 +9,6 @@ import pytest
 
 from sandbox_testing import eventually
 
-pytestmark = pytest.mark.slow
-
 av = pytest.importorskip("av")
 
 RATE = 10

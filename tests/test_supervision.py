@@ -94,7 +94,6 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         assert await home.sandbox_pid("moon") == neighbour
 
 
-@pytest.mark.slow
 async def test_what_waited_for_the_user_is_back_after_a_crash(kit):
     async def waiting():
         flows = await home.ws("config_entries/flow/progress")
@@ -170,7 +169,6 @@ async def test_an_orderly_stop_keeps_everything(kit):
     assert (config / "sandbox/twin/gadget.txt").read_text() == "kept"
 
 
-@pytest.mark.slow
 async def test_a_child_that_lingers_is_terminated_after_its_final_write(kit):
     async with kit.home("gadget") as home:
         await kit.add_gadget(home)
@@ -198,7 +196,6 @@ async def test_no_process_outlives_main(kit):
         await eventually(lambda: not any(map(is_alive, pids)))
 
 
-@pytest.mark.slow
 async def test_logs(kit):
     async def scenario(home, see):
         await kit.add_gadget(home)

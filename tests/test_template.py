@@ -7,7 +7,6 @@ from pathlib import Path
 import signal
 
 import psutil
-import pytest
 
 from sandbox_testing import CommandError, eventually
 
@@ -85,7 +84,6 @@ async def test_children_share_nothing_and_outlive_the_template(kit):
         assert "blocking call" not in home.log
 
 
-@pytest.mark.slow
 async def test_an_idle_sandbox_stops_and_a_cold_one_is_not_forked(kit):
     options = """
 sandbox:
@@ -119,7 +117,6 @@ dice:
         assert (await keeper_of(home, "dice")).ppid() == home.pid
 
 
-@pytest.mark.slow
 async def test_a_template_with_a_thread_is_not_used(kit, tmp_path):
     (site := tmp_path / "site").mkdir()
     (site / "sitecustomize.py").write_text(
@@ -134,7 +131,6 @@ async def test_a_template_with_a_thread_is_not_used(kit, tmp_path):
         assert "their template cannot be used: it has 2 threads" in home.log
 
 
-@pytest.mark.slow
 async def test_a_template_that_hangs_is_passed_over(kit):
     async with kit.home("gadget") as home:
         await kit.add_gadget(home)

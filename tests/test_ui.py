@@ -6,8 +6,6 @@ from pathlib import Path
 import shutil
 import signal
 
-import pytest
-
 import sandbox_host
 from sandbox_testing import eventually
 
@@ -212,7 +210,6 @@ async def assert_gadget_is_home(kit, home):
     assert not [*home.config_dir.glob(".storage/sandbox*")]
 
 
-@pytest.mark.slow
 async def test_removing_sandbox_strands_nothing(kit):
     async with kit.home("gadget") as home:
         await add_sandbox(home)

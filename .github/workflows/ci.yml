@@ -31,4 +31,3 @@ jobs:
           scripts/setup
           wait $!
       - run: bash .ci/run
-      - run: scripts/test -m "slow or late"

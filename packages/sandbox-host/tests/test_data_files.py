@@ -172,7 +172,6 @@ def test_a_manifest_is_refused_whole(lamp, config):
         lamp.gaps()
 
 
-@pytest.mark.slow
 def test_every_built_in_would_pass_unchanged(tmp_path):
     refused = {}
     for manifest in BUILT_IN.glob("*/manifest.json"):

@@ -13,7 +13,6 @@ def run_twin(tmp_path, lamp_post):
     return run
 
 
-@pytest.mark.slow
 async def test_twins_that_agree_return_masked_observations(run_twin):
     async def scenario(home, see):
         await home.flow("lamp_post", {"street": "Elm"})
@@ -32,7 +31,6 @@ async def test_twins_that_agree_return_masked_observations(run_twin):
     assert seen["copied"] == ["http://127.0.0.1:<port>"]
 
 
-@pytest.mark.late
 async def test_a_difference_fails_with_its_path(run_twin):
     async def scenario(home, see):
         await home.flow("lamp_post", {"street": "Elm"})
@@ -45,7 +43,6 @@ async def test_a_difference_fails_with_its_path(run_twin):
         await run_twin(scenario)
 
 
-@pytest.mark.slow
 async def test_a_scenario_that_observes_nothing_fails(run_twin):
     async def scenario(home, see):
         pass
