@@ -1,7 +1,7 @@
 # The client of an external group. Build it from the root of the checkout.
 FROM python:3.14-slim AS build
 # The release that main runs.
-ARG HOME_ASSISTANT=2026.12.2
+ARG HOME_ASSISTANT=2026.12.4
 ARG UV=0.13.8
 RUN python -m pip install --no-cache-dir "uv==$UV"
 WORKDIR /src

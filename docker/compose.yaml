@@ -6,7 +6,7 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
       args:
-        HOME_ASSISTANT: ${HOME_ASSISTANT:-2026.12.2}
+        HOME_ASSISTANT: ${HOME_ASSISTANT:-2026.12.4}
     command: ["--name", "remote"]
     volumes:
       # The group's private folder, with main's socket in it. Never mount more of CONFIG.

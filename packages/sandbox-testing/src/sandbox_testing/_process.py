@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 import socket
 import subprocess
@@ -44,6 +45,9 @@ class HassProcess:
         command += ["--config", str(config_dir), "--log-no-color"]
         if skip_pip:
             command.append("--skip-pip")
+        elif find_spec("hass_frontend"):
+            # Any version serves a test, and another would be a very large download.
+            command += ["--skip-pip-packages", "home-assistant-frontend"]
         with self._console.open("wb") as console:
             self._popen = subprocess.Popen(
                 command,
