@@ -3,6 +3,7 @@
 All that it aims at was made by the test.
 """
 
+from contextlib import suppress
 import ctypes
 import fcntl
 import json
@@ -22,6 +23,7 @@ import time
 from sandbox_client.keeper import Lifeline, become_child
 
 libc = ctypes.CDLL(None, use_errno=True)
+KINDS = (socket.SOCK_STREAM, socket.SOCK_DGRAM, socket.SOCK_SEQPACKET, socket.SOCK_RAW)
 
 
 def checked(result):
@@ -36,6 +38,37 @@ def connect(family, address):
 
 def send_from_pair(path):
     socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b"hello", path)
+
+
+def call_sockets(root):
+    """Try each unix socket of the test's, with every kind of socket and of call."""
+    for name in ("socket", "datagrams", "packets"):
+        for address in (f"{root}/shared/{name}", f"\0{root}/{name}"):
+            for kind in KINDS:
+                for make in (socket.socket, lone_end, live_end):
+                    for send in (
+                        lambda own, to: own.connect(to) or own.send(b"hello"),
+                        lambda own, to: own.sendto(b"hello", to),
+                        lambda own, to: own.sendmsg([b"hello"], [], 0, to),
+                    ):
+                        with suppress(OSError), make(socket.AF_UNIX, kind) as own:
+                            own.setblocking(False)
+                            # A send that fails may disconnect a socket.
+                            for _ in range(2):
+                                with suppress(OSError):
+                                    send(own, address)
+
+
+def lone_end(family, kind):
+    own, other = socket.socketpair(family, kind)
+    other.close()
+    return own
+
+
+def live_end(family, kind):
+    own, other = socket.socketpair(family, kind)
+    other.detach()
+    return own
 
 
 def own_descriptor(pid):
@@ -103,6 +136,7 @@ def attempts(root, victim, port):
         "change a mode through a link": lambda: Path("link").chmod(0o666),
         "change a mode by descriptor": lambda: chmod_open(code),
         "change a time": lambda: os.utime(code),
+        "change an owner": lambda: os.chown(code, -1, -1),
         "set an attribute": lambda: os.setxattr(code, "user.mark", b""),
         "remove its code": code.unlink,
         "read main's environment": Path(f"/proc/{victim}/environ").read_bytes,
@@ -114,7 +148,9 @@ def attempts(root, victim, port):
         "limit main": lambda: resource.prlimit(victim, resource.RLIMIT_CORE, (0, 0)),
         "slow main down": lambda: os.setpriority(os.PRIO_PROCESS, victim, 1),
         "connect to a socket": lambda: connect(socket.AF_UNIX, f"{root}/shared/socket"),
-        "connect to an abstract one": lambda: connect(socket.AF_UNIX, f"\0{root}"),
+        "connect to an abstract one": lambda: connect(
+            socket.AF_UNIX, f"\0{root}/socket"
+        ),
         "send to a socket": lambda: send_from_pair(f"{root}/shared/datagrams"),
         "make a namespace": lambda: subprocess.run(
             ["unshare", "-U", "true"], check=True, capture_output=True
@@ -155,6 +191,10 @@ def escape():
     subprocess.run("setsid sleep 60 &", shell=True, check=True)  # noqa: S602
     print("left", flush=True)
     time.sleep(60)
+
+
+def execute(program):
+    os.execv(program, [program])
 
 
 def crash():

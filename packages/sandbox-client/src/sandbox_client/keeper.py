@@ -24,7 +24,7 @@ from sandbox_protocol.framing import FrameReader, frame
 from sandbox_protocol.limits import BATCH_BYTES
 from sandbox_protocol.messages.keeper_pb2 import Policy, Report, Started
 
-from .confinement import Confinement, Mechanism, choose, linux, paths
+from .confinement import Confinement, Mechanism, choose, linux, paths, users
 from .confinement.broker import Broker
 from .usage import Meter, excess
 
@@ -120,7 +120,7 @@ def _settle_in(
     if listener is not None:
         os.close(listener)
     # Only now: at its start, Python would have run code from the home folder.
-    os.environ.update(HOME=policy.home, TMPDIR=policy.temp, USER="sandbox")
+    os.environ.update(HOME=policy.home, TMPDIR=policy.temp, USER=users.NAME)
     tempfile.tempdir = None
     os.chdir(policy.home)
     return give_way

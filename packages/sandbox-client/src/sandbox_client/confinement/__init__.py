@@ -62,11 +62,13 @@ class Confinement:
             return None
         is_landlock = self.mechanism is Mechanism.LANDLOCK
         if not is_landlock:
-            namespaces.enter(self.view)
+            namespaces.enter(self.view, users.accounts(self.user, self._policy))
         users.drop_privileges(self.user)
+        rules = [*seccomp.for_any_mechanism(self._policy)]
         if is_landlock:
             landlock.enter(self.view)
-        return seccomp.install(self._policy, with_broker=is_landlock)
+            rules += (*seccomp.for_files(), *seccomp.for_processes())
+        return seccomp.install(rules, needs_broker=is_landlock)
 
 
 def _rehearse(mechanism: Mechanism) -> str:

@@ -10,6 +10,7 @@ _MACHINES: Final = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _NUMBERS: Final[dict[str, tuple[int, int | None]]] = {
     "add_key": (248, 217),
     "bpf": (321, 280),
+    "capget": (125, 90),
     "capset": (126, 91),
     "chmod": (90, None),
     "chown": (92, None),

@@ -1,5 +1,6 @@
 """Namespaces: the process gets a file system and a list of processes of its own."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 import os
 from pathlib import Path
@@ -23,6 +24,10 @@ _FLAGS = {
 }
 _STREAMS = {"fd": "", "stdin": "0", "stdout": "1", "stderr": "2"}
 _OLD_ROOT = Path("/.old")
+# C libraries put `tmpfile` and semaphores here, whatever TMPDIR says. No limit counts
+# this memory, so each gets what Docker gives a container's /dev/shm.
+_SCRATCH = (Path("/tmp"), Path("/dev/shm"))
+_SCRATCH_OPTIONS = "mode=1777,size=64m,nr_inodes=4096"
 
 
 def prepare() -> bool:
@@ -59,8 +64,8 @@ def _be_init() -> NoReturn:
         os._exit(1)
 
 
-def enter(view: View) -> None:
-    """Replace this process's file system with one that holds only the view."""
+def enter(view: View, files: Mapping[Path, bytes]) -> None:
+    """Replace this process's file system with the view, and these files."""
     os.unshare(os.CLONE_NEWNS | os.CLONE_NEWIPC)
     _mount("none", "/", flags=_MS_REC | _MS_PRIVATE)
     mask = os.umask(0o022)
@@ -71,9 +76,16 @@ def enter(view: View) -> None:
     linux.syscall("pivot_root", b".", os.fsencode(_OLD_ROOT.name))
     os.chdir("/")
 
+    scratch = [each for each in _SCRATCH if not view.access_to(each, *each.parents)]
+    for path in scratch:
+        path.mkdir(parents=True)
+        _mount("tmpfs", str(path), "tmpfs", _FLAGS[Access.WRITE], _SCRATCH_OPTIONS)
+    for path, content in files.items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
     for path, access in sorted(view.access.items()):
-        above = [view.access[each] for each in path.parents if each in view.access]
-        if access > max(above, default=0):
+        above = view.access_to(*path.parents)
+        if access > above and path not in files:
             with suppress(FileNotFoundError):
                 _bind(path, access)
     streams = {Path("/dev", k): Path("/proc/self/fd", v) for k, v in _STREAMS.items()}
@@ -83,6 +95,11 @@ def enter(view: View) -> None:
             if not name.exists():
                 name.parent.mkdir(parents=True, exist_ok=True)
                 name.symlink_to(target)
+    for path in (each for folder in scratch for each in folder.iterdir()):
+        # What is written beside a granted path must fail, and not vanish.
+        if path not in view.access and not path.is_symlink():
+            _mount(str(path), str(path), flags=_MS_BIND | _MS_REC)
+            _restrict(path, _MS_RDONLY, 0)
     Path("/proc").mkdir(exist_ok=True)
     _mount("proc", "/proc", "proc", _FLAGS[Access.READ] | _MS_NOEXEC, "hidepid=2")
 

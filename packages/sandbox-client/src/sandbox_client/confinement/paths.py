@@ -13,9 +13,11 @@ import sys
 from sandbox_protocol.messages.keeper_pb2 import Policy
 
 # Programs, libraries, and what they read to resolve names and check certificates.
+# Home Assistant tells its kind of install by the files on the second line.
 # Not all of /etc and /sys, since root needs no capability to read the keys there.
 _SYSTEM = """
     /bin /lib /lib64 /sbin /usr /nix/store
+    /.dockerenv /OFFICIAL_IMAGE /run/.containerenv
     /etc/alpine-release /etc/alternatives /etc/ca-certificates /etc/crypto-policies
     /etc/fonts /etc/gai.conf /etc/group /etc/host.conf /etc/hosts /etc/ld.so.cache
     /etc/ld-musl-*.path /etc/localtime /etc/mime.types /etc/nsswitch.conf
@@ -46,9 +48,13 @@ class View:
     links: dict[Path, Path]
     """Other names that must lead to these."""
 
+    def access_to(self, *paths: Path) -> int:
+        """Return the most that is given for any of these very paths, or 0."""
+        return max((self.access.get(each, 0) for each in paths), default=0)
+
     def may_write(self, path: Path) -> bool:
         """Return whether a real path lies in a writable one."""
-        return Access.WRITE in map(self.access.get, (path, *path.parents))
+        return self.access_to(path, *path.parents) == Access.WRITE
 
 
 def view_of(policy: Policy) -> View:
@@ -86,6 +92,7 @@ def python() -> list[str]:
         *(certificates.cafile, certificates.capath),
         *map(os.environ.get, _CERTIFICATE_VARIABLES),
         *os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep),
+        *os.environ.get("LD_PRELOAD", "").replace(os.pathsep, " ").split(),
     )
     # An empty or relative entry would mean the working folder, which is the root.
     return [name for name in names if name and name.startswith("/") and name != "/"]

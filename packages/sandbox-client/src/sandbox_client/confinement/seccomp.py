@@ -1,6 +1,6 @@
 """The system calls that a confined process may not make, as a table of rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 import ctypes
 import errno
 import os
@@ -9,7 +9,7 @@ import struct
 
 from sandbox_protocol.messages.keeper_pb2 import Policy
 
-from . import bpf, broker, linux
+from . import bpf, broker, files, linux
 from .bpf import ALLOW, ASK_BROKER, Argument, Rule
 
 _REFUSE = bpf.fail(errno.EPERM)
@@ -32,7 +32,8 @@ def _rules(names: str, action: int, *tests: Argument) -> Iterator[Rule]:
             yield Rule(number, action, tests)
 
 
-def _for_any_mechanism(policy: Policy) -> Iterator[Rule]:
+def for_any_mechanism(policy: Policy) -> Iterator[Rule]:
+    """Close the parts of the kernel that no child needs, and most sockets."""
     yield from _rules(
         # Other processes' memory and descriptors.
         "ptrace process_vm_readv process_vm_writev process_madvise kcmp pidfd_getfd"
@@ -59,6 +60,14 @@ def _for_any_mechanism(policy: Policy) -> Iterator[Rule]:
     for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
         pair = Argument(0, socket.AF_UNIX), Argument(1, kind, _SOCKET_TYPE)
         yield from _rules("socketpair", ALLOW, *pair)
+    datagrams = (
+        Argument(0, socket.AF_UNIX),
+        Argument(1, socket.SOCK_DGRAM, _SOCKET_TYPE),
+    )
+    yield from _rules("socket", ASK_BROKER, *datagrams)
+    # Only after this error does musl look up a user or a group without nscd.
+    no_such_family = bpf.fail(errno.EAFNOSUPPORT)
+    yield from _rules("socket", no_such_family, Argument(0, socket.AF_UNIX))
     # This lists the machine's addresses.
     route = Argument(0, socket.AF_NETLINK), Argument(2, socket.NETLINK_ROUTE)
     yield from _rules("socket", ALLOW, *route)
@@ -68,13 +77,10 @@ def _for_any_mechanism(policy: Policy) -> Iterator[Rule]:
     yield from _rules("socket socketpair", bpf.fail(errno.EACCES))
 
 
-def _beside_landlock() -> Iterator[Rule]:
-    """Close what namespaces would hide, and Landlock leaves open."""
-    yield from _rules(" ".join(broker.FILE_CALLS), ASK_BROKER)
-    yield from _rules(
-        "chown fchown fchownat lchown utime utimes futimesat truncate ioprio_set",
-        _REFUSE,
-    )
+def for_files() -> Iterator[Rule]:
+    """Close the ways to change a file that Landlock leaves open."""
+    yield from _rules(" ".join(files.CHANGES), ASK_BROKER)
+    yield from _rules("utime utimes futimesat", _REFUSE)
     # An access control list is such an attribute, and sets the mode.
     yield from _rules(
         "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr",
@@ -84,29 +90,38 @@ def _beside_landlock() -> Iterator[Rule]:
     for name, index in (("open", 1), ("openat", 2)):
         flags = Argument(index, os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE)
         yield from _rules(name, _REFUSE, flags)
-    for request in (_FIOSETOWN, _SIOCSPGRP, _FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR):
+    for request in (_FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR):
         yield from _rules("ioctl", _REFUSE, Argument(1, request))
 
+
+def for_processes() -> Iterator[Rule]:
+    """Keep a child from other processes, where no namespace hides them."""
     # A descriptor's owner is sent signals.
+    for request in (_FIOSETOWN, _SIOCSPGRP):
+        yield from _rules("ioctl", _REFUSE, Argument(1, request))
     for command in (_F_SETOWN, _F_SETOWN_EX):
         yield from _rules("fcntl", _REFUSE, Argument(1, command))
     yield from _rules("pidfd_send_signal", _ABSENT)
-    yield from _rules(
-        "setpriority", ALLOW, Argument(0, os.PRIO_PROCESS), Argument(1, 0)
-    )
-    yield from _rules("setpriority", _REFUSE)
+    one_process = Argument(0, os.PRIO_PROCESS)
+    yield from _rules("setpriority", ALLOW, one_process, Argument(1, 0))
+    yield from _rules("setpriority", ASK_BROKER, one_process)
+    yield from _rules("setpriority ioprio_set", _REFUSE)
     yield from _rules(" ".join(broker.PROCESS_CALLS), ALLOW, Argument(0, 0))
     yield from _rules(" ".join(broker.PROCESS_CALLS), ASK_BROKER)
 
 
-def install(policy: Policy, *, with_broker: bool) -> int | None:
+def install(rules: Iterable[Rule], *, needs_broker: bool) -> int | None:
     """Filter this process's calls. Return the descriptor that a broker must serve."""
-    rules = [*_for_any_mechanism(policy), *(_beside_landlock() if with_broker else ())]
     code = bpf.assemble(linux.architecture(), rules, _NEWEST, _ABSENT)
     buffer = ctypes.create_string_buffer(code)
     program = struct.pack(
         "HP", len(code) // bpf.INSTRUCTION.size, ctypes.addressof(buffer)
     )
-    flags = _NEW_LISTENER if with_broker else 0
-    listener = linux.syscall("seccomp", _SET_FILTER, flags, program)
-    return listener if with_broker else None
+    try:
+        return linux.syscall("seccomp", _SET_FILTER, _NEW_LISTENER, program)
+    except OSError as err:
+        if needs_broker or err.errno != errno.EBUSY:
+            raise
+    # A container's manager has taken the one listener. Calls for the broker then fail.
+    linux.syscall("seccomp", _SET_FILTER, 0, program)
+    return None

@@ -1,7 +1,8 @@
 """Whose files a confined process has, and giving up root's powers."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+import ctypes
 from dataclasses import dataclass
 from itertools import count
 import os
@@ -14,11 +15,15 @@ from sandbox_protocol.messages.keeper_pb2 import Policy
 
 from . import linux, paths
 
+NAME = "sandbox"
+
 # Ids that no account has: far up, or else in the 65,536 that a container is given.
 # Two groups may come by the same one, as their namespaces keep them apart.
 _RANGES = (range(0x6000_0000, 0x7000_0000), range(60_600, 61_100))
 
-_CAPABILITY_VERSION = 0x20080522
+_THIS_THREAD = struct.pack("Ii", 0x20080522, 0)
+# The effective, permitted and inheritable capabilities, low halves first.
+_CAPABILITIES = struct.Struct("6I")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +74,22 @@ def _tree(folder: str) -> Iterator[str]:
         yield from (f"{parent}/{name}" for name in (*folders, *files))
 
 
+def accounts(user: User | None, policy: Policy) -> dict[Path, bytes]:
+    """Return the machine's lists of accounts with `user` added. ssh needs a name."""
+    if user is None:
+        return {}
+    home = "/" if {":", "\n"}.intersection(policy.home) else policy.home
+    lines = {
+        Path("/etc/passwd"): f"{NAME}:x:{user.id}:{user.id}::{home}:/bin/sh\n",
+        Path("/etc/group"): f"{NAME}:x:{user.id}:\n",
+    }
+    return {
+        path: os.fsencode(line) + path.read_bytes()
+        for path, line in lines.items()
+        if path.exists()
+    }
+
+
 def hand_over(policy: Policy, user: User | None) -> None:
     """Make the child's folders its user's. An earlier child may have had another."""
     if os.geteuid():
@@ -94,5 +115,23 @@ def drop_privileges(user: User | None) -> None:
         os.setresuid(user.id, user.id, user.id)
         # A change of user hides the process's own entries in /proc from it.
         linux.prctl(linux.PR_SET_DUMPABLE, 1)
-    linux.syscall("capset", struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24))
+    linux.syscall("capset", _THIS_THREAD, bytes(_CAPABILITIES.size))
     linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
+
+
+@contextmanager
+def powerless() -> Iterator[None]:
+    """Use no capability for a while, as when acting for the child."""
+    held = _capabilities()
+    lowered = _CAPABILITIES.pack(0, *held[1:3], 0, *held[4:])
+    linux.syscall("capset", _THIS_THREAD, lowered)
+    try:
+        yield
+    finally:
+        linux.syscall("capset", _THIS_THREAD, _CAPABILITIES.pack(*held))
+
+
+def _capabilities() -> tuple[int, ...]:
+    buffer = ctypes.create_string_buffer(_CAPABILITIES.size)
+    linux.syscall("capget", _THIS_THREAD, buffer)
+    return _CAPABILITIES.unpack(buffer.raw)
