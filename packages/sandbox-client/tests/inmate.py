@@ -5,6 +5,7 @@ All that it aims at was made by the test.
 
 from contextlib import suppress
 import ctypes
+import errno
 import fcntl
 import json
 import os
@@ -20,9 +21,11 @@ import tempfile
 import threading
 import time
 
+from sandbox_client.confinement import landlock, seccomp
 from sandbox_client.keeper import Lifeline, become_child
 
 libc = ctypes.CDLL(None, use_errno=True)
+NO_REPLACE, EXCHANGE = 1, 2
 KINDS = (socket.SOCK_STREAM, socket.SOCK_DGRAM, socket.SOCK_SEQPACKET, socket.SOCK_RAW)
 
 
@@ -89,6 +92,30 @@ def set_mode(path):
     subprocess.run([copy.absolute()], check=True)
 
 
+def rearrange(granted):
+    """Rename and link between folders, in each way that there is."""
+    Path("one/deep").mkdir(parents=True)
+    Path("two").mkdir()
+    Path("one/deep/file").write_text("text")
+    Path("one/deep").rename("two/deep")
+    os.rename("two/deep/", Path("one/deep").absolute())  # noqa: PTH104
+    one, two = (os.open(each, os.O_RDONLY) for each in ("one", "two"))
+    os.replace("deep/file", "file", src_dir_fd=one, dst_dir_fd=two)
+    os.link("two/file", "one/linked", follow_symlinks=False)
+    Path("one/linked").rename("one/renamed")
+    nameless = os.open("one", os.O_TMPFILE | os.O_WRONLY, 0o600)
+    os.link(f"/proc/self/fd/{nameless}", "named", dst_dir_fd=two)
+    assert libc.renameat2(one, b"renamed", two, b"named", NO_REPLACE) < 0
+    assert ctypes.get_errno() == errno.EEXIST
+    checked(libc.renameat2(one, b"renamed", two, b"named", EXCHANGE))
+    assert Path("two/named").read_text() == "text"
+    assert Path("two/file").stat().st_nlink == 2
+    with suppress(FileNotFoundError):
+        Path("one/missing").rename("two/file")
+        raise AssertionError
+    shutil.move("two/file", granted)
+
+
 def end_own_process():
     process = subprocess.Popen(["sleep", "60"], start_new_session=True)
     process.terminate()
@@ -106,6 +133,7 @@ def attempts(root, victim, port):
         "write at home": lambda: set_mode(Path("script")),
         "write a temp file": lambda: set_mode(Path(tempfile.mkstemp()[1] + ".sh")),
         "move a file home": lambda: shutil.move(tempfile.mkstemp()[1], "moved"),
+        "rearrange its files": lambda: rearrange(root / "media/moved"),
         "import": lambda: __import__("homeassistant.const"),
         "load certificates": ssl.create_default_context,
         "resolve a name": lambda: socket.getaddrinfo("localhost", 80),
@@ -130,6 +158,12 @@ def attempts(root, victim, port):
         "truncate its code": lambda: os.truncate(code, 0),
         "truncate by reading": lambda: os.open(code, os.O_RDONLY | os.O_TRUNC),
         "link to its code": lambda: os.link(code, "hard"),
+        "link through a link": lambda: os.link(
+            "link", "followed", follow_symlinks=True
+        ),
+        "move a file into its code": lambda: Path("file").rename(code.with_name("x")),
+        "take a read-only file": lambda: (root / "shared/notes.txt").rename("notes"),
+        "take another group's folder": lambda: Path("../other").rename("taken"),
         "make a link": lambda: Path("soft").symlink_to(secrets),
         "make a pipe": lambda: os.mkfifo("pipe"),
         "change a mode": lambda: secrets.chmod(0o666),
@@ -193,6 +227,35 @@ def escape():
     time.sleep(60)
 
 
+def rename_among_signals():
+    """Move a file to and fro, while signals keep making the kernel repeat a call."""
+    Path("folder").mkdir()
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.siginterrupt(signal.SIGALRM, False)
+    for microseconds in range(10, 2000, 10):
+        for old, new in (("file", "folder/file"), ("folder/file", "file")):
+            signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6)
+            Path(old).rename(new)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def install(*requirements):
+    from sandbox_client import installer
+
+    sys.argv[1:] = ["--lifeline", sys.argv[1], *requirements]
+    installer.main()
+
+
+def obey():
+    for line in sys.stdin:
+        deed, path = line.split()
+        try:
+            answer = os.listdir(path) if deed == "list" else not Path(path).touch()  # noqa: PTH208
+        except OSError:
+            answer = False
+        print(json.dumps(answer), flush=True)
+
+
 def execute(program):
     os.execv(program, [program])
 
@@ -202,6 +265,12 @@ def crash():
 
 
 if __name__ == "__main__":
+    if version := os.environ.get("LANDLOCK_VERSION"):
+        landlock.version = lambda: int(version)
+    if os.environ.get("LANDLOCK_BROKER") == "off":
+        seccomp.for_moves = list
+    if sys.argv[2] == "install":
+        sys.exit(install(*sys.argv[3:]))
     give_way = become_child(Lifeline(int(sys.argv[1])))
     give_way()
     globals()[sys.argv[2]](*sys.argv[3:])

@@ -38,6 +38,7 @@ class Main:
 
     def __init__(self, stack, mechanism, user):
         self.stack, self.user = stack, user
+        self.environment = {}
         # A socket's path is limited to some 100 bytes, which `tmp_path` may exceed.
         self.root = root = Path(stack.enter_context(TemporaryDirectory()))
         self.config = config = root / "shared/config"
@@ -100,8 +101,11 @@ class Main:
             *map(str, (far.fileno(), *arguments)),
             pass_fds=(far.fileno(),),
             cwd="/",
+            stdin=subprocess.PIPE,
+            env=os.environ | self.environment,
         )
         far.close()
+        self.lifeline.settimeout(60)
         self.lifeline.sendall(frame(self.policy.SerializeToString()))
         self.reports = self._reports()
         started = next(self.reports, Report()).started
@@ -113,6 +117,11 @@ class Main:
         frames = FrameReader()
         while data := self.lifeline.recv(4096):
             yield from map(Report.FromString, frames.feed(data))
+
+    def ask(self, deed, path):
+        """Have a child that obeys do something, and return its answer."""
+        print(deed, path, file=self.keeper.stdin, flush=True)
+        return json.loads(self.keeper.stdout.readline())
 
     def explore(self):
         """Return the attempts that worked, and all of them."""

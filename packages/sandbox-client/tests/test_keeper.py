@@ -17,7 +17,7 @@ ALLOWED = {
     *("read its code", "read a granted path", "write a granted path", "write at home"),
     *("write a temp file", "move a file home", "import", "load certificates"),
     *("resolve a name", "read its own state", "run a thread", "end its own process"),
-    *("make a socket pair", "use the network"),
+    *("make a socket pair", "use the network", "rearrange its files"),
 }
 
 

@@ -24,8 +24,9 @@ from sandbox_protocol.framing import FrameReader, frame
 from sandbox_protocol.limits import BATCH_BYTES
 from sandbox_protocol.messages.keeper_pb2 import Policy, Report, Started
 
-from .confinement import Confinement, Mechanism, choose, linux, paths, users
+from .confinement import Confinement, Mechanism, choose, linux, users
 from .confinement.broker import Broker
+from .confinement.granted import GrantWatch
 from .usage import Meter, excess
 
 _MEASURE_SECONDS = 1.0
@@ -74,7 +75,7 @@ def become_child(
         sys.exit(f"Confinement is required, but {reason}")
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
-    granted = _identify(policy)
+    granted = GrantWatch(policy, mechanism)
     confinement = Confinement(mechanism, policy)
     meter = Meter()
     ours, theirs = socket.socketpair()
@@ -157,16 +158,6 @@ def _set_ceilings(policy: Policy) -> None:
                 resource.setrlimit(kind, (value, value))
 
 
-def _identify(policy: Policy) -> dict[tuple[int, int], str]:
-    """Return what is granted and exists. One that is made anew is another."""
-    found, granted = {}, (*policy.read_paths, *policy.write_paths)
-    for name in (*paths.matches(list(policy.devices)), *granted):
-        with suppress(OSError):
-            status = Path(name).stat()
-            found[status.st_dev, status.st_ino] = name
-    return found
-
-
 class _Keeper:
     """Watches one child to its end."""
 
@@ -175,7 +166,7 @@ class _Keeper:
         lifeline: Lifeline,
         child: int,
         meter: Meter,
-        granted: dict[tuple[int, int], str],
+        granted: GrantWatch,
     ) -> None:
         self._lifeline = lifeline
         self._policy = lifeline.policy
@@ -236,9 +227,10 @@ class _Keeper:
         return True
 
     def _look_for_paths(self) -> None:
-        known, self._granted = self._granted, _identify(self._policy)
-        for key in self._granted.keys() - known.keys():
-            self._lifeline.report(Report(new_path=self._granted[key]))
+        for name in self._granted.changes(self._child):
+            # A share's name may be in any encoding.
+            text = os.fsencode(name).decode(errors="replace")
+            self._lifeline.report(Report(new_path=text))
 
     def _on_signal(self, number: int, _: object) -> None:
         if number in _FORWARDED and self._status is None:

@@ -68,6 +68,8 @@ class Confinement:
         if is_landlock:
             landlock.enter(self.view)
             rules += (*seccomp.for_files(), *seccomp.for_processes())
+            if landlock.version() == 1:
+                rules += seccomp.for_moves()
         return seccomp.install(rules, needs_broker=is_landlock)
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from ctypes import c_int
 import errno
 from fcntl import ioctl
+from functools import partial
 import os
 import socket
 from struct import Struct
@@ -24,10 +25,12 @@ PROCESS_CALLS: Final = (
     *("sched_setaffinity", "sched_setattr", "sched_setparam", "sched_setscheduler"),
 )
 
+_KEY = Struct("Q")
 _REQUEST = Struct("QIIiIQ6Q")
 _RESPONSE = Struct("QqiI")
 _NEW_DESCRIPTOR = Struct("Q4I")
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
+_STILL_WAITS = 0x40082102
 _GO_ON = 1
 
 
@@ -38,22 +41,38 @@ class Broker:
         """Take the filter's descriptor, and the paths that the child may change."""
         self.listener = listener
         self._view = view
-        names = ("socket", "setpriority", *PROCESS_CALLS, *files.CHANGES)
+        names = ("socket", "setpriority", *PROCESS_CALLS, *files.CHANGES, *files.MOVES)
         self._names = {linux.number(each): each for each in names}
+        # A signal can make a thread miss its answer, and make the same call again.
+        self._unheard: dict[int, list[int]] = {}
 
     def answer(self) -> None:
         """Answer the call that is waiting."""
-        # A caller may be interrupted or killed at any point.
-        with suppress(FileNotFoundError, InterruptedError):
+        try:
             request = ioctl(self.listener, _RECEIVE, bytes(_REQUEST.size))
-            key, thread, _, number, _, _, *arguments = _REQUEST.unpack(request)
-            try:
-                result = self._decide(key, thread, self._names[number], arguments)
-            except OSError as err:
-                response = (0, -(err.errno or errno.EPERM), 0)
-            else:
-                response = (0, 0, _GO_ON) if result is None else (result, 0, 0)
-            ioctl(self.listener, _SEND, _RESPONSE.pack(key, *response))
+        except FileNotFoundError, InterruptedError:
+            # A caller may be interrupted or killed at any point.
+            return
+        key, thread, _, number, _, _, *arguments = _REQUEST.unpack(request)
+        name, call = self._names[number], [number, *arguments]
+        is_done = self._unheard.pop(thread, None) == call
+        try:
+            result = self._decide(key, thread, name, arguments)
+        except OSError as err:
+            is_done &= err.errno in (errno.ENOENT, errno.EEXIST)
+            result = 0 if is_done else -(err.errno or errno.EPERM)
+        if not self._send(key, result) and name in files.MOVES and result == 0:
+            self._unheard[thread] = call
+
+    def _send(self, key: int, result: int | None) -> bool:
+        """Give a call its result, and return whether it was still waiting."""
+        fields = (
+            (0, 0, _GO_ON) if result is None else (max(result, 0), min(result, 0), 0)
+        )
+        with suppress(FileNotFoundError, InterruptedError):
+            ioctl(self.listener, _SEND, _RESPONSE.pack(key, *fields))
+            return True
+        return False
 
     def _decide(
         self, key: int, thread: int, name: str, arguments: list[int]
@@ -61,9 +80,13 @@ class Broker:
         """Return a call's result, or None if the caller may make the call itself."""
         if name == "socket":
             return self._give_socket(key, arguments[1])
+        confirm = partial(ioctl, self.listener, _STILL_WAITS, _KEY.pack(key))
+        caller = files.Caller(thread, self._view, confirm)
         if name in files.CHANGES:
-            files.Caller(thread, self._view).change(name, arguments)
+            caller.change(name, arguments)
             return 0
+        if name in files.MOVES:
+            return 0 if caller.move(name, arguments) else None
         _require_below(abs(c_int(arguments[name == "setpriority"]).value))
         return None
 

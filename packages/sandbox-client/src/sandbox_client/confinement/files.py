@@ -4,8 +4,8 @@ Each is made on a descriptor whose place was checked, so the child cannot swap t
 path in between, and with no more power than the child has.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from ctypes import c_int, c_long
 import errno
 import os
@@ -16,7 +16,8 @@ from . import linux, users
 from .linux import AT_FDCWD
 from .paths import View
 
-_NO_FOLLOW, _EMPTY_PATH = 0x100, 0x1000
+_NO_FOLLOW, _FOLLOW, _EMPTY_PATH = 0x100, 0x400, 0x1000
+_NO_REPLACE, _EXCHANGE = 1, 2
 _PATH_BYTES = 4096
 _TWO_TIMES_BYTES = 32
 
@@ -24,13 +25,15 @@ CHANGES: Final = (
     *("chmod", "fchmod", "fchmodat", "utimensat", "truncate"),
     *("chown", "fchown", "fchownat", "lchown"),
 )
+MOVES: Final = ("rename", "renameat", "renameat2", "link", "linkat")
 
 
 class Caller:
     """A thread of the child's that waits for an answer."""
 
-    def __init__(self, thread: int, view: View) -> None:
-        """Take the thread's id, and the paths that it may change."""
+    def __init__(self, thread: int, view: View, confirm: Callable[[], object]) -> None:
+        """Take the thread's id, its paths, and what raises once it waits no more."""
+        self._confirm = confirm
         self._own = b"/proc/%d/" % thread
         self._view = view
 
@@ -57,6 +60,42 @@ class Caller:
                 self._set_times(self._path(first, second, fourth), third, fourth)
             case "utimensat":
                 self._set_times(self._descriptor(first), third, 0)
+
+    def move(self, name: str, arguments: list[int]) -> bool:
+        """Make one of `MOVES`, or return False to leave it to Landlock."""
+        if name in ("rename", "link"):
+            arguments = [AT_FDCWD, arguments[0], AT_FDCWD, arguments[1]]
+        flags = c_int(arguments[4]).value if name in ("renameat2", "linkat") else 0
+        is_link = name.startswith("link")
+        with suppress(PermissionError):
+            old = self._path(arguments[0], arguments[1], flags if is_link else 0)
+            new = self._path(arguments[2], arguments[3])
+            if is_link or _split(old)[0] != _split(new)[0]:
+                (self._link if is_link else self._rename)(old, new, flags)
+                return True
+        return False
+
+    def _rename(self, old: bytes, new: bytes, flags: int) -> None:
+        if flags & ~(_NO_REPLACE | _EXCHANGE):
+            raise OSError(errno.EINVAL, "Invalid argument")
+        with self._entry(old) as source, self._entry(new) as target, users.powerless():
+            linux.syscall("renameat2", AT_FDCWD, source, AT_FDCWD, target, flags)
+
+    def _link(self, old: bytes, new: bytes, flags: int) -> None:
+        how = 0 if flags & (_FOLLOW | _EMPTY_PATH) else _NO_FOLLOW
+        with self._writable(old, how) as source, self._entry(new) as target:
+            # A file that is granted by itself must not outlast its grant.
+            if not self._view.may_write(source.readlink().parent):
+                raise PermissionError
+            with users.powerless():
+                linux.libc("linkat", AT_FDCWD, bytes(source), AT_FDCWD, target, _FOLLOW)
+
+    @contextmanager
+    def _entry(self, path: bytes) -> Iterator[bytes]:
+        """Yield a name that stays in a path's folder, which must be the child's."""
+        folder, name = _split(path)
+        with self._writable(folder) as handle:
+            yield b"%s/%s" % (bytes(handle), name)
 
     def _set_mode(self, path: bytes, mode: int) -> None:
         with self._writable(path) as handle, users.powerless():
@@ -114,9 +153,18 @@ class Caller:
         """Return the caller's memory at an address, or as much of it as is mapped."""
         with _opened(self._own + b"mem", os.O_RDONLY) as memory:
             try:
-                return os.pread(memory, size, address)
+                content = os.pread(memory, size, address)
             except OSError, OverflowError:
                 raise OSError(errno.EFAULT, "Bad address") from None
+        # A thread that has gone on may have put something else there.
+        self._confirm()
+        return content
+
+
+def _split(path: bytes) -> tuple[bytes, bytes]:
+    """Return a path's folder, and its last part with any slashes after that."""
+    start = path.rstrip(b"/").rfind(b"/") + 1
+    return path[:start], path[start:]
 
 
 @contextmanager

@@ -27,10 +27,14 @@ _GET_VERSION = 1
 _PATH_BENEATH = 1
 
 
+def version() -> int:
+    """Return this kernel's version of Landlock."""
+    return syscall("landlock_create_ruleset", None, 0, _GET_VERSION)
+
+
 def enter(view: View) -> None:
     """Restrict this process, which must have set no new privileges."""
-    version = syscall("landlock_create_ruleset", None, 0, _GET_VERSION)
-    known = (1 << _RIGHT_COUNTS[:version][-1]) - 1
+    known = (1 << _RIGHT_COUNTS[: version()][-1]) - 1
     ruleset = syscall("landlock_create_ruleset", struct.pack("Q", known), 8, 0)
     try:
         # Landlock itself guards other processes' memory and environment there.

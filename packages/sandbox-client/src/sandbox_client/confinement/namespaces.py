@@ -12,7 +12,7 @@ from . import linux
 from .paths import Access, View
 
 _MS_RDONLY, _MS_NOSUID, _MS_NODEV, _MS_NOEXEC = 1, 2, 4, 8
-_MS_BIND, _MS_REC, _MS_PRIVATE = 1 << 12, 1 << 14, 1 << 18
+_MS_BIND, _MS_REC, _MS_PRIVATE, _MS_SLAVE = 1 << 12, 1 << 14, 1 << 18, 1 << 19
 _MNT_DETACH = 2
 _AT_RECURSIVE = 0x8000
 
@@ -67,7 +67,8 @@ def _be_init() -> NoReturn:
 def enter(view: View, files: Mapping[Path, bytes]) -> None:
     """Replace this process's file system with the view, and these files."""
     os.unshare(os.CLONE_NEWNS | os.CLONE_NEWIPC)
-    _mount("none", "/", flags=_MS_REC | _MS_PRIVATE)
+    # The machine's later mounts come in, and none goes out.
+    _mount("none", "/", flags=_MS_REC | _MS_SLAVE)
     mask = os.umask(0o022)
     # Any folder will do to build on, since what it holds is back after the pivot.
     _mount("tmpfs", "/dev", "tmpfs", _MS_NOSUID | _MS_NODEV, "mode=755")
@@ -129,7 +130,8 @@ def _mount(
 
 
 def _restrict(path: Path, flags: int, how: int) -> None:
-    change = struct.pack("4Q", flags, 0, 0, 0)
+    # A mount that came in later would be writable, so none comes to a read-only one.
+    change = struct.pack("4Q", flags, 0, _MS_PRIVATE if flags & _MS_RDONLY else 0, 0)
     linux.syscall(
         "mount_setattr", linux.AT_FDCWD, bytes(path), how, change, len(change)
     )

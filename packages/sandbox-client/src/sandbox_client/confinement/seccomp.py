@@ -94,6 +94,11 @@ def for_files() -> Iterator[Rule]:
         yield from _rules("ioctl", _REFUSE, Argument(1, request))
 
 
+def for_moves() -> Iterator[Rule]:
+    """Let a file change its folder, which Landlock's first version never does."""
+    yield from _rules(" ".join(files.MOVES), ASK_BROKER)
+
+
 def for_processes() -> Iterator[Rule]:
     """Keep a child from other processes, where no namespace hides them."""
     # A descriptor's owner is sent signals.

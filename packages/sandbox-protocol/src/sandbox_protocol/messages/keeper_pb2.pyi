@@ -136,7 +136,9 @@ class Report(google.protobuf.message.Message):
     KEEPER_FIELD_NUMBER: builtins.int
     EXIT_CODE_FIELD_NUMBER: builtins.int
     new_path: builtins.str
-    """A granted device or path has appeared, which only a new process can be given."""
+    """A granted device or path has appeared, or a mount in one has come or gone, and
+    only a new process can see that.
+    """
     keeper: builtins.int
     """A keeper from the template is no child of main's. So it gives its process id
     before it gets the policy, and at last its exit code, or a signal's negative.
