@@ -12,6 +12,7 @@ import pytest_asyncio
 from sandbox_testing import CommandError, Home, eventually
 
 shares_a_home = pytest.mark.asyncio(loop_scope="module")
+either_way = pytest.mark.parametrize("forked", [False, True])
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -134,9 +135,14 @@ async def test_sandbox_pid_believes_no_false_report(home, monkeypatch):
             await home.sandbox_pid("lamp_post")
 
 
-async def test_a_home_keeps_its_address_and_data_across_restarts(tmp_path, lamp_post):
+@either_way
+async def test_a_home_keeps_its_address_and_data_across_restarts(
+    tmp_path, lamp_post, forked
+):
     own_core = "homeassistant:\n  time_zone: Europe/Oslo"
-    home = Home(tmp_path, custom_components=[lamp_post], configuration=own_core)
+    home = Home(
+        tmp_path, custom_components=[lamp_post], configuration=own_core, forked=forked
+    )
     async with home:
         form = await home.start_flow("lamp_post", "import")
         [created] = await home.continue_flow(form, {"street": "Oak"}, {"unused": 1})
@@ -156,9 +162,26 @@ async def test_a_home_keeps_its_address_and_data_across_restarts(tmp_path, lamp_
             await home.ws("ping")
 
 
-async def test_a_broken_configuration_fails_the_start_with_the_reason(tmp_path):
+async def test_a_forked_home_has_what_a_fresh_one_has(tmp_path, lamp_post):
+    async def look(name, forked):
+        options = {"custom_components": [lamp_post], "env": {"STREET": name}}
+        async with Home(tmp_path / name, forked=forked, **options) as home:
+            await home.flow("lamp_post", {"street": name})
+            await home.entry("lamp_post")
+            located = await home.call("lamp_post.locate", return_response=True)
+            assert (located.pop("pid"), located.pop("street")) == (home.pid, name)
+            assert os.getsid(home.pid) == home.pid
+            return located, sorted((await home.ws("get_config"))["components"])
+
+    fresh = await look("Ash", False)
+
+    assert [await look(name, True) for name in ("Elm", "Oak")] == [fresh, fresh]
+
+
+@either_way
+async def test_a_broken_configuration_fails_the_start_with_the_reason(tmp_path, forked):
     with pytest.raises(AssertionError, match="recovery mode") as failure:
-        await Home(tmp_path, configuration="broken: [").start()
+        await Home(tmp_path, configuration="broken: [", forked=forked).start()
     assert "configuration.yaml" in failure.value.__notes__[0]
 
 
@@ -175,7 +198,7 @@ import asyncio, os, pathlib, sys
 from sandbox_testing import Home
 
 async def main():
-    home = Home(pathlib.Path(sys.argv[1]))
+    home = Home(pathlib.Path(sys.argv[1]), forked=sys.argv[2] == "True")
     await home.start()
     print(home.pid, flush=True)
     os._exit(0)
@@ -185,8 +208,9 @@ asyncio.run(main())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-async def test_a_home_does_not_outlive_its_test(tmp_path):
-    command = [sys.executable, "-c", ABANDON_A_HOME, tmp_path]
+@either_way
+async def test_a_home_does_not_outlive_its_test(tmp_path, forked):
+    command = [sys.executable, "-c", ABANDON_A_HOME, tmp_path, str(forked)]
     pid = int(await asyncio.to_thread(subprocess.check_output, command))
 
     def has_ended():

@@ -7,7 +7,11 @@ from sandbox_testing import twin
 def run_twin(tmp_path, lamp_post):
     def run(scenario, domains=("lamp_post",)):
         return twin(
-            scenario, domains=domains, directory=tmp_path, custom_components=[lamp_post]
+            scenario,
+            domains=domains,
+            directory=tmp_path,
+            custom_components=[lamp_post],
+            forked=True,
         )
 
     return run

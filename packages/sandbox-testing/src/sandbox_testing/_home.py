@@ -28,7 +28,9 @@ class Home(Client):
     all. `custom_components` are folders to copy in, `configuration` is YAML for
     `configuration.yaml`, and `env` adds to the environment. `port` 0 is any free
     port. `password` is that of the user `owner`. `python` is the interpreter that runs
-    it, if not this one.
+    it, if not this one. With `forked`, it is forked from a process that has imported
+    Home Assistant already. That starts sooner, but is no use for measuring, or for an
+    `env` that an import would read.
     """
 
     def __init__(
@@ -43,14 +45,20 @@ class Home(Client):
         port: int = 0,
         password: str = "sandbox-testing",
         python: Path | None = None,
+        forked: bool = False,
     ) -> None:
         self.config_dir = config_dir.absolute()
         self.sandboxed = sandboxes is not None
         self.port = port
         self.login = Login("owner", password)
-        self._python = python or Path(sys.executable)
-        self._skip_pip = skip_pip
-        self._env = {**os.environ, **(env or {})}
+        self._launch = partial(
+            HassProcess,
+            self.config_dir,
+            python or Path(sys.executable),
+            skip_pip=skip_pip,
+            env={**os.environ, **(env or {})},
+            forked=forked,
+        )
         self._lay_out = partial(
             lay_out,
             self.config_dir,
@@ -107,9 +115,7 @@ class Home(Client):
             if is_first := not self._laid_out:
                 await asyncio.to_thread(self._lay_out, port=self.port)
                 self._laid_out = True
-            process = HassProcess(
-                self.config_dir, self._python, skip_pip=self._skip_pip, env=self._env
-            )
+            process = self._launch()
             run.push_async_callback(process.stop)
             try:
                 config = await self._connect(process, run)

@@ -1,4 +1,4 @@
-"""The `python -m homeassistant` process, and the port that it listens on."""
+"""Home Assistant's process, and the port that it listens on."""
 
 import asyncio
 from collections.abc import Iterator, Mapping
@@ -10,6 +10,7 @@ import subprocess
 import sys
 
 from ._config_dir import HOST
+from ._forking import Forked
 from ._waiting import eventually
 
 # Longer than any orderly stop of a test's home, shorter than a test's patience.
@@ -36,29 +37,41 @@ def reserve_port(port: int) -> Iterator[int]:
 class HassProcess:
     """One run of Home Assistant. Its output goes to `console.log`."""
 
+    _popen: subprocess.Popen[bytes] | Forked
+
     def __init__(
-        self, config_dir: Path, python: Path, *, skip_pip: bool, env: Mapping[str, str]
+        self,
+        config_dir: Path,
+        python: Path,
+        *,
+        skip_pip: bool,
+        env: Mapping[str, str],
+        forked: bool,
     ) -> None:
         self._console = config_dir / "console.log"
-        # -P keeps the caller's working directory off the home's import path.
-        command = [str(python), "-P", "-m", "homeassistant"]
-        command += ["--config", str(config_dir), "--log-no-color"]
+        # -P keeps this package's folder off the home's import path.
+        launch = [str(python), "-P", str(Path(__file__).with_name("_launch.py"))]
+        arguments = ["--config", str(config_dir), "--log-no-color"]
         if skip_pip:
-            command.append("--skip-pip")
+            arguments.append("--skip-pip")
         elif find_spec("hass_frontend"):
             # Any version serves a test, and another would be a very large download.
-            command += ["--skip-pip-packages", "home-assistant-frontend"]
+            arguments += ["--skip-pip-packages", "home-assistant-frontend"]
+        env = {**env, "HOME_PROBE_WATCH_STDIN": "1"}
         with self._console.open("wb") as console:
-            self._popen = subprocess.Popen(
-                command,
-                env={**env, "HOME_PROBE_WATCH_STDIN": "1"},
-                stdin=subprocess.PIPE,
-                stdout=console,
-                stderr=subprocess.STDOUT,
-                # Ctrl-C must not reach it: our SIGTERM would be a second signal,
-                # which cuts its stop short.
-                start_new_session=True,
-            )
+            if forked and sys.platform == "linux":
+                self._popen = Forked(launch, arguments, env, console)
+            else:
+                self._popen = subprocess.Popen(
+                    [*launch, *arguments],
+                    env=env,
+                    stdin=subprocess.PIPE,
+                    stdout=console,
+                    stderr=subprocess.STDOUT,
+                    # Ctrl-C must not reach it: our SIGTERM would be a second signal,
+                    # which cuts its stop short.
+                    start_new_session=True,
+                )
         self.pid = self._popen.pid
 
     def console_tail(self) -> str:

@@ -23,6 +23,7 @@ class HomeOptions(TypedDict, total=False):
     configuration: str
     skip_pip: bool
     env: Mapping[str, str] | None
+    forked: bool
 
 
 async def twin(

@@ -1,6 +1,8 @@
 """A small integration with a flow, a device, two switches and two actions."""
 
 import os
+import signal
+import sys
 
 from homeassistant.core import SupportsResponse
 
@@ -10,7 +12,12 @@ async def async_setup_entry(hass, entry):
         return dict(call.data)
 
     async def locate(call):
-        return {"pid": os.getpid()}
+        return {
+            "pid": os.getpid(),
+            "street": os.environ.get("STREET"),
+            "path": [each for each in sys.path if hass.config.config_dir not in each],
+            "reaps": signal.getsignal(signal.SIGCHLD) != signal.SIG_IGN,
+        }
 
     for action in (echo, locate):
         hass.services.async_register(
