@@ -11,9 +11,16 @@ import pytest
 from sandbox_testing import CommandError, Home, eventually, twin
 
 from .package_index import index  # noqa: F401
+from .servers import lacking
 
 COMPONENTS = Path(__file__).with_name("custom_components")
 LAMP = "light.node_lamp_0"
+MECHANISM = "HASS_SANDBOX_CONFINEMENT"
+
+
+def forked_if_possible(options):
+    """Start a home afresh if it has an interpreter or variables of its own."""
+    return {"forked": not (options.get("python") or options.get("env"))} | options
 
 
 class Kit:
@@ -33,7 +40,7 @@ class Kit:
             if sandboxes is None
             else sandboxes,
             custom_components=[COMPONENTS / name for name in custom],
-            **options,
+            **forked_if_possible(options),
         )
 
     async def twin(self, scenario, *domains, **options):
@@ -43,7 +50,7 @@ class Kit:
             domains=domains,
             directory=self.directory,
             custom_components=custom,
-            **options,
+            **forked_if_possible(options),
         )
 
     def seed(self, key, data):
@@ -72,6 +79,13 @@ class Kit:
     @staticmethod
     async def group(home, name):
         return (await home.ws("sandbox/info"))["groups"][name]
+
+    async def require_mechanism(self, home, name):
+        """Check that a group is confined in the way that the environment asks for."""
+        wanted = os.environ.get(MECHANISM)
+        in_force = (await self.group(home, name))["confinement"]
+        if wanted and in_force != wanted:
+            lacking(f"This machine offers {in_force} in place of {wanted}")
 
     async def replaced(self, home, pid, domain="gadget"):
         """Wait until another process than this one has the entry, and return it."""
@@ -161,8 +175,15 @@ def kit(tmp_path):
     return Kit(tmp_path)
 
 
+@pytest.fixture(params=["namespaces", "landlock"])
+def mechanism(request, monkeypatch):
+    """Run a test under each way of confining."""
+    monkeypatch.setenv(MECHANISM, request.param)
+    return request.param
+
+
 @pytest.fixture
 def no_network():
-    """Skip a test whose integrations would search the network or call the internet."""
-    if any(each.name != "lo" for each in ifaddr.get_adapters()):
-        pytest.skip("This needs a network namespace that has only loopback")
+    """For a test whose integrations would search the network or call the internet."""
+    if {each.name for each in ifaddr.get_adapters()} - {"lo", "testlan"}:
+        lacking("This needs the network namespace that scripts/test makes")

@@ -15,6 +15,13 @@ from sandbox_testing import eventually
 HOST = "127.0.0.1"
 
 
+def lacking(reason):
+    """Skip a test for something that this machine lacks. In CI, fail it."""
+    if os.environ.get("REQUIRE_SERVERS"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
 def find(*names):
     """Return a program's path. Without it the test is skipped, or in CI it fails."""
     linters = str(Path(__file__).parents[1] / ".tools/linters/bin")
@@ -24,12 +31,9 @@ def find(*names):
     for name in names:
         if found := shutil.which(name, path=path):
             return found
-    reason = (
+    return lacking(
         f"{names[0]} is missing: run scripts/install-programs and scripts/setup-linters"
     )
-    if os.environ.get("REQUIRE_SERVERS"):
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
 
 
 def free_port():

@@ -98,6 +98,7 @@ async def test_a_child_reaches_only_its_own_cloudhooks(kit):
     (rival / "manifest.json").write_text(json.dumps(manifest))
     home = Home(
         kit.directory / "home",
+        forked=True,
         sandboxes={"fake_cloud": "main", "hooked": "hooked", "rival": "rival"},
         custom_components=[
             kit.components / "fake_cloud",

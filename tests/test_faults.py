@@ -13,11 +13,24 @@ import sys
 import pytest
 
 from sandbox_host import limits
-from sandbox_protocol.limits import LOG_BURST, MAX_RECORD_BYTES, MAX_RECORD_PARTS, MIB
+from sandbox_protocol.limits import (
+    LOG_BURST,
+    MAX_RECORD_BYTES,
+    MAX_RECORD_PARTS,
+    MESSAGES_PER_TURN,
+    MIB,
+)
 from sandbox_testing import CommandError, eventually
+
+from .servers import lacking
 
 TALLY = "sensor.tally"
 ISSUE = "failed_yard"
+# What is left of one read, and then the next.
+MOST_IN_A_TURN = 2 * MESSAGES_PER_TURN
+
+# For the faults that a keeper has a part in noticing or ending.
+under_each_mechanism = pytest.mark.usefixtures("mechanism")
 
 
 @asynccontextmanager
@@ -38,6 +51,7 @@ async def yard(kit, *, neighbour=None, configuration="", **settings):
             await kit.add_gadget(home)
             await home.entry("gadget")
         await home.sandbox_pid("vandal")
+        await kit.require_mechanism(home, "yard")
         yield home
 
 
@@ -83,6 +97,7 @@ def stored_entry(home):
     return next(e for e in stored["data"]["entries"] if e["domain"] == "vandal")
 
 
+@under_each_mechanism
 async def test_faults_that_need_no_restart(kit):
     async with yard(kit) as home:
         pid = await home.sandbox_pid("vandal")
@@ -111,7 +126,6 @@ async def test_faults_that_need_no_restart(kit):
         await commit(home, "show", value=3)
         seen = await read(home)
         assert (seen["states"], seen["events"]) == (["2", "3"], [])
-        assert seen["longest_turn"] < 0.5
 
         changes = await home.subscribe("subscribe_events", event_type="vandal_tick")
         await commit(home, "flood_events", count=10_000)
@@ -120,7 +134,7 @@ async def test_faults_that_need_no_restart(kit):
         seen = await read(home)
         assert seen["events"] == [*range(10_000)]
         assert seen["states"] == [str(each) for each in range(5000)]
-        assert seen["longest_turn"] < 0.5
+        assert 0 < seen["busiest_turn"] <= MOST_IN_A_TURN
         assert len(changes) == 10_000
 
         def is_counted():
@@ -149,6 +163,7 @@ async def test_faults_that_need_no_restart(kit):
         assert re.search(line, home.log), line
 
 
+@under_each_mechanism
 async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
     async with yard(kit, neighbour="yard", hang_seconds=3) as home:
         await commit(home, "save", letter="a", size=1)
@@ -187,6 +202,7 @@ async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
         ("processes", 4, "processes"),
     ],
 )
+@under_each_mechanism
 async def test_a_leak_is_restarted_by_name(kit, resource, limit, unit):
     async with yard(kit, **{resource: limit}) as home:
         report = await crash(home, f"leak_{resource}")
@@ -217,6 +233,7 @@ async def test_another_group_keeps_its_own_limits_and_process_state(kit):
         assert pids == [await home.sandbox_pid(d) for d in ("vandal", "stopwatch")]
 
 
+@under_each_mechanism
 async def test_a_starved_executor_and_a_stopped_process_are_hangs(kit):
     async with yard(kit, hang_seconds=3) as home:
         report = await crash(home, "starve_executor")
@@ -275,7 +292,7 @@ async def test_a_long_flood_is_slowed_to_what_main_can_take(kit):
         seen = await read(home)
         assert seen["events"] == [*range(40_000)]
         assert seen["backlog"] < max(limits.SLOWED_CHANGES_PER_SECOND)
-        assert seen["longest_turn"] < 0.5
+        assert 0 < seen["busiest_turn"] <= MOST_IN_A_TURN
         assert await home.sandbox_pid("vandal") == pid
 
 
@@ -363,12 +380,12 @@ async def test_a_full_disk_leaves_the_old_value(kit, request):
 
 
 def run_with_own_mounts(request, trial):
-    """Run a test again in a mount namespace, or skip it if `trial` fails in one."""
+    """Run a test again in a mount namespace, if `trial` works in one."""
     unshare = ["unshare", "--mount", *(["--map-root-user"] if os.getuid() else [])]
     try:
         subprocess.run([*unshare, *trial], check=True, capture_output=True)
     except OSError, subprocess.CalledProcessError:
-        pytest.skip("This needs a mount namespace")
+        lacking("This needs a mount namespace")
     test = f"{request.path}::{request.node.name}"
     subprocess.run(
         [*unshare, sys.executable, "-m", "pytest", "-p", "no:cacheprovider", test],

@@ -90,6 +90,7 @@ async def test_a_helper_works_on_what_the_user_picks(kit):
         domains=["peeker"],
         directory=kit.directory,
         custom_components=[kit.components / each for each in ("gadget", "peeker")],
+        forked=True,
     )
 
     assert seen["fleeting"] == ["create_entry", []]

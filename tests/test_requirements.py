@@ -4,8 +4,6 @@ from importlib.util import find_spec
 import json
 import shutil
 
-import pytest
-
 from sandbox_testing import Home
 
 # Main itself would want a library for its default two-factor module.
@@ -30,7 +28,6 @@ def installed(home, group):
     return {each.stem for each in folders}
 
 
-@pytest.mark.parametrize("mechanism", ["landlock", "namespaces"])
 async def test_two_groups_have_two_versions(kit, index, mechanism):
     config_dir = kit.directory / "home"
     config_dir.mkdir()
@@ -60,15 +57,11 @@ async def test_two_groups_have_two_versions(kit, index, mechanism):
         ],
         configuration=f"{PLAIN}sandbox:\n  groups:\n    old:\n      network: false",
         skip_pip=False,
-        env=index.env
-        | {"HASS_SANDBOX_CONFINEMENT": mechanism, "TOKEN_OF_THE_TEST": "secret"},
+        env=index.env | {"TOKEN_OF_THE_TEST": "secret"},
     )
     async with home:
         [step] = await home.flow("needy")
-        groups = (await home.ws("sandbox/info"))["groups"]
-        if groups["old"]["confinement"] == "none":
-            pytest.skip(f"This machine does not offer {mechanism}")
-        assert groups["old"]["confinement"] == mechanism
+        await kit.require_mechanism(home, "old")
         assert step["type"] == "create_entry", step
         await home.flow("greedy")
         old = (await home.wait_for_state("needy.library", "one"))["attributes"]
@@ -91,7 +84,7 @@ async def test_two_groups_have_two_versions(kit, index, mechanism):
 async def test_a_failed_install_says_why_and_is_tried_again(kit, index):
     index.add_wheel("needy_library", "1.0", "GREETING = BUILD = 'hello'")
     async with kit.home(
-        "needy", skip_pip=False, env=index.env, configuration=PLAIN
+        "needy", skip_pip=False, env=index.env, configuration=PLAIN, forked=True
     ) as home:
         await home.flow("needy")
         await home.wait_for_state("needy.library", "hello")
@@ -125,6 +118,7 @@ async def test_a_url_and_an_extra_index_that_is_down(kit, index):
         configuration=PLAIN,
         skip_pip=False,
         env=index.env | {"UV_EXTRA_INDEX_URL": index.url("/down")},
+        forked=True,
     ) as home:
         [step] = await home.flow("linked")
         assert step["type"] == "create_entry", step

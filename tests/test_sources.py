@@ -93,6 +93,7 @@ def home(kit):
         sandboxes={"curator": "main", "local": "custom"},
         custom_components=[kit.components / "curator", local],
         configuration="curator:",
+        forked=True,
     )
 
 

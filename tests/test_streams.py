@@ -5,11 +5,10 @@ from io import BytesIO
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer
+import av
 import pytest
 
 from sandbox_testing import eventually
-
-av = pytest.importorskip("av")
 
 RATE = 10
 

@@ -36,7 +36,10 @@ async def test_data_files(kit):
         (gadget / name).symlink_to(secret)
 
     async with Home(
-        kit.directory / "home", sandboxes={}, custom_components=[source, other]
+        kit.directory / "home",
+        sandboxes={},
+        custom_components=[source, other],
+        forked=True,
     ) as home:
         await kit.add_gadget(home)
         await home.sandbox_pid("gadget")

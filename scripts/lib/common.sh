@@ -118,14 +118,24 @@ need_scratch() {
   trap 'rm -rf "$SCRATCH"' EXIT
 }
 
-# Becomes the command, in a network namespace where homes reach neither the internet
+# `exec_in_network SETUP COMMAND...` becomes the command, as root of a network namespace
+# that the shell commands in SETUP have set up. There, homes reach neither the internet
 # nor the devices around them. Returns only if this machine cannot make one.
-exec_in_own_network() {
-  # Zeroconf needs a multicast route to start.
-  local unshare loopback='PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && ip route add 224.0.0.0/4 dev lo'
+exec_in_network() {
+  local unshare setup="PATH=\$PATH:/usr/sbin:/sbin; ip link set lo up && $1"
+  shift
   for unshare in "unshare --net" "unshare --net --map-root-user"; do
-    if $unshare sh -c "$loopback" 2>/dev/null; then
-      exec $unshare sh -c "($loopback) && exec \"\$@\"" sh "$@"
+    if $unshare sh -c "$setup" 2>/dev/null; then
+      exec $unshare sh -c "($setup) && exec \"\$@\"" sh "$@"
     fi
   done
+}
+
+# The same with loopback alone. Zeroconf needs a multicast route to start.
+exec_in_own_network() { exec_in_network 'ip route add 224.0.0.0/4 dev lo' "$@"; }
+
+# The same with an interface such as a home has, whose cable ends in the namespace.
+# Its addresses are fixed, so that they are the same each time, and usable at once.
+exec_in_own_lan() {
+  exec_in_network 'ip -batch scripts/lib/lan.ip' "$@"
 }

@@ -187,6 +187,7 @@ async def intruded(directory, configuration=""):
         sandboxes={"intruder": "intruder", "bystander": "main"},
         custom_components=[COMPONENTS / "intruder", COMPONENTS / "bystander"],
         configuration=f"intruder:\n{configuration}",
+        forked=True,
     ) as home:
         await home.flow("bystander")
         intruder = Intruder(home)

@@ -12,30 +12,35 @@ from homeassistant.util import dt as dt_util
 
 
 async def async_setup(hass, config):
-    seen = {"longest_turn": 0.0, "backlog": 0, "events": [], "states": []}
+    seen = {"busiest_turn": 0, "backlog": 0, "events": [], "states": []}
+    this_turn = []
 
     async def watch():
-        # In the thread's own processor time, which a busy machine does not stretch.
         while True:
-            before = time.thread_time()
             await asyncio.sleep(0.01)
-            turn = time.thread_time() - before
-            seen["longest_turn"] = max(seen["longest_turn"], turn)
             if recorder := hass.data.get(DATA_INSTANCE):
                 seen["backlog"] = max(seen["backlog"], recorder.backlog)
+
+    def note(kind, value):
+        """Keep a change, and count how many come before the loop does other work."""
+        seen[kind].append(value)
+        if not this_turn:
+            hass.loop.call_soon(this_turn.clear)
+        this_turn.append(value)
+        seen["busiest_turn"] = max(seen["busiest_turn"], len(this_turn))
 
     @callback
     def on_state(event):
         if event.data["entity_id"] == "sensor.tally":
-            seen["states"].append(event.data["new_state"].state)
+            note("states", event.data["new_state"].state)
 
     @callback
     def on_tick(event):
-        seen["events"].append(event.data["number"])
+        note("events", event.data["number"])
 
     async def read(call):
         answer = dict(seen)
-        seen.update(longest_turn=0.0, backlog=0, events=[], states=[])
+        seen.update(busiest_turn=0, backlog=0, events=[], states=[])
         return answer | {
             "verifies": ssl._create_default_https_context is ssl.create_default_context,
             "zones": [time.tzname[0], str(dt_util.get_default_time_zone())],
