@@ -1,16 +1,26 @@
 """Confinement in a real home. The client's `test_keeper.py` tries every way out."""
 
+from contextlib import suppress
+import json
+import os
+from pathlib import Path
 import sys
+from tempfile import TemporaryDirectory
 
 import probatio
 import pytest
 
 from sandbox_host import CONFIG_SCHEMA
 from sandbox_host.cli import status
-from sandbox_testing import eventually
+from sandbox_host.policy import child_environment, installer_environment
+from sandbox_testing import CommandError, Home, eventually
+
+from .test_requirements import PLAIN
+from .test_ui import TEXTS, add_sandbox, options, refusal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Linux confines")
 
+NO_OFFLINE = "Turning the network off takes confinement"
 GRANTS = """
 prowler:
 sandbox:
@@ -64,7 +74,7 @@ async def test_a_child_reaches_what_it_is_given(kit, mechanism, network):
     async with lay_out(
         kit.home("prowler", env=env, configuration=configuration)
     ) as home:
-        if (await group(home, "prowler"))["confinement"] == "none":
+        if (await group(home, "prowler"))["confinement"] in ("seccomp", "none"):
             pytest.skip(f"This machine does not offer {mechanism}")
 
         seen = await look(home)
@@ -98,6 +108,11 @@ async def test_without_confinement_the_user_is_told_or_nothing_starts(kit):
         assert (await group(home, "prowler"))["confinement"] == "none"
         assert "is not confined, since it is turned off" in status(home.config_dir)
         assert list(await kit.issues(home)) == ["unconfined"]
+        await add_sandbox(home)
+        for steps in (("defaults",), ("limits", {"group": "prowler"})):
+            form = await options(home, *steps, {"network": False})
+            assert refusal(form) == f"{NO_OFFLINE}, but it is turned off"
+        assert (await look(home))["status"] == 401
 
         await home.stop()
         path = home.config_dir / "configuration.yaml"
@@ -110,6 +125,109 @@ async def test_without_confinement_the_user_is_told_or_nothing_starts(kit):
         issue = (await eventually(lambda: kit.issues(home)))["failed_prowler"]
         assert "Confinement is required" in issue["translation_placeholders"]["cause"]
         assert "confined" not in status(home.config_dir)
+
+
+@pytest.fixture
+def open_folder():
+    """Return a folder that every user can enter, as /config is."""
+    with TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+async def test_with_seccomp_alone_all_that_remains_holds(kit, index, open_folder):
+    index.add_wheel("needy_library", "1.0", "GREETING = BUILD = 'hello'")
+    (uv_config := open_folder / "uv.toml").touch()
+    home = Home(
+        open_folder / "home",
+        sandboxes={"prowler": "prowler", "needy": "needy"},
+        custom_components=[kit.components / "prowler", kit.components / "needy"],
+        configuration=f"{PLAIN}prowler:",
+        skip_pip=False,
+        env=index.env
+        | {
+            "HASS_SANDBOX_CONFINEMENT": "",
+            "PYTHONPATH": str(Path(__file__).with_name("raspberry_pi")),
+            "UV_CONFIG_FILE": str(uv_config),
+        },
+    )
+    async with lay_out(home):
+        await add_sandbox(home)
+        await home.wait_for_state("sensor.sandbox_prowler_confinement", "seccomp")
+        assert (await group(home, "prowler"))["confinement"] == "seccomp"
+        assert "prowler is confined only by seccomp" in status(home.config_dir)
+        issue = (await kit.issues(home))["unconfined"]
+        text = TEXTS["issues"][issue["translation_key"]]["description"]
+        assert "landlock failed" in text.format(**issue["translation_placeholders"])
+        await home.flow("needy")
+        await home.wait_for_state("needy.library", "hello")
+
+        seen = await look(home)
+        assert seen["status"] == 401
+        assert "main" not in seen["reads"]
+        assert "secrets" in seen["reads"]
+        pid = await home.sandbox_pid("prowler")
+        if Path(f"/proc/{pid}").stat().st_uid != os.getuid():
+            assert issue["translation_key"] == "files_readable"
+            assert "auth" not in seen["reads"]
+            assert seen["writes"] == ["private", "temp"]
+        else:
+            assert issue["translation_key"] == "files_open"
+
+        # Only main's user can write there, so the child is that user from now on.
+        chosen = {"network": False, "write_paths": ["www"]}
+        await options(home, "limits", {"group": "prowler"}, chosen)
+
+        async def look_again():
+            with suppress(CommandError):
+                return await look(home)
+
+        seen = await eventually(look_again, 90)
+        assert seen["status"] is None
+        assert {"private", "www", "secrets"} <= set(seen["writes"])
+        assert "main" not in seen["reads"]
+        assert (await kit.issues(home))["unconfined"]["translation_key"] == "files_open"
+
+
+async def test_an_external_group_waits_while_a_setting_cannot_hold(kit):
+    yaml = "sandbox:\n  groups:\n    remote: {external: true}\n"
+    home = kit.home("gadget", sandboxes={"gadget": "remote"}, configuration=yaml)
+    data = {"groups": {"remote": {"network": False}}}
+    (home.config_dir / ".storage").mkdir(parents=True, exist_ok=True)
+    (home.config_dir / ".storage/sandbox.settings").write_text(
+        json.dumps({"key": "sandbox.settings", "version": 1, "data": data})
+    )
+    door = home.config_dir / "sandbox/remote/sandbox.sock"
+
+    async def is_open():
+        return door.is_socket()
+
+    async with home:
+        issue = (await eventually(lambda: kit.issues(home)))["waiting_remote"]
+        assert "cannot apply network" in issue["translation_placeholders"]["cause"]
+        assert not await is_open()
+
+        await add_sandbox(home)
+        await options(home, "limits", {"group": "remote"}, {})
+        await eventually(is_open)
+        form = await options(home, "defaults", {"network": False})
+        assert "cannot apply the default of no network" in refusal(form)
+
+
+def test_the_images_variables_reach_those_who_need_them(monkeypatch):
+    image = {
+        "LD_PRELOAD": "/usr/local/lib/libjemalloc.so.2",
+        "MALLOC_CONF": "background_thread:true",
+        "UV_EXTRA_INDEX_URL": "http://127.0.0.1/musllinux-index/",
+    }
+    for name, value in image.items():
+        monkeypatch.setenv(name, value)
+
+    child, installer = child_environment(), installer_environment(None)
+
+    image["MALLOC_CONF"] += ",background_thread:false"
+    assert image.items() <= installer.items()
+    assert image.keys() - dict(image.items() & child.items()) == {"UV_EXTRA_INDEX_URL"}
 
 
 @pytest.mark.parametrize(

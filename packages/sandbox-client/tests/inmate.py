@@ -21,7 +21,7 @@ import tempfile
 import threading
 import time
 
-from sandbox_client.confinement import landlock, seccomp
+from sandbox_client.confinement import landlock, linux, seccomp
 from sandbox_client.keeper import Lifeline, become_child
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -269,6 +269,9 @@ if __name__ == "__main__":
         landlock.version = lambda: int(version)
     if os.environ.get("LANDLOCK_BROKER") == "off":
         seccomp.for_moves = list
+    if os.environ.get("LISTENER") == "taken":
+        linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
+        seccomp.install([], needs_broker=True)
     if sys.argv[2] == "install":
         sys.exit(install(*sys.argv[3:]))
     give_way = become_child(Lifeline(int(sys.argv[1])))

@@ -42,6 +42,16 @@ def test_unconfined_the_same_attempts_work(stack):
     assert tried - worked <= doubtful
 
 
+def test_namespaces_do_without_a_listener_that_is_taken(stack):
+    main = Main(stack, "namespaces", None)
+    main.start("crash")
+    main.environment["LISTENER"] = "taken"
+    # A failure is now the test's, and no reason to skip it.
+    main.policy.mechanism = ""
+
+    assert main.explore()[0] == ALLOWED
+
+
 def reached_sockets(main):
     main.start("call_sockets", main.root)
     assert main.keeper.communicate() == ("", "")
@@ -139,12 +149,17 @@ def test_the_keeper_ends_as_its_child_did(main):
     assert main.keeper.wait() == -signal.SIGSEGV
 
 
-def test_mandatory_confinement_starts_nothing_without(stack):
+@pytest.mark.parametrize(
+    ("wish", "refusal"),
+    [
+        ({"is_mandatory": True}, "Confinement is required"),
+        ({"network": False}, "Turning the network off takes confinement"),
+    ],
+)
+def test_what_takes_confinement_starts_nothing_without(stack, wish, refusal):
     main = Main(stack, "none", None)
-    main.policy.is_mandatory = True
+    for name, value in wish.items():
+        setattr(main.policy, name, value)
 
     assert main.start("escape").pid == 0
-    assert main.keeper.communicate() == (
-        "",
-        "Confinement is required, but it is turned off\n",
-    )
+    assert main.keeper.communicate() == ("", f"{refusal}, but it is turned off\n")

@@ -8,7 +8,7 @@ import sys
 import pytest
 from tests.servers import find
 
-from .mains import apart, shell
+from .mains import Main, apart, shell
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Linux confines")
 
@@ -33,6 +33,11 @@ def binary(request, tmp_path_factory):
     return path
 
 
+@pytest.fixture(params=["landlock", "namespaces", "seccomp"])
+def main(request, stack, user):
+    return Main(stack, request.param, user)
+
+
 def outcomes(process):
     output, errors = process.communicate()
     assert (process.returncode, errors) == (0, "")
@@ -55,6 +60,8 @@ def test_it_works_as_it_does_outside(main, binary):
             inside = outcomes(main.keeper)
             assert inside.keys() == plain.keys()
             lost = FIXED_PLACES if started.mechanism == "landlock" else set()
+            if started.mechanism == "seccomp" and started.has_own_user:
+                lost = {"its own user"}
             differing = {name for name in plain if inside[name] != plain[name]}
             assert differing == lost | (set() if network else NETWORK)
 

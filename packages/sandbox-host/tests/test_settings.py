@@ -44,6 +44,22 @@ def test_an_external_group_takes_no_default_that_main_cannot_apply():
 
 
 @pytest.mark.parametrize(
+    ("own", "chosen", "says"),
+    [
+        ({}, {"defaults": {"memory": 300}, "groups": {"a": {"hang_seconds": 5}}}, None),
+        ({}, {"defaults": {"network": False}}, "the default of no network"),
+        ({"network": True}, {"defaults": {"network": False}}, None),
+        ({"network": True}, {"groups": {"a": {"memory": 300}}}, "cannot apply memory"),
+    ],
+)
+def test_an_external_group_objects_to_what_would_be_ignored(own, chosen, says):
+    settings = Settings(SCHEMA({"groups": {"a": {"external": True} | own}}), chosen)
+
+    assert says in settings.objection("a") if says else not settings.objection("a")
+    assert not settings.objection("b")
+
+
+@pytest.mark.parametrize(
     ("name", "group", "says"),
     [
         ("a", {"external": True, "network": False}, "cannot apply network"),

@@ -2,8 +2,11 @@
 
 The keeper runs no integration's code, so it never hangs. It holds the child to its
 limits, leaves none of its processes behind, and ends in the way that the child did.
+
+Run as `python -m sandbox_client.keeper`, it only tells whether it would take a policy.
 """
 
+import argparse
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cached_property
@@ -70,9 +73,7 @@ def become_child(
     is returned before it starts a thread or runs others' code.
     """
     policy = lifeline.policy
-    mechanism, reason = choose(policy.mechanism)
-    if mechanism is Mechanism.NONE and policy.is_mandatory:
-        sys.exit(f"Confinement is required, but {reason}")
+    mechanism, reason = _choose_or_refuse(policy)
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
     granted = GrantWatch(policy, mechanism)
@@ -105,12 +106,24 @@ def become_child(
     return keeper.run(Broker(listeners[0], confinement.view) if listeners else None)
 
 
+def _choose_or_refuse(policy: Policy) -> tuple[Mechanism, str]:
+    """Return what `choose` does, or exit if that cannot enforce the policy."""
+    mechanism, reason = choose(policy.mechanism)
+    if policy.is_mandatory and not mechanism.hides_files:
+        sys.exit(f"Confinement is required, but {reason}")
+    if not policy.network and mechanism is Mechanism.NONE:
+        sys.exit(f"Turning the network off takes confinement, but {reason}")
+    return mechanism, reason
+
+
 def _settle_in(
     policy: Policy, confinement: Confinement, keeper: socket.socket
 ) -> Callable[[], None]:
     """Make this process the child, and return what lowers its priority."""
     # In a session of its own, it cannot signal the keeper's group.
     os.setsid()
+    if confinement.mechanism is Mechanism.SECCOMP:
+        linux.prctl(linux.PR_SET_DUMPABLE, 1)
     _set_ceilings(policy)
     give_way = _prepare_to_give_way()
     listener = confinement.enter()
@@ -257,3 +270,9 @@ class _Keeper:
                 with suppress(psutil.Error):
                     process.kill()
             self._reap(0)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--lifeline", type=int, required=True)
+    _choose_or_refuse(Lifeline(parser.parse_args().lifeline).policy)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+import ctypes
 from functools import cached_property
 import logging
 import os
@@ -17,6 +18,7 @@ from sandbox_protocol.messages.keeper_pb2 import Exceeded, Policy, Report, Start
 from sandbox_protocol.text import one_line, printable
 
 from . import limits
+from .levels import SECCOMP
 from .printout import Printout
 from .template import Template
 
@@ -31,6 +33,13 @@ _UNITS = {
 
 # How long an exit may take to show after the channel has closed.
 EXIT_SECONDS = 1
+
+_PR_SET_DUMPABLE = 4
+
+
+def _close_memory() -> None:
+    """Keep a child of main's own user from main's memory and environment in /proc."""
+    ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, *[ctypes.c_long(0)] * 4)
 
 
 class KeptProcess(asyncio.SubprocessProtocol):
@@ -135,6 +144,8 @@ class KeptProcess(asyncio.SubprocessProtocol):
         match report.WhichOneof("news"):
             case "started":
                 self.started = report.started
+                if report.started.mechanism == SECCOMP:
+                    _close_memory()
             case "exceeded":
                 self._exceeded = report.exceeded
             case "new_path":

@@ -19,6 +19,11 @@ _LOGGER = logging.getLogger(__name__)
 
 _VERSION = 1
 
+# The texts of the repair issue, from the worst.
+_SHORTFALLS = ("unconfined", "files_open", "files_readable")
+
+SECCOMP = "seccomp"
+"""The mechanism of a process that has the filter, and sees all of the files."""
 EXTERNAL = "external"
 """The mechanism of a process that main has not started, and knows nothing of."""
 
@@ -30,7 +35,21 @@ def describe(started: Started) -> str:
     if started.mechanism == EXTERNAL:
         return "external, and confined only by whatever runs it"
     own = ", as a user of its own" if started.has_own_user else ""
+    if started.mechanism == SECCOMP:
+        files = (
+            "read the files that every user can"
+            if started.has_own_user
+            else "read and change Home Assistant's files"
+        )
+        return f"confined only by seccomp{own}, since {started.reason}. It can {files}"
     return f"confined by {started.mechanism} and seccomp{own}"
+
+
+def _shortfall(started: Started) -> str | None:
+    """Return the one of `_SHORTFALLS` that a process has, if any."""
+    if started.mechanism == SECCOMP:
+        return "files_readable" if started.has_own_user else "files_open"
+    return "unconfined" if started.mechanism == "none" else None
 
 
 def read_levels(config_dir: Path) -> dict[str, str]:
@@ -50,6 +69,7 @@ class Levels:
         self._hass = hass
         self._path = config_dir / LEVELS_FILE
         self._levels: dict[str, str] = {}
+        self._started: dict[str, Started] = {}
         self._lock = asyncio.Lock()
 
     async def async_note(self, group: str, started: Started) -> None:
@@ -57,18 +77,32 @@ class Levels:
         if self._levels.get(group) == (level := describe(started)):
             return
         self._levels[group] = level
-        if started.mechanism == "none":
+        self._started[group] = started
+        if _shortfall(started):
             _LOGGER.warning("Sandbox %s is %s", group, level)
-            ir.async_create_issue(
-                self._hass,
-                DOMAIN,
-                "unconfined",
-                is_fixable=False,
-                severity=ir.IssueSeverity.WARNING,
-                translation_key="unconfined",
-                translation_placeholders={"reason": code(started.reason)},
-            )
+        self._show_worst()
         await self.async_save()
+
+    def _show_worst(self) -> None:
+        for key in _SHORTFALLS:
+            if worst := {
+                g: s for g, s in self._started.items() if _shortfall(s) == key
+            }:
+                reasons = sorted({each.reason for each in worst.values()})
+                ir.async_create_issue(
+                    self._hass,
+                    DOMAIN,
+                    "unconfined",
+                    is_fixable=False,
+                    severity=ir.IssueSeverity.WARNING,
+                    translation_key=key,
+                    translation_placeholders={
+                        "groups": ", ".join(map(code, sorted(worst))),
+                        "reason": ", ".join(map(code, reasons)),
+                    },
+                )
+                return
+        ir.async_delete_issue(self._hass, DOMAIN, "unconfined")
 
     async def async_save(self) -> None:
         """Write the levels down, over those of an earlier run."""

@@ -65,13 +65,18 @@ def installer_policy(settings: Settings, group: str, folders: GroupFolders) -> P
     """Return the policy of the process that installs for a group. This blocks."""
     policy = _common(settings, group, folders)
     policy.home = str(folders.requirements)
-    policy.network = policy.links = True
+    policy.is_installer = policy.network = policy.links = True
     policy.limits.memory = max(policy.limits.memory, limits.INSTALL_MEMORY_MIB)
     policy.limits.processes = max(policy.limits.processes, limits.PROCESSES)
     policy.limits.threads = max(policy.limits.threads, limits.THREADS)
     policy.limits.files = max(policy.limits.files, limits.FILES)
     policy.read_paths.extend(map(str, filter(None, [uv_config()])))
     return policy
+
+
+def offline_policy() -> Policy:
+    """Return a policy that asks for nothing but to have no network."""
+    return Policy(mechanism=os.environ.get(MECHANISM_VARIABLE, ""), network=False)
 
 
 def _common(settings: Settings, group: str, folders: GroupFolders) -> Policy:
@@ -105,21 +110,16 @@ def child_environment(python: str | None = None) -> dict[str, str]:
     """
     proxies = {k: v for k, v in _variables(_PROXIES).items() if "@" not in v}
     variables = _variables(_FOR_ALL) | proxies
+    # Home Assistant's images have jemalloc run a thread, and the last option wins.
+    # With a second thread, a process neither forks safely nor gets a user namespace.
+    if options := variables.get("MALLOC_CONF"):
+        variables["MALLOC_CONF"] = f"{options},background_thread:false"
     if python:
         return {k: v for k, v in variables.items() if k not in _MAINS_PYTHON}
     search = variables.get("PYTHONPATH")
     if folders := [*BUNDLED.values(), *(search.split(os.pathsep) if search else ())]:
         # The process starts in another folder.
         variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders))
-    return variables
-
-
-def template_environment() -> dict[str, str]:
-    """Return the variables for the template, which its children inherit."""
-    variables = child_environment()
-    # Home Assistant's images have jemalloc run a thread, and the last option wins.
-    if options := variables.get("MALLOC_CONF"):
-        variables["MALLOC_CONF"] = f"{options},background_thread:false"
     return variables
 
 

@@ -19,7 +19,7 @@ from sandbox_protocol.limits import MIB
 from .coordinator import Reading, SandboxConfigEntry
 from .entity import SandboxEntity
 from .group_state import GroupState
-from .levels import EXTERNAL
+from .levels import EXTERNAL, SECCOMP
 from .supervisor import Supervisor
 
 PARALLEL_UPDATES = 0
@@ -76,7 +76,7 @@ _SENSORS = (
         key="confinement",
         device_class=SensorDeviceClass.ENUM,
         entity_category=EntityCategory.DIAGNOSTIC,
-        options=["landlock", "namespaces", "none", EXTERNAL],
+        options=["landlock", "namespaces", SECCOMP, "none", EXTERNAL],
         value=lambda group, _: group.started.mechanism if group.started else None,
     ),
 )

@@ -19,6 +19,8 @@ from .stores import reading_store, save_store
 
 _VERSION = 1
 
+_NOT_STARTED = "main does not start an external group, so it cannot apply"
+
 # Short for every serial port.
 SERIAL = "serial"
 
@@ -91,8 +93,28 @@ class Settings:
         for name in (None, group):
             values |= part_of(self.chosen, name) | part_of(self.yaml, name)
         if values.get("external"):
-            values = {key: values[key] for key in values.keys() & _FOR_EXTERNAL}
+            values = {key: values[key] for key in values.keys() & FOR_EXTERNAL}
         return GroupSettings(**values)
+
+    def leftovers(self, group: str) -> list[str]:
+        """Return what was chosen for a group that is now external, and cannot hold."""
+        is_external = self.of(group).external
+        return _not_for_external(part_of(self.chosen, group)) if is_external else []
+
+    def objection(self, group: str) -> str:
+        """Return why an external group must not run with these settings, if so."""
+        if leftovers := self.leftovers(group):
+            return (
+                f"{_NOT_STARTED} {leftovers[0]}. Edit its limits in Sandbox's options"
+                " to clear that"
+            )
+        own = part_of(self.chosen, group) | part_of(self.yaml, group)
+        if own.get("external") and not own.get("network", self.of(None).network):
+            return (
+                f"{_NOT_STARTED} the default of no network. Give the group"
+                " 'network: true' to leave that to whatever runs it"
+            )
+        return ""
 
 
 def part_of(settings: Mapping[str, Any], group: str | None) -> dict[str, Any]:
@@ -170,6 +192,14 @@ def _interpreter(value: Any) -> str:
     return name
 
 
+def _not_for_external(group: Mapping[str, Any]) -> list[str]:
+    """Return the settings that main cannot apply. It need not apply a yes."""
+    idle = (
+        group.keys() - FOR_EXTERNAL - ({"network"} if group.get("network") else set())
+    )
+    return sorted(idle)
+
+
 def _consistent(group: dict[str, Any]) -> dict[str, Any]:
     """Refuse what would have no effect, lest the user rely on it."""
     if not group.get("external"):
@@ -177,10 +207,8 @@ def _consistent(group: dict[str, Any]) -> dict[str, Any]:
             raise vol.Invalid("user is only for a group that is external")
     elif sys.platform != "linux":
         raise vol.Invalid("only on Linux can a group be external")
-    elif idle := sorted(group.keys() - _FOR_EXTERNAL):
-        raise vol.Invalid(
-            f"main does not start an external group, so it cannot apply {idle[0]}"
-        )
+    elif idle := _not_for_external(group):
+        raise vol.Invalid(f"{_NOT_STARTED} {idle[0]}")
     return group
 
 
@@ -214,7 +242,7 @@ ACCESS: Final[dict[str, Any]] = {
 }
 SWITCHES: Final = ("group_per_integration", "require_confinement")
 
-_FOR_EXTERNAL = {"external", "hang_seconds", "ready_seconds", "user"}
+FOR_EXTERNAL: Final = {"external", "hang_seconds", "ready_seconds", "user"}
 _START = {"cold_start": cv.boolean, "python": _interpreter}
 _EXTERNAL = {
     "external": cv.boolean,

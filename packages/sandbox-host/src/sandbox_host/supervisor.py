@@ -333,7 +333,7 @@ class Supervisor:
             self._prepare, [each.folder for each in self.stand_ins.values()]
         )
         process = SandboxProcess(policy, self.settings, self.hass.data[DATA_TEMPLATE])
-        process.on_new_path = lambda name: self._async_refit(f"{name} has appeared")
+        process.on_new_path = lambda name: self._async_refit(f"{name} has changed")
         return process
 
     async def _async_admit(self) -> Process:
@@ -342,7 +342,7 @@ class Supervisor:
             self._interrupt()
             await self._async_enter(GroupState.WAITING)
 
-        door = Door(self.hass, self.group, self.folders.private, self.own.user)
+        door = Door(self.hass, self.group, self.folders.private, self.settings)
         peer = await door.async_admit(on_late, self._refusal)
         if self.state is GroupState.WAITING:
             self._enter(GroupState.STARTING)

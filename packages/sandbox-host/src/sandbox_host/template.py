@@ -13,7 +13,7 @@ from homeassistant.util.hass_dict import HassKey
 from sandbox_protocol.text import one_line
 
 from . import limits
-from .policy import MECHANISM_VARIABLE, template_environment
+from .policy import MECHANISM_VARIABLE, child_environment
 from .printout import Printout
 
 _LOGGER = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ class Template:
                     stdout=printed,
                     stderr=printed,
                     cwd="/",
-                    env=template_environment(),
+                    env=child_environment(),
                     start_new_session=True,
                 )
             async with asyncio.timeout(limits.TEMPLATE_READY_SECONDS):

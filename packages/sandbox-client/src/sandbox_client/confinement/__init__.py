@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from sandbox_protocol.messages.keeper_pb2 import Policy
 
-from . import landlock, namespaces, seccomp, users
+from . import landlock, linux, namespaces, seccomp, users
 from .paths import view_of
 
 
@@ -21,7 +21,14 @@ class Mechanism(StrEnum):
 
     LANDLOCK = "landlock"
     NAMESPACES = "namespaces"
+    SECCOMP = "seccomp"
+    """The filter alone. It hides no file."""
     NONE = "none"
+
+    @property
+    def hides_files(self) -> bool:
+        """Return whether a child gets only its view of the file system."""
+        return self in (Mechanism.LANDLOCK, Mechanism.NAMESPACES)
 
 
 # A template tries once for all its children. A failure may pass, so it is not kept.
@@ -29,7 +36,7 @@ _working: set[Mechanism] = set()
 
 
 def choose(wanted: str) -> tuple[Mechanism, str]:
-    """Return the mechanism to use, and if it is none, why."""
+    """Return the mechanism to use, and if it hides no files, why."""
     if wanted == Mechanism.NONE:
         return Mechanism.NONE, "it is turned off"
     if sys.platform != "linux":
@@ -40,7 +47,12 @@ def choose(wanted: str) -> tuple[Mechanism, str]:
             if not (reason := _rehearse(mechanism)):
                 return mechanism, ""
             reasons.append(f"{mechanism} failed ({reason})")
-    return Mechanism.NONE, ", and ".join(reasons) or f"{wanted!r} is no mechanism"
+    reasons = reasons or [f"{wanted!r} was asked for"]
+    if reason := _rehearse(Mechanism.SECCOMP):
+        return Mechanism.NONE, ", and ".join([*reasons, f"seccomp failed ({reason})"])
+    # Nothing else keeps a child of the same user out of this process's memory.
+    linux.prctl(linux.PR_SET_DUMPABLE, 0)
+    return Mechanism.SECCOMP, ", and ".join(reasons)
 
 
 class Confinement:
@@ -52,25 +64,29 @@ class Confinement:
         self.view = view_of(policy)
         self.user = None
         self._policy = policy
-        if mechanism is Mechanism.NAMESPACES and namespaces.prepare():
-            self.user = users.own_user(policy)
-        users.hand_over(policy, self.user)
+        is_in_the_open = mechanism is Mechanism.SECCOMP
+        if is_in_the_open or (
+            mechanism is Mechanism.NAMESPACES and namespaces.prepare()
+        ):
+            self.user = users.own_user(policy, is_in_the_open=is_in_the_open)
+        users.hand_over(policy, self.user, is_in_the_open=is_in_the_open)
 
     def enter(self) -> int | None:
         """Confine this process. Return the descriptor that a broker must serve."""
         if self.mechanism is Mechanism.NONE:
             return None
-        is_landlock = self.mechanism is Mechanism.LANDLOCK
-        if not is_landlock:
-            namespaces.enter(self.view, users.accounts(self.user, self._policy))
-        users.drop_privileges(self.user)
         rules = [*seccomp.for_any_mechanism(self._policy)]
-        if is_landlock:
+        if is_apart := self.mechanism is Mechanism.NAMESPACES:
+            namespaces.enter(self.view, users.accounts(self.user, self._policy))
+        else:
+            rules += seccomp.for_processes()
+        users.drop_privileges(self.user)
+        if self.mechanism is Mechanism.LANDLOCK:
             landlock.enter(self.view)
-            rules += (*seccomp.for_files(), *seccomp.for_processes())
+            rules += seccomp.for_files()
             if landlock.version() == 1:
                 rules += seccomp.for_moves()
-        return seccomp.install(rules, needs_broker=is_landlock)
+        return seccomp.install(rules, needs_broker=not is_apart)
 
 
 def _rehearse(mechanism: Mechanism) -> str:

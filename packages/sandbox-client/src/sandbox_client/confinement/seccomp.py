@@ -1,6 +1,6 @@
 """The system calls that a confined process may not make, as a table of rules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 import ctypes
 import errno
 import os
@@ -115,18 +115,23 @@ def for_processes() -> Iterator[Rule]:
     yield from _rules(" ".join(broker.PROCESS_CALLS), ASK_BROKER)
 
 
-def install(rules: Iterable[Rule], *, needs_broker: bool) -> int | None:
+def install(rules: Collection[Rule], *, needs_broker: bool) -> int | None:
     """Filter this process's calls. Return the descriptor that a broker must serve."""
+    try:
+        return load(rules, _NEW_LISTENER)
+    except OSError as err:
+        if needs_broker or err.errno != errno.EBUSY:
+            raise
+    # A container's manager has taken the one listener. Calls for the broker then fail.
+    load(rules)
+    return None
+
+
+def load(rules: Collection[Rule], flags: int = 0) -> int:
+    """Give the kernel one more filter for this process, and return its answer."""
     code = bpf.assemble(linux.architecture(), rules, _NEWEST, _ABSENT)
     buffer = ctypes.create_string_buffer(code)
     program = struct.pack(
         "HP", len(code) // bpf.INSTRUCTION.size, ctypes.addressof(buffer)
     )
-    try:
-        return linux.syscall("seccomp", _SET_FILTER, _NEW_LISTENER, program)
-    except OSError as err:
-        if needs_broker or err.errno != errno.EBUSY:
-            raise
-    # A container's manager has taken the one listener. Calls for the broker then fail.
-    linux.syscall("seccomp", _SET_FILTER, 0, program)
-    return None
+    return linux.syscall("seccomp", _SET_FILTER, flags, program)

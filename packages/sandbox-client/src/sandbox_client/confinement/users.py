@@ -18,8 +18,12 @@ from . import linux, paths
 NAME = "sandbox"
 
 # Ids that no account has: far up, or else in the 65,536 that a container is given.
-# Two groups may come by the same one, as their namespaces keep them apart.
+# Two groups may come by the same one, which matters only under seccomp alone.
 _RANGES = (range(0x6000_0000, 0x7000_0000), range(60_600, 61_100))
+
+# To hand files over and clear them away, to become a user, and to end its processes:
+# CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID and SETUID.
+_TO_KEEP_A_USER = 0b1110_1011
 
 _THIS_THREAD = struct.pack("Ii", 0x20080522, 0)
 # The effective, permitted and inheritable capabilities, low halves first.
@@ -34,15 +38,26 @@ class User:
     groups: frozenset[int]
 
 
-def own_user(policy: Policy) -> User | None:
-    """Return a user for the group, if one can be mapped and can use all it is given."""
-    seed = crc32(policy.group.encode())
+def own_user(policy: Policy, *, is_in_the_open: bool) -> User | None:
+    """Return a user for the group, if one can be had and can use all it is given.
+
+    A child that is in the open, with no file system of its own, must also get through
+    each folder on the way.
+    """
+    seed = crc32(policy.group.encode()) + policy.is_installer
     ids = (each[seed % len(each)] for each in _RANGES)
-    if (chosen := next(filter(_is_mapped, ids), None)) is None:
+    chosen = next(filter(_is_mapped, ids), None)
+    if chosen is None or ~_capabilities()[0] & _TO_KEEP_A_USER:
         return None
     read = [*paths.python(), *policy.read_paths]
+    device_names = paths.matches(list(policy.devices))
+    if is_in_the_open:
+        given = (*read, *policy.code, *policy.write_paths, policy.home, policy.temp)
+        ways = _statuses(_folders_above([*given, *device_names]))
+        if not all(each.st_mode & stat.S_IXOTH for each in ways):
+            return None
     read += (each for folder in policy.code for each in _tree(folder))
-    devices = list(_statuses(paths.matches(list(policy.devices))))
+    devices = list(_statuses(device_names))
     if (
         all(each.st_mode & stat.S_IROTH for each in _statuses(read))
         and all(each.st_mode & stat.S_IWOTH for each in _statuses(policy.write_paths))
@@ -52,9 +67,20 @@ def own_user(policy: Policy) -> User | None:
     return None
 
 
+def _folders_above(names: Iterable[str]) -> set[str]:
+    found = map(Path, filter(os.path.exists, names))
+    return {
+        str(up) for each in found for up in (*each.parents, *each.resolve().parents)
+    }
+
+
 def _is_mapped(number: int) -> bool:
     def has(name: str) -> bool:
-        lines = Path("/proc/self", name).read_text().splitlines()
+        try:
+            lines = Path("/proc/self", name).read_text().splitlines()
+        except FileNotFoundError:
+            # A kernel without user namespaces has every id.
+            return True
         spans = (map(int, line.split()) for line in lines)
         return any(first <= number < first + size for first, _, size in spans)
 
@@ -90,7 +116,7 @@ def accounts(user: User | None, policy: Policy) -> dict[Path, bytes]:
     }
 
 
-def hand_over(policy: Policy, user: User | None) -> None:
+def hand_over(policy: Policy, user: User | None, *, is_in_the_open: bool) -> None:
     """Make the child's folders its user's. An earlier child may have had another."""
     if os.geteuid():
         return
@@ -99,8 +125,15 @@ def hand_over(policy: Policy, user: User | None) -> None:
         for name in _tree(os.path.realpath(folder)):
             # Some file systems have no owners, and let anyone write.
             with suppress(OSError):
-                if os.lstat(name).st_uid != owner[0]:
+                status = os.lstat(name)
+                # In the open, a file with a second name may be one of main's.
+                is_linked = status.st_nlink > 1 and not stat.S_ISDIR(status.st_mode)
+                if status.st_uid != owner[0] and not (is_in_the_open and is_linked):
                     os.lchown(name, *owner)
+        if is_in_the_open and not (policy.is_installer and folder == policy.home):
+            # Only its mode keeps other groups out.
+            with suppress(OSError):
+                Path(folder).chmod(0o700)
 
 
 def drop_privileges(user: User | None) -> None:

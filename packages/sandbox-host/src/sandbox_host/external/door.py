@@ -23,6 +23,7 @@ from ..const import DOMAIN
 from ..limits import DOOR_SECONDS
 from ..markdown import code
 from ..nofollow import open_folder
+from ..settings import Settings
 from .peer import Peer
 
 _LOGGER = logging.getLogger(__name__)
@@ -36,9 +37,11 @@ class Door:
     """Waits for one client."""
 
     def __init__(
-        self, hass: HomeAssistant, group: str, folder: Path, user: int | None
+        self, hass: HomeAssistant, group: str, folder: Path, settings: Settings
     ) -> None:
-        """Prepare to admit one user, who by default is main's own."""
+        """Prepare to admit the group's user, who by default is main's own."""
+        user = settings.of(group).user
+        self._settings = settings
         self._hass = hass
         self._group = group
         self._path = folder / EXTERNAL_SOCKET
@@ -65,6 +68,10 @@ class Door:
                     self._show()
                     await on_late(told)
                 is_late = True
+                if objection := self._settings.objection(self._group):
+                    await asyncio.sleep(DOOR_SECONDS if objection == told else 0)
+                    self._cause = objection
+                    continue
                 try:
                     if not (listener and await self._async_is_there()):
                         opened.close()

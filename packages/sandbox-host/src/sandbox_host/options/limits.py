@@ -10,11 +10,13 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import selector
 
 from .._seams.releases import vol
+from ..enforcement import async_require_enforceable
 from ..markdown import code, plain
 from ..restarting import NEW_PLACEMENT, async_ask_for_restart
 from ..settings import (
     ACCESS,
     CHOSEN_SCHEMA,
+    FOR_EXTERNAL,
     LEAST,
     LIMITS,
     SWITCHES,
@@ -32,7 +34,7 @@ class LimitSteps(Steps):
     async def async_step_limits(
         self, user_input: dict[str, Any] | None = None
     ) -> ConfigFlowResult:
-        """Choose among the groups that main starts."""
+        """Choose among the groups that main starts, or did when they were edited."""
         if user_input is not None:
             self._group = user_input["group"]
             return await self.async_step_edit_limits()
@@ -40,7 +42,8 @@ class LimitSteps(Steps):
         labels = {
             name: f"{name} ({', '.join(each['integrations']):.100})"
             for name, each in self.manager.async_groups().items()
-            if each["integrations"] and not settings.of(name).external
+            if (each["integrations"] and not settings.of(name).external)
+            or settings.leftovers(name)
         }
         if not labels:
             return self.async_abort(reason="no_sandboxes")
@@ -57,9 +60,13 @@ class LimitSteps(Steps):
         if user_input is not None:
             own = _changes(user_input, asdict(settings.of(None)))
             groups = {**settings.chosen.get("groups", {}), group: own}
-            if not (refusal := await self._async_choose(user_input, groups=groups)):
+            if not (
+                refusal := await self._async_choose(user_input, [group], groups=groups)
+            ):
                 return self.async_create_entry(data={})
         names = [*LIMITS, *ACCESS]
+        if settings.of(group).external:
+            names = [each for each in names if each in FOR_EXTERNAL]
         return self.show(
             "edit_limits",
             _fields(names, fixed, asdict(settings.of(group))),
@@ -79,6 +86,7 @@ class LimitSteps(Steps):
             limits = {k: v for k, v in user_input.items() if k in LIMITS}
             refusal = await self._async_choose(
                 user_input,
+                [None, *settings.external_groups],
                 defaults=_changes(
                     limits, asdict(replace(settings, chosen={}).of(None))
                 ),
@@ -102,7 +110,10 @@ class LimitSteps(Steps):
         return listed and (await self.async_words("note"))["fixed"].format(names=listed)
 
     async def _async_choose(
-        self, user_input: dict[str, Any], **changes: Any
+        self,
+        user_input: dict[str, Any],
+        affected: Collection[str | None],
+        **changes: Any,
     ) -> tuple[dict[str, Any], Exception] | None:
         """Store and apply settings, or return the refusal."""
         try:
@@ -111,6 +122,8 @@ class LimitSteps(Steps):
             await self.hass.async_add_executor_job(
                 require_harmless, self.placer.config_dir, paths
             )
+            proposed = replace(self.manager.settings, chosen=chosen)
+            await async_require_enforceable(proposed, affected)
             await self.manager.async_choose(chosen)
         except vol.Invalid as err:
             return user_input, ValueError(err.msg)

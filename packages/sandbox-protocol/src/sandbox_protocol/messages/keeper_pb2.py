@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&sandbox_protocol/messages/keeper.proto\x12\x0esandbox.keeper\"\x88\x02\n\x06Policy\x12\x11\n\tmechanism\x18\x01 \x01(\t\x12\x14\n\x0cis_mandatory\x18\x02 \x01(\x08\x12\r\n\x05group\x18\x03 \x01(\t\x12\x0e\n\x06hidden\x18\x04 \x01(\t\x12\x0c\n\x04home\x18\x05 \x01(\t\x12\x0c\n\x04temp\x18\x06 \x01(\t\x12\x0c\n\x04\x63ode\x18\x07 \x03(\t\x12\x12\n\nread_paths\x18\x08 \x03(\t\x12\x13\n\x0bwrite_paths\x18\t \x03(\t\x12\x0f\n\x07\x64\x65vices\x18\n \x03(\t\x12\x0f\n\x07network\x18\x0b \x01(\x08\x12\r\n\x05links\x18\x0c \x01(\x08\x12%\n\x06limits\x18\r \x01(\x0b\x32\x15.sandbox.keeper.Usage\x12\x0b\n\x03url\x18\x0e \x01(\t\"J\n\x05Usage\x12\x0e\n\x06memory\x18\x01 \x01(\r\x12\r\n\x05\x66iles\x18\x02 \x01(\r\x12\x0f\n\x07threads\x18\x03 \x01(\r\x12\x11\n\tprocesses\x18\x04 \x01(\r\"\xa5\x01\n\x06Report\x12*\n\x07started\x18\x01 \x01(\x0b\x32\x17.sandbox.keeper.StartedH\x00\x12,\n\x08\x65xceeded\x18\x02 \x01(\x0b\x32\x18.sandbox.keeper.ExceededH\x00\x12\x12\n\x08new_path\x18\x03 \x01(\tH\x00\x12\x10\n\x06keeper\x18\x04 \x01(\rH\x00\x12\x13\n\texit_code\x18\x05 \x01(\x11H\x00\x42\x06\n\x04news\"O\n\x07Started\x12\x0b\n\x03pid\x18\x01 \x01(\r\x12\x11\n\tmechanism\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x14\n\x0chas_own_user\x18\x04 \x01(\x08\"*\n\x08\x45xceeded\x12\x10\n\x08resource\x18\x01 \x01(\t\x12\x0c\n\x04used\x18\x02 \x01(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&sandbox_protocol/messages/keeper.proto\x12\x0esandbox.keeper\"\x9e\x02\n\x06Policy\x12\x11\n\tmechanism\x18\x01 \x01(\t\x12\x14\n\x0cis_mandatory\x18\x02 \x01(\x08\x12\r\n\x05group\x18\x03 \x01(\t\x12\x0e\n\x06hidden\x18\x04 \x01(\t\x12\x0c\n\x04home\x18\x05 \x01(\t\x12\x0c\n\x04temp\x18\x06 \x01(\t\x12\x0c\n\x04\x63ode\x18\x07 \x03(\t\x12\x12\n\nread_paths\x18\x08 \x03(\t\x12\x13\n\x0bwrite_paths\x18\t \x03(\t\x12\x0f\n\x07\x64\x65vices\x18\n \x03(\t\x12\x0f\n\x07network\x18\x0b \x01(\x08\x12\r\n\x05links\x18\x0c \x01(\x08\x12%\n\x06limits\x18\r \x01(\x0b\x32\x15.sandbox.keeper.Usage\x12\x0b\n\x03url\x18\x0e \x01(\t\x12\x14\n\x0cis_installer\x18\x0f \x01(\x08\"J\n\x05Usage\x12\x0e\n\x06memory\x18\x01 \x01(\r\x12\r\n\x05\x66iles\x18\x02 \x01(\r\x12\x0f\n\x07threads\x18\x03 \x01(\r\x12\x11\n\tprocesses\x18\x04 \x01(\r\"\xa5\x01\n\x06Report\x12*\n\x07started\x18\x01 \x01(\x0b\x32\x17.sandbox.keeper.StartedH\x00\x12,\n\x08\x65xceeded\x18\x02 \x01(\x0b\x32\x18.sandbox.keeper.ExceededH\x00\x12\x12\n\x08new_path\x18\x03 \x01(\tH\x00\x12\x10\n\x06keeper\x18\x04 \x01(\rH\x00\x12\x13\n\texit_code\x18\x05 \x01(\x11H\x00\x42\x06\n\x04news\"O\n\x07Started\x12\x0b\n\x03pid\x18\x01 \x01(\r\x12\x11\n\tmechanism\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x14\n\x0chas_own_user\x18\x04 \x01(\x08\"*\n\x08\x45xceeded\x12\x10\n\x08resource\x18\x01 \x01(\t\x12\x0c\n\x04used\x18\x02 \x01(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,13 +32,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.k
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_POLICY']._serialized_start=59
-  _globals['_POLICY']._serialized_end=323
-  _globals['_USAGE']._serialized_start=325
-  _globals['_USAGE']._serialized_end=399
-  _globals['_REPORT']._serialized_start=402
-  _globals['_REPORT']._serialized_end=567
-  _globals['_STARTED']._serialized_start=569
-  _globals['_STARTED']._serialized_end=648
-  _globals['_EXCEEDED']._serialized_start=650
-  _globals['_EXCEEDED']._serialized_end=692
+  _globals['_POLICY']._serialized_end=345
+  _globals['_USAGE']._serialized_start=347
+  _globals['_USAGE']._serialized_end=421
+  _globals['_REPORT']._serialized_start=424
+  _globals['_REPORT']._serialized_end=589
+  _globals['_STARTED']._serialized_start=591
+  _globals['_STARTED']._serialized_end=670
+  _globals['_EXCEEDED']._serialized_start=672
+  _globals['_EXCEEDED']._serialized_end=714
 # @@protoc_insertion_point(module_scope)

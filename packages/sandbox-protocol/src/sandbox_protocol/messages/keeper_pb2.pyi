@@ -43,10 +43,11 @@ class Policy(google.protobuf.message.Message):
     LINKS_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
+    IS_INSTALLER_FIELD_NUMBER: builtins.int
     mechanism: builtins.str
-    """"landlock", "namespaces" or "none". Empty is whichever the machine offers."""
+    """"landlock", "namespaces", "seccomp" or "none". Empty is the best on offer."""
     is_mandatory: builtins.bool
-    """Whether to fail rather than run unconfined."""
+    """Whether to fail rather than run with less than Landlock or namespaces."""
     group: builtins.str
     """Tells this group's user id from another's."""
     hidden: builtins.str
@@ -59,6 +60,8 @@ class Policy(google.protobuf.message.Message):
     """Whether it may make symbolic links."""
     url: builtins.str
     """Where a child from the template finds main. A cold one is told by `--url`."""
+    is_installer: builtins.bool
+    """An installer's home is its group's code, which the group may read but not change."""
     @property
     def code(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Its integrations' code, which it reads besides Python and Home Assistant."""
@@ -90,9 +93,10 @@ class Policy(google.protobuf.message.Message):
         links: builtins.bool = ...,
         limits: Global___Usage | None = ...,
         url: builtins.str = ...,
+        is_installer: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "devices", b"devices", "group", b"group", "hidden", b"hidden", "home", b"home", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "devices", b"devices", "group", b"group", "hidden", b"hidden", "home", b"home", "is_installer", b"is_installer", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
 
 Global___Policy: typing_extensions.TypeAlias = Policy
 
@@ -176,7 +180,7 @@ class Started(google.protobuf.message.Message):
     pid: builtins.int
     """The process that runs the integrations, as main sees it."""
     mechanism: builtins.str
-    """The mechanism that is in force, and if that is "none", why."""
+    """The mechanism that is in force, and if that is "seccomp" or "none", why."""
     reason: builtins.str
     has_own_user: builtins.bool
     def __init__(
