@@ -1,6 +1,7 @@
 """Follows main's core configuration and run state."""
 
 import os
+from pathlib import Path
 import socket
 from zoneinfo import ZoneInfo
 
@@ -11,7 +12,7 @@ from homeassistant.const import (
     EVENT_HOMEASSISTANT_STARTED,
 )
 from homeassistant.core import Context, CoreState
-from homeassistant.core_config import DATA_CUSTOMIZE
+from homeassistant.core_config import DATA_CUSTOMIZE, Config
 from homeassistant.helpers.entity_values import EntityValues
 from homeassistant.util import dt as dt_util
 from homeassistant.util.unit_system import get_unit_system
@@ -59,6 +60,7 @@ class CoreFollower(Feature):
         config = self.hass.config
         if self.features.start.granted_paths:
             vars(config)["path"] = self._path
+        vars(config)["is_allowed_path"] = self._is_allowed_path
         config.media_dirs = {"local": config.path("media")}
         if self.features.start.HasField("config"):
             self._on_config(self.features.start.config)
@@ -70,6 +72,13 @@ class CoreFollower(Feature):
             if f"{wanted}/".startswith(f"{name}/"):
                 return place + wanted.removeprefix(name)
         return os.path.join(self.hass.config.config_dir, *parts)  # noqa: PTH118
+
+    def _is_allowed_path(self, path: str) -> bool:
+        """Allow a listed folder that namespaces hide, which would pass for a file."""
+        config = self.hass.config
+        return Config.is_allowed_path(config, path) or any(
+            Path(path) == Path(each) for each in config.allowlist_external_dirs
+        )
 
     def _on_config(self, message: pb.CoreConfig) -> None:
         values = self.values.decode(message.values)
