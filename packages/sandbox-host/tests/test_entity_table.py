@@ -34,15 +34,17 @@ DOMAINS = """air_quality alarm_control_panel binary_sensor button calendar camer
     lawn_mower light lock media_player notify number remote scene select sensor siren
     switch text time timer_list todo update vacuum valve water_heater weather"""
 
-# What the table has and older releases lack, by the oldest supported one that has it.
+# What the table has and older releases lack, by the oldest one that has it.
 SINCE = {
     (2026, 10): {"lawn_mower.async_stop"},
-    (2026, 12): {
+    (2026, 11): {
         "camera.CameraEntityCapabilities",
         "camera.camera_entity_capabilities",
+        "update.has_update",
+    },
+    (2026, 12): {
         "timer_list",
         "update.UpdateReleaseNotesMessage",
-        "update.has_update",
         "update.release_notes_messages",
     },
 }
@@ -102,6 +104,7 @@ NOT_ENTITIES = {
     "profile",
     "search",
     "self",
+    "self._hass.config.units",
 }
 
 
