@@ -9,7 +9,7 @@ import socket
 import tty
 
 import pytest
-from zeroconf import ServiceInfo
+from zeroconf import InterfaceChoice, ServiceInfo
 from zeroconf.asyncio import AsyncZeroconf
 
 from sandbox_testing import eventually
@@ -39,14 +39,14 @@ ENOCEAN = usb_port("/dev/none", "0403", "6001", "EnOcean GmbH", "EnOcean USB 300
 
 @pytest.fixture
 async def announced():
-    """Announce devices by mDNS on loopback."""
+    """Announce devices by mDNS, on the interface that homes listen on."""
     services = [
         ("_neighbour._tcp.local.", "door", {"room": "hall"}),
         ("_hap._tcp.local.", "lamp", {"md": "Neighbour", "id": "AA:01", "sf": "1"}),
         ("_hap._tcp.local.", "gate", {"md": "iSmartGate", "id": "AA:02", "sf": "1"}),
         ("_deako._tcp.local.", "switch", {}),
     ]
-    async with AsyncZeroconf(interfaces=["127.0.0.1"]) as responder:
+    async with AsyncZeroconf(interfaces=InterfaceChoice.Default) as responder:
         for kind, name, properties in services:
             info = ServiceInfo(
                 kind,

@@ -1,6 +1,6 @@
 """On main, hands the real scanners what hardware and a network would.
 
-The SSDP scanner listens on no loopback address, so it is given each packet.
+The SSDP scanner is given each packet, so that no other home hears it.
 """
 
 from async_upnp_client.ssdp import decode_ssdp_packet
