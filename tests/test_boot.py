@@ -58,8 +58,9 @@ async def test_nothing_falls_back_to_main(kit):
         for domain in ("gadget", "moon"):
             await home.entry(domain, "not_loaded")
             assert await home.imported_modules(domain) == []
-        cause = (await kit.issues(home))["broken"]["translation_placeholders"]["cause"]
-        assert "has version 99" in cause
+        words = (await kit.issues(home))["held_back"]["translation_placeholders"]
+        assert "has version 99" in words["cause"]
+        assert words["integrations"] == "`gadget`, `moon`"
 
         await home.stop()
         placements.write_text(intact)

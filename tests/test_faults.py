@@ -22,6 +22,7 @@ from sandbox_protocol.limits import (
 )
 from sandbox_testing import CommandError, eventually
 
+from . import vault
 from .servers import lacking
 
 TALLY = "sensor.tally"
@@ -359,24 +360,40 @@ async def test_a_write_that_is_cut_short_leaves_the_old_value(kit):
         assert await commit(home, "load") == ["a", MIB]
 
 
-async def test_a_full_disk_leaves_the_old_value(kit, request):
-    stores = kit.directory / "home/.storage/sandbox/yard"
+async def test_what_a_full_disk_refuses_is_kept_until_there_is_room(kit, request):
+    stores = kit.directory / "home/.storage/sandbox/vault"
     mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs"]
     if "HAS_OWN_MOUNTS" not in os.environ:
         await asyncio.to_thread(run_with_own_mounts, request, [*mount, kit.directory])
         return
     stores.mkdir(parents=True)
     await asyncio.to_thread(subprocess.check_call, [*mount, stores])
-    async with yard(kit) as home:
-        await commit(home, "save", letter="a", size=MIB // 4)
 
-        await commit(home, "save", letter="b", size=MIB)
+    async def is_told():
+        return "unwritten" in await kit.issues(home)
 
-        await eventually(lambda: "Error writing config for vandal" in home.log)
-        assert "No space left on device" in home.log
-        assert await commit(home, "load") == ["a", MIB // 4]
-        await commit(home, "save", letter="c", size=MIB // 2)
-        assert await commit(home, "load") == ["c", MIB // 2]
+    async def is_saved():
+        return not await is_told()
+
+    async with kit.home("vault") as home:
+        await home.flow("vault")
+        await vault.keep(home, 100)
+        await home.restart()
+        await home.entry("vault")
+        with pytest.raises(OSError, match="No space"):
+            (stores / "ballast").write_bytes(bytes(MIB))
+
+        await vault.keep(home, 200)
+        await eventually(is_told)
+        os.kill(pid := await home.sandbox_pid("vault"), signal.SIGKILL)
+        await kit.replaced(home, pid, "vault")
+
+        assert await vault.kept(home) == vault.everywhere(200)
+        assert b'"number": 100' in (stores / "vault.codes").read_bytes()
+        (stores / "ballast").unlink()
+        await eventually(is_saved)
+        assert b'"number": 200' in (stores / "vault.codes").read_bytes()
+        assert b"200" in (stores / "core.restore_state").read_bytes()
 
 
 def run_with_own_mounts(request, trial):

@@ -136,6 +136,7 @@ def test_the_advice_to_install_works_as_it_stands(cli):
 @pytest.mark.parametrize("words", COMMANDS)
 def test_damaged_placements_stop_every_command(installed, config, words):
     config.placements.write_text("{")
+    config.write(".storage/sandbox/.placements", "{")
 
     assert f"{config.placements} is damaged" in installed.refused(*words)
 
@@ -151,6 +152,7 @@ def test_install_in_a_folder_that_was_never_started(cli, config):
         name for name in files if not name.startswith(FOLDER) or ".pyc" in name
     } == {
         ".storage/sandbox.placements",
+        ".storage/sandbox/.placements",
         "custom_components/__init__.py",
     }
 

@@ -249,5 +249,5 @@ def test_a_file_that_moves_in_takes_the_place_of_its_copy(config):
     assign(config.path, "lamp", "sky")
     update(config, "*.yaml")
 
-    assert not (config.path / "lamp.yaml").exists()
+    assert "lamp.yaml" not in config.files()
     assert private(config) == {"lamp.yaml": "the only one"}

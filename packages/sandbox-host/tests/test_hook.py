@@ -130,3 +130,35 @@ def test_a_linked_file_stays_linked(config):
     hook.remove(config.path)
     assert link.is_symlink()
     assert link.read_bytes() == b""
+
+
+RELEASED = b"""\
+# >>> sandbox: keeps sandboxed integrations out of this process >>>
+try:
+    from .sandbox.boot import install as _install_sandbox
+except ImportError:
+    pass
+else:
+    _install_sandbox()
+# <<< sandbox <<<
+"""
+
+
+def test_the_first_version_of_the_lines_works_and_is_renewed(config):
+    run("install", config)
+    current = (config.path / INIT).read_bytes()
+    path = config.write(INIT, RELEASED + OWN["plain"])
+    wrapper = "print(package.sandbox._seams.loader.Integration.resolve_from_root)"
+
+    assert "on_resolve" in imported(config, wrapper)
+    hook.add(config.path)
+    assert path.read_bytes() == current + OWN["plain"]
+
+
+@pytest.mark.parametrize("content", ["def (", "raise KeyError", ""])
+def test_the_hook_outlives_a_damaged_folder(config, content):
+    config.write(INIT, OWN["plain"])
+    config.write("custom_components/sandbox/boot.py", content)
+    hook.add(config.path)
+
+    assert imported(config, "print(package.MINE)") == "1"

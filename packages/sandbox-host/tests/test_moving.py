@@ -4,8 +4,6 @@ import os
 from pathlib import PurePath
 import re
 import shutil
-import signal
-import sys
 
 from homeassistant.components.backup.const import (
     EXCLUDE_DATABASE_FROM_BACKUP,
@@ -13,10 +11,11 @@ from homeassistant.components.backup.const import (
 )
 import pytest
 
-from sandbox_host import limits
-from sandbox_host.cli import assign, install, status
+from sandbox_host import cli, limits
+from sandbox_host.cli import install, status
 from sandbox_host.const import MOVES_FILE, PLACEMENTS_FILE
 from sandbox_host.errors import PlacementError
+from sandbox_host.fallback.handover import Handover
 from sandbox_host.folders import GroupFolders
 from sandbox_host.moving.at_start import complete_moves
 from sandbox_host.moving.choice import choose
@@ -27,6 +26,14 @@ from sandbox_host.placement import Placer
 from sandbox_host.placement.store import load_placements
 
 RESTORE = "core.restore_state"
+
+
+def assign(config_dir, *arguments):
+    """Move, and take back what the command leaves for a start without Sandbox."""
+    try:
+        return cli.assign(config_dir, *arguments)
+    finally:
+        Handover(config_dir).take_back()
 
 
 def store(key, data):
@@ -54,7 +61,7 @@ def data_of(config):
         name: content
         for name, content in config.files().items()
         # The second is what an atomic write leaves when it is killed.
-        if not re.search(r"^custom_components/|/tmp\w{8}$", name)
+        if not re.search(r"^custom_components/|/tmp\w{8}$|/\.placements$", name)
     }
     return files | {
         name: restore_states(config, PurePath(name).parent)
@@ -291,33 +298,13 @@ def start(config):
     return complete_moves(config.path, lambda: Placer(config.path))
 
 
-def was_killed(step, function, *args):
-    """Run a function in a process that is killed before its nth change on disk."""
-    changes = {"os.chmod", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.utime"}
-    steps = count()
-
-    def audit(event, details):
-        writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
-        if (writes or event in changes) and next(steps) == step:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    if not (pid := os.fork()):
-        try:
-            sys.addaudithook(audit)
-            function(*args)
-            os._exit(0)
-        finally:
-            os._exit(1)
-    code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    assert code in (0, -signal.SIGKILL)
-    return bool(code)
-
-
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 @pytest.mark.parametrize(
     ("old", "new"), [("main", "sky"), ("sky", "sea"), ("sky", "main")]
 )
-def test_killed_at_any_step_it_is_whole_on_one_side(home, tmp_path, old, new):
+def test_killed_at_any_step_it_is_whole_on_one_side(
+    home, tmp_path, was_killed, old, new
+):
     assign(home.path, "lamp", old)
     pristine = shutil.copytree(home.path, tmp_path / "pristine")
     whole = {old: data_of(home)}

@@ -51,7 +51,7 @@ def built_in(tmp_path, monkeypatch):
     """Return a function that adds to an empty folder of built-in integrations."""
     root = tmp_path / "components"
     root.mkdir()
-    monkeypatch.setattr("sandbox_host.placement.placer._BUILT_IN", root)
+    monkeypatch.setattr("sandbox_host.placement.placer.BUILT_IN_FOLDER", root)
 
     def add(domain, *dependencies):
         (root / domain).mkdir()

@@ -1,52 +1,83 @@
 """The Sandbox integration, which runs other integrations in processes of their own.
 
-Home Assistant imports this package at the very start of booting, and the command
-line imports it too. So it imports the rest only when that is needed.
+Home Assistant imports this package at the very start of booting, and needs it to offer
+the way out when the rest is broken. So it keeps to the rules of `fallback`, and imports
+the rest only when that is needed.
 
 The names in `__all__` are public. All else here is private.
 """
 
-from typing import Any
-
-from homeassistant.config_entries import ConfigEntry
-from homeassistant.core import HomeAssistant
-from homeassistant.helpers.importlib import async_import_module
-from homeassistant.helpers.typing import ConfigType
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from . import bundle  # noqa: F401
-from ._seams.releases import ENTRY_STEP_DONE, vol
-from .const import DOMAIN, PLATFORMS
-from .settings import SCHEMA
-from .sources import GitSource, async_register_sandbox_source_resolver
+from .const import DOMAIN, IS_VENDORED, PLATFORMS
+
+if TYPE_CHECKING:
+    from homeassistant.config_entries import ConfigEntry
+    from homeassistant.core import HomeAssistant
+    from homeassistant.helpers.typing import ConfigType
+
+    from .sources import GitSource, async_register_sandbox_source_resolver
 
 __all__ = ["GitSource", "async_register_sandbox_source_resolver"]
 
-CONFIG_SCHEMA = vol.Schema({DOMAIN: SCHEMA}, extra=vol.ALLOW_EXTRA)
+# Only a custom integration may say so with True, and on older releases it must.
+_DONE = None if IS_VENDORED else True
+
+
+def __getattr__(name: str) -> Any:
+    """Import the public names and the schema on first use."""
+    if name in __all__:
+        from . import sources  # noqa: PLC0415
+
+        return getattr(sources, name)
+    if name == "CONFIG_SCHEMA":
+        try:
+            from .settings import CONFIG_SCHEMA  # noqa: PLC0415
+        except Exception as err:
+            # The set-up meets the same error, and reports it.
+            raise AttributeError(name) from err
+        return CONFIG_SCHEMA
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     """Get ready to start sandboxes. They run with or without the entry."""
-    startup = await async_import_module(hass, f"{__name__}.startup")
-    return bool(await startup.async_setup(hass, config))
+    from .fallback.holding import holding_of  # noqa: PLC0415
+
+    if not (holding := holding_of(hass)).fault:
+        try:
+            await (await _async_import(hass, "startup")).async_setup(hass, config)
+        except Exception as err:  # noqa: BLE001
+            holding.fail(err)
+    return True
 
 
 async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry) -> Any:
     """Show each sandbox as a device."""
-    module = await async_import_module(hass, f"{__name__}.coordinator")
+    from .fallback.holding import holding_of  # noqa: PLC0415
+
+    if holding_of(hass).fault:
+        return False
+    module = await _async_import(hass, "coordinator")
     entry.runtime_data = module.SandboxCoordinator(hass, entry)
     await entry.runtime_data.async_config_entry_first_refresh()
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
-    return ENTRY_STEP_DONE
+    return _DONE
 
 
 async def async_unload_entry(hass: HomeAssistant, entry: ConfigEntry) -> Any:
     """Stop showing the sandboxes."""
     is_unloaded = await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
-    return ENTRY_STEP_DONE if is_unloaded else False
+    return _DONE if is_unloaded else False
 
 
 async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry) -> None:
     """Offer to bring the sandboxed integrations home."""
-    leaving = await async_import_module(hass, f"{__name__}.leaving")
-    if departure := hass.data.get(leaving.DATA_DEPARTURE):
+    if departure := hass.data.get(f"{DOMAIN}.departure"):
         departure.async_entry_removed()
+
+
+async def _async_import(hass: HomeAssistant, name: str) -> Any:
+    return await hass.async_add_import_executor_job(import_module, f"{__name__}.{name}")

@@ -10,16 +10,28 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.util.hass_dict import HassKey
 
 from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, TEMP_FOLDER
+from .fallback.disk import locked
+from .fallback.handover import Handover, logging_failure
+from .stand_ins import DATA_STAND_INS
 from .tidying import ParkedLink, tidy
 
-_PARKED: HassKey[list[ParkedLink]] = HassKey("sandbox.parked_links")
+DATA_PARKED: HassKey[list[ParkedLink]] = HassKey("sandbox.parked_links")
 
 
 async def async_pre_backup(hass: HomeAssistant) -> None:
-    """Tidy each group's private folder."""
-    parked = hass.data.setdefault(_PARKED, [])
+    """Tidy each group's private folder, and take away the links to its stores.
+
+    A restore follows links, and fails at one whose store was removed meanwhile.
+    """
+    parked = hass.data.setdefault(DATA_PARKED, [])
+    config_dir = Path(hass.config.config_dir)
+    # What runs on main needs its links.
+    stand_ins = hass.data.get(DATA_STAND_INS)
+    sandboxed = set(stand_ins.by_domain if stand_ins else ())
 
     def tidy_all() -> None:
+        with locked(config_dir), logging_failure("unlink stores"):
+            Handover(config_dir).unlink(sandboxed)
         for folder in _folders(hass, PRIVATE_FOLDER):
             try:
                 parked.extend(tidy(folder))
@@ -33,8 +45,16 @@ async def async_pre_backup(hass: HomeAssistant) -> None:
 
 async def async_post_backup(hass: HomeAssistant) -> None:
     """Put the links back."""
-    parked = hass.data.pop(_PARKED, [])
-    await hass.async_add_executor_job(list, map(ParkedLink.put_back, parked))
+    parked = hass.data.pop(DATA_PARKED, [])
+    config_dir = Path(hass.config.config_dir)
+
+    def put_back() -> None:
+        for link in parked:
+            link.put_back()
+        with locked(config_dir), logging_failure("link stores"):
+            Handover(config_dir).link_stores()
+
+    await hass.async_add_executor_job(put_back)
 
 
 def prepare_restore(hass: HomeAssistant) -> None:

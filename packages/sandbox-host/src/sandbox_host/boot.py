@@ -1,46 +1,57 @@
 """Gets between Home Assistant's loader and the integrations, before any is loaded.
 
-This module must work when little else does: with the protocol package missing, or
-on a release that the rest does not support. A sandboxed integration then stays
-unloaded. It never falls back to main.
+Whatever fails here, Home Assistant starts, and a sandboxed integration is held back.
+It never falls back to main. So this module keeps to the rules of `fallback`, and
+imports all else where a failure is caught.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-import json
 import logging
 from pathlib import Path
 from threading import Lock
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-from homeassistant.core import HomeAssistant, callback
-from homeassistant.helpers import issue_registry as ir
-from homeassistant.helpers.start import async_at_start
-from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS, Integration
-from homeassistant.util.hass_dict import HassKey
+from .fallback.disk import locked
+from .fallback.handover import Handover
+from .fallback.holding import holding_of
+from .fallback.start_stop import hand_over_at_stop, is_script, open_to_main
 
-from ._seams import loader as seam
-from .const import DOMAIN, MAIN, PLACEMENTS_FILE
+if TYPE_CHECKING:
+    from homeassistant.core import HomeAssistant
+    from homeassistant.loader import Integration
+
+    from ._seams.loader import Load
 
 _LOGGER = logging.getLogger(__name__)
-
-DATA_BROKEN: HassKey[str] = HassKey("sandbox.broken")
-"""Why no sandbox can start, if none can."""
 
 # The loader resolves integrations in several threads at once.
 _lock = Lock()
 
 
 def install() -> None:
-    """Have every integration placed as it is resolved."""
-    seam.on_resolve(resolve, _pinned_domains)
+    """Have every integration placed as it is resolved. The boot hook calls this."""
+    try:
+        from ._seams.loader import on_resolve  # noqa: PLC0415
+
+        on_resolve(resolve, _pinned_domains)
+    except Exception as err:  # noqa: BLE001
+        try:
+            from homeassistant.core import async_get_hass  # noqa: PLC0415
+
+            _fail(async_get_hass(), err, has_loader=False)
+        except Exception:
+            _LOGGER.exception("Sandbox can neither start nor hold anything back")
 
 
 def resolve(
-    hass: HomeAssistant, root: ModuleType, domain: str, load: seam.Load
+    hass: HomeAssistant, root: ModuleType, domain: str, load: Load
 ) -> Integration | None:
     """Resolve a domain, to its stand-in if it belongs in a sandbox."""
-    if root.__name__ == PACKAGE_CUSTOM_COMPONENTS:
+    from ._seams.loader import block  # noqa: PLC0415
+
+    if root.__name__ == "custom_components":
         with _placing(hass):
             if (resolving := _resolving(hass)) and resolving.is_untrusted(hass, domain):
                 return resolving.resolve_untrusted(hass, root, domain, load)  # type: ignore[no-any-return]
@@ -50,8 +61,12 @@ def resolve(
         if resolving := _resolving(hass):
             resolving.place_integration(hass, integration)
             return integration
-    if _may_be_sandboxed(hass, integration):
-        seam.block(integration, f"It runs in a sandbox, and {_obstacle(hass)}")
+    holding, is_built_in = holding_of(hass), root.__name__ != "custom_components"
+    if holding.belongs_in_sandbox(domain, is_built_in=is_built_in):
+        obstacle = holding.fault or "no sandbox starts in safe or recovery mode"
+        block(integration, f"It runs in a sandbox, and {obstacle}")
+        if holding.fault:
+            holding.hold(domain, holding.fault)
     return integration
 
 
@@ -62,15 +77,12 @@ def _pinned_domains(hass: HomeAssistant) -> list[str]:
     return []
 
 
-def _obstacle(hass: HomeAssistant) -> str | None:
-    if hass.config.safe_mode or hass.config.recovery_mode:
-        return "no sandbox starts in safe or recovery mode"
-    return hass.data.get(DATA_BROKEN)
-
-
 def _resolving(hass: HomeAssistant) -> ModuleType | None:
     """Return the module that places integrations, unless no sandbox can start."""
-    if _obstacle(hass) is not None:
+    if hass.config.safe_mode or hass.config.recovery_mode:
+        hand_over_at_stop(hass)
+        return None
+    if holding_of(hass).fault:
         return None
     from . import resolving  # noqa: PLC0415
 
@@ -83,41 +95,27 @@ def _placing(hass: HomeAssistant) -> Iterator[None]:
     with _lock:
         try:
             yield
-        except Exception as err:
-            _LOGGER.exception("Sandboxed integrations cannot be loaded")
-            hass.data[DATA_BROKEN] = str(err)
-            hass.loop.call_soon_threadsafe(async_at_start, hass, _async_raise_issue)
+        except Exception as err:  # noqa: BLE001
+            _fail(hass, err, has_loader=True)
 
 
-def _may_be_sandboxed(hass: HomeAssistant, integration: Integration) -> bool:
-    """Decide from the stored placements alone."""
-    if integration.domain == DOMAIN:
-        return False
+def _fail(hass: HomeAssistant, error: Exception, *, has_loader: bool) -> None:
+    """Hold back all that is sandboxed, but what the user has released."""
+    holding, config_dir = holding_of(hass), Path(hass.config.config_dir)
+    holding.fail(error)
+    # With a loader, main may still import a built-in one for its constants.
+    holding.refuse_imports(of_built_in=not has_loader)
+    if is_script():
+        return
+    hand_over_at_stop(hass)
+    # Once Home Assistant has read its stores, it is too late to change them.
+    if hass.config.components:
+        return
     try:
-        stored = json.loads(Path(hass.config.path(PLACEMENTS_FILE)).read_bytes())
-        groups = {
-            name: each["group"] for name, each in stored["data"]["domains"].items()
-        }
-    except FileNotFoundError:
-        return False
-    except AttributeError, LookupError, OSError, TypeError, ValueError:
-        # There is no telling, so hold back all that has an entry to run on.
-        return not integration.is_built_in or (
-            integration.config_flow and integration.integration_type != "system"
-        )
-    if integration.domain in groups:
-        return bool(groups[integration.domain] != MAIN)
-    return not integration.is_built_in
-
-
-@callback
-def _async_raise_issue(hass: HomeAssistant) -> None:
-    ir.async_create_issue(
-        hass,
-        DOMAIN,
-        "broken",
-        is_fixable=False,
-        severity=ir.IssueSeverity.CRITICAL,
-        translation_key="broken",
-        translation_placeholders={"cause": hass.data[DATA_BROKEN]},
-    )
+        with locked(config_dir):
+            Handover(config_dir).take_back()
+            open_to_main(config_dir)
+    except Exception:
+        _LOGGER.exception("The data of released integrations cannot be left on main")
+        holding.withhold_released()
+        holding.refuse_imports(of_built_in=not has_loader)

@@ -1,21 +1,28 @@
 """Names that the whole integration shares."""
 
+import re
 from typing import Final
 
-from homeassistant.const import Platform
-
 DOMAIN: Final = "sandbox"
-PLATFORMS: Final = (Platform.BUTTON, Platform.EVENT, Platform.SENSOR)
+PLATFORMS: Final = ("button", "event", "sensor")
 
 IS_VENDORED: Final = __name__.startswith("homeassistant.")
 """Whether these files are part of Home Assistant, and not a custom integration."""
 
+NEWEST_TESTED: Final = (2026, 12)
+"""The year and month of the newest release of Home Assistant that the tests run on."""
+
 MAIN: Final = "main"
 BUILT_IN: Final = "built-in"
 CUSTOM: Final = "custom"
+# A group's name is also the name of its folders.
+GROUP_NAME: Final = re.compile(r"\w([\w .-]{0,48}\w)?")
 
 # Under the config folder.
 PLACEMENTS_FILE: Final = ".storage/sandbox.placements"
+PLACEMENTS_SPARE: Final = ".storage/sandbox/.placements"
+RELEASED_FILE: Final = ".storage/sandbox.released"
+HANDOVER_FILE: Final = ".storage/sandbox.handover"
 SETTINGS_FILE: Final = ".storage/sandbox.settings"
 MOVES_FILE: Final = ".storage/sandbox.moves"
 PINS_FILE: Final = ".storage/sandbox.sources"

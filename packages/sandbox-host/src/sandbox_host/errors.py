@@ -9,6 +9,10 @@ class PlacementError(HomeAssistantError):
     """A placement cannot be read or made. The message says what to do."""
 
 
+class NewerFormatError(PlacementError):
+    """A file is whole, and comes from a newer Sandbox."""
+
+
 class GrantError(ServiceValidationError):
     """A grant cannot be given or withdrawn. The message says why."""
 

@@ -10,13 +10,14 @@ from zlib import crc32
 
 from homeassistant.const import __version__
 from homeassistant.util import dt as dt_util
-from homeassistant.util.file import WriteError, write_utf8_file_atomic
+from homeassistant.util.file import WriteError
 
 from sandbox_protocol.text import one_line
 
 from . import limits
 from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER, TEMP_FOLDER
 from .tidying import remove_tree
+from .unwritten import BACKLOG
 
 
 class GroupFolders:
@@ -67,18 +68,16 @@ class StoreFolder:
     def read(self, key: str) -> bytes | None:
         """Return a store's content, or None if there is none."""
         with self._lock:
-            try:
-                return self._path(key).read_bytes()
-            except FileNotFoundError:
-                return None
+            return BACKLOG.read(self._path(key))
 
     def write(self, key: str, content: bytes) -> None:
-        """Replace a store's content, whole or not at all."""
+        """Replace a store's content, whole or not at all. On a full disk it waits."""
         path = self._path(key)
         with self._lock:
             if self._sizes is None:
                 files = (each for each in self._root.rglob("*") if each.is_file())
                 self._sizes = {each: each.stat().st_size for each in files}
+                self._sizes |= BACKLOG.sizes(self._root)
                 self._total = sum(self._sizes.values())
             total = self._total - self._sizes.get(path, 0) + len(content)
             if (
@@ -93,16 +92,15 @@ class StoreFolder:
                     f"A sandbox may store {limits.MAX_STORE_BYTES_PER_GROUP} bytes"
                 )
             try:
-                path.parent.mkdir(parents=True, exist_ok=True)
+                BACKLOG.write(path, content, 0o600)
             except OSError as err:
                 raise WriteError(err) from err
-            write_utf8_file_atomic(str(path), content, private=True, mode="wb")
             self._sizes[path], self._total = len(content), total
 
     def remove(self, key: str) -> None:
         """Remove a store, if it exists."""
         with self._lock:
-            (path := self._path(key)).unlink(missing_ok=True)
+            BACKLOG.remove(path := self._path(key))
             if self._sizes:
                 self._total -= self._sizes.pop(path, 0)
             # No quota counts folders, so empty ones must not pile up.
@@ -115,6 +113,7 @@ class StoreFolder:
         path = self._path(key)
         with self._lock:
             self._sizes = None
+            BACKLOG.retry()
             aside = path.with_name(
                 f"{path.name}.corrupt.{dt_util.utcnow().isoformat()}"
             )

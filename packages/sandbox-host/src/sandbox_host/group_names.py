@@ -1,11 +1,7 @@
 """What can name a group."""
 
-import re
-
+from .const import GROUP_NAME
 from .errors import PlacementError
-
-# A group's name is also the name of its folders.
-GROUP_NAME = re.compile(r"\w([\w .-]{0,48}\w)?")
 
 
 def check_group_name(name: str) -> str:

@@ -10,18 +10,18 @@ from pathlib import Path
 import re
 import stat
 
-from homeassistant.util.file import write_utf8_file_atomic
-
 from .const import IS_VENDORED
+from .fallback.disk import write_file
 
 _BLOCK = b"""\
-# >>> sandbox: keeps sandboxed integrations out of this process >>>
+# >>> sandbox: keeps sandboxed integrations out of this process (2) >>>
 try:
     from .sandbox.boot import install as _install_sandbox
-except ImportError:
-    pass
-else:
     _install_sandbox()
+except ModuleNotFoundError:
+    pass
+except Exception:
+    __import__("logging").getLogger(__name__).exception("Sandbox is damaged")
 # <<< sandbox <<<%s
 """
 # Ends the last line if the user's file did not end in a line break, or was empty.
@@ -42,10 +42,8 @@ def _read(config_dir: Path) -> bytes:
 
 
 def _write(path: Path, content: bytes) -> None:
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
-    write_utf8_file_atomic(str(path), content, mode="wb")
-    if mode is not None:
-        path.chmod(mode)
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644
+    write_file(path, content, mode)
 
 
 def is_present(config_dir: Path) -> bool:
@@ -57,14 +55,16 @@ def add(config_dir: Path) -> None:
     """Put the lines at the end of the file, or renew them where they are."""
     if IS_VENDORED:
         return
-    path, content = _path(config_dir), _read(config_dir)
+    path = _path(config_dir)
+    before = content = _read(config_dir)
     if _MARKED.search(content):
         content = _MARKED.sub(lambda old: _BLOCK % old["note"], content)
     elif path.exists() and not content.endswith(b"\n"):
         content += b"\n" + _BLOCK % _NOTE
     else:
         content += _BLOCK % b""
-    _write(path, content)
+    if content != before:
+        _write(path, content)
 
 
 def remove(config_dir: Path) -> None:

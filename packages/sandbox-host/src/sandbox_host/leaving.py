@@ -17,9 +17,12 @@ from homeassistant.util.hass_dict import HassKey
 
 from . import const, hook
 from .const import DOMAIN, MAIN, PRIVATE_FOLDER, STORES_FOLDER
+from .fallback.disk import locked
+from .fallback.handover import Handover
+from .fallback.start_stop import close_down
 from .markdown import code
 from .moving.choice import choose
-from .moving.journal import Journal, locked
+from .moving.journal import Journal
 from .moving.plan import Plan, make_plan
 from .placement import Placer
 from .restarting import RestartFlow
@@ -34,7 +37,9 @@ ISSUE_ID = "removed"
 _RECORDS = (
     const.MOVES_FILE,
     const.PINS_FILE,
+    const.RELEASED_FILE,
     const.SETTINGS_FILE,
+    const.PLACEMENTS_SPARE,
     const.PLACEMENTS_FILE,
 )
 _CACHES = (
@@ -47,7 +52,8 @@ _CACHES = (
 
 def sandboxed(placer: Placer) -> dict[str, str]:
     """Return the group of each integration that is stored as sandboxed."""
-    return {each: group for group, names in placer.groups().items() for each in names}
+    placed = sorted(placer.placed.copy().items())
+    return {domain: each.group for domain, each in placed if each.group != MAIN}
 
 
 def plan_homecoming(placer: Placer, journal: Journal) -> Plan | None:
@@ -64,8 +70,10 @@ def leave(config_dir: Path, journal: Journal) -> list[str]:
     No sandbox may be running. This blocks.
     """
     placer = Placer(config_dir)
+    groups = set(sandboxed(placer).values())
     if plan := plan_homecoming(placer, journal):
         journal.carry_out(plan, placer)
+    Handover(config_dir).bring_unclaimed_home(groups)
     hook.remove(config_dir)
     for name in _RECORDS:
         (config_dir / name).unlink(missing_ok=True)
@@ -81,7 +89,7 @@ def leave(config_dir: Path, journal: Journal) -> list[str]:
 def rescue(config_dir: Path, journal: Journal) -> None:
     """Move to main each integration that can be, since no sandbox will start again."""
     placer = Placer(config_dir)
-    for domain in sandboxed(placer):
+    for domain in (members := sandboxed(placer)):
         try:
             plan = make_plan(placer, choose(placer, domain, MAIN), journal.named)
             journal.carry_out(plan, placer)
@@ -89,6 +97,7 @@ def rescue(config_dir: Path, journal: Journal) -> None:
             _LOGGER.error("Cannot move %s to main: %s", domain, err)
         else:
             _LOGGER.warning("%s", "\n".join(plan.lines()))
+    Handover(config_dir).bring_unclaimed_home(set(members.values()))
 
 
 class Departure:
@@ -148,15 +157,19 @@ class Departure:
         config_dir = self._placer.config_dir
         try:
             with locked(config_dir):
-                journal = Journal(config_dir)
-                journal.settle()
-                if is_deleted:
-                    rescue(config_dir, journal)
-                lines = leave(config_dir, journal)
+                Handover(config_dir).take_back()
+                try:
+                    journal = Journal(config_dir)
+                    journal.settle()
+                    if is_deleted:
+                        rescue(config_dir, journal)
+                    lines = leave(config_dir, journal)
+                finally:
+                    close_down(config_dir)
         except (HomeAssistantError, OSError) as err:
             _LOGGER.error(
-                "Some integrations cannot be moved to main. Their data stays"
-                " where it is, for which they need Sandbox: %s",
+                "Some integrations cannot be moved to main. Their data stays in the"
+                " folders of their sandboxes, and main has links to it: %s",
                 err,
             )
         else:

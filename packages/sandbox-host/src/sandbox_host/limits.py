@@ -21,6 +21,9 @@ READMIT_SECONDS: Final = 1
 # The files of one custom integration, which an external group is sent.
 MAX_CODE_BYTES: Final = 256 * 1024 * 1024
 
+# Soon after room is made on a full disk, since a power cut loses what waits.
+WRITE_RETRY_SECONDS: Final = 5
+
 # How often the sensors measure, and how long an external group has to answer.
 MEASURE_SECONDS: Final = 30
 MEASURE_ANSWER_SECONDS: Final = 5

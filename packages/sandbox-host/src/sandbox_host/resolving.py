@@ -1,21 +1,25 @@
 """Decides what the loader gets for a domain. Everything here blocks."""
 
+import atexit
 from collections.abc import Collection, Iterable
 import logging
 from pathlib import Path
+from tempfile import mkdtemp
 from types import ModuleType
 
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.start import async_at_start
 from homeassistant.loader import Integration
+from homeassistant.util.file import WriteError
 
 from ._seams import loader as seam
 from .const import DATA_FILES_FOLDER, DOMAIN, MAIN
-from .data_files import copy_checked
+from .data_files import CheckedCopy, copy_checked
 from .markdown import code
 from .stand_in import StandIn
 from .stand_ins import stand_ins_of
+from .tidying import remove_tree
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -46,11 +50,10 @@ def resolve_untrusted(
     folder = placer.find(domain)
     if folder is None or placer.place_folder(folder).group == MAIN:
         return None
-    copies = placer.config_dir / DATA_FILES_FOLDER
     checked_root = ModuleType(root.__name__)
-    checked_root.__path__ = [str(copies)]
     try:
-        copy = copy_checked(folder, copies / domain)
+        copies, copy = _copy(folder, placer.config_dir / DATA_FILES_FOLDER)
+        checked_root.__path__ = [str(copies)]
         integration = load(checked_root)
     except Exception as err:  # noqa: BLE001
         # Whatever one integration's files cause must not keep the others from loading.
@@ -60,6 +63,15 @@ def resolve_untrusted(
     if integration:
         _dress(hass, integration, folder, copy.names, copy.gaps)
     return integration
+
+
+def _copy(folder: Path, cache: Path) -> tuple[Path, CheckedCopy]:
+    """Check an integration's data files into the cache, or /tmp if that is full."""
+    try:
+        return cache, copy_checked(folder, cache / folder.name)
+    except OSError, WriteError:
+        atexit.register(remove_tree, cache := Path(mkdtemp(prefix="sandbox-")))
+        return cache, copy_checked(folder, cache / folder.name)
 
 
 def place_integration(hass: HomeAssistant, integration: Integration) -> None:

@@ -271,3 +271,4 @@ SCHEMA: Final = _or_empty(
         ),
     }
 )
+CONFIG_SCHEMA: Final = vol.Schema({DOMAIN: SCHEMA}, extra=vol.ALLOW_EXTRA)

@@ -32,6 +32,7 @@ from .const import DOMAIN
 from .data_files.manifest import MQTT_TOPICS
 from .equipment import Equipment
 from .errors import PlacementError, SandboxUnavailableError
+from .fallback.holding import holding_of
 from .flow_handlers import config_flow_for
 from .gap_issue import GapIssue
 from .placement.rules import is_runtime
@@ -173,7 +174,10 @@ class StandIn:
         return bridge
 
     async def _async_setup(self, hass: HomeAssistant, config: ConfigType) -> bool:
-        """Set up the integration. This must not fail, or it is never tried again."""
+        """Set up the integration. One that fails here is never tried again."""
+        if fault := holding_of(hass).fault:
+            holding_of(hass).hold(self.domain, fault)
+            return False
         self.section = self.section or self._section_of(config)
         # From here on the integration may store things, so its place must last.
         await hass.async_add_executor_job(

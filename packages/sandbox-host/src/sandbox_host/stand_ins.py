@@ -10,14 +10,18 @@ from typing import TYPE_CHECKING
 from homeassistant.const import __version__
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.start import async_at_start
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
+from homeassistant.setup import async_setup_component
 from homeassistant.util.hass_dict import HassKey
 
 from ._seams import entries as entries_seam
 from ._seams.check import verify
 from ._seams.configuration import is_checking_offline
 from .configuration.sections import named_in, read_config
+from .const import DOMAIN
+from .fallback.start_stop import hand_over_at_stop, is_script
 from .moving.at_start import DATA_OUTCOMES, complete_moves
 from .placement import Placer
 from .settings import wants_own_groups
@@ -68,8 +72,17 @@ def stand_ins_of(hass: HomeAssistant, is_boot: bool = False) -> StandIns:
             in_yaml=named_in(config),
             group_per_integration=wants_own_groups(config_dir, config),
         )
-        if is_boot and not is_offline:
-            hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)
+        if not is_script():
+            hand_over_at_stop(hass)
+            if is_boot:
+                hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)
         hass.data[DATA_STAND_INS] = stand_ins = StandIns(new_placer(), config)
         entries_seam.open_entries(hass, stand_ins.by_domain)
+        if stand_ins.placer.was_lost or stand_ins.placer.released:
+            # There is something to tell, and no stand-in may be there to ask for this.
+            hass.loop.call_soon_threadsafe(async_at_start, hass, _async_set_up)
     return hass.data[DATA_STAND_INS]
+
+
+async def _async_set_up(hass: HomeAssistant) -> None:
+    await async_setup_component(hass, DOMAIN, {})

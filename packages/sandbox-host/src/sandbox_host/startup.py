@@ -6,16 +6,18 @@ from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import Event, HomeAssistant
 from homeassistant.helpers.typing import ConfigType
 
-from . import backup, boot, hook, services, websocket_api
+from . import aftermath, backup, hook, services, websocket_api
 from ._seams.configuration import open_check
 from .broker.discovery import Discovery
 from .cloudhooks import CloudhookOwners
 from .configuration.check import async_add_findings
 from .consent import Consent
 from .const import DOMAIN
+from .fallback.handover import logging_failure
+from .full_disk import DiskWatch
 from .grants.asks import Asks
 from .grants.store import Grants
-from .leaving import Departure
+from .leaving import Departure, sandboxed
 from .manager import SandboxManager
 from .moving.at_start import DATA_OUTCOMES
 from .moving.notices import async_show_outcomes
@@ -25,12 +27,11 @@ from .sources.tracker import SourceTracker
 from .stand_ins import DATA_STAND_INS, stand_ins_of
 
 
-async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
-    """Make the manager, and finish an install that was only a copied folder."""
-    if boot.DATA_BROKEN in hass.data:
-        return False
+async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
+    """Make the manager, and mend what is missing of the install."""
+    await DiskWatch(hass).async_start()
     if DATA_STAND_INS not in hass.data:
-        await _async_finish_install(hass)
+        await _async_start_late(hass)
     stand_ins = hass.data[DATA_STAND_INS]
     await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
     await Consent(hass).async_load()
@@ -55,11 +56,18 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     await Discovery(hass).async_start()
     if DATA_OUTCOMES in hass.data:
         async_show_outcomes(hass, hass.data.pop(DATA_OUTCOMES))
-    return True
+    if stand_ins.placer.was_lost:
+        aftermath.async_note_lost_placements(hass, sandboxed(stand_ins.placer))
+    aftermath.async_note_release(hass)
+    aftermath.async_offer_way_back(hass)
 
 
-async def _async_finish_install(hass: HomeAssistant) -> None:
+async def _async_start_late(hass: HomeAssistant) -> None:
     """Add the hook. This boot has resolved integrations without it."""
-    await hass.async_add_executor_job(hook.add, Path(hass.config.config_dir))
-    await hass.async_add_executor_job(stand_ins_of, hass)
-    async_ask_for_restart(hass, FIRST_START)
+    with logging_failure("mend the boot hook"):
+        await hass.async_add_executor_job(hook.add, Path(hass.config.config_dir))
+    placer = (await hass.async_add_executor_job(stand_ins_of, hass)).placer
+    if domains := [each for group in placer.groups().values() for each in group]:
+        await aftermath.async_note_lost_hook(hass, domains)
+    else:
+        async_ask_for_restart(hass, FIRST_START)

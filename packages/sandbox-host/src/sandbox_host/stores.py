@@ -10,16 +10,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from homeassistant.util.file import write_utf8_file_atomic
-
-from .errors import PlacementError
+from .errors import NewerFormatError, PlacementError
+from .fallback.disk import DAMAGE, envelope, write_file
+from .unwritten import BACKLOG
 
 
 def save_store(path: Path, version: int, data: Any) -> None:
     """Write one of the integration's own files, whole or not at all."""
-    stored = {"version": version, "minor_version": 1, "key": path.name, "data": data}
-    path.parent.mkdir(exist_ok=True)
-    write_utf8_file_atomic(str(path), json.dumps(stored, indent=2))
+    write_file(path, envelope(path, version, data))
 
 
 @contextmanager
@@ -31,7 +29,7 @@ def reading_store(path: Path, version: int) -> Iterator[Any]:
             return
         stored = json.loads(content)
         if stored["version"] > version:
-            raise PlacementError(
+            raise NewerFormatError(
                 f"{path} has version {stored['version']}, from a newer Sandbox"
             )
         yield {**stored["data"]}
@@ -41,14 +39,12 @@ def reading_store(path: Path, version: int) -> Iterator[Any]:
 def reading(path: Path) -> Iterator[bytes | None]:
     """Give a file's content, or None without a file. What fails within is damage."""
     try:
-        content = path.read_bytes()
-    except FileNotFoundError:
-        content = None
+        content = BACKLOG.read(path)
     except OSError as err:
         raise PlacementError(f"{path} cannot be read: {err.strerror}") from err
     try:
         yield content
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as err:
+    except DAMAGE as err:
         raise PlacementError(
             f"{path} is damaged ({err!r}). Restore it from a backup"
         ) from err

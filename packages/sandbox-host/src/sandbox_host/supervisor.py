@@ -134,6 +134,12 @@ class Supervisor:
             self._announce()
         return bridge
 
+    async def async_can_start(self) -> bool:
+        """Return whether a process starts. One that nothing needs stops when idle."""
+        self.async_start()
+        await self._async_settle()
+        return self._is_up
+
     def require_admitted(self, domain: str) -> None:
         """Raise if an integration is kept out for crashing."""
         if (why := self.quarantine.why(domain)) is not None:
@@ -284,7 +290,8 @@ class Supervisor:
             self._refusal = crash.cause if crash.uptime is None else ""
             if not crash.is_absence:
                 self._charge(crash)
-            if self.stand_ins and not self.quarantine.admitted:
+            can_fail = self.stand_ins or not self.own.external
+            if can_fail and not self.quarantine.admitted:
                 self._task = None
                 await self._async_enter(GroupState.FAILED)
                 return

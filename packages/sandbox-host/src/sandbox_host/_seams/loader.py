@@ -6,6 +6,7 @@ This module imports nothing of ours, since `boot` needs it whatever else is brok
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from inspect import iscoroutinefunction, signature
 from pathlib import Path
 import sys
 from types import ModuleType
@@ -25,7 +26,7 @@ NEEDS = (
     "homeassistant.loader:_get_custom_components",
 )
 
-_NOWHERE = "sandbox.nowhere"
+_NOWHERE = ".cache/sandbox.nowhere"
 
 _DATA_FILES = frozenset(
     {
@@ -55,24 +56,32 @@ def on_resolve(
     load: Any = Integration.resolve_from_root
     if getattr(load, "resolve", None) is resolve:
         return
-    # Without this name, the check at start-up blocks all that is sandboxed.
+    # Every integration is resolved through this, so it must fit what it wraps.
+    signature(load).bind(HomeAssistant, ModuleType, str)
+    if iscoroutinefunction(load):
+        raise TypeError("The loader of this release resolves in the event loop")
+    # Without this name, only git sources are lost.
     scan: Any = getattr(loader, "_get_custom_components", None)
 
     def resolve_from_root(
-        hass: HomeAssistant, root_module: ModuleType, domain: str
+        hass: HomeAssistant, root: ModuleType, domain: str, *args: Any, **kwargs: Any
     ) -> Integration | None:
-        return resolve(hass, root_module, domain, lambda root: load(hass, root, domain))
+        return resolve(
+            hass, root, domain, lambda root: load(hass, root, domain, *args, **kwargs)
+        )
 
-    def get_custom_components(hass: HomeAssistant) -> dict[str, Integration]:
-        found: dict[str, Integration] = scan(hass)
+    def get_custom_components(
+        hass: HomeAssistant, *args: Any, **kwargs: Any
+    ) -> dict[str, Integration]:
+        found: dict[str, Integration] = scan(hass, *args, **kwargs)
         root = sys.modules.get(loader.PACKAGE_CUSTOM_COMPONENTS)
-        for domain in set(uninstalled(hass)) - found.keys():
+        for domain in set(uninstalled(hass)).difference(found):
             if root and (integration := resolve_from_root(hass, root, domain)):
                 found[domain] = integration
         return found
 
     vars(resolve_from_root)["resolve"] = resolve
-    Integration.resolve_from_root = staticmethod(resolve_from_root)  # type: ignore[method-assign]
+    Integration.resolve_from_root = staticmethod(resolve_from_root)  # type: ignore[assignment,method-assign]
     if scan:
         loader._get_custom_components = get_custom_components
 
@@ -115,7 +124,7 @@ def block(integration: Integration, reason: str) -> None:
     vars(integration)["disabled"] = reason
     if not integration.is_built_in:
         # Nobody has checked its data files.
-        integration.file_path = Path(integration.hass.config.cache_path(_NOWHERE))
+        integration.file_path = Path(integration.hass.config.path(_NOWHERE))
         integration._top_level_files = set()
 
 
@@ -134,11 +143,13 @@ def _override(
     platforms: set[str],
     dependencies: list[str],
 ) -> None:
+    # Blocking must work in a release that lacks this name, too.
+    files: set[str] = getattr(integration, "_top_level_files", set())
     # The manifest stays as it is, for the frontend. These take precedence over it.
     vars(integration).update(
         _get_component=get_component,
         _import_platform=import_platform,
-        _top_level_files=(integration._top_level_files & _DATA_FILES) | platforms,
+        _top_level_files=(files & _DATA_FILES) | platforms,
         _all_dependencies=None,
         dependencies=dependencies,
         after_dependencies=[],

@@ -17,7 +17,10 @@ from homeassistant.util.json import load_json_object
 
 from ..configuration.sections import read_config
 from ..const import DOMAIN, IS_VENDORED, PLACEMENTS_FILE
-from ..moving.journal import Journal, locked
+from ..fallback.disk import locked
+from ..fallback.handover import Handover
+from ..fallback.start_stop import close_down
+from ..moving.journal import Journal
 from ..placement import Placer
 from ..settings import wants_own_groups
 
@@ -97,6 +100,10 @@ def stopped(config_dir: Path) -> Iterator[Journal]:
             raise HomeAssistantError(
                 f"Home Assistant is running in {config_dir}. Stop it first"
             )
-        journal = Journal(config_dir)
-        journal.settle()
-        yield journal
+        Handover(config_dir).take_back()
+        try:
+            journal = Journal(config_dir)
+            journal.settle()
+            yield journal
+        finally:
+            close_down(config_dir)

@@ -11,10 +11,10 @@ from homeassistant.helpers import issue_registry as ir
 from sandbox_protocol.tables.grants import Kind
 
 from ..const import DOMAIN
+from ..fallback.disk import locked
 from ..grants.store import DATA_GRANTS
 from ..markdown import code
 from ..moving.files import shown
-from ..moving.journal import locked
 from .folder import CopyFolder
 from .originals import find_originals
 

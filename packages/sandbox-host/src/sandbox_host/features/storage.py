@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+import os
 from pathlib import PurePath
 from typing import Any
 
@@ -13,7 +14,11 @@ from homeassistant.util.file import WriteError
 from sandbox_protocol.messages import storage_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 
-from ..limits import MAX_STORE_BYTES_PER_GROUP
+from ..backup import DATA_PARKED
+from ..fallback.disk import locked
+from ..fallback.handover import Handover, logging_failure
+from ..fallback.names import is_named_after
+from ..limits import MAX_STORE_BYTES_PER_GROUP, MAX_STORES_PER_GROUP
 from .base import Feature
 
 
@@ -29,6 +34,7 @@ class StorageKeeper(Feature):
             self.hass.loop.run_in_executor, self._thread
         )
         self._unwritten = 0
+        self._linked: set[PurePath] = set()
         self.channel.on_call(pb.LoadStore, self._async_load)
         self.channel.on_call(pb.SaveStore, self._async_save)
         self.channel.on_call(pb.RemoveStore, self._async_remove)
@@ -64,9 +70,23 @@ class StorageKeeper(Feature):
             self._unwritten -= size
 
         self._unwritten += size
-        job = self._run(self._stores.write, request.key, request.content)
+        job = self._run(self._store, request.key, request.content)
         job.add_done_callback(release)
         return job
+
+    def _store(self, key: str, content: bytes) -> None:
+        """Write a store. A new one gets its link, for a start without Sandbox."""
+        self._stores.write(key, content)
+        name = PurePath(STORAGE_DIR, key.partition("/")[0])
+        if name in self._linked or DATA_PARKED in self.hass.data:
+            return
+        config_dir = self.bridge.supervisor.folders.config
+        if any(is_named_after(name, each) for each in list(self.bridge.hosted)):
+            if len(self._linked) < MAX_STORES_PER_GROUP:
+                self._linked.add(name)
+            if not os.path.lexists(config_dir / name):
+                with locked(config_dir), logging_failure("link stores"):
+                    Handover(config_dir).link_stores()
 
     async def _async_remove(self, request: pb.RemoveStore) -> None:
         await self._run(self._stores.remove, request.key)

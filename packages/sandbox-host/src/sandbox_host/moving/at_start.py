@@ -1,4 +1,4 @@
-"""Settles an interrupted move, and makes those that were waiting for a start."""
+"""Takes back what was handed over, settles a move, and makes those that wait."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,9 +9,12 @@ from pathlib import Path
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.util.hass_dict import HassKey
 
+from ..fallback.disk import locked
+from ..fallback.handover import Handover
+from ..fallback.start_stop import open_to_main
 from ..placement import Placer
 from .choice import choose
-from .journal import Journal, locked
+from .journal import Journal
 from .plan import Plan, make_plan
 
 _LOGGER = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ def complete_moves(config_dir: Path, new_placer: Callable[[], Placer]) -> Outcom
     """Call this before Home Assistant has listed its stores or read restore state."""
     outcomes = Outcomes()
     with locked(config_dir):
+        Handover(config_dir).take_back()
         journal = Journal(config_dir)
         journal.settle()
         while journal.requests:
@@ -52,4 +56,5 @@ def complete_moves(config_dir: Path, new_placer: Callable[[], Placer]) -> Outcom
             else:
                 _LOGGER.info("%s", "\n".join(plan.lines()))
                 outcomes.made[domain] = plan
+        open_to_main(config_dir)
     return outcomes

@@ -5,37 +5,18 @@ what could not be taken from main cannot be brought to main either.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from fnmatch import fnmatchcase
 from functools import cached_property
 import os
 from pathlib import Path, PurePath
-import re
 from typing import Any
 
-from homeassistant.config import YAML_CONFIG_FILE
-from homeassistant.util.yaml import SECRET_YAML
-import yaml  # type: ignore[import-untyped, unused-ignore]
-
 from ..errors import PlacementError
+from ..fallback.includes import included_paths
+from ..fallback.names import is_cores, owner
 from ..placement import Placer
 from ..placement.rules import is_runtime
 from ..placement.store import load_entries
-from .files import STORAGE, is_shared
-
-# What core keeps under names that an integration's domain could match.
-_CORE = (
-    *(".cache", ".cloud", ".ha_*", ".storage", ".uuid", "automations.yaml", "backups"),
-    *("blueprints", "configuration.yaml", "custom_components", "custom_sentences"),
-    *("custom_templates", "deps", "home-assistant*", "image", "ip_bans.yaml"),
-    *("known_devices.yaml", "light_profiles.csv", "media", "python_scripts"),
-    *("safe-mode", "sandbox", "scenes.yaml", "scripts.yaml", "secrets.yaml", "themes"),
-    *("tmp_backups", "tts", "ui-lovelace.yaml", "www"),
-)
-_CORE_STORAGE = (
-    *("alexa_auth", "almond", "auth", "auth.*", "auth_module.*", "auth_provider.*"),
-    *("core.*", "frontend_panels", "frontend_theme", "lovelace_dashboards"),
-    *("lovelace_resources", "sandbox", "sandbox.*"),
-)
+from .files import is_shared
 
 
 class Claims:
@@ -48,26 +29,16 @@ class Claims:
         self._named = named
         self._domains = {*placer.domains, *placer.placed}
 
-    def owner(self, name: PurePath) -> str | None:
-        """Return the installed integration with the longest domain that fits."""
-        fits = (each for each in _prefixes(_top(name)) if each in self._domains)
-        return max(fits, key=len, default=None)
-
-    def is_named_after(self, name: PurePath, domain: str) -> bool:
-        """Return whether a name is the domain, alone or before `.`, `_` or `-`."""
-        return domain in _prefixes(_top(name))
-
     def objection(self, name: PurePath, domain: str, is_named: bool) -> str | None:
         """Return who else has a claim to a name, in words."""
-        patterns = _CORE_STORAGE if STORAGE in name.parents else _CORE
-        if any(fnmatchcase(_top(name).casefold(), each) for each in patterns):
+        if is_cores(name):
             return "it is Home Assistant's own"
         for other, names in self._named.items():
             if other != domain and any(map(name.is_relative_to, names)):
                 return f"it belongs to {other}"
-        owner = self.owner(name)
-        if owner and owner != domain and (not is_named or self._is_in_use(owner)):
-            return f"it belongs to {owner}"
+        longest = owner(name, self._domains)
+        if longest and longest != domain and (not is_named or self._is_in_use(longest)):
+            return f"it belongs to {longest}"
         return None
 
     def is_included(self, name: PurePath) -> bool:
@@ -103,28 +74,13 @@ class Claims:
 
     @cached_property
     def _included(self) -> set[Path]:
-        found: set[Path] = set()
-        todo = [self._config_dir / YAML_CONFIG_FILE]
-        while todo:
-            path = todo.pop()
-            if (real := self._real(path)) in found:
-                continue
-            if path.is_dir():
-                todo += path.rglob("*.yaml")
-            elif path.is_file():
-                todo += _includes(path, self._config_dir)
-            found.add(real)
-        found |= {folder / SECRET_YAML for each in found for folder in each.parents}
-        return found
-
-
-def _top(name: PurePath) -> str:
-    """Return the part of a name that lies in the config folder or in `.storage`."""
-    return name.parts[1 if STORAGE in name.parents else 0]
-
-
-def _prefixes(text: str) -> list[str]:
-    return [text[: each.start()] for each in re.finditer(r"[._-]|\Z", text)]
+        try:
+            return included_paths(self._config_dir)
+        except ValueError as err:
+            raise PlacementError(
+                f"{err} is not valid YAML, so there is no telling which files it"
+                " includes. Mend it first"
+            ) from err
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -133,22 +89,3 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _strings(each)
-
-
-def _includes(path: Path, config_dir: Path) -> Iterator[Path]:
-    """Give what a YAML file includes, and the dashboards that it names."""
-    previous = None
-    try:
-        for event in yaml.parse(path.read_bytes(), yaml.SafeLoader):
-            if not isinstance(event, yaml.ScalarEvent):
-                continue
-            if (event.tag or "").startswith("!include"):
-                yield path.parent / event.value
-            elif previous == "filename" and event.value.endswith(".yaml"):
-                yield config_dir / event.value
-            previous = event.value
-    except yaml.YAMLError as err:
-        raise PlacementError(
-            f"{path} is not valid YAML, so there is no telling which files it"
-            " includes. Mend it first"
-        ) from err

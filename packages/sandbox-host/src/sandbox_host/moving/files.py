@@ -1,7 +1,4 @@
-"""Where each side keeps its files, and how they are copied and removed.
-
-Paths are relative to the config folder. A file's *name* is the path that its
-integration knows it by, which is also where it lies on main.
+"""Copies and removes files, by their paths in the config folder.
 
 A child decides what is in its private folder, so no link is followed below a root.
 A move is first planned while the child runs, so that holds at each use too.
@@ -15,15 +12,12 @@ import shutil
 import stat
 from typing import BinaryIO
 
-from homeassistant.helpers.storage import STORAGE_DIR
-
 from sandbox_protocol.text import one_line
 
 from .. import nofollow
-from ..const import MAIN, PRIVATE_FOLDER, STORES_FOLDER
+from ..const import PRIVATE_FOLDER, STORES_FOLDER
 from ..errors import PlacementError
-
-STORAGE = PurePath(STORAGE_DIR)
+from ..fallback.names import STORAGE
 
 # A path is shown whole, unless it was made to flood a screen.
 _MAX_SHOWN = 300
@@ -33,18 +27,6 @@ _CHUNK_BYTES = 64 * 1024
 def shown(path: PurePath) -> str:
     """Return a path that a child may have chosen, fit for a terminal or a log."""
     return one_line(os.fsencode(path).decode(errors="replace"), _MAX_SHOWN)
-
-
-def store_path(group: str, name: PurePath) -> PurePath:
-    """Return where a side keeps a store."""
-    if group == MAIN:
-        return name
-    return PurePath(STORES_FOLDER, group, name.relative_to(STORAGE))
-
-
-def file_path(group: str, name: PurePath) -> PurePath:
-    """Return where a side keeps a file that is no store."""
-    return name if group == MAIN else PurePath(PRIVATE_FOLDER, group, name)
 
 
 def _root(path: PurePath) -> PurePath:
@@ -57,7 +39,7 @@ def _root(path: PurePath) -> PurePath:
 
 def is_shared(path: PurePath) -> bool:
     """Return whether a path is a folder in which any integration may keep files."""
-    return path == _root(path) or path.name == STORAGE_DIR
+    return path == _root(path) or path.name == STORAGE.name
 
 
 def _steps(path: PurePath) -> list[PurePath]:

@@ -8,10 +8,8 @@ move is settled by clearing the side that the placements do not name.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-import fcntl
+from contextlib import contextmanager
 import logging
-import os
 from pathlib import Path, PurePath
 from typing import TypedDict
 
@@ -19,12 +17,16 @@ from homeassistant.exceptions import HomeAssistantError
 
 from ..const import MOVES_FILE
 from ..copies.folder import CopyFolder
+from ..errors import PlacementError
+from ..fallback.handover import Handover
+from ..fallback.places import read_released, save_released
+from ..fallback.restore import RestoreFile
 from ..placement import Placer
 from ..placement.store import load_placements
 from ..stores import reading_store, save_store
+from ..unwritten import BACKLOG
 from .files import Files, shown
 from .plan import Plan
-from .restore import RestoreFile
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -100,7 +102,10 @@ class Journal:
             "named": plan.named,
             "is_copied": False,
         }
+        if not BACKLOG.retry():
+            raise PlacementError(f"Some data is not saved yet: {BACKLOG.cause}")
         if plan.sources:
+            Handover(self._config_dir).unlink(plan.placements)
             # Copies could be in the way. They are made again before the group runs.
             CopyFolder(self._config_dir, plan.group).update({})
         self._move = move
@@ -136,11 +141,13 @@ class Journal:
         for side, rows in move["rows"].items():
             cleared = side if is_done else move["group"]
             with _clearing(f"the restore state in {cleared}"):
-                RestoreFile(self._config_dir, cleared).replace(rows, [])
+                RestoreFile(self._config_dir, cleared).replace(rows, {})
         if is_done:
             self.named = move["named"]
             for domain in move["domains"]:
                 self.requests.pop(domain, None)
+            if (released := read_released(self._config_dir)) & set(move["domains"]):
+                save_released(self._config_dir, released.difference(move["domains"]))
         self._move = None
         self.save()
 
@@ -152,16 +159,3 @@ def _clearing(what: str) -> Iterator[None]:
         yield
     except (HomeAssistantError, OSError) as err:
         _LOGGER.warning("A move left a spare copy of %s: %s", what, err)
-
-
-@contextmanager
-def locked(config_dir: Path) -> Iterator[None]:
-    """Wait for any other move. A start waits too, so it never meets half of one."""
-    descriptor = os.open(config_dir, os.O_RDONLY)
-    try:
-        # NFS locks no folders.
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -17,13 +17,15 @@ from homeassistant.helpers import entity_registry as er
 
 from ..const import DOMAIN, MAIN
 from ..errors import PlacementError
+from ..fallback.disk import locked
+from ..fallback.handover import Handover, logging_failure
+from ..fallback.restore import Rows
 from ..placement import Placement
 from ..stand_ins import DATA_STAND_INS
 from . import notices
 from .choice import choose
-from .journal import Journal, locked
+from .journal import Journal
 from .plan import Plan, make_plan
-from .restore import Rows
 
 if TYPE_CHECKING:
     from ..manager import SandboxManager
@@ -154,7 +156,11 @@ class Mover:
             journal = Journal(self._placer.config_dir)
             journal.settle()
             plan = make_plan(self._placer, placements, journal.named, files, rows)
-            journal.carry_out(plan, self._placer)
+            try:
+                journal.carry_out(plan, self._placer)
+            finally:
+                with logging_failure("link stores"):
+                    Handover(self._placer.config_dir).link_stores()
         return plan
 
     def _request(self, domain: str, group: str, files: list[str]) -> None:

@@ -6,7 +6,6 @@ of the integration's own that differs between the two sides stops the move.
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-import json
 from pathlib import PurePath
 from typing import Any
 
@@ -16,11 +15,14 @@ from .. import limits
 from ..const import MAIN
 from ..copies.folder import CopyFolder, groups_with_copies
 from ..errors import PlacementError
+from ..fallback.disk import is_store
+from ..fallback.handover import Handover
+from ..fallback.names import STORAGE, file_path, is_named_after, store_path
+from ..fallback.restore import RestoreFile, Rows
 from ..placement import Placement, Placer
 from ..placement.store import load_rows
 from .claims import Claims
-from .files import STORAGE, Files, file_path, shown, store_path
-from .restore import RestoreFile, Rows
+from .files import Files, shown
 
 # A store travels in one frame, together with its key.
 _MAX_STORE_BYTES = MAX_FRAME_BYTES - 1024
@@ -109,7 +111,8 @@ class _Planner:
             for group in groups_with_copies(placer.config_dir)
             for name in CopyFolder(placer.config_dir, group).paths()
         }
-        self._files = Files(placer.config_dir, unseen=copies)
+        links = Handover(placer.config_dir).links()
+        self._files = Files(placer.config_dir, unseen=copies | links)
         self._claims = Claims(placer, plan.named)
         self._seen: set[PurePath] = set()
 
@@ -142,12 +145,12 @@ class _Planner:
         for name in map(PurePath, self.plan.named.get(domain, ())):
             self._carry(name, domain, side, is_named=True)
         for name in self._names(side):
-            if self._claims.is_named_after(name, domain):
+            if is_named_after(name, domain):
                 self._carry(name, domain, side, is_named=False)
         if rows:
             self.plan.rows.setdefault(side, {}).update(rows)
             states = RestoreFile(self._placer.config_dir, side).states_of(rows)
-            self.plan.restored += sorted(each["state"]["entity_id"] for each in states)
+            self.plan.restored += sorted(rows[each] for each in states)
 
     def _names(self, side: str) -> list[PurePath]:
         """Return the names in a side's config folder and `.storage`."""
@@ -201,27 +204,19 @@ class _Planner:
             self._seen.add(path)
 
     def _target(self, side: str, name: PurePath, source: PurePath) -> PurePath:
-        is_store = STORAGE in name.parents and (
+        is_of_stores = STORAGE in name.parents and (
             self._looks_like_store(source)
             if side == MAIN
             else source == store_path(side, name)
         )
-        return (store_path if is_store else file_path)(self.plan.group, name)
+        return (store_path if is_of_stores else file_path)(self.plan.group, name)
 
     def _looks_like_store(self, path: PurePath) -> bool:
-        """On main, stores lie among other files. Only their envelope tells."""
-        if not self._files.is_file(path):
+        if not (self._files.is_file(path) and is_store(self._files.config_dir / path)):
             return False
-        with (self._placer.config_dir / path).open("rb") as file:
-            if not file.peek().lstrip().startswith(b"{"):
-                return False
-            try:
-                is_store = {"version", "key", "data"} <= json.load(file).keys()
-            except RecursionError, ValueError:
-                return False
-        if is_store and self._files.size(path) > _MAX_STORE_BYTES:
+        if self._files.size(path) > _MAX_STORE_BYTES:
             raise PlacementError(f"{shown(path)} is too large a store for a sandbox")
-        return bool(is_store)
+        return True
 
     def _add_file(self, source: PurePath, target: PurePath) -> None:
         plan, files = self.plan, self._files

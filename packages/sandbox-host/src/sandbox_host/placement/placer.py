@@ -9,17 +9,17 @@ import re
 from threading import RLock
 from typing import Any
 
-from homeassistant import components
 from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
 
 from ..const import DOMAIN, MAIN
+from ..fallback.names import BUILT_IN_FOLDER
+from ..fallback.places import guess_groups, read_released
 from ..limits import MAX_MANIFEST_BYTES
 from ..sources import GitSource
+from ..unwritten import BACKLOG
 from .pins import code_folder, load_pins
 from .rules import Needs, Placement, Reason, Records, classify, needs
-from .store import count_entries, load_placements, save_placements
-
-_BUILT_IN = Path(components.__file__).parent
+from .store import are_intact, count_entries, load_placements, save_placements
 
 
 class Placer:
@@ -45,21 +45,29 @@ class Placer:
             each.name for root in self._custom_folders for each in _integrations(root)
         }
         self.installed = frozenset(custom)
-        if (placed := load_placements(config_dir)) is None:
+        placed = load_placements(config_dir)
+        found = guess_groups(config_dir) if placed is None else {}
+        self.was_lost = bool(placed or found) and not are_intact(config_dir)
+        """Whether the placements come from the spare copy, or from where data is."""
+        if placed is None:
             placed = dict.fromkeys(
                 custom - {DOMAIN}, Placement(MAIN, Reason.PREEXISTING)
-            )
+            ) | {each: Placement(group, Reason.FOUND) for each, group in found.items()}
+        self._released = read_released(config_dir)
+        # One that was released before it had a place has all its data on main.
+        for domain in self._released:
+            placed.setdefault(domain, Placement(MAIN, Reason.ASSIGNED))
         self.placed = placed
         self.pins = {
             domain: source
             for domain, source in load_pins(config_dir).items()
             if not (domain in custom and domain in placed)
-            or placed[domain].group != MAIN
+            or (placed[domain].group != MAIN and domain not in self._released)
         }
         """The git sources in force. Main runs only what is installed."""
         self.custom = custom = custom.union(self.pins)
         self.domains = custom | {
-            each.name for each in _BUILT_IN.iterdir() if each.name[0] != "_"
+            each.name for each in BUILT_IN_FOLDER.iterdir() if each.name[0] != "_"
         }
         """Every domain that was installed when the records were read."""
         self.in_yaml = frozenset(in_yaml)
@@ -104,11 +112,17 @@ class Placer:
         self._records = replace(self._records, needed_in_group=in_group)
         self._decided.clear()
 
+    @property
+    def released(self) -> dict[str, str]:
+        """Return those that the user runs on main for now, and the group of each."""
+        groups = {each: self.placed[each].group for each in self._released}
+        return {each: group for each, group in groups.items() if group != MAIN}
+
     def find(self, domain: str) -> Path | None:
         """Return the folder that Home Assistant would load a domain from."""
         if not re.fullmatch(r"[\w-]{1,64}", domain):
             return None
-        folders = [root / domain for root in (*self._custom_folders, _BUILT_IN)]
+        folders = [root / domain for root in (*self._custom_folders, BUILT_IN_FOLDER)]
         if domain in self.pins:
             source = self.pins[domain]
             folders = [code_folder(self.config_dir, domain, source)] if source else []
@@ -127,15 +141,17 @@ class Placer:
     @staticmethod
     def is_built_in(folder: Path) -> bool:
         """Return whether a folder holds one of Home Assistant's own integrations."""
-        return folder.parent == _BUILT_IN
+        return folder.parent == BUILT_IN_FOLDER
 
     def built_in_manifest(self, domain: str) -> dict[str, Any] | None:
         """Return the manifest of the built-in integration of that name, if any."""
-        folder = _BUILT_IN / domain
+        folder = BUILT_IN_FOLDER / domain
         return _manifest(folder) if (folder / "manifest.json").is_file() else None
 
     def place_folder(self, folder: Path) -> Placement:
         """Return the placement of the integration in a folder, until it moves."""
+        if folder.name in self.released:
+            return Placement(MAIN, Reason.RELEASED)
         with self._lock:
             if folder not in self._decided:
                 # This stands while its dependencies are placed, in case of a cycle.
@@ -183,7 +199,7 @@ class Placer:
         """Return the domains stored as placed in each sandbox. This does not block."""
         groups = defaultdict(list)
         for domain, placement in sorted(self.placed.copy().items()):
-            if placement.group != MAIN:
+            if placement.group != MAIN and domain not in self._released:
                 groups[placement.group].append(domain)
         return dict(groups)
 
@@ -193,20 +209,20 @@ class Placer:
         One that is stored already stands: only a move may change it.
         """
         with self._lock:
-            self._store({**placements, **self.placed})
+            # A full disk must not keep an integration from starting.
+            save_placements(
+                self.config_dir, {**placements, **self.placed}, BACKLOG.write
+            )
+            self.placed.update({**placements, **self.placed})
 
     def replace(self, placements: Mapping[str, Placement]) -> None:
         """Store the placements that a move has made."""
         with self._lock:
-            self._store({**self.placed, **placements})
+            save_placements(self.config_dir, {**self.placed, **placements})
+            self.placed.update(placements)
             for folder in list(self._decided):
                 if folder.name in placements:
                     del self._decided[folder]
-
-    def _store(self, placements: dict[str, Placement]) -> None:
-        if placements != load_placements(self.config_dir):
-            save_placements(self.config_dir, placements)
-        self.placed.update(placements)
 
     def keep_what_is_on_main(self) -> None:
         """Store the place of every integration that is configured on main."""

@@ -43,6 +43,8 @@ class Reason(StrEnum):
     CUSTOM = "custom"
     BUILT_IN = "built_in"
     OWN_GROUP = "own_group"
+    FOUND = "found"
+    RELEASED = "released"
 
 
 @dataclass(frozen=True, slots=True)

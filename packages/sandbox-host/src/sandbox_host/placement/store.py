@@ -1,14 +1,18 @@
 """The stored placements, and what else placing and moving read from disk."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 import json
 from pathlib import Path
 from typing import Any
 
-from ..const import PLACEMENTS_FILE
-from ..group_names import GROUP_NAME
-from ..stores import reading, reading_store, save_store
+from ..const import GROUP_NAME, PLACEMENTS_FILE, PLACEMENTS_SPARE
+from ..errors import NewerFormatError, PlacementError
+from ..fallback.disk import envelope, write_file
+from ..fallback.restore import ENTITY_REGISTRY, rows_by_domain
+from ..stores import reading, reading_store
+from ..unwritten import BACKLOG
 from .rules import Placement, Reason
 
 VERSION = 1
@@ -17,8 +21,30 @@ _ENTRIES_FILE = ".storage/core.config_entries"
 
 
 def load_placements(config_dir: Path) -> dict[str, Placement] | None:
-    """Return the stored placements, or None if none were ever stored."""
-    with reading_store(config_dir / PLACEMENTS_FILE, VERSION) as data:
+    """Return the stored placements, from the spare copy if need be, or None."""
+    try:
+        placed = _load(config_dir / PLACEMENTS_FILE)
+    except NewerFormatError:
+        raise
+    except PlacementError:
+        with suppress(PlacementError):
+            if (placed := _load(config_dir / PLACEMENTS_SPARE)) is not None:
+                return placed
+        raise
+    with suppress(PlacementError):
+        return _load(config_dir / PLACEMENTS_SPARE) if placed is None else placed
+    return None
+
+
+def are_intact(config_dir: Path) -> bool:
+    """Return whether the placements can be read from their own file."""
+    with suppress(PlacementError):
+        return _load(config_dir / PLACEMENTS_FILE) is not None
+    return False
+
+
+def _load(path: Path) -> dict[str, Placement] | None:
+    with reading_store(path, VERSION) as data:
         if data is None:
             return None
         return {
@@ -37,13 +63,22 @@ def _stored_group(name: str) -> str:
     return name
 
 
-def save_placements(config_dir: Path, placements: Mapping[str, Placement]) -> None:
-    """Store the placements, whole or not at all."""
+def save_placements(
+    config_dir: Path,
+    placements: Mapping[str, Placement],
+    write: Callable[[Path, bytes], None] = write_file,
+) -> None:
+    """Store the placements, whole or not at all, and a spare copy beside the data."""
     domains = {
         domain: {"group": each.group, "reason": each.reason, "detail": each.detail}
         for domain, each in sorted(placements.items())
     }
-    save_store(config_dir / PLACEMENTS_FILE, VERSION, {"domains": domains})
+    path, spare = config_dir / PLACEMENTS_FILE, config_dir / PLACEMENTS_SPARE
+    content = envelope(path, VERSION, {"domains": domains})
+    if BACKLOG.read(path) != content:
+        write(path, content)
+    if BACKLOG.read(spare) != content:
+        BACKLOG.write(spare, content)
 
 
 def load_entries(config_dir: Path) -> list[Any]:
@@ -61,9 +96,5 @@ def count_entries(config_dir: Path) -> Counter[str]:
 
 def load_rows(config_dir: Path) -> dict[str, dict[str, str]]:
     """Return each domain's entity ids by the id of their row, deleted ones too."""
-    rows: dict[str, dict[str, str]] = defaultdict(dict)
-    with reading(config_dir / ".storage" / "core.entity_registry") as content:
-        data = {} if content is None else json.loads(content)["data"]
-        for row in (*data.get("deleted_entities", ()), *data.get("entities", ())):
-            rows[row["platform"]][row["id"]] = row["entity_id"]
-    return dict(rows)
+    with reading(config_dir / ENTITY_REGISTRY) as content:
+        return rows_by_domain({} if content is None else json.loads(content)["data"])
