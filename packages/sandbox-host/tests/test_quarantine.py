@@ -51,6 +51,7 @@ def quarantine(clock, monkeypatch):
 
 def charge(quarantine, **known):
     quarantine.async_charge(Crash("why", frozenset(quarantine.admitted), **known))
+    quarantine.async_note_running()
 
 
 def kept_out(quarantine):
@@ -112,6 +113,19 @@ def test_a_search_ends_if_the_crashes_do(quarantine, clock):
     charge(quarantine)
 
     assert not kept_out(quarantine)
+
+
+def test_a_slow_start_clears_no_suspect(quarantine, clock):
+    for _ in range(3):
+        quarantine.async_charge(Crash("why", frozenset(MEMBERS)))
+
+    clock.advance(600)
+    quarantine.async_note_running()
+    clock.advance(59)
+
+    assert kept_out(quarantine) == {*"efg"}
+    clock.advance(1)
+    assert kept_out(quarantine) == {"g"}
 
 
 def test_starts_that_fail_keep_all_out(quarantine, clock):

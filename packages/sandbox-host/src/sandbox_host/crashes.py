@@ -19,9 +19,11 @@ class Crash:
     uptime: float | None = None
     """For how long it was ready, if it ever was."""
     silence: float = 0
-    """For how long it had hung."""
+    """For how long it was starting or hung."""
     is_absence: bool = False
     """Whether it is only that an external client has left, or was not let in."""
+    is_shortage: bool = False
+    """Whether it is only that the machine lacked what a start takes."""
 
     @property
     def summary(self) -> str:

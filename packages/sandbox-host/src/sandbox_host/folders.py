@@ -16,7 +16,7 @@ from sandbox_protocol.text import one_line
 
 from . import limits
 from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER, TEMP_FOLDER
-from .tidying import remove_tree
+from .tidying import empty_folder, remove_tree
 from .unwritten import BACKLOG
 
 
@@ -34,25 +34,29 @@ class GroupFolders:
         # What is installed there is only what one interpreter lacks.
         release += f"-{crc32(os.fsencode(python)):08x}" if python else ""
         self.requirements = root / REQUIREMENTS_FOLDER / group / release
-        self._temp = root / TEMP_FOLDER / group
+        self.temp = root / TEMP_FOLDER / group / "child"
         self.stores = StoreFolder(root / STORES_FOLDER / group)
 
     def prepare(self) -> None:
-        """Make the folders, and drop temp files and other releases' requirements."""
+        """Drop temp files and other releases' requirements, and make the folders.
+
+        That takes no space if the group has run before, so it starts on a full disk.
+        """
+        for kept in (self.temp, self.requirements):
+            for folder in kept.parent.glob("*"):
+                if folder != kept:
+                    remove_tree(folder)
+        empty_folder(self.temp)
         self.requirements.mkdir(parents=True, exist_ok=True)
         self.private.mkdir(parents=True, exist_ok=True)
         # An earlier child may have put something else there.
         with suppress(OSError):
             (self.private / ".storage").mkdir()
-        remove_tree(self._temp)
-        for folder in self.requirements.parent.glob("*"):
-            if folder != self.requirements:
-                remove_tree(folder)
 
     def new_temp(self) -> Path:
-        """Make a temp folder for one process. The group's next start removes it."""
-        self._temp.mkdir(parents=True, exist_ok=True)
-        return Path(mkdtemp(dir=self._temp))
+        """Make a temp folder for an installer. The group's next start removes it."""
+        self.temp.parent.mkdir(parents=True, exist_ok=True)
+        return Path(mkdtemp(dir=self.temp.parent))
 
 
 class StoreFolder:

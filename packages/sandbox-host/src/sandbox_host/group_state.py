@@ -4,7 +4,8 @@
                   ↘ failed ↙   (all its integrations are in quarantine)
 
 A process that is idle is stopped. Any exit that main did not ask for is a crash,
-and so is a start that fails. An external group whose client is late is waiting.
+and so is a start that fails. A group is waiting while its external client is late, or
+while the machine lacks what a start takes.
 """
 
 from enum import StrEnum

@@ -19,6 +19,7 @@ from sandbox_protocol.text import one_line, printable
 
 from . import limits
 from .levels import SECCOMP
+from .pace import Count, Pace, deadline, family
 from .printout import Printout
 from .template import Template
 
@@ -126,7 +127,9 @@ class KeptProcess(asyncio.SubprocessProtocol):
             given = (far.fileno(), stdio, self._printed.fileno(), dumps)
             is_asked = await template.async_fork(given)
         if is_asked:
-            await asyncio.wait((self._forked,), timeout=limits.FORK_SECONDS)
+            with suppress(TimeoutError):
+                async with deadline(limits.FORK_SECONDS, template.pace().async_served):
+                    await asyncio.wait((self._forked,))
         if self._keeper is None:
             # A keeper that comes after all gets no policy, and so does nothing.
             lifeline.close()
@@ -190,9 +193,22 @@ class KeptProcess(asyncio.SubprocessProtocol):
             with suppress(OSError):
                 self._lifeline.shutdown(socket.SHUT_WR)
 
-    async def async_wait(self, seconds: float) -> bool:
-        """Return whether the process ends within this time."""
-        await asyncio.wait((self._exited,), timeout=seconds)
+    def pids(self) -> list[int]:
+        """Return the keeper and the child, as far as they are there yet."""
+        return [*filter(None, (self._keeper, self.started and self.started.pid))]
+
+    def workers(self) -> list[int]:
+        """Return the newest of the two and all below it. This blocks.
+
+        A keeper that has a child only measures it, which is no progress.
+        """
+        return family(self.started.pid if self.started else self._keeper)
+
+    async def async_wait(self, seconds: float, count: Count | None = None) -> bool:
+        """Return whether the process ends within this time, not counting starvation."""
+        with suppress(TimeoutError):
+            async with deadline(seconds, count or Pace(self.pids).async_served):
+                await asyncio.shield(self._exited)
         return self._exited.done()
 
     async def async_end(self) -> None:

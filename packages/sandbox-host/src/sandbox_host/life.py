@@ -1,6 +1,5 @@
 """One process of a group, from its start until all that it left is cleared away."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ from .bridge import SandboxBridge
 from .crashes import Crash
 from .external.peer import Peer
 from .idleness import IdleWatch
+from .pace import Pace, deadline
 from .process import SandboxProcess
 from .stacks import most_named
 from .watchdog import Watchdog
@@ -30,6 +30,7 @@ class Life:
         self._bridge: SandboxBridge | None = None
         self._watchdog: Watchdog | None = None
         self._idle_watch: IdleWatch | None = None
+        self._began_at = supervisor.hass.loop.time()
         self._ready_at: float | None = None
 
     async def async_run(
@@ -41,8 +42,9 @@ class Life:
         supervisor, process = self._supervisor, self._process
         settings = supervisor.own
         problem: Exception
+        pace = Pace(process.workers, lambda: process.waits_for_main)
         try:
-            async with asyncio.timeout(settings.ready_seconds):
+            async with deadline(settings.ready_seconds, pace.async_stalled):
                 channel = await process.async_start()
                 self._bridge = bridge = SandboxBridge(supervisor, channel)
                 await bridge.async_start()
@@ -55,7 +57,7 @@ class Life:
             self._ready_at = supervisor.hass.loop.time()
             problem = await channel.wait_closed()
         except TimeoutError:
-            late = f"it was not ready within {settings.ready_seconds} s"
+            late = f"it made no progress in starting for {settings.ready_seconds} s"
             problem = TimeoutError(late)
         except Exception as err:  # noqa: BLE001
             problem = err
@@ -88,11 +90,12 @@ class Life:
             cause, stacks = process.explain(problem), process.stacks
             ended = [each for each in stacks.threads if each.is_current]
             culprit = most_named(ended[-1:], hosted)
+        starting = now - self._began_at - (uptime or 0)
         self.details = stacks.passage + process.output
         return Crash(
             f"{cause}, in {culprit}" if culprit else cause,
             hosted,
             culprit,
             uptime,
-            hang.seconds if hang else 0,
+            starting + (hang.seconds if hang else 0),
         )

@@ -2,11 +2,24 @@
 
 from typing import Final
 
-# A cold start takes some 15 s on the slowest boards while Home Assistant boots.
-READY_SECONDS: Final = 30
+# A process that wants to run is starved if it gets less of a core than this. It is a
+# little under what a child's niceness leaves it beside one busy process.
+FAIR_SHARE: Final = 0.2
+# One that uses this much is at work. An event loop's timers take far less.
+WORKING_SHARE: Final = 0.02
+# A process that is starved gets up to this many times as long, and so does one that is
+# at work on a start, an install or an import. The slowest boards take minutes to import
+# a large library without bytecode.
+PATIENCE: Final = 20
 
-# The template goes on importing after a start has timed out, for the next one.
-TEMPLATE_READY_SECONDS: Final = 10 * READY_SECONDS
+# A start waits for nothing but the machine, so one that rests this long is stuck.
+READY_SECONDS: Final = 30
+# Home Assistant gives a set-up this long. A start, and then the loading of the code,
+# get as much again each, and after that go on while the rest of the home starts.
+LOAD_SECONDS: Final = 300
+# A try that fails for lack of space, memory or processes costs little.
+SHORTAGE_SECONDS: Final = 5
+
 # A fork takes milliseconds. A template that takes this long is stuck.
 FORK_SECONDS: Final = 5
 # With no child left, its memory is given back. A restart comes sooner than this.
@@ -32,9 +45,6 @@ SETTLE_SECONDS: Final = 2
 
 # Longer than any pause of a working event loop.
 HANG_SECONDS: Final = 30
-# A child that is importing, or waiting for main to read, gets this many times as
-# long. The slowest boards take minutes to import a large library without bytecode.
-HANG_PATIENCE: Final = 20
 
 # For a group and all the processes that it starts. An idle child has some 200 MiB,
 # 20 files and a few threads, and Home Assistant's executor may add 64 of those.
@@ -44,8 +54,9 @@ THREADS: Final = 512
 # Room for an ffmpeg for each camera.
 PROCESSES: Final = 64
 
-# The slowest boards take this long to compile a large library.
-INSTALL_SECONDS: Final = 30 * 60
+# Far longer than uv waits for a server. With patience, it lets the slowest boards
+# compile a large library.
+INSTALL_SECONDS: Final = 10 * 60
 # A compiler needs more than a running integration does.
 INSTALL_MEMORY_MIB: Final = 2048
 
@@ -84,10 +95,11 @@ LAST_BACK_OFF_SECONDS: Final = 900
 # back, as at boot. One slow entry holds the others up for no longer than this.
 RECOVERY_SECONDS: Final = 30
 
-# From the request to stop until SIGTERM, and from there until SIGKILL. Together
-# they leave most of the 100 s that Home Assistant gives its own stop stage.
+# From the request to stop until SIGTERM, and from there until SIGKILL.
 STOP_SECONDS: Final = 20
 TERMINATE_SECONDS: Final = 5
+# All the patience that fits in the 100 s that Home Assistant gives its own stop stage.
+STOP_PATIENCE: Final = 3
 
 # Enough of a child's standard error for a library's last words.
 OUTPUT_TAIL_BYTES: Final = 8 * 1024

@@ -46,7 +46,7 @@ def child_policy(
     own = settings.of(group)
     require_harmless(folders.config, [*own.devices, *own.read_paths, *own.write_paths])
     policy = _common(settings, group, folders)
-    policy.home = str(folders.private)
+    policy.home, policy.temp = str(folders.private), str(folders.temp)
     policy.code.extend(map(str, (folders.requirements, *sorted(equipment.code))))
     policy.network = own.network
     policy.devices.extend(each for each in own.devices if each != SERIAL)
@@ -64,7 +64,7 @@ def child_policy(
 def installer_policy(settings: Settings, group: str, folders: GroupFolders) -> Policy:
     """Return the policy of the process that installs for a group. This blocks."""
     policy = _common(settings, group, folders)
-    policy.home = str(folders.requirements)
+    policy.home, policy.temp = str(folders.requirements), str(folders.new_temp())
     policy.is_installer = policy.network = policy.links = True
     policy.limits.memory = max(policy.limits.memory, limits.INSTALL_MEMORY_MIB)
     policy.limits.processes = max(policy.limits.processes, limits.PROCESSES)
@@ -86,7 +86,6 @@ def _common(settings: Settings, group: str, folders: GroupFolders) -> Policy:
         is_mandatory=settings.require_confinement,
         group=group,
         hidden=str(folders.config),
-        temp=str(folders.new_temp()),
         limits=Usage(
             memory=own.memory,
             files=own.files,

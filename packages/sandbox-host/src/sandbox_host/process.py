@@ -1,6 +1,7 @@
 """One child process, from its start to its end."""
 
 import asyncio
+from contextlib import suppress
 import logging
 import os
 from pathlib import Path
@@ -8,6 +9,7 @@ from pkgutil import resolve_name
 import signal
 import socket
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from sandbox_protocol import Channel, ChannelClosedError, Codec, Transport
 from sandbox_protocol.messages.core_pb2 import Stop
@@ -18,11 +20,15 @@ from sandbox_protocol.urls import STDIO, UNIX
 
 from . import limits
 from .keeper import EXIT_SECONDS, KeptProcess
+from .pace import Pace, deadline
 from .policy import child_environment
 from .printout import Printout
 from .settings import Settings
 from .stacks import Stacks
 from .template import Template
+
+if TYPE_CHECKING:
+    from .life import Process
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -30,7 +36,7 @@ CLIENT_MODULE = "sandbox_client"
 
 # A dump has no end mark. It is whole when nothing is added for this long.
 _DUMP_SECONDS = 0.25
-_DUMP_WAITS = 12
+_DUMP_WAIT_SECONDS = 3
 
 
 async def async_new_codec() -> Codec:
@@ -42,6 +48,18 @@ async def async_new_codec() -> Codec:
 def channel_over(connection: socket.socket, codec: Codec, group: str) -> Channel:
     """Return a channel that has taken a connection over, and is not started yet."""
     return Channel(Transport(*[connection.detach()] * 2), codec, f"sandbox {group}")
+
+
+async def async_await_stop(
+    process: Process, ended: asyncio.Future[Any], seconds: float
+) -> bool:
+    """Return whether a process that is told to stop does so in time."""
+    # Main writes the stores, so a slow disk shows as a call that it is answering.
+    pace = Pace(process.pids, lambda: process.waits_for_main)
+    with suppress(TimeoutError):
+        async with deadline(seconds, pace.async_served):
+            await asyncio.wait((ended,), timeout=seconds * limits.STOP_PATIENCE)
+    return ended.done()
 
 
 class SandboxProcess(KeptProcess):
@@ -118,12 +136,17 @@ class SandboxProcess(KeptProcess):
         """Have the process run its stop stages, and insist if it lingers."""
         assert self._channel
         self._channel.push(Stop())
-        if not await self.async_wait(limits.STOP_SECONDS):
+        if not await async_await_stop(self, self._exited, limits.STOP_SECONDS):
             _LOGGER.warning(
                 "Sandbox %s did not stop in time, so it is terminated", self._group
             )
             self.send_signal(signal.SIGTERM)
-            await self.async_wait(limits.TERMINATE_SECONDS)
+            await async_await_stop(self, self._exited, limits.TERMINATE_SECONDS)
+
+    @property
+    def waits_for_main(self) -> bool:
+        """Return whether it is yet to be started, or has a call that main works on."""
+        return not self._keeper or bool(self._channel and self._channel.is_answering)
 
     @property
     def stacks(self) -> Stacks:
@@ -134,11 +157,12 @@ class SandboxProcess(KeptProcess):
         """Return the stacks of all threads. A process that is stopped gives none."""
         self._dumps.clear()
         self.send_signal(signal.SIGUSR1)
-        for _ in range(_DUMP_WAITS):
-            before = self._dumps.text
-            await asyncio.sleep(_DUMP_SECONDS)
-            if before and before == self._dumps.text:
-                break
+        with suppress(TimeoutError):
+            async with deadline(_DUMP_WAIT_SECONDS, Pace(self.pids).async_served):
+                before = ""
+                while not before or before != self._dumps.text:
+                    before = self._dumps.text
+                    await asyncio.sleep(_DUMP_SECONDS)
         stacks = self.stacks
         self._dumps.clear()
         return stacks

@@ -42,6 +42,7 @@ class Quarantine:
         self._held: dict[str, tuple[str, asyncio.TimerHandle]] = {}
         self._trial: asyncio.TimerHandle | None = None
         self._silence = 0.0
+        self._is_running = False
         self._reset()
 
     def _reset(self) -> None:
@@ -69,6 +70,7 @@ class Quarantine:
     def async_charge(self, crash: Crash) -> None:
         """Count a crash, and keep out whoever has had too many."""
         self._silence += crash.silence
+        self._is_running = False
         now = self._now()
         for domain, since in list(self._released_at.items()):
             if now - since > CRASH_WINDOW_SECONDS:
@@ -84,7 +86,14 @@ class Quarantine:
                     self._hold([culprit], crash.cause, wait)
             else:
                 self._charge_unnamed(crash, now)
+        self._time_trial()
         self._show()
+
+    @callback
+    def async_note_running(self) -> None:
+        """Note that a process is ready. A trial counts only from then."""
+        self._is_running = True
+        self._time_trial()
 
     @callback
     def async_clear(self) -> None:
@@ -97,7 +106,7 @@ class Quarantine:
         self._show()
 
     def _now(self) -> float:
-        """Return the time less all hangs, of which three would never fit a window."""
+        """Return the time less all starts and hangs: three may not fit a window."""
         return self._hass.loop.time() - self._silence
 
     def _presumed(self, crash: Crash) -> str | None:
@@ -120,11 +129,14 @@ class Quarantine:
 
     def _try(self, suspects: list[str]) -> None:
         """Run half of the suspects, and keep the others out. None ends the search."""
-        if self._trial:
-            self._trial.cancel()
         half = (len(suspects) + 1) // 2
         self._on_trial, self._waiting = suspects[:half], suspects[half:]
-        if suspects:
+        self._time_trial()
+
+    def _time_trial(self) -> None:
+        if self._trial:
+            self._trial.cancel()
+        if self._on_trial and self._is_running:
             self._trial = self._hass.loop.call_later(self._trial_seconds, self._acquit)
 
     def _acquit(self) -> None:

@@ -63,6 +63,13 @@ class Recovery:
                 set_retrying(self._hass, entry, error)
         self._needing_reauth.clear()
 
+    @callback
+    def async_explain(self, error: HomeAssistantError) -> None:
+        """Give the entries that are down already a newer reason."""
+        for entry in self._entries():
+            if entry.state is ConfigEntryState.SETUP_RETRY:
+                set_retrying(self._hass, entry, error)
+
     async def async_resume(self, bridge: SandboxBridge) -> None:
         """Bring back what the last process ran, but for what is in quarantine."""
         hass, supervisor = self._hass, self._supervisor

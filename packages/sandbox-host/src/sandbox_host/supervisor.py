@@ -24,13 +24,14 @@ from .folders import GroupFolders
 from .group_state import DOWN, SIGNAL_GROUP, GroupState
 from .levels import Levels
 from .life import Life, Process
-from .limits import READMIT_SECONDS
+from .limits import LOAD_SECONDS, READMIT_SECONDS, SHORTAGE_SECONDS
 from .placement import Placer
 from .policy import child_policy
 from .process import SandboxProcess
 from .quarantine import Quarantine
 from .recovery import Recovery
 from .settings import GroupSettings, Settings
+from .shortages import ShortageWatch
 from .template import DATA_TEMPLATE
 
 if TYPE_CHECKING:
@@ -72,6 +73,8 @@ class Supervisor:
         self.quarantine = Quarantine(
             hass, group, self.stand_ins, self.own.hang_seconds, self._readmit
         )
+        self._shortages = ShortageWatch(hass, group)
+        self._starting_since = 0.0
         self._levels = levels
         self._placer = placer
         self._pause = asyncio.Lock()
@@ -117,13 +120,13 @@ class Supervisor:
         if self._resting:
             await asyncio.wait((self._resting,))
         self.async_start()
-        await self._async_settle()
+        await self._async_await_start(stand_in.domain)
         is_equipped = self.own.external or self._equipment.covers(stand_in.equipment)
         if self._is_up and not is_equipped:
             self._async_refit(f"{stand_in.domain} needs more than it was started with")
         if self._refit:
             await asyncio.wait((self._refit,))
-            await self._async_settle()
+            await self._async_await_start(stand_in.domain)
         self.require_admitted(stand_in.domain)
         if (bridge := self.bridge) is None:
             raise SandboxUnavailableError(self.group, self._cause or "it has stopped")
@@ -139,6 +142,21 @@ class Supervisor:
         self.async_start()
         await self._async_settle()
         return self._is_up
+
+    async def _async_await_start(self, domain: str) -> None:
+        """Wait for a process that is on its way, at no cost to the set-up's time."""
+        if self._is_settled():
+            return
+        since = self.hass.loop.time() if self.bridge else self._starting_since
+        try:
+            async with (
+                self.hass.timeout.async_freeze(domain),
+                asyncio.timeout_at(since + LOAD_SECONDS),
+            ):
+                await self._async_settle()
+        except TimeoutError:
+            self.recovery.is_due = True
+            raise SandboxUnavailableError(self.group, "it is still starting") from None
 
     def require_admitted(self, domain: str) -> None:
         """Raise if an integration is kept out for crashing."""
@@ -196,6 +214,7 @@ class Supervisor:
     def async_start(self) -> None:
         """Start a process, unless there is one."""
         if self._task is None and not self._must_end:
+            self._starting_since = self.hass.loop.time()
             self._enter(GroupState.STARTING)
             # Not one of Home Assistant's tasks, which it waits for or cancels. And
             # in a context of its own, as it outlives the request that caused it.
@@ -205,7 +224,10 @@ class Supervisor:
 
     async def _async_settle(self) -> None:
         async with self._settled:
-            await self._settled.wait_for(lambda: self._is_up or self.state in DOWN)
+            await self._settled.wait_for(self._is_settled)
+
+    def _is_settled(self) -> bool:
+        return self._is_up or self.state in DOWN
 
     @property
     def _must_end(self) -> bool:
@@ -241,6 +263,7 @@ class Supervisor:
             if not await self._async_ask_to_stop():
                 task.cancel()
             await asyncio.wait((task,))
+        self._shortages.async_clear()
 
     @asynccontextmanager
     async def async_paused(
@@ -281,12 +304,16 @@ class Supervisor:
 
     async def _async_run(self) -> None:
         while True:
+            began = self.hass.loop.time()
             crash = await self._async_run_once()
             self._cause = crash.cause
             if self._must_end:
                 await self._async_enter(GroupState.STOPPED)
                 return
             self._interrupt()
+            if crash.is_shortage:
+                await self._async_wait_out(crash.cause, self.hass.loop.time() - began)
+                continue
             self._refusal = crash.cause if crash.uptime is None else ""
             if not crash.is_absence:
                 self._charge(crash)
@@ -298,6 +325,13 @@ class Supervisor:
             await self._async_enter(GroupState.RESTARTING)
             if self.own.external:
                 await asyncio.sleep(READMIT_SECONDS)
+
+    async def _async_wait_out(self, shortage: str, last_try: float) -> None:
+        """Leave a machine that lacks something alone for longer than a try takes."""
+        self.recovery.async_explain(SandboxUnavailableError(self.group, shortage))
+        await self._async_enter(GroupState.WAITING)
+        await asyncio.sleep(SHORTAGE_SECONDS + last_try)
+        self._starting_since = self.hass.loop.time()
 
     def _charge(self, crash: Crash) -> None:
         self.crash_count += 1
@@ -316,23 +350,28 @@ class Supervisor:
 
     async def _async_run_once(self) -> Crash:
         """Run one process to its end."""
+        self._shortages.note_start()
         try:
             process = await (
                 self._async_admit() if self.own.external else self._async_new_process()
             )
         except OSError as err:
-            cause = f"its folders cannot be made ({err})"
-            _LOGGER.error("Sandbox %s cannot start: %s", self.group, cause)
-            return Crash(cause)
+            return self._judge(Crash(f"its folders cannot be made ({err})"))
         self._process, life = process, Life(self, process)
         try:
             crash = await life.async_run(self._async_on_ready, self._on_lost)
         finally:
             self._process = None
-        if not (self._must_end or crash.is_absence):
-            _LOGGER.error(
-                "Sandbox %s crashed: %s%s", self.group, crash.cause, life.details
-            )
+        return self._judge(crash, life.details)
+
+    def _judge(self, crash: Crash, details: str = "") -> Crash:
+        """Return a crash as it is, or as the machine's failure, and log it."""
+        if self._must_end or crash.is_absence:
+            return crash
+        is_start = crash.uptime is None and not crash.hosted
+        if is_start and (shortage := self._shortages.async_examine(crash.cause)):
+            return Crash(shortage.cause, is_shortage=True)
+        _LOGGER.error("Sandbox %s crashed: %s%s", self.group, crash.cause, details)
         return crash
 
     async def _async_new_process(self) -> Process:
@@ -359,6 +398,8 @@ class Supervisor:
         if self.started:
             await self._levels.async_note(self.group, self.started)
         self.bridge = bridge
+        self._shortages.async_clear()
+        self.quarantine.async_note_running()
         if self.recovery.is_due:
             self.hass.async_create_task(self.recovery.async_resume(bridge))
         await self._async_enter(GroupState.RUNNING)
@@ -366,6 +407,7 @@ class Supervisor:
     def _on_lost(self) -> None:
         self.bridge = None
         if self.state is GroupState.RUNNING:
+            self._starting_since = self.hass.loop.time()
             self._enter(GroupState.RESTARTING)
 
     def _prepare(self, in_use: list[Path]) -> Policy:

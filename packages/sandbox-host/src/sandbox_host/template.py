@@ -13,8 +13,10 @@ from homeassistant.util.hass_dict import HassKey
 from sandbox_protocol.text import one_line
 
 from . import limits
+from .pace import Pace, deadline, family
 from .policy import MECHANISM_VARIABLE, child_environment
 from .printout import Printout
+from .shortages import shortage_in
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -38,6 +40,7 @@ class Template:
         self._ending: set[asyncio.Task[None]] = set()
         self._requests: asyncio.Future[socket.socket | None]
         self._users = 0
+        self._pid: int | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     @contextmanager
@@ -66,6 +69,10 @@ class Template:
                 return bool(socket.send_fds(requests, [b"1"], descriptors))
         return False
 
+    def pace(self) -> Pace:
+        """Return what follows the process and the keepers that it has forked."""
+        return Pace(lambda: family(self._pid, recursive=False))
+
     def discard(self) -> None:
         """Kill the process, if there is one."""
         if task := self._task:
@@ -84,10 +91,10 @@ class Template:
             await asyncio.wait(self._ending)
 
     async def _async_run(self, ready: asyncio.Future[socket.socket | None]) -> None:
-        near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        near.setblocking(False)
-        printout, process = Printout(limits.OUTPUT_TAIL_BYTES), None
+        printout, process, near = Printout(limits.OUTPUT_TAIL_BYTES), None, None
         try:
+            near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            near.setblocking(False)
             with far, os.fdopen(printout.open(), "wb") as printed:
                 process = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-P", "-m", TEMPLATE_MODULE),
@@ -99,7 +106,8 @@ class Template:
                     env=child_environment(),
                     start_new_session=True,
                 )
-            async with asyncio.timeout(limits.TEMPLATE_READY_SECONDS):
+            self._pid = process.pid
+            async with deadline(limits.READY_SECONDS, self.pace().async_stalled):
                 if await self._loop.sock_recv(near, 1):
                     ready.set_result(near)
             # One that was killed may work next time. One that gave up will not.
@@ -107,19 +115,23 @@ class Template:
                 printout.close()
                 self._give_up(printout.text.rpartition("\n")[2])
         except OSError as err:
-            self._give_up(str(err) or "it was not ready in time")
+            self._give_up(str(err) or "it made no progress in starting")
         finally:
             if self._task is asyncio.current_task():
                 self._task = None
             if not ready.done():
                 ready.set_result(None)
-            near.close()
+            if near:
+                near.close()
             printout.close()
             if process and process.returncode is None:
                 process.kill()
                 await process.wait()
 
     def _give_up(self, why: str) -> None:
+        """Start children cold from now on, unless the cause may pass."""
+        if shortage_in(why):
+            return
         self._is_usable = False
         _LOGGER.warning(
             "Sandboxes start slowly and share no memory, since their template cannot"

@@ -65,6 +65,21 @@ def remove_tree(root: Path) -> None:
         shutil.rmtree(root, ignore_errors=True)
 
 
+def empty_folder(root: Path) -> None:
+    """Make a folder of one's own, or else remove all that a child has left in it."""
+    if not root.is_dir(follow_symlinks=False):
+        root.unlink(missing_ok=True)
+    root.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
+    with suppress(OSError):
+        root.chmod(stat.S_IRWXU)
+    for each in root.iterdir():
+        if each.is_dir(follow_symlinks=False):
+            remove_tree(each)
+        else:
+            with suppress(OSError):
+                each.unlink()
+
+
 class _Walk:
     def __init__(self, root: Path) -> None:
         self.links: list[ParkedLink] = []

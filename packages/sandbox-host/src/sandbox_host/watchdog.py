@@ -1,7 +1,7 @@
 """Notices a child that has hung.
 
-Silence is counted in ticks and not read from a clock. A stall of main's own loop, or
-a suspended machine, is one tick however long it lasts.
+Silence is counted in ticks, as `pace` weighs them. So a child that sleeps or spins is
+ended after its `hang_seconds`, and one that the machine starves gets longer.
 """
 
 import asyncio
@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 
 from sandbox_protocol.messages.watchdog_pb2 import Ping
 
-from .limits import HANG_PATIENCE
+from .limits import PATIENCE
+from .pace import TICKS, Pace
 from .stacks import Stacks, Thread, most_named
 
 if TYPE_CHECKING:
@@ -22,9 +23,8 @@ if TYPE_CHECKING:
 
 _LOGGER = logging.getLogger(__name__)
 
-# In a group's `hang_seconds`.
-_TICKS = 10
-_MOST_TICKS = _TICKS * HANG_PATIENCE
+# For a child that is importing, or waiting for main to read.
+_MOST_TICKS = TICKS * PATIENCE
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +41,13 @@ class _Route:
 _ROUTES = (
     _Route(
         Ping.ROUTE_LOOP,
-        _TICKS,
+        TICKS,
         "its event loop was blocked",
         lambda threads: threads[-1:],
     ),
     _Route(
         Ping.ROUTE_EXECUTOR,
-        _TICKS,
+        TICKS,
         "its executor was starved",
         lambda threads: threads[:-1],
     ),
@@ -81,10 +81,12 @@ class Watchdog:
         self.hang: Hang | None = None
         self._bridge = bridge
         self._process = process
-        self._tick = hang_seconds / _TICKS
+        self._tick = hang_seconds / TICKS
         self._pings: dict[_Route, asyncio.Task[None]] = {}
-        self._silent = dict.fromkeys(_ROUTES, 0)
-        self._excused = dict.fromkeys(_ROUTES, 0)
+        self._pace = Pace(process.pids)
+        self._ticks = dict.fromkeys(_ROUTES, 0)
+        self._silent = dict.fromkeys(_ROUTES, 0.0)
+        self._excused = dict.fromkeys(_ROUTES, 0.0)
         self._task = asyncio.create_task(self._async_watch())
 
     def stop(self) -> None:
@@ -97,17 +99,19 @@ class Watchdog:
         while self.hang is None:
             for route in _ROUTES:
                 if route not in self._pings:
-                    self._silent[route] = self._excused[route] = 0
+                    self._silent[route] = self._excused[route] = self._ticks[route] = 0
                     self._pings[route] = asyncio.create_task(self._async_ping(route))
             pauses = bridge.pacer.pauses
             await asyncio.sleep(self._tick)
+            served = await self._pace.async_served(self._tick) if self._pings else 0
             # A stop has timeouts of its own.
             if bridge.is_stopping:
                 return
             for route in self._pings:
-                self._silent[route] += 1
+                self._ticks[route] += 1
+                self._silent[route] += served
                 # Its answer may be waiting behind what main has yet to read.
-                self._excused[route] += bridge.pacer.pauses != pauses
+                self._excused[route] += served * (bridge.pacer.pauses != pauses)
             if overdue := next(filter(self._is_overdue, _ROUTES), None):
                 self.hang = await self._async_examine(overdue)
         self._process.kill()
@@ -137,10 +141,10 @@ class Watchdog:
                 for each in self._pings:
                     self._excused[each] = self._silent[each]
                 return None
-            if route is not loop and loop in self._pings and self._silent[loop] > 1:
+            if route is not loop and loop in self._pings and self._ticks[loop] > 1:
                 # The executor cannot be judged while the loop is silent too.
-                self._excused[route] += _TICKS
+                self._excused[route] += TICKS
                 return None
-        seconds = self._silent[route] * self._tick
+        cause = f"{route.fault} for {self._silent[route] * self._tick:.0f} s"
         culprit = most_named(route.at_fault(stacks.threads), self._bridge.hosted)
-        return Hang(f"{route.fault} for {seconds:.0f} s", seconds, stacks, culprit)
+        return Hang(cause, self._ticks[route] * self._tick, stacks, culprit)

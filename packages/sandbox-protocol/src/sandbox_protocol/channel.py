@@ -102,6 +102,11 @@ class Channel:
         """Return whether the connection has ended."""
         return self._close_reason is not None
 
+    @property
+    def is_answering(self) -> bool:
+        """Return whether a call of the peer's is being served."""
+        return bool(self._serving)
+
     async def wait_closed(self) -> SandboxError:
         """Wait for the connection to end, and return why it did."""
         await self._closed.wait()

@@ -1,7 +1,6 @@
 """A client that has dialled in. Main has no hold on it but the connection."""
 
 import asyncio
-from contextlib import suppress
 import socket
 
 from sandbox_protocol import Channel, ChannelClosedError
@@ -11,7 +10,8 @@ from sandbox_protocol.text import one_line
 
 from ..levels import EXTERNAL
 from ..limits import STOP_SECONDS
-from ..process import async_new_codec, channel_over
+from ..pace import family
+from ..process import async_await_stop, async_new_codec, channel_over
 from ..stacks import Stacks
 
 
@@ -38,9 +38,22 @@ class Peer:
         """Have the process run its stop stages, and wait a while for that."""
         assert self._channel
         self._channel.push(Stop())
-        with suppress(TimeoutError):
-            async with asyncio.timeout(STOP_SECONDS):
-                await self._channel.wait_closed()
+        closed = asyncio.create_task(self._channel.wait_closed())
+        await async_await_stop(self, closed, STOP_SECONDS)
+        closed.cancel()
+
+    def pids(self) -> list[int]:
+        """Return the process, if main can see it."""
+        return [self.started.pid] if self.started.pid else []
+
+    def workers(self) -> list[int]:
+        """Return the process and all below it, if main can see it. This blocks."""
+        return family(self.started.pid)
+
+    @property
+    def waits_for_main(self) -> bool:
+        """Return whether it has no channel yet, or a call that main works on."""
+        return self._channel is None or self._channel.is_answering
 
     async def async_dump_stacks(self) -> Stacks:
         """Return none. The client prints them when main hangs up."""

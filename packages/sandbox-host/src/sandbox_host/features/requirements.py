@@ -14,6 +14,7 @@ from sandbox_protocol.text import one_line
 from .._seams.releases import pip_kwargs
 from ..keeper import KeptProcess
 from ..limits import INSTALL_SECONDS
+from ..pace import Pace
 from ..policy import installer_environment, installer_policy
 from ..tidying import remove_tree
 from .base import Feature
@@ -63,12 +64,13 @@ class RequirementInstaller(Feature):
         process = KeptProcess(policy, python)
         try:
             await process.async_spawn(INSTALLER_MODULE, arguments, environment)
-            is_done = await process.async_wait(INSTALL_SECONDS)
+            pace = Pace(process.workers)
+            is_done = await process.async_wait(INSTALL_SECONDS, pace.async_stalled)
         finally:
             await process.async_end()
             await run(remove_tree, Path(policy.temp))
         if not is_done:
-            raise HomeAssistantError(f"it took over {INSTALL_SECONDS} s")
+            raise HomeAssistantError(f"it made no progress for {INSTALL_SECONDS} s")
         if not process.succeeded:
             raise HomeAssistantError(
                 process.excess or process.last_line or process.exit
