@@ -16,7 +16,7 @@ from typing import Final
 
 import psutil
 
-from . import files, linux
+from . import files, linux, users
 from .paths import View
 
 # The first argument of each is a process or a thread.
@@ -87,7 +87,8 @@ class Broker:
             return 0
         if name in files.MOVES:
             return 0 if caller.move(name, arguments) else None
-        _require_below(abs(c_int(arguments[name == "setpriority"]).value))
+        target = arguments[1] if name == "setpriority" else arguments[0]
+        _require_below(abs(c_int(target).value))
         return None
 
     def _give_socket(self, key: int, kind: int) -> int:
@@ -96,7 +97,10 @@ class Broker:
         C libraries open a unix datagram socket only to ask the kernel about an
         interface. Any socket will do for that, and this one reaches no unix socket.
         """
-        with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW) as stand_in:
+        # A socket keeps the capabilities that it was opened with.
+        with users.powerless():
+            stand_in = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW)
+        with stand_in:
             stand_in.setblocking(not kind & socket.SOCK_NONBLOCK)
             new = _NEW_DESCRIPTOR.pack(
                 key, 0, stand_in.fileno(), 0, kind & os.O_CLOEXEC
