@@ -1,51 +1,204 @@
 """Each side's use of what Home Assistant keeps private."""
 
 import ast
+from functools import cache
+from importlib import import_module
+import json
 from pathlib import Path
-from pkgutil import iter_modules, resolve_name
+from pkgutil import walk_packages
+import re
+import subprocess
+import sys
 
+from homeassistant.const import __version__
 import pytest
 
-from sandbox_client import _seams as client
-from sandbox_host import _seams as host
-from sandbox_host._seams import check
+from sandbox_protocol.seams import missing
+from sandbox_protocol.tables.capabilities import CAPABILITIES, OF_FEATURE
 
-# The client's remembers its answer.
-VERIFY = {client: client.verify.__wrapped__, host: check.verify}
+on_each_side = pytest.mark.parametrize("side", ["client", "host"])
 
-on_each_side = pytest.mark.parametrize("side", VERIFY, ids=["client", "host"])
+
+def part(side, name):
+    return import_module(f"sandbox_{side}.{name}")
+
+
+def names_in(needs):
+    """Return the names that this release is held to."""
+    found = []
+    for need in needs:
+        if isinstance(need, str):
+            found.append(need)
+        else:
+            found += need.before if missing(need.names, __version__) else need.names
+    return found
+
+
+def listed_words(side):
+    table = part(side, "_seams.needs")
+    return {
+        re.split("[:~.]", name)[-1]
+        for needs in (table.ESSENTIAL, *table.OPTIONAL.values())
+        for need in needs
+        for name in ([need] if isinstance(need, str) else need.names + need.before)
+    }
+
+
+def load(side, changes):
+    """Return what becomes of a side with each change."""
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.changed_release", side],
+        input=json.dumps(changes),
+        cwd=Path(__file__).parents[1],
+        stdout=subprocess.PIPE,
+        check=True,
+        text=True,
+    )
+    return json.loads(done.stdout)
+
+
+@cache
+def whole(side):
+    return load(side, [None])[0]
+
+
+def without(side, capabilities):
+    """Return the outcome in which these are off, and all the rest is in place."""
+    off = set(capabilities)
+    for _ in CAPABILITIES:
+        off |= {k for k, row in CAPABILITIES.items() if off & {*row.builds_on}}
+    optional = re.findall(r'_try\(\s*"(\w+)"', registration(side))
+    return {
+        "off": sorted(off),
+        "features": [
+            each
+            for each in whole(side)["features"]
+            if feature_of(each) not in optional
+            or OF_FEATURE[feature_of(each)] not in off
+        ],
+        "handlers": [
+            each
+            for each in whole(side)["handlers"]
+            if OF_FEATURE.get(each.split(".")[1]) not in off
+        ],
+    }
+
+
+def feature_of(class_name):
+    return re.split("[.:]", class_name)[-2]
+
+
+def registration(side):
+    module = part(side, {"client": "features", "host": "bridge"}[side])
+    return Path(module.__file__).read_text()
 
 
 @on_each_side
 def test_this_release_has_every_seam(side):
-    assert VERIFY[side]() == []
-
-
-@pytest.mark.parametrize(
-    ("side", "name"),
-    [
-        (client, "homeassistant.components.repairs.issue_handler:async_setup"),
-        (client, "homeassistant.data_entry_flow:FlowManager._async_configure"),
-        (host, "homeassistant.config_entries:_async_get_flow_handler"),
-        (host, "homeassistant.loader:Integration._import_platform"),
-    ],
-)
-def test_a_removed_name_is_reported(monkeypatch, side, name):
-    monkeypatch.delattr(name.replace(":", "."))
-
-    assert VERIFY[side]() == [name]
+    assert whole(side)["off"] == []
+    assert len(whole(side)["features"]) > 50
 
 
 @on_each_side
-def test_the_needs_of_every_module_are_verified(monkeypatch, side):
-    needs = [
-        name
-        for module in iter_modules(side.__path__)
-        for name in getattr(resolve_name(f"{side.__name__}.{module.name}"), "NEEDS", ())
-    ]
-    monkeypatch.setattr("sandbox_protocol.seams._exists", lambda name: False)
+def test_each_name_is_taken_away_in_turn(side):
+    table = part(side, "_seams.needs")
+    essential = names_in(table.ESSENTIAL)
+    optional = {k: names_in(v) for k, v in table.OPTIONAL.items()}
+    names = sorted({*essential, *(name for v in optional.values() for name in v)})
 
-    assert sorted(VERIFY[side]()) == sorted(needs)
+    outcomes = load(side, [["take_name", each] for each in names])
+
+    assert [each["error"] for each in outcomes if "error" in each] == []
+    for name, outcome in zip(names, outcomes, strict=True):
+        if name in essential:
+            assert name in outcome.get("refused", ""), outcome
+        else:
+            needing = [k for k, v in optional.items() if name in v]
+            assert outcome == without(side, needing), name
+
+
+@on_each_side
+def test_each_optional_module_fails_in_turn(side):
+    modules = dict(part(side, "optional").MODULES)
+    # The essential features ask these, so they stay, with nothing to show.
+    del modules["features.others"], modules["features.reading"]
+    changes = [
+        *((["break_import", f"sandbox_{side}.{k}"], v) for k, v in modules.items()),
+        *(
+            (["break_registration", each], OF_FEATURE[feature_of(each)])
+            for each in without(side, [])["features"]
+            if each not in without(side, CAPABILITIES)["features"]
+        ),
+    ]
+
+    outcomes = load(side, [change for change, _ in changes])
+
+    for (change, capability), outcome in zip(changes, outcomes, strict=True):
+        assert outcome == without(side, [capability]), (change, outcome.get("error"))
+
+
+@on_each_side
+def test_a_public_name_that_is_only_used_later_is_missed_at_once(side):
+    name = "homeassistant.components.persistent_notification:async_dismiss"
+
+    assert load(side, [["take_name", name]]) == [without(side, ["notifications"])]
+
+
+@on_each_side
+def test_every_private_name_in_the_seams_is_listed(side):
+    trees = [
+        ast.parse(path.read_bytes())
+        for path in Path(part(side, "_seams").__file__).parent.glob("*.py")
+        if path.name != "needs.py"
+    ]
+    used, own = set(), set()
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        match node:
+            case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Store()):
+                own.add(node.attr)
+            case ast.Attribute(attr=name) | ast.Constant(value=str(name)):
+                used.add(name)
+    private = {each for each in used - own if re.fullmatch(r"_[a-zA-Z]\w+", each)}
+
+    assert private
+    # Only an older release has this one, so nothing is taken from its absence.
+    assert private - listed_words(side) <= {"_row"}
+
+
+@on_each_side
+def test_every_private_method_that_is_overridden_is_listed(side):
+    package = import_module(f"sandbox_{side}")
+    classes = {
+        each
+        for module in walk_packages(package.__path__, f"{package.__name__}.")
+        if re.search(r"\.(_seams|features)\.", module.name)
+        for each in vars(import_module(module.name)).values()
+        if isinstance(each, type) and each.__module__ == module.name
+    }
+    overridden = {
+        name
+        for cls in classes
+        for name, member in vars(cls).items()
+        if callable(member) and re.match("_[a-z]", name)
+        for base in cls.__mro__
+        if base.__module__.startswith("homeassistant") and name in vars(base)
+    }
+
+    assert overridden
+    assert overridden - listed_words(side) == set()
+
+
+@on_each_side
+def test_the_tables_name_only_capabilities(side):
+    assert part(side, "_seams.needs").OPTIONAL.keys() <= CAPABILITIES.keys()
+
+
+def test_every_door_is_a_function():
+    for row in CAPABILITIES.values():
+        for name in (*row.doors, *row.muted):
+            # Not by import: an older release's environment lacks some requirements.
+            module, _, path = name.partition(":")
+            assert missing([f"{module}~{path.split('.')[-1]}"], __version__) == []
 
 
 def imported_names(path):
@@ -60,7 +213,7 @@ def imported_names(path):
 def test_only_the_seams_import_private_names(side):
     imports = {
         (path.name, name)
-        for path in Path(side.__file__).parents[1].rglob("*.py")
+        for path in Path(part(side, "_seams").__file__).parents[1].rglob("*.py")
         if path.parent.name != "_seams"
         for name in imported_names(path)
         if name.startswith("homeassistant.") and not name.endswith("__")

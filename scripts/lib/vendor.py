@@ -1,6 +1,5 @@
 """Copy the host into core, and give it public hooks in place of its seams."""
 
-import ast
 import json
 from pathlib import Path
 import re
@@ -13,6 +12,19 @@ ROOT = Path(__file__).parents[2]
 HOST = ROOT / "packages/sandbox-host/src/sandbox_host"
 CORE_PATCH = ROOT / "vendoring/core.patch"
 SEAMS_PATCH = ROOT / "vendoring/seams.patch"
+
+_LACKS_NOTHING = '''"""Built in, Sandbox is released with the core that it fits."""
+
+
+def verify() -> list[str]:
+    """Return the missing names without which no integration can run."""
+    return []
+
+
+def lacking(capability: str) -> list[str]:
+    """Return the missing names that one capability needs."""
+    return []
+'''
 
 
 def main(given: Path) -> None:
@@ -42,16 +54,11 @@ def main(given: Path) -> None:
 
 
 def copy_host(target: Path) -> None:
-    """Copy the host, less its check for seams: built in, it fits its release."""
+    """Copy the host, less its list of needs: built in, it fits its release."""
     shutil.copytree(HOST, target, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(target / "translations/en.json", target / "strings.json")
-    (target / "_seams/check.py").unlink()
-    for path in target.glob("_seams/*.py"):
-        lines = (text := path.read_text()).splitlines(keepends=True)
-        for node in ast.parse(text).body:
-            if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "NEEDS":
-                del lines[node.lineno - 2 : node.end_lineno]
-        path.write_text("".join(lines))
+    (target / "_seams/needs.py").unlink()
+    (target / "_seams/check.py").write_text(_LACKS_NOTHING)
 
 
 def _adapt_manifest(folder: Path, core: Path) -> None:

@@ -9,6 +9,7 @@ from sandbox_protocol.fingerprints import FINGERPRINT_BYTES
 from sandbox_protocol.messages import (
     action_list_pb2 as action_list,
     cameras_pb2 as cameras,
+    capabilities_pb2 as capabilities,
     channel_pb2 as channel,
     cloud_pb2 as cloud,
     commands_pb2 as commands,
@@ -308,6 +309,7 @@ def examples(flow_id):
         flows.FlowChanged(flow_id=flow_id, context=value(context), progress=0.5),
         forecasts.Forecast(handle=2, forecast_type="daily", forecast=data),
         frontend.Addition(integration=OWN, name=OWN, json=b'{"component_name":"own"}'),
+        capabilities.Missed(integration=OWN, capability="history"),
         gaps.Gap(integration=OWN, kind="own", name="own"),
         gaps.Reach(integration=OWN, module="sensor", key="lovelace"),
         grants.Ask(integration=OWN, kind="read", value="sensor.own"),

@@ -12,7 +12,7 @@ from importlib import import_module
 from inspect import getattr_static, getfile, iscoroutinefunction, signature
 from pathlib import Path
 
-from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
+from homeassistant.const import MAJOR_VERSION, MINOR_VERSION, __version__
 from homeassistant.helpers.entity import Entity
 import pytest
 
@@ -250,7 +250,7 @@ def test_every_name_exists(domain):
             assert iscoroutinefunction(getattr(base, known)), name
         assert set(spec.defaults) <= set(dir(base))
         path = f"{base.__module__}:{base.__name__}"
-        assert not missing(f"{path}.{name}" for name in spec.readings)
+        assert not missing([f"{path}.{name}" for name in spec.readings], __version__)
 
 
 @pytest.mark.parametrize("domain", [d for d, s in SPECS.items() if s.records])
@@ -262,9 +262,12 @@ def test_records_keep_each_argument_in_an_attribute(domain):
         SPECS[domain].records
     )
     assert not missing(
-        f"{record.__module__}:{record.__name__}.{argument}"
-        for record in ENTITY_DOMAINS[domain].record_classes(package)
-        for argument in signature(record).parameters
+        [
+            f"{record.__module__}:{record.__name__}.{argument}"
+            for record in ENTITY_DOMAINS[domain].record_classes(package)
+            for argument in signature(record).parameters
+        ],
+        __version__,
     )
 
 

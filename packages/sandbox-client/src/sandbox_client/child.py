@@ -46,8 +46,10 @@ def load_runtime() -> Callable[[str, int, int, Start | None], int]:
     """Import Home Assistant, which takes a second that a mistake need not wait for."""
     # None of it is garbage, and looking for some would take a fifth of that time.
     gc.disable()
+    from .optional import survey  # noqa: PLC0415
     from .runtime import run  # noqa: PLC0415
 
+    survey()
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)
     gc.enable()

@@ -20,13 +20,14 @@ from sandbox_protocol import (
     Transport,
 )
 from sandbox_protocol.handshake import ready
+from sandbox_protocol.messages.capabilities_pb2 import Off
 from sandbox_protocol.messages.channel_pb2 import Welcome
 from sandbox_protocol.messages.core_pb2 import Start, Stop
 from sandbox_protocol.messages.watchdog_pb2 import Ping
 from sandbox_protocol.tables.classes import home_assistant_codec
 from sandbox_protocol.urls import EXTERNAL_SOCKET
 
-from . import _seams
+from . import _seams, optional
 from ._seams.releases import block_shared_serial, create_event_loop
 from .features import Features
 from .process import REFUSED
@@ -108,7 +109,7 @@ class SandboxRuntime:
         """Return the child's Home Assistant, with nothing loaded."""
         return HomeAssistant(config_dir)
 
-    async def _async_start(self, request: Start) -> None:
+    async def _async_start(self, request: Start) -> Off:
         if request.is_external != bool(self._places):
             raise HandshakeError(
                 f"An external group, and no other, has a socket named {EXTERNAL_SOCKET}"
@@ -122,6 +123,7 @@ class SandboxRuntime:
                 f"This client does not support Home Assistant {__version__}, which"
                 f" lacks {', '.join(gone)}"
             )
+        await hass.async_add_import_executor_job(optional.survey)
         loader.async_setup(hass)
         self.features = features = Features(
             hass, self._channel, request, owns_process=self.owns_process
@@ -131,6 +133,7 @@ class SandboxRuntime:
         for domain in _ALWAYS:
             await async_setup_component(hass, domain, {})
         self._hass = hass
+        return Off(causes=features.off.causes)
 
     async def _async_answer(self, ping: Ping) -> None:
         if ping.route == Ping.ROUTE_EXECUTOR:

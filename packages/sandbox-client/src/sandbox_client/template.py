@@ -57,6 +57,7 @@ def _preload() -> None:
     confinement.choose(sys.argv[1] if sys.argv[1:] else "")
     import_module(f"{__package__}.runtime")
     import_module(f"{__package__}._seams").verify()
+    import_module(f"{__package__}.optional").survey()
     home_assistant_codec(resolve_name)
     for domain in sorted(ENTITY_DOMAINS.keys() - _NOT_PRELOADED):
         # An older release lacks some, and a child installs what one requires.

@@ -1,6 +1,8 @@
 """Main's side of one running process: the channel, and the features on it."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 import logging
 from typing import TYPE_CHECKING, Any, overload
 
@@ -11,17 +13,17 @@ from homeassistant.core import callback
 
 from sandbox_protocol import Channel, ChannelClosedError, HandshakeError, ProtocolError
 from sandbox_protocol.handshake import welcome
+from sandbox_protocol.messages.capabilities_pb2 import Off
 from sandbox_protocol.messages.channel_pb2 import Empty, Ready, Value, Welcome
+from sandbox_protocol.outages import Absent, Outages
+from sandbox_protocol.tables.capabilities import CAPABILITIES, OF_FEATURE
 from sandbox_protocol.text import one_line
 
-from .errors import SandboxUnavailableError
+from . import optional
+from .errors import CapabilityOffError, SandboxUnavailableError
 from .features.action_list import ActionLister
-from .features.attachments import AttachmentKeeper
 from .features.base import Feature
-from .features.cameras import CameraBridge
-from .features.cloud import CloudBridge
-from .features.commands import CommandMirror
-from .features.conditions import VerdictReceiver
+from .features.capabilities import MissCollector
 from .features.config_files import ConfigFileWatcher
 from .features.configuration import SectionReader
 from .features.contexts import Contexts
@@ -30,52 +32,40 @@ from .features.core import CoreLeader
 from .features.devices import DeviceMirror
 from .features.entities import EntityBridge
 from .features.entries import EntryMirror
-from .features.equivalent_units import UnitReceiver
 from .features.events import EventMirror
 from .features.external import ExternalBridge
 from .features.files import FileSender
-from .features.flows import FlowBridge
-from .features.forecasts import ForecastMirror
-from .features.frontend import FrontendMirror
 from .features.gaps import GapCollector
 from .features.grants import GrantKeeper
-from .features.history import HistoryReader
-from .features.http import HttpBridge
 from .features.integrations import IntegrationBridge
-from .features.intents import IntentMirror
-from .features.issues import IssueMirror
-from .features.logbook import LogbookBridge
 from .features.logs import LogReceiver
-from .features.media import MediaLender
-from .features.media_sources import SourceReopener
-from .features.mqtt import MqttBridge
-from .features.mqtt_publishing import MqttPublisher
-from .features.notifications import NotificationMirror
-from .features.oauth import OAuthBridge
 from .features.others import RecordFeed
 from .features.payloads import PayloadReceiver
-from .features.reaching import ReachCollector
 from .features.reading import StateFeed
-from .features.references import ReferenceSender
 from .features.requirements import RequirementInstaller
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
 from .features.services import ServiceMirror
-from .features.signatures import Signatures
-from .features.significant_change import ChangeVerdicts
-from .features.ssdp import SsdpBridge
 from .features.states import StateMirror
-from .features.statistics import StatisticsBridge
 from .features.storage import StorageKeeper
-from .features.timers import TimerMirror
-from .features.triggers import TriggerReceiver
-from .features.uploads import UploadSender
-from .features.usb import UsbBridge
-from .features.webhooks import WebhookMirror
 from .limits import MAX_VALUE_PARTS
 from .pacer import Pacer
 
 if TYPE_CHECKING:
+    from .features.attachments import AttachmentKeeper
+    from .features.cameras import CameraBridge
+    from .features.equivalent_units import UnitReceiver
+    from .features.flows import FlowBridge
+    from .features.http import HttpBridge
+    from .features.logbook import LogbookBridge
+    from .features.media import MediaLender
+    from .features.mqtt_publishing import MqttPublisher
+    from .features.oauth import OAuthBridge
+    from .features.signatures import Signatures
+    from .features.significant_change import ChangeVerdicts
+    from .features.statistics import StatisticsBridge
+    from .features.uploads import UploadSender
+    from .features.usb import UsbBridge
     from .stand_in import StandIn
     from .supervisor import Supervisor
 
@@ -100,9 +90,14 @@ class SandboxBridge:
         """Set by each use. Whoever watches for idleness clears it."""
         self._calls = 0
         self._ready = asyncio.Event()
-        self._features: list[Feature] = []
+        self._features: dict[Feature, str | None] = {}
+        """Each with its capability, unless it is essential."""
+        self._has_started = False
+        self.off = Outages(self._on_off)
+        """The capabilities that are off on either side. Their features are false."""
         channel.codec.values.max_parts = MAX_VALUE_PARTS
         channel.on_call(Ready, self._async_welcome)
+        self.off.update(optional.survey().causes)
 
         # An integration's records go down in this order.
         self._core = self._add(CoreLeader)
@@ -115,58 +110,91 @@ class SandboxBridge:
         self.integrations = self._add(IntegrationBridge)
         self.configuration = self._add(SectionReader)
         self._add(GapCollector)
-        self._add(ReachCollector)
+        self._add(MissCollector)
+        self._try("reaching", "ReachCollector")
         self.grants = self._add(GrantKeeper)
-        self.http = self._add(HttpBridge)
-        self.signatures = self._add(Signatures)
+        self.http: HttpBridge = self._try("http", "HttpBridge")
+        self.signatures: Signatures = self._try("signatures", "Signatures")
         self.files = self._add(FileSender)
         self.config_files = self._add(ConfigFileWatcher)
-        self.uploads = self._add(UploadSender)
-        self.media = self._add(MediaLender)
-        self._add(SourceReopener)
-        self._add(WebhookMirror)
-        self._add(CloudBridge)
-        self._add(SsdpBridge)
-        self._add(MqttBridge)
-        self.publisher = self._add(MqttPublisher)
-        self.usb = self._add(UsbBridge)
-        self._add(CommandMirror)
-        self._add(FrontendMirror)
+        self.uploads: UploadSender = self._try("uploads", "UploadSender")
+        self.media: MediaLender = self._try("media", "MediaLender")
+        self._try("media_sources", "SourceReopener")
+        self._try("webhooks", "WebhookMirror")
+        self._try("cloud", "CloudBridge")
+        self._try("ssdp", "SsdpBridge")
+        self._try("mqtt", "MqttBridge")
+        self.publisher: MqttPublisher = self._try("mqtt_publishing", "MqttPublisher")
+        self.usb: UsbBridge = self._try("usb", "UsbBridge")
+        self._try("commands", "CommandMirror")
+        self._try("frontend", "FrontendMirror")
         self.entries = self._add(EntryMirror)
-        self.flows = self._add(FlowBridge)
-        self._add(OAuthBridge)
-        self._add(IssueMirror)
-        self._add(NotificationMirror)
+        self.flows: FlowBridge = self._try("flows", "FlowBridge")
+        self.oauth: OAuthBridge = self._try("oauth", "OAuthBridge")
+        self._try("issues", "IssueMirror")
+        self._try("notifications", "NotificationMirror")
         self.devices = self._add(DeviceMirror)
         self.rows = self._add(RowMirror)
         self.others = self._add(RecordFeed)
         self.reading = self._add(StateFeed)
         self.entities = self._add(EntityBridge)
         self.states = self._add(StateMirror)
-        self._add(ForecastMirror)
+        self._try("forecasts", "ForecastMirror")
         self.payloads = self._add(PayloadReceiver)
-        self.cameras = self._add(CameraBridge)
-        self._add(TimerMirror)
+        self.cameras: CameraBridge = self._try("cameras", "CameraBridge")
+        self._try("timers", "TimerMirror")
         self.services = self._add(ServiceMirror)
         self._add(ActionLister)
         self._add(ActionCaller)
         self.events = self._add(EventMirror)
-        self.logbook = self._add(LogbookBridge)
-        self.attachments = self._add(AttachmentKeeper)
-        self._add(TriggerReceiver)
-        self._add(VerdictReceiver)
-        self.statistics = self._add(StatisticsBridge)
-        self._add(HistoryReader)
-        self.units = self._add(UnitReceiver)
-        self._add(ReferenceSender)
-        self._add(IntentMirror)
-        self.changes = self._add(ChangeVerdicts)
+        self.logbook: LogbookBridge = self._try("logbook", "LogbookBridge")
+        self.attachments: AttachmentKeeper = self._try(
+            "attachments", "AttachmentKeeper"
+        )
+        self._try("triggers", "TriggerReceiver")
+        self._try("conditions", "VerdictReceiver")
+        self.statistics: StatisticsBridge = self._try("statistics", "StatisticsBridge")
+        self._try("history", "HistoryReader")
+        self.units: UnitReceiver = self._try("equivalent_units", "UnitReceiver")
+        self._try("references", "ReferenceSender")
+        self._try("intents", "IntentMirror")
+        self.changes: ChangeVerdicts = self._try("significant_change", "ChangeVerdicts")
 
     def _add[F: Feature](self, kind: type[F]) -> F:
         feature = kind(self)
         feature.register()
-        self._features.append(feature)
+        self._features[feature] = None
         return feature
+
+    def _try(self, module: str, name: str) -> Any:
+        """Add an optional feature. Its failure turns its capability off."""
+        if (capability := OF_FEATURE[module]) not in self.off:
+            with self.off.failing_alone(capability):
+                feature = self._add(optional.member(f"features.{module}", name))
+                self._features[feature] = capability
+                return feature
+        return Absent(partial(CapabilityOffError, capability))
+
+    def _on_off(self, capability: str, cause: str) -> None:
+        optional.warn(capability, cause)
+        error = partial(CapabilityOffError, capability)
+        for each in CAPABILITIES[capability].features:
+            self.channel.decline(each, error)
+        for feature in [k for k, v in self._features.items() if v == capability]:
+            del self._features[feature]
+            feature.unsubscribe()
+            self.hass.async_create_task(self._async_close(feature))
+            for name in [k for k, v in vars(self).items() if v is feature]:
+                setattr(self, name, Absent(error))
+        if self._has_started:
+            self.channel.push(Off(causes={capability: cause}))
+
+    def _tell(self, step: Callable[[Feature], None]) -> None:
+        """Take a step with each feature. An optional one fails alone."""
+        for feature, capability in list(self._features.items()):
+            if feature in self._features:
+                with self.off.failing_alone(capability):
+                    step(feature)
 
     @property
     def is_busy(self) -> bool:
@@ -184,9 +212,11 @@ class SandboxBridge:
                 raise closed.result()
         finally:
             closed.cancel()
-        await self.channel.call(await self._core.async_start_message())
-        for feature in self._features:
-            feature.start()
+        start = await self._core.async_start_message()
+        start.off.causes.update(self.off.causes)
+        self.off.update((await self.channel.call(start, Off)).causes)
+        self._has_started = True
+        self._tell(lambda feature: feature.start())
 
     async def _async_welcome(self, request: Ready) -> Welcome:
         try:
@@ -204,24 +234,25 @@ class SandboxBridge:
         self.channel.close()
         for feature in self._features:
             feature.unsubscribe()
-        for feature in reversed(self._features):
-            try:
-                await feature.async_close()
-            except Exception:
-                # The others must still close, and the group must still restart.
-                _LOGGER.exception("Error closing sandbox %s", self.supervisor.group)
+        for feature in reversed(list(self._features)):
+            await self._async_close(feature)
+
+    async def _async_close(self, feature: Feature) -> None:
+        try:
+            await feature.async_close()
+        except Exception:
+            # The others must still close, and the group must still restart.
+            _LOGGER.exception("Error closing sandbox %s", self.supervisor.group)
 
     @callback
     def async_recovered(self) -> None:
         """Note that what an earlier process ran has been set up in this one."""
-        for feature in self._features:
-            feature.recovered()
+        self._tell(lambda feature: feature.recovered())
 
     @callback
     def async_grants_changed(self) -> None:
         """Note that the process has other grants, or one more integration."""
-        for feature in self._features:
-            feature.grants_changed()
+        self._tell(lambda feature: feature.grants_changed())
 
     @callback
     def attach(self, stand_in: StandIn) -> None:
@@ -229,8 +260,7 @@ class SandboxBridge:
         self.was_used = True
         if stand_in.domain not in self.hosted:
             self.hosted[stand_in.domain] = stand_in
-            for feature in self._features:
-                feature.attach(stand_in)
+            self._tell(lambda feature: feature.attach(stand_in))
 
     @overload
     async def call(self, message: Message | bytes) -> Empty: ...

@@ -2,6 +2,8 @@
 
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 
+from sandbox_protocol.outages import explain
+
 from .const import DOMAIN
 
 
@@ -36,6 +38,14 @@ class SandboxUnavailableError(HomeAssistantError):
             translation_key="unavailable",
             translation_placeholders={"group": group, "cause": cause},
         )
+
+
+class CapabilityOffError(HomeAssistantError):
+    """A release of Home Assistant has changed what a capability needs."""
+
+    def __init__(self, capability: str) -> None:
+        """Say so, and what mends it."""
+        super().__init__(explain(capability))
 
 
 class CallRefusedError(HomeAssistantError):

@@ -22,7 +22,7 @@ from sandbox_protocol.messages import flows_pb2 as pb
 from ._seams.releases import ABORTS_NAME_A_DOMAIN
 from .broker.discovery import may_discover
 from .const import DOMAIN
-from .errors import SandboxUnavailableError
+from .errors import CapabilityOffError, SandboxUnavailableError
 from .grants.picks import Picker
 from .markdown import code
 
@@ -65,7 +65,7 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
             ):
                 return self.async_abort(reason="not_granted")
             return await self.bridge.flows.async_run_step(self, step_id, user_input)
-        except SandboxUnavailableError as err:
+        except (CapabilityOffError, SandboxUnavailableError) as err:
             return self._unavailable(err)
         except UnknownStep:
             with suppress(UnknownFlow):
@@ -96,7 +96,7 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
     def async_remove(self) -> None:
         """End the child's flow too."""
         self._is_removed = True
-        if self.bridge:
+        if self.bridge and self.bridge.flows:
             self.bridge.flows.end(self)
 
 
@@ -154,13 +154,9 @@ def config_flow_for(
     return _bound(_ConfigFlow, stand_in, failure)
 
 
-def repairs_members(stand_in: StandIn) -> dict[str, Any]:
-    """Return the functions of the `repairs` platform."""
-
-    async def async_create_fix_flow(*args: Any) -> RepairsFlow:
-        return _bound(_RepairFlow, stand_in, None)()
-
-    return {"async_create_fix_flow": async_create_fix_flow}
+def repair_flow_for(stand_in: StandIn) -> type[RepairsFlow]:
+    """Return the class of an integration's repair flows."""
+    return _bound(_RepairFlow, stand_in, None)
 
 
 def _bound[F: RemoteFlow](

@@ -6,6 +6,7 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.loader import Integration
 
+from sandbox_protocol.tables.capabilities import CAPABILITIES
 from sandbox_protocol.text import one_line
 
 from .const import DOMAIN
@@ -29,6 +30,7 @@ class GapIssue:
         self.group = group
         self._gaps = dict.fromkeys(known)
         self._cut_short = False
+        self._missed: set[str] = set()
 
     @property
     def found(self) -> list[tuple[str, str]]:
@@ -48,11 +50,28 @@ class GapIssue:
         self.async_show()
 
     @callback
+    def async_miss(self, capability: str) -> None:
+        """Add a capability that the integration uses, and that is off."""
+        if capability not in self._missed:
+            self._missed.add(capability)
+            self.async_show()
+
+    @callback
     def async_show(self) -> None:
         """Raise the issue, if there is anything to name."""
-        if not self._gaps:
+        if not (self._gaps or self._missed):
             return
         lines = [f"- {code(f'{kind} {name}')}" for kind, name in self._gaps]
+        placeholders = {
+            "integration": self._domain,
+            "group": self.group,
+            "gaps": "\n".join([*lines, "- …"] if self._cut_short else lines),
+        }
+        key = "gaps"
+        if self._missed:
+            key = "gaps_and_changes" if self._gaps else "changes"
+            labels = sorted(CAPABILITIES[each].label for each in self._missed)
+            placeholders["missed"] = "\n".join(f"- {each}" for each in labels)
         ir.async_create_issue(
             self._hass,
             DOMAIN,
@@ -61,12 +80,8 @@ class GapIssue:
             is_fixable=True,
             issue_domain=self._domain,
             severity=ir.IssueSeverity.WARNING,
-            translation_key="gaps",
-            translation_placeholders={
-                "integration": self._domain,
-                "group": self.group,
-                "gaps": "\n".join([*lines, "- …"] if self._cut_short else lines),
-            },
+            translation_key=key,
+            translation_placeholders=placeholders,
         )
 
     @callback

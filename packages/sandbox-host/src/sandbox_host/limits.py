@@ -57,6 +57,8 @@ PROCESSES: Final = 64
 # Far longer than uv waits for a server. With patience, it lets the slowest boards
 # compile a large library.
 INSTALL_SECONDS: Final = 10 * 60
+# For one answer of the package index. Home Assistant waits as long.
+INSTALL_HTTP_SECONDS: Final = 60
 # A compiler needs more than a running integration does.
 INSTALL_MEMORY_MIB: Final = 2048
 

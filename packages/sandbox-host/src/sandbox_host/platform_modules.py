@@ -1,45 +1,35 @@
 """The modules that stand in for an integration's platform files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from .features.analytics import analytics_members
-from .features.automations import device_action_members
-from .features.conditions import condition_members, device_condition_members
-from .features.diagnostics import diagnostics_members
-from .features.energy import energy_members
-from .features.equivalent_units import recorder_members
-from .features.logbook import logbook_members
-from .features.media_sources import media_source_members
-from .features.oauth import credentials_members
-from .features.reproduce_state import reproduce_state_members
-from .features.significant_change import significant_change_members
-from .features.system_health import system_health_members
-from .features.triggers import device_trigger_members, trigger_members
-from .flow_handlers import repairs_members
+from sandbox_protocol.tables.capabilities import OF_FEATURE
+
+from . import optional
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
 
-# Each platform file that crosses, and what makes its functions for one integration.
-PLATFORMS: dict[str, Callable[[StandIn], Mapping[str, Any]]] = {
-    "analytics": analytics_members,
-    "application_credentials": credentials_members,
-    "condition": condition_members,
-    "device_action": device_action_members,
-    "device_condition": device_condition_members,
-    "device_trigger": device_trigger_members,
-    "diagnostics": diagnostics_members,
-    "energy": energy_members,
-    "logbook": logbook_members,
-    "media_source": media_source_members,
-    "recorder": recorder_members,
-    "repairs": repairs_members,
-    "reproduce_state": reproduce_state_members,
-    "significant_change": significant_change_members,
-    "system_health": system_health_members,
-    "trigger": trigger_members,
+# Each platform file that crosses, with the feature and the function that make its
+# members for one integration.
+PLATFORMS = {
+    "analytics": ("analytics", "analytics_members"),
+    "application_credentials": ("oauth", "credentials_members"),
+    "condition": ("conditions", "condition_members"),
+    "device_action": ("automations", "device_action_members"),
+    "device_condition": ("conditions", "device_condition_members"),
+    "device_trigger": ("triggers", "device_trigger_members"),
+    "diagnostics": ("diagnostics", "diagnostics_members"),
+    "energy": ("energy", "energy_members"),
+    "logbook": ("logbook", "logbook_members"),
+    "media_source": ("media_sources", "media_source_members"),
+    "recorder": ("equivalent_units", "recorder_members"),
+    "repairs": ("flows", "repairs_members"),
+    "reproduce_state": ("reproduce_state", "reproduce_state_members"),
+    "significant_change": ("significant_change", "significant_change_members"),
+    "system_health": ("system_health", "system_health_members"),
+    "trigger": ("triggers", "trigger_members"),
 }
 
 # Files and functions that are there whatever the real file has. Main cannot run a
@@ -62,11 +52,13 @@ class PlatformModule(ModuleType):
     Until a child has described the integration, it has them all.
     """
 
-    def __init__(self, package: str, platform: str, stand_in: StandIn) -> None:
+    def __init__(
+        self, package: str, platform: str, stand_in: StandIn, members: Mapping[str, Any]
+    ) -> None:
         super().__init__(f"{package}.{platform}")
         self._platform = platform
         self._stand_in = stand_in
-        self._members = PLATFORMS[platform](stand_in)
+        self._members = members
 
     def __getattr__(self, name: str) -> Any:
         described = self._stand_in.platform_members.get(self._platform)
@@ -75,3 +67,18 @@ class PlatformModule(ModuleType):
         if name in self._members and (described is None or name in described):
             return self._members[name]
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+
+def platform_modules(
+    package: str, present: Collection[str], stand_in: StandIn
+) -> dict[str, ModuleType]:
+    """Return a module for each of these files that crosses and is on. This blocks."""
+    modules: dict[str, ModuleType] = {}
+    off = optional.survey()
+    for platform in PLATFORMS.keys() & set(present):
+        feature, function = PLATFORMS[platform]
+        if (capability := OF_FEATURE[feature]) not in off:
+            with off.failing_alone(capability):
+                members = optional.member(f"features.{feature}", function)(stand_in)
+                modules[platform] = PlatformModule(package, platform, stand_in, members)
+    return modules

@@ -36,7 +36,7 @@ from .fallback.holding import holding_of
 from .flow_handlers import config_flow_for
 from .gap_issue import GapIssue
 from .placement.rules import is_runtime
-from .platform_modules import PLATFORMS, PlatformModule
+from .platform_modules import platform_modules
 from .stand_ins import DATA_STAND_INS
 
 if TYPE_CHECKING:
@@ -107,8 +107,7 @@ class StandIn:
             domain: _module(f"{name}.{domain}", **platform_members(self, domain))
             for domain in present & BASE_PLATFORMS
         }
-        for each in present.intersection(PLATFORMS):
-            platforms[each] = PlatformModule(name, each, self)
+        platforms |= platform_modules(name, present, self)
         platforms = {k: v for k, v in platforms.items() if k in present}
         platforms["config"] = _module(f"{name}.config", **config_members(self))
         allowed = FACADES - OPTIONAL_FACADES if self.custom_folder else FACADES

@@ -6,13 +6,12 @@ from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import Event, HomeAssistant
 from homeassistant.helpers.typing import ConfigType
 
-from . import aftermath, backup, hook, services, websocket_api
-from ._seams.configuration import open_check
+from . import aftermath, backup, hook, optional, services, websocket_api
 from .broker.discovery import Discovery
 from .cloudhooks import CloudhookOwners
-from .configuration.check import async_add_findings
 from .consent import Consent
 from .const import DOMAIN
+from .errors import CapabilityOffError
 from .fallback.handover import logging_failure
 from .full_disk import DiskWatch
 from .grants.asks import Asks
@@ -34,6 +33,10 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
         await _async_start_late(hass)
     stand_ins = hass.data[DATA_STAND_INS]
     await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
+    off = await hass.async_add_import_executor_job(optional.survey)
+    if "git_sources" in off and stand_ins.placer.pins:
+        # The loader finds none of those, so none could be named in its own issue.
+        raise CapabilityOffError("git_sources")
     await Consent(hass).async_load()
     await Grants(hass, stand_ins.placer).async_load()
     Asks(hass).async_start()
@@ -51,9 +54,10 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
     hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, async_stop)
     websocket_api.async_setup(hass, stand_ins.manager)
     services.async_setup(hass)
-    open_check(hass, async_add_findings)
+    optional.attempt(off, "configuration.check", "add_to_checks", hass)
     await SourceTracker(hass, config).async_start()
-    await Discovery(hass).async_start()
+    if "mqtt" not in off:
+        await Discovery(hass).async_start()
     if DATA_OUTCOMES in hass.data:
         async_show_outcomes(hass, hass.data.pop(DATA_OUTCOMES))
     if stand_ins.placer.was_lost:

@@ -59,6 +59,7 @@ class Channel:
         self._loop = asyncio.get_running_loop()
         self._push_handlers: _Handlers = {}
         self._call_handlers: _Handlers = {}
+        self._declined: dict[str, Callable[[], Exception]] = {}
         self._line_push_handler: Callable[[bytes], None] | None = None
         self._line_call_handler: Callable[[bytes], Awaitable[object]] | None = None
         self._call_ids = count(1)
@@ -72,13 +73,19 @@ class Channel:
 
     def on_push[M: Message](self, kind: type[M], handler: Callable[[M], None]) -> None:
         """Handle the peer's pushes of one kind."""
-        self._push_handlers[kind.DESCRIPTOR.full_name] = (kind, handler)
+        self._keep(self._push_handlers, kind, handler)
 
     def on_call[M: Message](
         self, kind: type[M], handler: Callable[[M], Awaitable[Message | None]]
     ) -> None:
         """Answer the peer's calls of one kind."""
-        self._call_handlers[kind.DESCRIPTOR.full_name] = (kind, handler)
+        self._keep(self._call_handlers, kind, handler)
+
+    def _keep(
+        self, handlers: _Handlers, kind: type[Message], handler: Callable[[Any], Any]
+    ) -> None:
+        if _package(name := kind.DESCRIPTOR.full_name) not in self._declined:
+            handlers[name] = (kind, handler)
 
     def on_line_push(self, handler: Callable[[bytes], None]) -> None:
         """Handle the pushes that come as lines."""
@@ -87,6 +94,14 @@ class Channel:
     def on_line_call(self, handler: Callable[[bytes], Awaitable[object]]) -> None:
         """Answer the calls that come as lines. Their result is empty."""
         self._line_call_handler = handler
+
+    def decline(self, file: str, error: Callable[[], Exception]) -> None:
+        """Drop the pushes of one `.proto` file from now on, and fail its calls."""
+        package = f"sandbox.{file}"
+        self._declined[package] = error
+        for handlers in (self._push_handlers, self._call_handlers):
+            for name in [each for each in handlers if _package(each) == package]:
+                del handlers[name]
 
     def take_turns(self) -> Turns[Envelope]:
         """Handle only so much in one turn of the loop. That suits main."""
@@ -246,7 +261,7 @@ class Channel:
 
     def _receive_push(self, envelope: Envelope) -> None:
         if (entry := self._push_handlers.get(envelope.type)) is None:
-            if self._may_complain():
+            if _package(envelope.type) not in self._declined and self._may_complain():
                 _LOGGER.warning(
                     "Ignoring %s from %s: unknown message",
                     one_line(envelope.type),
@@ -290,6 +305,8 @@ class Channel:
             kind, handler = entry
             message = self.codec.parse(kind, envelope.body)
             self._start_call(envelope.id, handler, message)
+        elif error := self._declined.get(_package(envelope.type)):
+            self._fail(envelope.id, error())
         else:
             self._start_call(envelope.id, None, envelope.type)
 
@@ -338,3 +355,7 @@ class Channel:
             self._send(_ERROR, call_id, self.codec.errors.encode(error))
         except EncodeError as too_large:
             self._send(_ERROR, call_id, self.codec.errors.encode(too_large))
+
+
+def _package(message_name: str) -> str:
+    return message_name.rpartition(".")[0]

@@ -3,8 +3,13 @@
 from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterable
 from functools import wraps
+from importlib.util import find_spec
+from pathlib import Path
 from pkgutil import resolve_name
+import re
 from typing import Any
+
+from .needs import Need
 
 _intercepted: set[tuple[object, str, object]] = set()
 
@@ -41,20 +46,45 @@ def rebind(modules: Iterable[object]) -> None:
                 setattr(module, name, present[id(value)])
 
 
-def missing(names: Iterable[str]) -> list[str]:
-    """Return those of `module:name` and `module:Class.member` that do not exist."""
-    return [name for name in names if not _exists(name)]
+def missing(needs: Iterable[Need], release: str) -> list[str]:
+    """Return the names that are not there. `release` is Home Assistant's own."""
+    gone: list[str] = []
+    for need in needs:
+        if isinstance(need, str):
+            gone += [] if _exists(need) else [need]
+        elif lacked := missing(need.names, release):
+            is_due = _month(release) >= _month(need.release)
+            gone += lacked if is_due else missing(need.before, release)
+    return gone
+
+
+def _month(release: str) -> list[int]:
+    return [int(each) for each in release.split(".")[:2]]
 
 
 def _exists(name: str) -> bool:
+    if "~" in name:
+        return _is_in_source(*name.split("~"))
     module, _, path = name.partition(":")
     owner_name, _, member = path.rpartition(".")
     try:
         owner = resolve_name(f"{module}:{owner_name}")
-    except AttributeError, ImportError:
+    except Exception:  # noqa: BLE001
         return False
     return hasattr(owner, member) or any(
         member in getattr(cls, "__static_attributes__", ())
         or member in get_annotations(cls, format=Format.STRING)
         for cls in getattr(owner, "__mro__", ())
     )
+
+
+def _is_in_source(module: str, word: str) -> bool:
+    """Return whether a module, or one directly in a package, has a word."""
+    top, *rest = module.split(".")
+    if (spec := find_spec(top)) is None or spec.origin is None:
+        return False
+    path = Path(spec.origin).parent.joinpath(*rest)
+    files = sorted(path.glob("*.py")) or [path.with_suffix(".py")]
+    # A pattern that starts with the word is searched for many times faster.
+    pattern = re.compile(rf"{word}\b(?<!\w{word})".encode())
+    return any(each.is_file() and pattern.search(each.read_bytes()) for each in files)

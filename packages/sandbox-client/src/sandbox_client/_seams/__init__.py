@@ -1,69 +1,24 @@
 """Everything private in Home Assistant that the child relies on.
 
 No module outside this package uses such a name. Each module here says why it must,
-and lists its names in `NEEDS`. A seam acts only on the `hass` it was opened for.
+and `needs` lists the names. A seam acts only on the `hass` it was opened for.
 """
 
 from functools import cache
 
+from homeassistant.const import __version__
+
 from sandbox_protocol.seams import missing
 
-from . import (
-    actions,
-    cameras,
-    components,
-    configuration,
-    entities,
-    entries,
-    flows,
-    history,
-    intents,
-    listeners,
-    lookups,
-    media,
-    mqtt,
-    oauth,
-    offline,
-    others,
-    references,
-    registries,
-    services,
-    signatures,
-    statistics,
-    storage,
-    uploads,
-    web,
-)
-
-_SEAMS = (
-    actions,
-    cameras,
-    components,
-    configuration,
-    entities,
-    entries,
-    flows,
-    history,
-    intents,
-    listeners,
-    lookups,
-    media,
-    mqtt,
-    oauth,
-    offline,
-    others,
-    references,
-    registries,
-    services,
-    signatures,
-    statistics,
-    storage,
-    uploads,
-    web,
-)
+from .needs import ESSENTIAL, OPTIONAL
 
 
 @cache
 def verify() -> list[str]:
-    """Return the names that the running release lacks."""
-    return missing(name for seam in _SEAMS for name in seam.NEEDS)
+    """Return the missing names without which no integration can run. This blocks."""
+    return missing(ESSENTIAL, __version__)
+
+
+def lacking(capability: str) -> list[str]:
+    """Return the missing names that one capability needs. This blocks."""
+    return missing(OPTIONAL.get(capability, ()), __version__)

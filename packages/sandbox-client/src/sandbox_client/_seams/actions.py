@@ -9,11 +9,6 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = (
-    "homeassistant.helpers.service:ALL_SERVICE_DESCRIPTIONS_CACHE",
-    "homeassistant.helpers.service:SERVICE_DESCRIPTION_CACHE",
-)
-
 type Describe = Callable[[], Awaitable[dict[tuple[str, str], dict[str, Any]]]]
 type Update = Callable[[str], Awaitable[bool]]
 

@@ -10,11 +10,6 @@ from typing import Any
 from aiohttp import web
 from homeassistant.util.aiohttp import MockPayloadWriter, MockRequest
 
-NEEDS = (
-    "homeassistant.util.aiohttp:MockRequest._payload_writer",
-    "homeassistant.util.aiohttp:MockRequest._prepare_hook",
-)
-
 
 class RelayedRequest(MockRequest):
     """Hands the start of its response to one function, and the body to another."""

@@ -14,14 +14,6 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = (
-    "homeassistant.loader:DATA_CUSTOM_COMPONENTS",
-    "homeassistant.loader:DATA_INTEGRATIONS",
-    "homeassistant.requirements:DATA_REQUIREMENTS_MANAGER",
-    "homeassistant.requirements:RequirementsManager._async_process_requirements",
-    "homeassistant.setup:_async_setup_component",
-)
-
 _STANDS_IN: HassKey[Callable[[str], bool]] = HassKey("sandbox_client.stands_in")
 
 

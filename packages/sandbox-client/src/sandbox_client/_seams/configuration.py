@@ -17,14 +17,6 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = (
-    "homeassistant.config:async_handle_component_errors",
-    "homeassistant.config:async_hass_config_yaml",
-    "homeassistant.helpers.reload:async_reload_integration_platforms",
-    "homeassistant.setup:_async_setup_component",
-    "homeassistant.setup:async_notify_setup_error",
-)
-
 
 class Source(Protocol):
     """What takes the place of the files."""
@@ -51,11 +43,15 @@ _reloading: ContextVar[str | None] = ContextVar("reloading", default=None)
 def open_configuration(hass: HomeAssistant, source: Source) -> None:
     """Use `source` from now on."""
     hass.data[_SOURCE] = source
+    intercept(setup, "_async_setup_component", _async_setup_component)
+    intercept(setup, "async_notify_setup_error", _notify)
+
+
+def open_reloading() -> None:
+    """Use the source for reloads too."""
     intercept(conf_util, "async_handle_component_errors", _handle_errors)
     intercept(conf_util, "async_hass_config_yaml", _async_read)
     intercept(reload, "async_reload_integration_platforms", _async_reload_platforms)
-    intercept(setup, "_async_setup_component", _async_setup_component)
-    intercept(setup, "async_notify_setup_error", _notify)
 
 
 async def _async_setup_component(

@@ -5,7 +5,7 @@ Main assigns entity ids, and an entity must have its final one before
 entities one by one, which would cost a round trip for each.
 """
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
@@ -24,17 +24,6 @@ from ..lookahead import Lookahead
 # From 2026.10, adding is two methods with that moment between them.
 _IS_SPLIT = hasattr(EntityPlatform, "_async_add_entity_impl")
 
-NEEDS = (
-    "homeassistant.core:StateMachine._reservations",
-    "homeassistant.helpers.entity:Entity._entity_component_unrecorded_attributes",
-    "homeassistant.helpers.entity:Entity._on_remove",
-    "homeassistant.helpers.entity:Entity.add_to_platform_finish",
-    "homeassistant.helpers.entity:Entity.internal_integration_suggested_object_id",
-    "homeassistant.helpers.entity_platform:EntityPlatform._async_add_entities",
-    "homeassistant.helpers.entity_platform:EntityPlatform._async_add_entity",
-    "homeassistant.helpers.entity_platform:EntityPlatform._entity_id_already_exists",
-)
-
 type Admit = Callable[[EntityPlatform, Entity], Awaitable[bool]]
 
 _ADMIT: HassKey[Admit] = HassKey("sandbox_client.admit")
@@ -51,12 +40,28 @@ def open_adding(hass: HomeAssistant, admit: Admit) -> None:
     """Let `admit` change each new entity's id, or turn the entity away."""
     hass.data[_ADMIT] = admit
     hass.data[_ASKING] = {}
-    intercept(EntityPlatform, "_async_add_entities", _async_add_entities)
+    intercept(EntityPlatform, "async_add_entities", _add_a_copy)
     intercept(EntityPlatform, "_entity_id_already_exists", _entity_id_already_exists)
     if _IS_SPLIT:
         intercept(EntityPlatform, "_async_add_entity_impl", _async_add_entity_impl)
     else:
         intercept(Entity, "add_to_platform_finish", _add_to_platform_finish)
+
+
+def open_looking_ahead() -> None:
+    """Have the entities of a long list ask for their ids ahead of their turn."""
+    intercept(EntityPlatform, "_async_add_entities", _async_add_entities)
+
+
+async def _add_a_copy(
+    original: Callable[..., Awaitable[None]],
+    platform: EntityPlatform,
+    new_entities: Iterable[Entity],
+    *args: Any,
+    **kwargs: Any,
+) -> None:
+    # Locally adding ends before the integration could reuse its list.
+    await original(platform, [*new_entities], *args, **kwargs)
 
 
 @contextmanager
@@ -108,8 +113,6 @@ async def _async_add_entities(
 ) -> None:
     if (asking := platform.hass.data.get(_ASKING)) is None:
         return await original(platform, entities, timeout, subentry_id)
-    # Locally this ends before the integration could reuse its list.
-    entities = [*entities]
     if (reach := min(_MOST_AHEAD, len(entities) // _SHARE_AHEAD)) < 2:
         return await original(platform, entities, timeout, subentry_id)
     registry = er.async_get(platform.hass)

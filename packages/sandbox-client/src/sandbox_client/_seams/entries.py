@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from homeassistant.config_entries import (
+    SIGNAL_CONFIG_ENTRY_CHANGED,
     ConfigEntries,
     ConfigEntry,
     ConfigEntryChange,
@@ -16,16 +17,7 @@ from homeassistant.config_entries import (
     current_entry,
 )
 from homeassistant.core import HomeAssistant
-
-NEEDS = (
-    "homeassistant.config_entries:ConfigEntries._async_clean_up",
-    "homeassistant.config_entries:ConfigEntries._async_dispatch",
-    "homeassistant.config_entries:ConfigEntries._async_save_and_notify",
-    "homeassistant.config_entries:ConfigEntries._async_update_entry",
-    "homeassistant.config_entries:ConfigEntries._entries",
-    "homeassistant.config_entries:ConfigEntry._async_process_on_unload",
-    "homeassistant.config_entries:ConfigEntry._async_set_state",
-)
+from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 
 class ReplicaEntries(ConfigEntries):
@@ -41,7 +33,9 @@ class ReplicaEntries(ConfigEntries):
     def async_put(self, entry: ConfigEntry) -> None:
         """Add an entry without setting it up."""
         self._entries[entry.entry_id] = entry
-        self._async_dispatch(ConfigEntryChange.ADDED, entry)
+        async_dispatcher_send(
+            self.hass, SIGNAL_CONFIG_ENTRY_CHANGED, ConfigEntryChange.ADDED, entry
+        )
 
     def async_change(self, entry: ConfigEntry, **changes: Any) -> None:
         """Update an entry, its subentries included."""

@@ -26,11 +26,6 @@ _QUERIES = {
     "state_changes_during_period": "state_changes_during_period",
 }
 
-NEEDS = (
-    "homeassistant.components.recorder.models:LazyState",
-    *(f"homeassistant.components.recorder.history:{name}" for name in _QUERIES),
-)
-
 type Query = Callable[[str, dict[str, Any]], Any]
 
 _QUERY: HassKey[Query] = HassKey("sandbox_client.history")

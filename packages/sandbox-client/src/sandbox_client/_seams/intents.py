@@ -12,8 +12,6 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = ("homeassistant.helpers.intent:DATA_KEY",)
-
 
 class Watcher(Protocol):
     """Is told what an integration does, while that is on the stack."""

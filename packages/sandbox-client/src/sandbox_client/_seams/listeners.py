@@ -13,8 +13,6 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = ("homeassistant.core:EventBus._hass",)
-
 
 class Watcher(Protocol):
     """Is told of each new listener, while its caller is on the stack."""
@@ -31,23 +29,26 @@ _WATCHER: HassKey[Watcher] = HassKey("sandbox_client.watcher")
 
 def open_listeners(hass: HomeAssistant, watcher: Watcher) -> None:
     """Tell `watcher` of listeners. Call this before any integration is imported."""
+
+    class Bus(EventBus):
+        __slots__ = ()
+
+        def async_listen(self, event_type: Any, *args: Any, **kwargs: Any) -> Any:
+            watcher.on_listen(str(event_type))
+            return super().async_listen(event_type, *args, **kwargs)
+
+        def async_listen_once(self, event_type: Any, *args: Any, **kwargs: Any) -> Any:
+            watcher.on_listen(str(event_type))
+            return super().async_listen_once(event_type, *args, **kwargs)
+
+    hass.bus.__class__ = Bus
+
+
+def open_tracking(hass: HomeAssistant, watcher: Watcher) -> None:
+    """Likewise for those who follow an entity's state."""
     hass.data[_WATCHER] = watcher
-    for name in ("async_listen", "async_listen_once"):
-        intercept(EventBus, name, _listen)
     for name in ("async_track_state_change_event", "async_track_state_report_event"):
         intercept(event, name, _track)
-
-
-def _listen(
-    original: Callable[..., Any],
-    bus: EventBus,
-    event_type: Any,
-    *args: Any,
-    **kwargs: Any,
-) -> Any:
-    if watcher := bus._hass.data.get(_WATCHER):
-        watcher.on_listen(str(event_type))
-    return original(bus, event_type, *args, **kwargs)
 
 
 def _track(

@@ -11,11 +11,6 @@ from homeassistant.helpers.entity_component import EntityComponent
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = (
-    "homeassistant.helpers.entity_component:EntityComponent._entities",
-    "homeassistant.helpers.entity_component:EntityComponent.get_entity",
-)
-
 _NOTHING: Any = object()
 
 

@@ -1,7 +1,7 @@
 """Where `usb`, `ssdp` and `cloud` keep the object that does their work.
 
 Their public functions only pass each call to that object, so the child puts its own
-there. None of this is in a `NEEDS`, since checking would import the components.
+there.
 """
 
 from collections.abc import Iterable

@@ -7,11 +7,6 @@ from typing import Any
 
 from homeassistant.core import HomeAssistant
 
-NEEDS = (
-    "homeassistant.helpers.integration_platform:LazyIntegrationPlatforms.async_get_platform",
-    "homeassistant.helpers.integration_platform:LazyIntegrationPlatforms.async_get_platforms",
-)
-
 # Keys of `hass.data`. Importing them would load the whole frontend.
 _LOCAL_SOURCE = "media_source_local_source"
 _PLATFORMS = "media_source_platforms"

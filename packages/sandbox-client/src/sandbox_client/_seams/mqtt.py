@@ -1,30 +1,21 @@
 """Where `mqtt` looks for its client and its entry.
 
 Its public functions check the entry and pass each call to the client, so the child
-puts its own there. The entry is found only by its domain. MQTT's own names are not in
-`NEEDS`, since checking would import it.
+puts its own there. The entry is found only by its domain.
 """
 
 import asyncio
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from homeassistant.config_entries import ConfigEntry, ConfigEntryItems
+from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
 from homeassistant.util.hass_dict import HassKey
-
-from sandbox_protocol.seams import intercept
-
-NEEDS = (
-    "homeassistant.config_entries:ConfigEntryItems._hass",
-    "homeassistant.config_entries:ConfigEntryItems.get_entries_for_domain",
-)
 
 SIGNAL_CONNECTION = "mqtt_connection_state"
 SIGNAL_SUBSCRIBED = "mqtt_processed_subscriptions"
 
 _AVAILABLE: HassKey[asyncio.Future[bool]] = HassKey("mqtt_client_available")
-_ENTRY: HassKey[ConfigEntry | None] = HassKey("sandbox_client.mqtt_entry")
 
 
 class _Data:
@@ -48,16 +39,14 @@ def open_client(
 
 def set_entry(hass: HomeAssistant, entry: ConfigEntry | None) -> None:
     """Make this what a search for MQTT's entries finds."""
-    hass.data[_ENTRY] = entry
-    intercept(ConfigEntryItems, "get_entries_for_domain", _entries_for_domain)
+    items = hass.config_entries._entries
 
+    def entries_for_domain(domain: str) -> list[ConfigEntry]:
+        if domain == "mqtt" and entry:
+            return [entry]
+        return type(items).get_entries_for_domain(items, domain)
 
-def _entries_for_domain(
-    original: Callable[..., list[ConfigEntry]], items: ConfigEntryItems, domain: str
-) -> list[ConfigEntry]:
-    if domain == "mqtt" and (entry := items._hass.data.get(_ENTRY)):
-        return [entry]
-    return original(items, domain)
+    vars(items)["get_entries_for_domain"] = entries_for_domain
 
 
 def set_available(hass: HomeAssistant, available: bool | None) -> None:

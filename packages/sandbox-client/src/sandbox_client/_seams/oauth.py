@@ -16,11 +16,6 @@ from homeassistant.helpers import config_entry_oauth2_flow as oauth2
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
-NEEDS = (
-    "homeassistant.components.application_credentials:DATA_COMPONENT",
-    "homeassistant.components.application_credentials:_async_provide_implementation",
-)
-
 # Until 2026.12 there is one kind of implementation.
 if TYPE_CHECKING or hasattr(oauth2, "AbstractOAuth2BaseImplementation"):
     Implementation = oauth2.AbstractOAuth2BaseImplementation

@@ -12,11 +12,6 @@ from homeassistant.components.network import util
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = (
-    "homeassistant.components.network.util:async_get_source_ip",
-    "homeassistant.components.zeroconf:_async_get_zc_args",
-)
-
 
 def go_offline() -> None:
     """Make both act as on a machine with no route. This holds for the process."""

@@ -16,16 +16,6 @@ from homeassistant.helpers import device_registry as dr, entity_registry as er
 
 from .releases import DEVICE_UPDATES
 
-NEEDS = (
-    "homeassistant.core:StateMachine._states",
-    *(
-        f"homeassistant.helpers.device_registry:DeviceRegistry.{name}"
-        for name in DEVICE_UPDATES
-    ),
-    "homeassistant.helpers.entity_registry:EntityRegistry._async_update_entity",
-    "homeassistant.loader:DATA_INTEGRATIONS",
-)
-
 type Refuse = Callable[[str, dict[str, Any]], Any]
 """Gets an id and the changes. Returns the record if it is not the child's to write."""
 

@@ -9,11 +9,6 @@ from collections.abc import Callable
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import entity_registry as er
 
-NEEDS = (
-    "homeassistant.components.automation:_automations_with_x",
-    "homeassistant.components.script:_scripts_with_x",
-)
-
 
 def open_component(hass: HomeAssistant, domain: str, component: object) -> None:
     """Put an object in the place of the `EntityComponent` of automations or scripts."""

@@ -7,14 +7,6 @@ from homeassistant.helpers import device_registry as dr, entity_registry as er
 
 from .releases import DELETED_DEVICES, DEVICES, AnyDeviceEntry
 
-NEEDS = (
-    *(
-        f"homeassistant.helpers.device_registry:DeviceRegistry.{name}"
-        for name in (*DEVICES.values(), DELETED_DEVICES)
-    ),
-    "homeassistant.helpers.entity_registry:EntityRegistry.deleted_entities",
-)
-
 
 def put_device(
     registry: dr.DeviceRegistry, device: AnyDeviceEntry | dr.DeletedDeviceEntry

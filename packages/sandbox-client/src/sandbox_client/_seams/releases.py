@@ -22,7 +22,6 @@ __all__ = [
     "AnyDeviceEntry",
     "ChildDeviceEntry",
     "Undefined",
-    "async_noop",
     "create_event_loop",
     "to_field_list",
     "vol",
@@ -60,14 +59,10 @@ if TYPE_CHECKING or hasattr(hass_typing, "Undefined"):
 else:
     Undefined = hass_typing.UNDEFINED
 
-# 2026.12
-if TYPE_CHECKING or hasattr(core, "async_noop"):
-    from homeassistant.core import async_noop
-else:
 
-    @core.callback
-    def async_noop() -> None:
-        """Do nothing."""
+@core.callback
+def async_noop() -> None:
+    """Do nothing. Home Assistant has its own from 2026.12."""
 
 
 # 2026.10

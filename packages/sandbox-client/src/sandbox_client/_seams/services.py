@@ -15,10 +15,18 @@ from homeassistant.helpers import service as service_helper, target
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = (
-    "homeassistant.helpers.service:_async_admin_handler",
-    "homeassistant.helpers.service:batched_entity_service_call",
-    "homeassistant.helpers.service:entity_service_call",
+from . import lacking
+
+_HELPERS = "homeassistant.helpers."
+
+# Without these, or the mark of those for admins, every entity action is for admins.
+_ENTITY_CALLS = (
+    ()
+    if lacking("entity_actions")
+    else (
+        service_helper.entity_service_call,
+        service_helper.batched_entity_service_call,
+    )
 )
 
 resolved_targets: ContextVar[
@@ -63,16 +71,16 @@ def _ids(selection: target.TargetSelection) -> tuple[set[str], ...]:
 def is_admin_only(service: Service) -> bool:
     """Return whether only administrators may call an action."""
     handler = service.job.target
-    return isinstance(handler, partial) and (
-        handler.func is service_helper._async_admin_handler
-        or bool(handler.keywords.get("admin_only"))
+    if not isinstance(handler, partial):
+        return False
+    # The helpers' only other wrapper is that for admins, whatever its name.
+    is_wrapped = str(getattr(handler.func, "__module__", "")).startswith(_HELPERS)
+    return (is_wrapped and handler.func not in _ENTITY_CALLS) or bool(
+        handler.keywords.get("admin_only")
     )
 
 
 def targets_entities(service: Service) -> bool:
     """Return whether an action is an entity action."""
     handler = service.job.target
-    return isinstance(handler, partial) and handler.func in (
-        service_helper.entity_service_call,
-        service_helper.batched_entity_service_call,
-    )
+    return isinstance(handler, partial) and handler.func in _ENTITY_CALLS

@@ -15,12 +15,6 @@ from jwt import api_jws
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = (
-    "homeassistant.components.http.auth:DATA_SIGN_SECRET",
-    "homeassistant.components.http.auth:STORAGE_KEY",
-    "homeassistant.components.http.auth:api_jws.encode",
-)
-
 
 @dataclass(frozen=True, slots=True)
 class _Secret:

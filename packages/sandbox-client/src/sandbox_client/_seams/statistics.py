@@ -11,20 +11,12 @@ from typing import Any, Protocol
 
 from homeassistant.components.recorder import statistics
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers.condition import EntityConditionBase
+from homeassistant.helpers import condition as helper
 from homeassistant.helpers.recorder import DATA_INSTANCE
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 from sandbox_protocol.tables.statistics import QUERIES
-
-_REFINE = "_async_refine_anchors_from_history"
-
-NEEDS = (
-    f"homeassistant.helpers.condition:EntityConditionBase.{_REFINE}",
-    "homeassistant.helpers.recorder:DATA_INSTANCE",
-    *(f"homeassistant.components.recorder.statistics:{name}" for name in QUERIES),
-)
 
 
 class Reader(Protocol):
@@ -54,6 +46,18 @@ def _query(
     return ask(original.__name__, arguments)
 
 
+def open_queries() -> None:
+    """Prepare for `open_recorder`. Call this before any integration is imported."""
+    for name in QUERIES:
+        intercept(statistics, name, _query)
+
+
+def open_conditions() -> None:
+    """Have conditions with a duration do without history."""
+    name = "_async_refine_anchors_from_history"
+    intercept(helper.EntityConditionBase, name, _async_refine)
+
+
 async def _async_refine(
     original: Callable[..., Awaitable[None]], condition: Any, *args: Any
 ) -> None:
@@ -61,13 +65,6 @@ async def _async_refine(
         reader.report()
     else:
         await original(condition, *args)
-
-
-def open_queries() -> None:
-    """Prepare for `open_recorder`. Call this before any integration is imported."""
-    for name in QUERIES:
-        intercept(statistics, name, _query)
-    intercept(EntityConditionBase, _REFINE, _async_refine)
 
 
 def open_recorder(hass: HomeAssistant, instance: object, reader: Reader) -> None:

@@ -17,8 +17,6 @@ from . import storage_methods
 # From 2026.12, one object has all of a store's file access.
 _HAS_IO = hasattr(storage, "_FileStoreIO")
 
-NEEDS = (f"{storage.__name__}:_FileStoreIO",) if _HAS_IO else storage_methods.USES
-
 _OPEN: HassKey[Callable[[str], object]] = HassKey("sandbox_client.open_store")
 
 

@@ -19,17 +19,6 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-USES = tuple(
-    f"homeassistant.helpers.storage:Store.{name}"
-    for name in (
-        "_async_load_data",
-        "_data",
-        "_load_empty",
-        "_manager",
-        "_write_prepared_data",
-    )
-)
-
 _LOGGER = logging.getLogger(storage.__name__)
 _OPEN: HassKey[Callable[[str], Any]] = HassKey("sandbox_client.open_store")
 

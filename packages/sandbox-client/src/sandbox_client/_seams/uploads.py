@@ -5,12 +5,6 @@ from pathlib import Path
 from homeassistant.components import file_upload
 from homeassistant.core import HomeAssistant
 
-NEEDS = (
-    "homeassistant.components.file_upload:FileUploadData.files",
-    "homeassistant.components.file_upload:FileUploadData.temp_dir",
-    "homeassistant.components.file_upload:_DATA",
-)
-
 
 def open_uploads(hass: HomeAssistant, folder: Path, names: dict[str, str]) -> None:
     """Have each upload found at `folder/id/name`, and popped once it is processed."""

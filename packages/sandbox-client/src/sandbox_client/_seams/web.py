@@ -1,9 +1,4 @@
-"""Requests without a server, and the tables of components that the child lacks.
-
-aiohttp makes a request only from a connection. `webhook`, `websocket_api` and
-`frontend` announce no registration, so the child puts its own tables where they
-keep theirs.
-"""
+"""Requests without a server. aiohttp makes one only from a connection."""
 
 import asyncio
 from typing import Any
@@ -11,26 +6,12 @@ from typing import Any
 from aiohttp import EMPTY_PAYLOAD, HttpVersion11, StreamReader, web, web_fileresponse
 from aiohttp.abc import AbstractStreamWriter
 from aiohttp.http import RawRequestMessage
-from homeassistant.components.http.server import MAX_CLIENT_SIZE, HomeAssistantRequest
+from homeassistant.components.http.server import HomeAssistantRequest
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
 from sandbox_protocol.limits import HTTP_CHUNK_BYTES
 from sandbox_protocol.messages import http_pb2 as pb
-
-NEEDS = (
-    "aiohttp.web:Request._match_info",
-    "aiohttp.web_fileresponse:NOSENDFILE",
-    "homeassistant.components.http.server:HomeAssistantRequest",
-    "homeassistant.components.http.server:MAX_CLIENT_SIZE",
-)
-
-# Keys of `hass.data`. Importing them would load the whole frontend.
-COMMANDS = "websocket_api"
-WEBHOOKS = "webhook"
-PANELS = "frontend_panels"
-MODULES = "frontend_extra_module_url"
-ES5_SCRIPTS = "frontend_extra_js_url_es5"
 
 
 def read_files_in_chunks() -> None:
@@ -102,7 +83,7 @@ def make_request(
         writer,
         task,
         loop,
-        client_max_size=MAX_CLIENT_SIZE,
+        client_max_size=message.max_body_bytes,
         scheme=message.scheme or None,
         remote=message.remote,
     )

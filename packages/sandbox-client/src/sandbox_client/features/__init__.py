@@ -5,75 +5,53 @@ file of that name.
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import Event, HomeAssistant
 
 from sandbox_protocol import Channel
 from sandbox_protocol.messages.core_pb2 import Start
+from sandbox_protocol.outages import Absent, Outages
+from sandbox_protocol.tables.capabilities import CAPABILITIES, OF_FEATURE
 
+from .. import optional
 from .action_list import ActionList
-from .analytics import AnalyticsRunner
-from .automations import AutomationRunner
 from .base import Feature
-from .cameras import CameraBridge
-from .cloud import CloudFacade
-from .commands import CommandMirror
-from .conditions import ConditionWatcher
+from .capabilities import MissReporter
 from .config_files import ConfigFileWatcher
 from .configuration import SectionKeeper
 from .control import ActionCaller
 from .core import CoreFollower
 from .devices import DeviceReplica
-from .diagnostics import DiagnosticsRunner
-from .energy import EnergyRunner
 from .entities import EntityBridge
 from .entries import EntryRunner
-from .equivalent_units import UnitReporter
 from .events import EventMirror
 from .external import ExternalRunner
 from .files import FileReceiver
-from .flows import FlowRunner
-from .forecasts import ForecastMirror
-from .frontend import FrontendMirror
 from .gaps import GapReporter
 from .grants import GrantAsker
-from .history import HistoryReader
-from .http import HttpServer
 from .integrations import IntegrationRunner
-from .intents import IntentRunner
-from .issues import IssueMirror
-from .logbook import LogbookRunner
 from .logs import LogForwarder
-from .lookups import RegistryWatcher
-from .media import MediaBorrower
-from .media_sources import SourceRunner
-from .mqtt import MqttFacade
-from .notifications import NotificationMirror
-from .oauth import OAuthProvider
 from .others import RecordReplica
 from .payloads import PayloadSender
 from .platforms import PlatformRunner
-from .reaching import ReachReporter
 from .reading import StateReplica
-from .references import ReferenceReplica
-from .reproduce_state import StateReproducer
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
 from .services import ServiceMirror
-from .signatures import Signer
-from .significant_change import ChangeJudge
-from .ssdp import SsdpFacade
 from .states import StateMirror
-from .statistics import StatisticsBridge
 from .storage import RemoteStorage
-from .system_health import HealthRunner
-from .timers import TimerMirror
-from .triggers import TriggerRunner
-from .uploads import UploadReceiver
-from .usb import UsbFacade
-from .webhooks import WebhookMirror
+
+if TYPE_CHECKING:
+    from .automations import AutomationRunner
+    from .conditions import ConditionWatcher
+    from .flows import FlowRunner
+    from .http import HttpServer
+    from .references import ReferenceReplica
+    from .statistics import StatisticsBridge
+    from .webhooks import WebhookMirror
 
 
 class Features:
@@ -91,7 +69,11 @@ class Features:
         """Who may have to tell main something ahead of a change of state."""
         self.before_events: list[Callable[[Event[Any]], None]] = []
         """Likewise for any event. Listeners would take time while they have nothing."""
-        self._all: list[Feature] = []
+        self._all: dict[Feature, str | None] = {}
+        """Each with its capability, unless it is essential."""
+        self.off = Outages(self._on_off)
+        """The capabilities that are off on either side. Their features are false."""
+        self.off.update({**optional.survey().causes, **start.off.causes})
 
         self._add(LogForwarder)
         self._add(RemoteStorage)
@@ -102,7 +84,8 @@ class Features:
         self.configuration = self._add(SectionKeeper)
         self.platforms = self._add(PlatformRunner)
         self.gaps = self._add(GapReporter)
-        self._add(ReachReporter)
+        self.misses = self._add(MissReporter)
+        self._try("reaching", "ReachReporter")
         self.grants = self._add(GrantAsker)
         self.others = self._add(RecordReplica)
         if owns_process:
@@ -110,59 +93,77 @@ class Features:
         self.reading = self._add(StateReplica)
         self.action_list = self._add(ActionList)
         self.control = self._add(ActionCaller)
-        self.http = self._add(HttpServer)
-        self._add(Signer)
+        self.http: HttpServer = self._try("http", "HttpServer")
+        self._try("signatures", "Signer")
         self.files = self._add(FileReceiver)
-        self._add(UploadReceiver)
-        self._add(MediaBorrower)
-        self._add(SourceRunner)
-        self.webhooks = self._add(WebhookMirror)
-        self._add(CloudFacade)
-        self._add(SsdpFacade)
-        self._add(MqttFacade)
-        self._add(UsbFacade)
-        self._add(CommandMirror)
-        self._add(FrontendMirror)
+        self._try("uploads", "UploadReceiver")
+        self._try("media", "MediaBorrower")
+        self._try("media_sources", "SourceRunner")
+        self.webhooks: WebhookMirror = self._try("webhooks", "WebhookMirror")
+        self._try("cloud", "CloudFacade")
+        self._try("ssdp", "SsdpFacade")
+        self._try("mqtt", "MqttFacade")
+        self._try("usb", "UsbFacade")
+        self._try("commands", "CommandMirror")
+        self._try("frontend", "FrontendMirror")
         self.entries = self._add(EntryRunner)
-        self.flows = self._add(FlowRunner)
-        self._add(OAuthProvider)
-        self._add(IssueMirror)
-        self._add(NotificationMirror)
-        self._add(DiagnosticsRunner)
-        self._add(HealthRunner)
-        self._add(LogbookRunner)
+        self.flows: FlowRunner = self._try("flows", "FlowRunner")
+        self._try("oauth", "OAuthProvider")
+        self._try("issues", "IssueMirror")
+        self._try("notifications", "NotificationMirror")
+        self._try("diagnostics", "DiagnosticsRunner")
+        self._try("system_health", "HealthRunner")
+        self._try("logbook", "LogbookRunner")
         self.devices = self._add(DeviceReplica)
         self.rows = self._add(RowReplica)
         self.checkpoints = self._add(Checkpoints)
-        self.conditions = self._add(ConditionWatcher)
-        self._add(ChangeJudge)
+        self.conditions: ConditionWatcher = self._try("conditions", "ConditionWatcher")
+        self._try("significant_change", "ChangeJudge")
         self.entities = self._add(EntityBridge)
         self.states = self._add(StateMirror)
-        self._add(ForecastMirror)
+        self._try("forecasts", "ForecastMirror")
         self.payloads = self._add(PayloadSender)
-        self._add(CameraBridge)
-        self._add(TimerMirror)
+        self._try("cameras", "CameraBridge")
+        self._try("timers", "TimerMirror")
         self.services = self._add(ServiceMirror)
         self._add(EventMirror)
-        self.automations = self._add(AutomationRunner)
-        self._add(TriggerRunner)
-        self._add(StateReproducer)
-        self.statistics = self._add(StatisticsBridge)
-        self._add(HistoryReader)
-        self._add(UnitReporter)
-        self.references = self._add(ReferenceReplica)
-        self._add(RegistryWatcher)
-        self._add(IntentRunner)
-        self._add(EnergyRunner)
-        self._add(AnalyticsRunner)
+        self.automations: AutomationRunner = self._try(
+            "automations", "AutomationRunner"
+        )
+        self._try("triggers", "TriggerRunner")
+        self._try("reproduce_state", "StateReproducer")
+        self.statistics: StatisticsBridge = self._try("statistics", "StatisticsBridge")
+        self._try("history", "HistoryReader")
+        self._try("equivalent_units", "UnitReporter")
+        self.references: ReferenceReplica = self._try("references", "ReferenceReplica")
+        self._try("lookups", "RegistryWatcher")
+        self._try("intents", "IntentRunner")
+        self._try("energy", "EnergyRunner")
+        self._try("analytics", "AnalyticsRunner")
 
     async def async_start(self) -> None:
         """Tell each feature that the registries have loaded."""
-        for feature in self._all:
-            await feature.async_start()
+        for feature, capability in list(self._all.items()):
+            if capability not in self.off:
+                with self.off.failing_alone(capability):
+                    await feature.async_start()
 
     def _add[F: Feature](self, kind: type[F]) -> F:
         feature = kind(self)
         feature.register()
-        self._all.append(feature)
+        self._all[feature] = None
         return feature
+
+    def _try(self, module: str, name: str) -> Any:
+        """Add an optional feature. Its failure turns its capability off."""
+        if (capability := OF_FEATURE[module]) not in self.off:
+            with self.off.failing_alone(capability):
+                feature = self._add(optional.member(f"features.{module}", name))
+                self._all[feature] = capability
+                return feature
+        return Absent(partial(optional.CapabilityOffError, capability))
+
+    def _on_off(self, capability: str, cause: str) -> None:
+        error = partial(optional.CapabilityOffError, capability)
+        for each in CAPABILITIES[capability].features:
+            self.channel.decline(each, error)

@@ -18,7 +18,9 @@ class ActionList(Feature):
         """Take main's changes."""
         self.on_main: dict[str, dict[str, Service]] = {}
         self.channel.on_push(pb.ActionsChanged, self._on_changed)
-        open_descriptions(self.hass, self._async_describe)
+        self.features.off.attempt(
+            "action_descriptions", open_descriptions, self.hass, self._async_describe
+        )
 
     def _on_changed(self, message: pb.ActionsChanged) -> None:
         for each in message.removed:

@@ -13,7 +13,7 @@ from homeassistant.util.json import json_loads_object
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import commands_pb2 as pb
 
-from .._seams import web as seam
+from .._seams import tables as seam
 from .base import Feature
 from .core import context_from
 from .users import user_from

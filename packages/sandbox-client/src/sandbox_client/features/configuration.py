@@ -12,7 +12,7 @@ from homeassistant.util.yaml.objects import NodeDictClass, NodeListClass, NodeSt
 
 from sandbox_protocol.messages import configuration_pb2 as pb
 
-from .._seams.configuration import open_configuration
+from .._seams.configuration import open_configuration, open_reloading
 from .base import Feature
 from .configuration_check import Check
 
@@ -24,6 +24,7 @@ class SectionKeeper(Feature):
         """Answer for the files from now on."""
         self.channel.on_call(pb.CheckSection, self._async_check)
         open_configuration(self.hass, self)
+        self.features.off.attempt("yaml_reload", open_reloading)
 
     async def async_config_for(self, domain: str, given: ConfigType) -> ConfigType:
         """Give a hosted integration its own YAML, and start the platforms in it."""

@@ -38,7 +38,9 @@ class ActionCaller(Feature):
     def register(self) -> None:
         """Replace the action registry, which is still empty."""
         self.hass.services = self._registry = _Registry(self)
-        open_updates(self.hass, self._async_update)
+        self.features.off.attempt(
+            "forced_updates", open_updates, self.hass, self._async_update
+        )
 
     def local(self, domain: str, service: str) -> Service | None:
         """Return an action that is registered in the child."""

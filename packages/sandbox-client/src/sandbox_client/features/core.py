@@ -20,7 +20,7 @@ from homeassistant.util.unit_system import get_unit_system
 from sandbox_protocol.messages import core_pb2 as pb
 from sandbox_protocol.tables.fields import CORE_CONFIG
 
-from .._seams.offline import go_offline
+from ..optional import member
 from .base import Feature
 
 
@@ -53,8 +53,10 @@ class CoreFollower(Feature):
         """Handle main's changes."""
         self.channel.on_push(pb.CoreConfig, self._on_config)
         self.channel.on_push(pb.RunState, self._on_run_state)
-        if self.features.owns_process and not _has_network():
-            go_offline()
+        off = self.features.off
+        if self.features.owns_process and not (_has_network() or "offline" in off):
+            with off.failing_alone("offline"):
+                member("_seams.offline", "go_offline")()
         # Main applies `customize:`. Without this, each write would raise and catch.
         self.hass.data[DATA_CUSTOMIZE] = EntityValues()
         config = self.hass.config

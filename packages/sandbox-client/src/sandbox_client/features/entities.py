@@ -84,6 +84,8 @@ class EntityBridge(Feature):
         self.channel.on_call(pb.CallEntity, self._async_on_call)
         self.channel.on_line_call(self._on_line)
         seam.open_adding(self.hass, self._async_admit)
+        self._off = self.features.off
+        self._off.attempt("fast_adding", seam.open_looking_ahead)
         bus = self.hass.bus
         bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
         bus.async_listen(EVENT_STATE_REPORTED, self._on_state, self._is_mirrored)
@@ -123,6 +125,8 @@ class EntityBridge(Feature):
     async def _async_admit(self, platform: EntityPlatform, entity: Entity) -> bool:
         """Add an entity on main, and give it the id that it has there."""
         if platform.platform_name not in self.features.integrations.hosted:
+            return True
+        if self._off.has_domain(platform.domain):
             return True
         if not self.crosses(platform.domain):
             self.features.gaps.report(
@@ -183,7 +187,9 @@ class EntityBridge(Feature):
                 for name in spec.defaults
                 if getattr_static(entity, name) is not getattr_static(base, name)
             ],
-            unrecorded_attributes=seam.unrecorded_attributes(entity),
+            unrecorded_attributes=()
+            if "unrecorded_attributes" in self._off
+            else seam.unrecorded_attributes(entity),
         )
         try:
             with seam.asking_main(entity):

@@ -27,7 +27,7 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from .._seams import flows as seam
 from .._seams.flows import Flow, Manager
 from .base import Feature
-from .ssdp import async_with_headers
+from .ssdp_headers import async_with_headers
 
 # These parts of a result are objects of the side that made it.
 _LOCAL_KEYS = ("context", "data_schema", "progress_task", "result")
@@ -53,6 +53,7 @@ class FlowRunner(Feature):
         """Run steps for main, and send the integration's own flows through it."""
         self._flows: dict[str, tuple[Manager, Flow]] = {}
         self._last_results: dict[str, dict[str, Any]] = {}
+        self._previews: set[tuple[Manager, object]] = set()
         self._tickets = count(1)
         self._kept_data: dict[int, Any] = {}
         entries = self.hass.config_entries
@@ -93,7 +94,7 @@ class FlowRunner(Feature):
         try:
             result = await getattr(flow, f"async_step_{request.step_id}")(user_input)
         except AbortFlow as err:
-            result = seam.aborted(manager, flow, err)
+            result = seam.aborted(flow, err)
 
         reply = pb.StepResult(
             automatic_reload=isinstance(flow, OptionsFlowWithReload)
@@ -108,8 +109,10 @@ class FlowRunner(Feature):
             and result.get("data_schema") is not None
         ):
             reply.form = self.values.encode(seam.serialise(manager, result))
-        if result.get("preview") is not None:
-            await seam.async_set_up_preview(manager, flow)
+        key = (manager, flow.handler)
+        if result.get("preview") is not None and key not in self._previews:
+            self._previews.add(key)
+            await flow.async_setup_preview(self.hass)
         if task := result.get("progress_task"):
             flow.async_set_progress_task(task)
             reply.progress_task = id(task)

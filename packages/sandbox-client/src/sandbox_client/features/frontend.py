@@ -7,7 +7,7 @@ from homeassistant.helpers.json import json_bytes
 
 from sandbox_protocol.messages.frontend_pb2 import Addition
 
-from .._seams import web as seam
+from .._seams import tables as seam
 from .base import Feature
 from .watched import Watched
 

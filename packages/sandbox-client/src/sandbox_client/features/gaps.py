@@ -18,7 +18,7 @@ from sandbox_protocol.messages.gaps_pb2 import Gap
 from sandbox_protocol.tables.components import CORE_EVENTS, GRANTED_CORE_EVENTS, PRIVATE
 from sandbox_protocol.text import one_line
 
-from .._seams.listeners import open_listeners
+from .._seams.listeners import open_listeners, open_tracking
 from .base import Feature
 
 serving: ContextVar[str | None] = ContextVar("serving", default=None)
@@ -43,6 +43,7 @@ class GapReporter(Feature):
         """Start with nothing reported."""
         self._reported: set[tuple[str, str, str]] = set()
         open_listeners(self.hass, self)
+        self.features.off.attempt("reading", open_tracking, self.hass, self)
 
     def report(self, kind: str, name: object, integration: str | None = None) -> None:
         """Report something that `integration`, or the one now running, did."""

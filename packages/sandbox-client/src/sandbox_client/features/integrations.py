@@ -56,7 +56,9 @@ class IntegrationRunner(Feature):
             if self._unread.pop(domain, None):
                 add_custom_integration(hass, integration)
         integration = await loader.async_get_integration(hass, domain)
+        await self.features.misses.async_look_at(integration)
         await async_process_deps_reqs(hass, {}, integration)
+        await self.features.misses.async_shut_doors()
         return integration
 
     def _read_custom(self, folder: Path) -> loader.Integration:

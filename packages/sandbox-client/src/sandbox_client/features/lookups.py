@@ -46,7 +46,8 @@ class RegistryWatcher(Feature):
                 wanted = next(iter((*args, *kwargs.values())))
                 who = self.features.gaps.asker(*_HELPERS)
                 # A referrer that is not found has no row, whatever is granted.
-                if who and not self.features.references.is_referrer(wanted):
+                references = self.features.references
+                if who and not (references and references.is_referrer(wanted)):
                     self.features.grants.ask(who, Kind.READ, f"{prefix}{wanted}")
             return record
 

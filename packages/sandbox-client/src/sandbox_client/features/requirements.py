@@ -36,7 +36,9 @@ class RequirementInstaller(Feature):
         self.hass.config.skip_pip_packages = list(start.skip_pip_packages)
         if self.features.owns_process:
             sys.path.insert(0, self._folder)
-        open_requirements(self.hass, self._async_install)
+        self.features.off.attempt(
+            "requirements", open_requirements, self.hass, self._async_install
+        )
 
     async def _async_install(self, domain: str, requirements: list[str]) -> None:
         wanted = await self.hass.async_add_executor_job(_missing, requirements)

@@ -27,7 +27,7 @@ from sandbox_protocol.limits import STATISTICS_PER_MESSAGE
 from sandbox_protocol.messages import statistics_pb2 as pb
 
 from .._seams.releases import Undefined
-from .._seams.statistics import open_queries, open_recorder
+from .._seams.statistics import open_conditions, open_queries, open_recorder
 from .base import Feature
 
 _LOGGER = logging.getLogger(__name__)
@@ -47,6 +47,7 @@ class StatisticsBridge(Feature):
         self.values.allow(StatisticMeanType)
         self.channel.on_push(pb.RecorderLoaded, self._on_loaded)
         open_queries()
+        self.features.off.attempt("condition_durations", open_conditions)
 
     def _on_loaded(self, _: pb.RecorderLoaded) -> None:
         open_recorder(self.hass, RemoteRecorder(self), self)

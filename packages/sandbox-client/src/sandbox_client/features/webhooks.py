@@ -7,7 +7,7 @@ from homeassistant.util.aiohttp import MockRequest
 
 from sandbox_protocol.messages import http_pb2, webhooks_pb2 as pb
 
-from .._seams import web as seam
+from .._seams import tables as seam
 from .base import Feature
 from .watched import Watched
 

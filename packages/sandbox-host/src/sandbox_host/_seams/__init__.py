@@ -1,6 +1,5 @@
 """Everything private in Home Assistant that the host relies on.
 
 No module outside this package uses such a name. Each module here says why it must,
-and lists its names in `NEEDS`, which `check` verifies at start-up. A seam acts only
-on the `hass` it was opened for.
+and `needs` lists the names. A seam acts only on the `hass` it was opened for.
 """

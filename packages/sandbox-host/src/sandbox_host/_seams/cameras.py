@@ -1,7 +1,4 @@
-"""A camera's own WebRTC settings and provider, whose hooks are not public.
-
-They are not in a `NEEDS`, since checking would import the camera domain.
-"""
+"""A camera's own WebRTC settings and provider, whose hooks are not public."""
 
 from typing import TYPE_CHECKING, Any
 

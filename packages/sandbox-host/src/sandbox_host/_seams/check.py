@@ -1,44 +1,17 @@
-"""Whether the running release has every seam."""
+"""Which of the host's needs the running release lacks."""
+
+from homeassistant.const import __version__
 
 from sandbox_protocol.seams import missing
 
-from . import (
-    cloud,
-    commands,
-    configuration,
-    entities,
-    entries,
-    history,
-    loader,
-    notifications,
-    oauth,
-    pictures,
-    registries,
-    services,
-    signatures,
-    statistics,
-    uploads,
-)
-
-_SEAMS = (
-    cloud,
-    commands,
-    configuration,
-    entities,
-    entries,
-    history,
-    loader,
-    notifications,
-    oauth,
-    pictures,
-    registries,
-    services,
-    signatures,
-    statistics,
-    uploads,
-)
+from .needs import ESSENTIAL, OPTIONAL
 
 
 def verify() -> list[str]:
-    """Return the names that the running release lacks."""
-    return missing(name for seam in _SEAMS for name in seam.NEEDS)
+    """Return the missing names without which no integration can run. This blocks."""
+    return missing(ESSENTIAL, __version__)
+
+
+def lacking(capability: str) -> list[str]:
+    """Return the missing names that one capability needs. This blocks."""
+    return missing(OPTIONAL.get(capability, ()), __version__)

@@ -1,18 +1,13 @@
 """The tables of cloudhooks and webhooks, and the cloud's own signals.
 
 Neither component says publicly what an id is in use for, and a login has no public
-listener. The cloud's names are not in `NEEDS`, since checking would import it.
+listener.
 """
 
 from typing import Any
 
 from homeassistant.components import webhook
 from homeassistant.core import HomeAssistant
-
-NEEDS = (
-    "homeassistant.components.webhook:WebhookData.domain",
-    "homeassistant.components.webhook:_HANDLERS",
-)
 
 # For a login or a logout, and for a change in remote access.
 SIGNALS = ("cloud_event", "cloud_remote_update")

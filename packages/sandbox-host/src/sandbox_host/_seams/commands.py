@@ -8,8 +8,6 @@ from typing import Any
 from homeassistant.components import websocket_api
 from homeassistant.core import HomeAssistant
 
-NEEDS = ("homeassistant.components.websocket_api:ActiveConnection.handlers",)
-
 
 def handler_of(hass: HomeAssistant, command: str) -> Any:
     """Return a command's handler, or None."""

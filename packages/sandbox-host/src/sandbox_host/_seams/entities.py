@@ -10,22 +10,7 @@ from typing import Any
 
 from homeassistant.core import Context, callback
 from homeassistant.core_config import DATA_CUSTOMIZE
-from homeassistant.helpers.entity import (
-    CalculatedState,
-    Entity,
-    EntityPlatformState,
-    StateInfo,
-)
-
-NEEDS = (
-    "homeassistant.helpers.entity:Entity._async_calculate_state",
-    "homeassistant.helpers.entity:Entity._async_write_ha_state",
-    "homeassistant.helpers.entity:Entity._context",
-    "homeassistant.helpers.entity:Entity._platform_state",
-    "homeassistant.helpers.entity:Entity.async_internal_added_to_hass",
-    "homeassistant.helpers.entity:Entity.async_internal_will_remove_from_hass",
-    "homeassistant.helpers.entity:Entity.internal_integration_suggested_object_id",
-)
+from homeassistant.helpers.entity import CalculatedState, Entity, StateInfo
 
 _OPTION_HOOKS = (
     "async_internal_added_to_hass",
@@ -38,6 +23,15 @@ _OPTION_HOOKS = (
 class PublishingEntity(Entity):
     """The last base class of an entity that publishes a given state."""
 
+    caller_context: Context | None = None
+    """The context of the action that was last run on the entity."""
+
+    @callback
+    def async_set_context(self, context: Context) -> None:
+        """Keep the context where it can be read."""
+        super().async_set_context(context)
+        self.caller_context = context
+
     @callback
     def async_publish(self) -> None:
         """Take the place of computing and writing the state."""
@@ -45,7 +39,7 @@ class PublishingEntity(Entity):
 
     @callback
     def _async_write_ha_state(self) -> None:
-        if self._platform_state is EntityPlatformState.ADDED:
+        if self.platform and self.platform.entities.get(self.entity_id) is self:
             self.async_publish()
 
     @callback
@@ -75,11 +69,6 @@ class PublishingEntity(Entity):
         """Return what the domain's base class makes of the properties."""
         return self._async_calculate_state()
 
-    @property
-    def caller_context(self) -> Context | None:
-        """Return the context of the action that is being run on the entity."""
-        return self._context
-
     def suggest_object_id(self, object_id: str | None) -> None:
         """Ask for an entity id, as an integration does by setting one."""
         self.internal_integration_suggested_object_id = object_id
@@ -99,10 +88,7 @@ def plain_hooks(*, keep_options: bool, keep_notifying: bool) -> dict[str, Any]:
 
 
 class SubscribableWeather:
-    """Comes before `WeatherEntity`, whose subscription hooks are not public.
-
-    They are not in `NEEDS`, since checking would import the weather domain.
-    """
+    """Comes before `WeatherEntity`, whose subscription hooks are not public."""
 
     _forecast_listeners: dict[str, list[Callable[[Any], None]]]
 

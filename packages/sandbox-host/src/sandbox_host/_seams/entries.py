@@ -5,6 +5,7 @@ which any import of the real flow overwrites. Stand-ins stay out of it.
 """
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any, Protocol
 
 from homeassistant import config_entries, loader
@@ -16,17 +17,6 @@ from homeassistant.setup import async_process_deps_reqs
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
-
-NEEDS = (
-    "homeassistant.config_entries:ConfigEntries._async_update_entry",
-    "homeassistant.config_entries:ConfigEntries._hass_config",
-    "homeassistant.config_entries:ConfigEntry._async_set_state",
-    "homeassistant.config_entries:ConfigEntry._supported_subentry_types",
-    "homeassistant.config_entries:ConfigEntry._supports_options",
-    "homeassistant.config_entries:ConfigEntry._supports_reconfigure",
-    "homeassistant.config_entries:ConfigEntry.async_migrate",
-    "homeassistant.config_entries:_async_get_flow_handler",
-)
 
 
 class Handler(Protocol):
@@ -45,8 +35,10 @@ _HANDLERS: HassKey[Mapping[str, Handler]] = HassKey("sandbox.flow_handlers")
 def open_entries(hass: HomeAssistant, handlers: Mapping[str, Handler]) -> None:
     """Use `handlers` for the domains that it has, now or later."""
     hass.data[_HANDLERS] = handlers
-    intercept(config_entries, "_async_get_flow_handler", _async_get_flow_handler)
     intercept(ConfigEntry, "async_migrate", _async_migrate)
+    # Without this name flows are off, and Home Assistant finds no class for them.
+    with suppress(AttributeError):
+        intercept(config_entries, "_async_get_flow_handler", _async_get_flow_handler)
 
 
 async def _async_get_flow_handler(

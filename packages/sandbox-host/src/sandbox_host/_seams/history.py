@@ -14,17 +14,6 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.recorder import session_scope
 from sqlalchemy import func, select
 
-NEEDS = tuple(
-    f"homeassistant.components.recorder.db_schema:{name}"
-    for name in (
-        "StateAttributes.shared_attrs",
-        "States.attributes_id",
-        "States.last_updated_ts",
-        "States.metadata_id",
-        "StatesMeta.entity_id",
-    )
-)
-
 
 def weigh(
     hass: HomeAssistant,

@@ -16,16 +16,6 @@ from homeassistant import loader
 from homeassistant.core import HomeAssistant
 from homeassistant.loader import Integration
 
-NEEDS = (
-    "homeassistant.loader:Integration._all_dependencies",
-    "homeassistant.loader:Integration._cache",
-    "homeassistant.loader:Integration._get_component",
-    "homeassistant.loader:Integration._import_platform",
-    "homeassistant.loader:Integration._top_level_files",
-    "homeassistant.loader:Integration.resolve_from_root",
-    "homeassistant.loader:_get_custom_components",
-)
-
 _NOWHERE = ".cache/sandbox.nowhere"
 
 _DATA_FILES = frozenset(

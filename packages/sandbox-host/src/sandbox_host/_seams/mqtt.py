@@ -1,7 +1,7 @@
 """MQTT's signals, the outcome of its first connection, and its discovery's table.
 
 The public functions for these need `mqtt` imported and set up, or only tell of one
-topic. None of this is in a `NEEDS`, since checking would import it.
+topic.
 """
 
 import asyncio

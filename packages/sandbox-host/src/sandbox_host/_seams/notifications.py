@@ -17,8 +17,6 @@ if TYPE_CHECKING or hasattr(persistent_notification, "helpers"):
 else:
     helpers = persistent_notification
 
-NEEDS = (f"{helpers.__name__}:_async_get_or_create_notifications",)
-
 
 def showing(hass: HomeAssistant) -> Mapping[str, Notification]:
     """Return the notifications by their ids."""

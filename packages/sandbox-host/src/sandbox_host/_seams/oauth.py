@@ -18,11 +18,6 @@ from homeassistant.exceptions import (
 )
 from homeassistant.helpers import config_entry_oauth2_flow as oauth2
 
-NEEDS = (
-    "homeassistant.helpers.config_entry_oauth2_flow:DATA_PROVIDERS",
-    "homeassistant.helpers.config_entry_oauth2_flow:_encode_jwt",
-)
-
 # Until 2026.12 this is the only kind of implementation.
 if TYPE_CHECKING or hasattr(oauth2, "AbstractAuthorizationCodeImplementation"):
     _CodeImplementation = oauth2.AbstractAuthorizationCodeImplementation

@@ -13,8 +13,6 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
-NEEDS = ("aiohttp.web:Request._match_info", "aiohttp.web:Request._prepare_hook")
-
 type Hook = Callable[[web.Request, web.StreamResponse], None]
 
 _HOOK: HassKey[Hook] = HassKey("sandbox.picture_hook")

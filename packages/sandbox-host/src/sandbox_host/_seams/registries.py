@@ -14,12 +14,6 @@ from homeassistant.util import dt as dt_util
 
 from .releases import DELETED_DEVICES, Undefined
 
-NEEDS = (
-    f"homeassistant.helpers.device_registry:DeviceRegistry.{DELETED_DEVICES}",
-    "homeassistant.helpers.entity_registry:EntityRegistry._async_update_entity",
-    "homeassistant.helpers.entity_registry:EntityRegistry.deleted_entities",
-)
-
 
 def _deleted(registry: dr.DeviceRegistry) -> dr.DeletedDeviceRegistryItems:
     deleted: dr.DeletedDeviceRegistryItems = getattr(registry, DELETED_DEVICES)

@@ -6,11 +6,9 @@ imports no component.
 """
 
 from collections.abc import Iterable
-from functools import partial
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
-from homeassistant import config_entries, core, loader, requirements
+from homeassistant import core, loader
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
 from homeassistant.data_entry_flow import FlowHandler
@@ -27,9 +25,6 @@ __all__ = [
     "async_child_entries_for_config_entry",
     "async_clear_custom_components_cache",
     "async_entries_for_parent_device",
-    "async_get_legacy_friendly_name",
-    "async_noop",
-    "pip_kwargs",
     "vol",
 ]
 
@@ -45,21 +40,11 @@ if TYPE_CHECKING or hasattr(hass_typing, "Undefined"):
 else:
     Undefined = hass_typing.UNDEFINED
 
-# 2026.12
-if TYPE_CHECKING or hasattr(core, "async_noop"):
-    from homeassistant.core import async_noop
-else:
 
-    @core.callback
-    def async_noop() -> None:
-        """Do nothing."""
+@core.callback
+def async_noop() -> None:
+    """Do nothing. Home Assistant has its own from 2026.12."""
 
-
-# 2026.12
-if TYPE_CHECKING or not signature(requirements.pip_kwargs).parameters:
-    from homeassistant.requirements import pip_kwargs
-else:
-    pip_kwargs = partial(requirements.pip_kwargs, None)
 
 # 2026.12
 if TYPE_CHECKING or hasattr(loader, "async_clear_custom_components_cache"):
@@ -71,16 +56,13 @@ else:
         hass.data.pop(loader.DATA_CUSTOM_COMPONENTS, None)
 
 
-# 2026.10
-if TYPE_CHECKING or hasattr(er, "async_get_legacy_friendly_name"):
-    from homeassistant.helpers.entity_registry import async_get_legacy_friendly_name
-else:
-    async_get_legacy_friendly_name = er.async_get_full_entity_name
+def friendly_name(hass: HomeAssistant, row: er.RegistryEntry) -> str:
+    """Return the name that an entity's state has."""
+    # 2026.10
+    if TYPE_CHECKING or hasattr(er, "async_get_legacy_friendly_name"):
+        return er.async_get_legacy_friendly_name(hass, row)
+    return er.async_get_full_entity_name(hass, row)
 
-# 2026.12. What a built-in integration returns when it has set up or unloaded an entry.
-ENTRY_STEP_DONE = (
-    None if hasattr(config_entries, "_async_process_entry_method_result") else True
-)
 
 # 2026.10
 ABORTS_NAME_A_DOMAIN = (

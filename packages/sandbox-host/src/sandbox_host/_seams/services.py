@@ -8,10 +8,18 @@ from functools import partial
 from homeassistant.core import Service
 from homeassistant.helpers import service as service_helper
 
-NEEDS = (
-    "homeassistant.helpers.service:_async_admin_handler",
-    "homeassistant.helpers.service:batched_entity_service_call",
-    "homeassistant.helpers.service:entity_service_call",
+from .check import lacking
+
+_HELPERS = "homeassistant.helpers."
+
+# Without these, or the mark of those for admins, every entity action is for admins.
+_ENTITY_CALLS = (
+    ()
+    if lacking("entity_actions")
+    else (
+        service_helper.entity_service_call,
+        service_helper.batched_entity_service_call,
+    )
 )
 
 
@@ -21,9 +29,12 @@ def is_admin_only(service: Service) -> bool:
     A child's action has the same keyword on main as an entity action does.
     """
     handler = service.job.target
-    return isinstance(handler, partial) and (
-        handler.func is service_helper._async_admin_handler
-        or bool(handler.keywords.get("admin_only"))
+    if not isinstance(handler, partial):
+        return False
+    # The helpers' only other wrapper is that for admins, whatever its name.
+    is_wrapped = str(getattr(handler.func, "__module__", "")).startswith(_HELPERS)
+    return (is_wrapped and handler.func not in _ENTITY_CALLS) or bool(
+        handler.keywords.get("admin_only")
     )
 
 
@@ -31,7 +42,5 @@ def targets_entities(service: Service) -> bool:
     """Return whether an action is an entity action, of main's or of a child's."""
     handler = service.job.target
     return isinstance(handler, partial) and (
-        handler.func is service_helper.entity_service_call
-        or handler.func is service_helper.batched_entity_service_call
-        or bool(handler.keywords.get("targets_entities"))
+        handler.func in _ENTITY_CALLS or bool(handler.keywords.get("targets_entities"))
     )

@@ -7,8 +7,6 @@ from homeassistant.auth.models import User
 from homeassistant.components.http import auth
 from homeassistant.core import HomeAssistant
 
-NEEDS = ("homeassistant.components.http.auth:STORAGE_KEY",)
-
 
 def content_user(hass: HomeAssistant) -> User | None:
     """Return the user, unless it has been deleted."""

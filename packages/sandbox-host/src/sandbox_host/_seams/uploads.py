@@ -8,12 +8,6 @@ from pathlib import Path
 from homeassistant.components import file_upload
 from homeassistant.core import HomeAssistant
 
-NEEDS = (
-    "homeassistant.components.file_upload:FileUploadData.file_path",
-    "homeassistant.components.file_upload:FileUploadData.has_file",
-    "homeassistant.components.file_upload:_DATA",
-)
-
 
 def uploaded_path(hass: HomeAssistant, file_id: str) -> Path | None:
     """Return where an upload is, if there is one with this id."""

@@ -1,7 +1,4 @@
-"""The devices that `usb` has seen. It announces only the changes.
-
-This is not in a `NEEDS`, since checking would import the component.
-"""
+"""The devices that `usb` has seen. It announces only the changes."""
 
 from typing import Any
 

@@ -10,12 +10,18 @@ from homeassistant.helpers.check_config import HomeAssistantConfig
 from sandbox_protocol.messages import configuration_pb2 as pb
 from sandbox_protocol.text import printable
 
+from .._seams.checking import open_check
 from ..limits import CHECK_SECONDS, MAX_FINDINGS
 from ..stand_ins import DATA_STAND_INS
 from .sections import Section, named_in, read_config, section_of
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
+
+
+def add_to_checks(hass: HomeAssistant) -> None:
+    """Have each check of the configuration ask the sandboxes too."""
+    open_check(hass, async_add_findings)
 
 
 async def async_add_findings(hass: HomeAssistant, result: HomeAssistantConfig) -> None:

@@ -36,8 +36,8 @@ from sandbox_protocol.messages.automations_pb2 import Detach
 
 from .._seams.releases import entry_of_device
 from ..errors import SandboxUnavailableError
-from .automations import AutomationPlatform, async_bridge_to, is_foreign
-from .base import Feature
+from .automations import AutomationPlatform, async_bridge_to
+from .base import Feature, is_foreign
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge

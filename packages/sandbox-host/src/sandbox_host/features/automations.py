@@ -18,8 +18,7 @@ from homeassistant.const import (
 )
 from homeassistant.core import Context, HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers import config_validation as cv, entity_registry as er
-from homeassistant.helpers.entity import entity_sources
+from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType, TemplateVarsType
 from homeassistant.setup import async_setup_component
 
@@ -34,8 +33,8 @@ from ..const import DOMAIN
 from ..errors import SandboxUnavailableError
 from ..limits import MAX_AUTOMATION_KEYS
 from .automation_config import dotted_names, main_config, own_config, used_variables
-from .base import require_storable
-from .flows import SerialisedForm
+from .base import is_foreign, require_storable
+from .forms import SerialisedForm
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
@@ -62,19 +61,6 @@ async def async_bridge_to(stand_in: StandIn) -> SandboxBridge:
     ):
         raise SandboxUnavailableError(stand_in.group, f"{DOMAIN} failed to set up")
     return await stand_in.async_loaded_bridge()
-
-
-def is_foreign(bridge: SandboxBridge, entity_id: str) -> bool:
-    """Return whether an entity exists, and is not the child's."""
-    hass = bridge.hass
-    if row := er.async_get(hass).async_get(entity_id):
-        return row.platform not in bridge.hosted
-    if source := entity_sources(hass).get(entity_id):
-        return source["domain"] not in bridge.hosted
-    return (
-        hass.states.get(entity_id) is not None
-        and entity_id.partition(".")[0] not in bridge.hosted
-    )
 
 
 def variable_codec(bridge: SandboxBridge) -> VariableCodec:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
-from homeassistant.helpers import area_registry as ar
+from homeassistant.helpers import area_registry as ar, entity_registry as er
+from homeassistant.helpers.entity import entity_sources
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.event_type import EventType
 
@@ -110,6 +111,19 @@ class Feature(ABC):
 def has_network(bridge: SandboxBridge) -> bool:
     """Return whether the user lets a group use the network."""
     return bridge.supervisor.own.network
+
+
+def is_foreign(bridge: SandboxBridge, entity_id: str) -> bool:
+    """Return whether an entity exists, and is not the child's."""
+    hass = bridge.hass
+    if row := er.async_get(hass).async_get(entity_id):
+        return row.platform not in bridge.hosted
+    if source := entity_sources(hass).get(entity_id):
+        return source["domain"] not in bridge.hosted
+    return (
+        hass.states.get(entity_id) is not None
+        and entity_id.partition(".")[0] not in bridge.hosted
+    )
 
 
 def require_room_for_entry(hass: HomeAssistant, domain: str) -> None:

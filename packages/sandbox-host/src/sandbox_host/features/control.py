@@ -115,7 +115,10 @@ class ActionCaller(Feature):
     def _authorise(self, caller: str, action: str, data: dict[str, Any]) -> set[str]:
         """Return the entities that a call touches, or raise and ask."""
         hass, grants = self.hass, self.bridge.grants
-        if self.bridge.publisher.authorise_call(caller, action, data):
+        # While MQTT is off this raises, so that no grant of the action skips the topic.
+        if action == "mqtt.publish" and self.bridge.publisher.authorise_call(
+            caller, action, data
+        ):
             return set()
         judge = Judge(
             hass,

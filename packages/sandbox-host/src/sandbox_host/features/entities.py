@@ -17,9 +17,11 @@ from homeassistant.setup import async_setup_component
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import entities_pb2 as pb
+from sandbox_protocol.tables.capabilities import OF_DOMAIN
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS, PLAIN
 
 from .._seams.entries import yaml_config
+from ..errors import CapabilityOffError
 from ..limits import MAX_ENTITIES
 from .base import Feature
 from .mixins import async_prepare, mixins_of
@@ -138,7 +140,7 @@ class EntityBridge(Feature):
             package = await async_import_module(
                 hass, f"homeassistant.components.{domain}"
             )
-            await async_prepare(hass, domain)
+            await async_prepare(hass, self.bridge.off, domain)
             spec.allow_classes(self.channel.codec, package)
             self._packages[domain] = package
         elif domain not in hass.data.get(DATA_INSTANCES, {}):
@@ -164,6 +166,8 @@ class EntityBridge(Feature):
     async def _async_add(self, request: pb.AddEntity) -> pb.EntityAdded:
         platform = await self._async_platform(request.platform)
         domain, handle = platform.domain, request.handle
+        if self.bridge.off.has_domain(domain):
+            raise CapabilityOffError(OF_DOMAIN[domain])
         if handle in self._proxies:
             raise ProtocolError(f"Entity handle {handle} is in use")
         if len(self._proxies) >= MAX_ENTITIES:
@@ -180,9 +184,8 @@ class EntityBridge(Feature):
             if row is None:
                 raise ProtocolError("Main has refused the entity's registry entry")
         overrides = frozenset(request.overrides).intersection(spec.defaults)
-        proxy = proxy_class(base, spec, overrides, mixins_of(domain, overrides))(
-            self.bridge, request, row
-        )
+        mixins = mixins_of(domain, overrides, self.bridge.off)
+        proxy = proxy_class(base, spec, overrides, mixins)(self.bridge, request, row)
         await platform.async_add_entities(
             [proxy], config_subentry_id=row.config_subentry_id if row else None
         )

@@ -23,36 +23,13 @@ from sandbox_protocol.tables.fields import ENTRY
 from .._seams.entries import update_entry
 from .._seams.releases import vol
 from .base import Feature, require_room_for_entry
+from .entry_fields import ENTRY_FIELDS
+from .flow_contexts import writable_context
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
 
-_SCALAR = vol.Any(None, str, int, float)
 _ID = vol.Match(re.compile(r"[0-9A-Za-z]{1,64}\Z"))
-
-# Home Assistant takes these on trust, and would fail on others at its next start.
-ENTRY_FIELDS = vol.Schema(
-    {
-        "data": dict,
-        "minor_version": int,
-        "options": dict,
-        "pref_disable_new_entities": bool,
-        "pref_disable_polling": bool,
-        "subentries": [
-            {
-                vol.Required("data"): dict,
-                "subentry_id": str,
-                vol.Required("subentry_type"): str,
-                vol.Required("title"): _SCALAR,
-                "unique_id": _SCALAR,
-            }
-        ],
-        "title": _SCALAR,
-        "unique_id": _SCALAR,
-        "version": int,
-    },
-    extra=vol.REMOVE_EXTRA,
-)
 
 
 class EntryMirror(Feature):
@@ -144,7 +121,7 @@ class EntryMirror(Feature):
                 self._send(entry)
 
     def _on_start_reauth(self, message: pb.StartReauth) -> None:
-        context: Any = self.bridge.flows.writable_context(message.context)
+        context: Any = writable_context(self.values, message.context)
         data = self.values.decode_dict(message.data)
         self.bridge.own_entry(message.entry_id).async_start_reauth(
             self.hass, context, data

@@ -10,10 +10,12 @@ from typing import Any
 from homeassistant.helpers.discovery_flow import DiscoveryKey
 
 from sandbox_protocol import ProtocolError
+from sandbox_protocol.limits import MAX_RECORD_BYTES
+from sandbox_protocol.values import ValueCodec
 
 from ..links import require_link
-from .base import require_storable
-from .entries import ENTRY_FIELDS
+from .base import require_size, require_storable
+from .entry_fields import ENTRY_FIELDS
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -37,6 +39,12 @@ def starting_context(context: dict[str, Any]) -> dict[str, Any]:
         case _:
             raise ProtocolError("A flow has a garbled discovery key")
     return {k: v for k, v in context.items() if k in _FIXED} | changes_in(context)
+
+
+def writable_context(values: ValueCodec, data: bytes) -> dict[str, Any]:
+    """Return the part of an encoded context that the child may set."""
+    require_size("A flow's context", len(data), MAX_RECORD_BYTES)
+    return changes_in(values.decode_dict(data))
 
 
 def changes_in(context: dict[str, Any]) -> dict[str, Any]:

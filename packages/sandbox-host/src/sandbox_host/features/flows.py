@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from homeassistant.components.http import KEY_HASS_USER, current_request
 from homeassistant.components.repairs import RepairsFlow
@@ -12,23 +12,24 @@ from homeassistant.data_entry_flow import (
     FlowResultType,
     UnknownFlow,
 )
-from homeassistant.helpers.selector import Selector
 
 from sandbox_protocol import ProtocolError
-from sandbox_protocol.limits import MAX_RECORD_BYTES
 from sandbox_protocol.messages import flows_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 
 from .._seams.releases import vol
 from ..errors import SandboxUnavailableError
-from ..flow_handlers import RemoteFlow, flow_manager
+from ..flow_handlers import RemoteFlow, flow_manager, repair_flow_for
 from ..limits import MAX_FLOWS
 from ..links import require_link
-from .base import Feature, require_room_for_entry, require_size, require_storable
-from .entries import ENTRY_FIELDS
-from .flow_contexts import changes_in, starting_context
-from .oauth import signed_by_main
+from .base import Feature, require_room_for_entry, require_storable
+from .entry_fields import ENTRY_FIELDS
+from .flow_contexts import starting_context, writable_context
+from .forms import SerialisedForm
 from .quota import Quota
+
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
 
 # These parts of a result are objects of the side that made it.
 _LOCAL_KEYS = frozenset(
@@ -44,27 +45,6 @@ class Ticket:
     """Takes the place of a flow's data, which the child kept."""
 
     number: int
-
-
-class SerialisedForm(Selector[Any]):
-    """A form that the child has serialised, and that only the child validates.
-
-    A selector is the one kind of schema that may say how it is serialised.
-    """
-
-    selector_type = "sandbox"
-
-    def __init__(self, fields: Any) -> None:
-        """Keep the fields."""
-        self.config = fields
-
-    def __call__(self, data: Any) -> Any:
-        """Accept any input."""
-        return data
-
-    def serialize(self) -> Any:
-        """Return the fields."""
-        return self.config
 
 
 class FlowBridge(Feature):
@@ -105,19 +85,15 @@ class FlowBridge(Feature):
         if self._flows.pop(flow.flow_id, None):
             self._quota.release(flow.flow_id)
             self._contexts.release(flow.flow_id)
-            self.bridge.uploads.take_back(flow.flow_id)
+            if self.bridge.uploads:
+                self.bridge.uploads.take_back(flow.flow_id)
             self.channel.push(pb.EndFlow(flow_id=flow.flow_id))
-
-    def writable_context(self, data: bytes) -> dict[str, Any]:
-        """Return the part of a flow's context that the child may set."""
-        require_size("A flow's context", len(data), MAX_RECORD_BYTES)
-        return changes_in(self.values.decode_dict(data))
 
     def _keep(
         self, flow: RemoteFlow, context: bytes, step_size: int | None = None
     ) -> None:
         """Take a flow's new context, if there is room for it and for its step."""
-        changes = self.writable_context(context)
+        changes = writable_context(self.values, context)
         if flow.flow_id in self._flows:
             if step_size is not None:
                 self._quota.take(flow.flow_id, step_size)
@@ -127,11 +103,11 @@ class FlowBridge(Feature):
             )
         flow.context.update(changes)
 
-    async def async_run_step(
+    async def _async_request(
         self, flow: RemoteFlow, step_id: str, user_input: Any
-    ) -> Any:
-        """Run a step, and return its result."""
-        self.bridge.usb.check_ports(flow.stand_in, user_input)
+    ) -> pb.RunStep:
+        if self.bridge.usb:
+            self.bridge.usb.check_ports(flow.stand_in, user_input)
         request = pb.RunStep(flow_id=flow.flow_id, step_id=step_id)
         if isinstance(user_input, Ticket):
             request.new_flow.ticket = user_input.number
@@ -139,7 +115,8 @@ class FlowBridge(Feature):
             request.user_input = self.values.encode(user_input)
         # Only a step that has shown a form can have had a file submitted to it.
         if flow.flow_id in self._flows and flow.flow_id not in self._continued:
-            await self.bridge.uploads.async_hand_over(flow.flow_id, user_input)
+            if self.bridge.uploads:
+                await self.bridge.uploads.async_hand_over(flow.flow_id, user_input)
             self.own_flow(flow.flow_id)
             self._take_picks(flow, user_input)
         if flow.flow_id not in self._flows:
@@ -152,6 +129,13 @@ class FlowBridge(Feature):
             for name in _ORIGIN_HEADERS:
                 if name in user_request.headers:
                     request.origin.headers[name] = user_request.headers[name]
+        return request
+
+    async def async_run_step(
+        self, flow: RemoteFlow, step_id: str, user_input: Any
+    ) -> Any:
+        """Run a step, and return its result."""
+        request = await self._async_request(flow, step_id, user_input)
         reply = await self.bridge.call(request, pb.StepResult)
 
         result = self._crossing(self.values.decode_dict(reply.result))
@@ -172,8 +156,9 @@ class FlowBridge(Feature):
             case FlowResultType.SHOW_PROGRESS:
                 result["progress_task"] = self._progress_task(flow, reply.progress_task)
             case FlowResultType.EXTERNAL_STEP:
-                url = require_link(result["url"])
-                result["url"] = signed_by_main(self.hass, url, flow.flow_id)
+                result["url"] = require_link(result["url"])
+                if oauth := self.bridge.oauth:
+                    result["url"] = oauth.signed(result["url"], flow.flow_id)
             case _ if isinstance(flow, RepairsFlow):
                 if next_flow := result.get("next_flow"):
                     # This finds the entry that the next flow is about.
@@ -289,6 +274,15 @@ class FlowBridge(Feature):
                 flow.async_update_progress(message.progress)
             else:
                 flow.async_notify_flow_changed()
+
+
+def repairs_members(stand_in: StandIn) -> dict[str, Any]:
+    """Return the functions of the `repairs` platform."""
+
+    async def async_create_fix_flow(*args: Any) -> RepairsFlow:
+        return repair_flow_for(stand_in)()
+
+    return {"async_create_fix_flow": async_create_fix_flow}
 
 
 def _check_new_entry(flow: RemoteFlow, result: dict[str, Any]) -> None:

@@ -24,7 +24,7 @@ from .. import limits
 from ..errors import SandboxUnavailableError
 from . import http_filter
 from .base import Feature
-from .routes import Route, claim
+from .routes import Route, claim, owner_of
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
@@ -94,6 +94,10 @@ class HttpBridge(Feature):
                 self._end(message.id)
         return response
 
+    def owner_of(self, path: str) -> str | None:
+        """Return the sandboxed integration that serves a path, if one does."""
+        return owner_of(self.hass, path)
+
     def _describe(
         self, request: web.Request | MockRequest, webhook_id: str | None
     ) -> pb.Request:
@@ -110,6 +114,7 @@ class HttpBridge(Feature):
         else:
             path, query = request.rel_url.raw_path, request.rel_url.raw_query_string
             message.scheme = request.scheme
+            message.max_body_bytes = request.client_max_size
             message.has_body = request.body_exists
             if user := request.get(KEY_HASS_USER):
                 message.user.CopyFrom(

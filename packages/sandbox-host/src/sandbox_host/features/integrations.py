@@ -57,6 +57,8 @@ class IntegrationBridge(Feature):
             flags = description.entries[entry.entry_id]
             entry.supports_unload = description.supports_unload
             entry.supports_remove_device = description.supports_remove_device
+            if "options" in self.bridge.off:
+                continue
             set_flags(
                 entry,
                 options=flags.supports_options,

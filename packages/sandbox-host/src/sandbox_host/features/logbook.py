@@ -25,8 +25,7 @@ from ..limits import (
     MAX_LIVE_DESCRIPTIONS,
     MAX_NOTICE_BYTES,
 )
-from .automations import is_foreign
-from .base import Feature, require_size, require_storable
+from .base import Feature, is_foreign, require_size, require_storable
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn

@@ -93,7 +93,8 @@ class MediaLender(Feature):
         with suppress(ValueError):
             parsed = URL(url)
             if (
-                parsed.path.startswith(within)
+                self.bridge.signatures
+                and parsed.path.startswith(within)
                 and is_plain(parsed.path)
                 and not parsed.query
                 and (not parsed.absolute or is_hass_url(self.hass, url))

@@ -1,8 +1,9 @@
 """What the proxy of a media player adds: it lends the media that a call names."""
 
+from contextlib import nullcontext
 from typing import Any
 
-from .media_loans import Purpose
+from .media_loans import Loan, Purpose
 from .media_urls import drop_foreign_thumbnails
 from .proxy import ProxyEntity
 
@@ -23,8 +24,26 @@ class MediaPlayerProxy(ProxyEntity):
         if (purpose := _PURPOSES.get(method)) is None:
             return await super().async_forward(method, args, kwargs)
         bridge = self.bridge
-        with bridge.media.lend(purpose, (args, kwargs)) as loan:
+        with (
+            bridge.media.lend(purpose, (args, kwargs))
+            if bridge.media
+            else nullcontext(Loan(purpose, frozenset()))
+        ) as loan:
             answer = await super().async_forward(method, args, kwargs)
         stand_in = bridge.own_integration(self.integration)
         drop_foreign_thumbnails(bridge, stand_in, answer, loan.thumbnails)
         return answer
+
+
+class WithoutArtwork:
+    """Has main serve no picture of a player's, as it could not keep scripts out."""
+
+    async def async_get_media_image(self) -> tuple[None, None]:
+        """Return none."""
+        return None, None
+
+    async def async_get_browse_image(
+        self, *args: Any, **kwargs: Any
+    ) -> tuple[None, None]:
+        """Return none."""
+        return None, None

@@ -11,6 +11,8 @@ from homeassistant.helpers.importlib import async_import_module
 from homeassistant.loader import async_get_integration
 from homeassistant.util.hass_dict import HassKey
 
+from .. import optional
+from ..errors import CapabilityOffError
 from .base import Feature
 
 if TYPE_CHECKING:
@@ -24,7 +26,13 @@ def media_source_members(stand_in: StandIn) -> dict[str, Any]:
     """Return the functions of the platform."""
 
     async def async_get_media_source(hass: HomeAssistant) -> SourceProxy:
-        module = await async_import_module(hass, f"{__package__}.media_source_proxy")
+        try:
+            name = f"{__package__}.media_source_proxy"
+            module = await async_import_module(hass, name)
+        except Exception as err:
+            optional.survey().add("media_sources", f"{type(err).__name__}: {err}")
+            stand_in.gaps.async_miss("media_sources")
+            raise CapabilityOffError("media_sources") from err
         integration = await async_get_integration(hass, stand_in.domain)
         source: SourceProxy = module.SourceProxy(stand_in, integration.name)
         await source.async_open()

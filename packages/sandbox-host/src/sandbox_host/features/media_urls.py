@@ -14,8 +14,7 @@ from sandbox_protocol.tables.media import items_in
 
 from .. import stream_sources
 from .base import has_network
-from .pictures import entity_served_at
-from .routes import owner_of
+from .web_names import entity_served_at
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
@@ -46,7 +45,7 @@ def fault_of(bridge: SandboxBridge, stand_in: StandIn, url: str) -> str | None:
     if not is_plain(path) or url.startswith("//"):
         return "that is no URL"
     entity = bridge.entities.named(entity_served_at(path))
-    owner = entity.integration if entity else owner_of(bridge.hass, path)
+    owner = entity.integration if entity else bridge.http and bridge.http.owner_of(path)
     if owner == stand_in.domain or path.startswith(_PUBLIC):
         return None
     return f"at {'/'.join(path.split('/')[:3]):.100}"

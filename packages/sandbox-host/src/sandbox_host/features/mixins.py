@@ -1,36 +1,45 @@
 """What the proxies of some domains need beyond their row in the entity table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.importlib import async_import_module
 
-from .forecasts import ForecastWatcher
-from .media_players import MediaPlayerProxy
-from .pictures import PictureProxy, confine_pictures
-from .timers import TimerListProxy
+from sandbox_protocol.outages import Outages
 
-_MIXINS: dict[str, tuple[type, ...]] = {
-    "image": (PictureProxy,),
-    "media_player": (MediaPlayerProxy,),
-    "timer_list": (TimerListProxy,),
-    "weather": (ForecastWatcher,),
+from ..optional import attempt, member
+from .web_names import PICTURE_VIEWS
+
+# By domain: the capability, the module and the class.
+_MIXINS = {
+    "camera": ("cameras", "camera_proxy", "CameraProxy"),
+    "image": ("pictures", "pictures", "PictureProxy"),
+    "media_player": ("media_players", "media_players", "MediaPlayerProxy"),
+    "timer_list": ("timers", "timers", "TimerListProxy"),
+    "weather": ("forecasts", "forecasts", "ForecastWatcher"),
 }
 
 
-async def async_prepare(hass: HomeAssistant, domain: str) -> None:
-    """Get ready for a domain's first proxy."""
-    confine_pictures(hass, domain)
-    if domain == "camera":
-        await async_import_module(hass, f"{__package__}.camera_proxy")
-
-
-def mixins_of(domain: str, overrides: Collection[str]) -> tuple[type, ...]:
-    """Return the classes that go before the base class of a prepared domain."""
-    if domain == "camera":
+async def async_prepare(hass: HomeAssistant, off: Outages, domain: str) -> None:
+    """Get ready for a domain's first proxy, or turn off what fails."""
+    if domain in PICTURE_VIEWS.values():
+        attempt(off, "features.pictures", "confine_pictures", hass)
+    if domain == "camera" and "cameras" not in off:
         # This brings NumPy with it, which a home without cameras does not need.
-        from .camera_proxy import CameraProxy, NativeWebRtcProxy  # noqa: PLC0415
+        with off.failing_alone("cameras"):
+            await async_import_module(hass, f"{__package__}.camera_proxy")
 
-        native = "async_handle_async_webrtc_offer" in overrides
-        return (NativeWebRtcProxy if native else CameraProxy,)
-    return _MIXINS.get(domain, ())
+
+def mixins_of(
+    domain: str, overrides: Collection[str], off: Container[str] = ()
+) -> tuple[type, ...]:
+    """Return the classes that go before the base class of a prepared domain."""
+    if domain not in _MIXINS or _MIXINS[domain][0] in off:
+        return ()
+    _, module, name = _MIXINS[domain]
+    names = [name]
+    if domain == "camera" and "async_handle_async_webrtc_offer" in overrides:
+        names = ["NativeWebRtcProxy"]
+    elif domain == "media_player" and "pictures" in off:
+        names.insert(0, "WithoutArtwork")
+    return tuple(member(f"features.{module}", each) for each in names)

@@ -35,19 +35,6 @@ _DEVICE_GRANT = (
 )
 
 
-def signed_by_main(hass: HomeAssistant, url: str, flow_id: str) -> str:
-    """Return an authorisation URL whose state leads main's callback to one flow."""
-
-    def sign(match: re.Match[str]) -> str:
-        try:
-            state = jwt.decode(match[0], options={"verify_signature": False})
-        except jwt.InvalidTokenError:
-            return match[0]
-        return seam.sign(hass, state) if state.get("flow_id") == flow_id else match[0]
-
-    return _JWT.sub(sign, url)
-
-
 def credentials_members(stand_in: StandIn) -> dict[str, Any]:
     """Return the functions of the `application_credentials` platform. This blocks.
 
@@ -98,6 +85,19 @@ class OAuthBridge(Feature):
             self.channel.push(pb.UseMyRedirect())
         else:
             self.listen(EVENT_COMPONENT_LOADED, self._on_loaded)
+
+    def signed(self, url: str, flow_id: str) -> str:
+        """Return an authorisation URL whose state leads main's callback to one flow."""
+
+        def sign(match: re.Match[str]) -> str:
+            try:
+                state = jwt.decode(match[0], options={"verify_signature": False})
+            except jwt.InvalidTokenError:
+                return match[0]
+            is_own = state.get("flow_id") == flow_id
+            return seam.sign(self.hass, state) if is_own else match[0]
+
+        return _JWT.sub(sign, url)
 
     def _on_loaded(self, event: Event) -> None:
         if event.data["component"] == _MY:

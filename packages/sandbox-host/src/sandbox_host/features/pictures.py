@@ -13,18 +13,10 @@ from sandbox_protocol.messages.entities_pb2 import AddEntity
 from .._seams.pictures import open_responses
 from ..limits import MIN_TOKEN_CHARS
 from .proxy import ProxyEntity
+from .web_names import PICTURE_VIEWS
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
-
-# The first part of each view's path, and the domain whose entities it serves.
-_VIEWS = {
-    "camera_proxy": "camera",
-    "camera_proxy_stream": "camera",
-    "image_proxy": "image",
-    "image_proxy_stream": "image",
-    "media_player_proxy": "media_player",
-}
 
 
 class PictureProxy(ProxyEntity):
@@ -58,24 +50,15 @@ class PictureProxy(ProxyEntity):
         """Leave it to the child, which renews its tokens just as often."""
 
 
-def entity_served_at(path: str) -> str | None:
-    """Return the id of the entity whose picture a path is for, if any."""
-    match path.split("/"):
-        case ["", "api", view, entity_id, *_] if view in _VIEWS:
-            return entity_id if entity_id.startswith(f"{_VIEWS[view]}.") else None
-    return None
-
-
-def confine_pictures(hass: HomeAssistant, domain: str) -> None:
-    """Keep scripts from running in what main serves for a domain's proxies."""
-    if domain in _VIEWS.values():
-        open_responses(hass, _confine)
+def confine_pictures(hass: HomeAssistant) -> None:
+    """Keep scripts from running in what main serves for proxies."""
+    open_responses(hass, _confine)
 
 
 def _confine(request: web.Request, response: web.StreamResponse) -> None:
     if (entity_id := request.match_info.get("entity_id")) is None:
         return
-    domain = _VIEWS.get(request.path.removeprefix("/api/").partition("/")[0], "")
+    domain = PICTURE_VIEWS.get(request.path.removeprefix("/api/").partition("/")[0], "")
     if (component := request.app[KEY_HASS].data[DATA_INSTANCES].get(domain)) is None:
         return
     # A child can remove its entity right after it has answered.

@@ -30,7 +30,7 @@ from sandbox_protocol.tables.entities import (
 )
 
 from .._seams.entities import PublishingEntity, plain_hooks
-from .._seams.releases import async_get_legacy_friendly_name
+from .._seams.releases import friendly_name
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
@@ -120,8 +120,8 @@ class ProxyEntity(PublishingEntity):
             if self.registry_entry and self.hass.states.get(self.entity_id) is None:
                 # The entity was renamed, and must not be missing in the meantime.
                 self._renamed = True
-                if name := async_get_legacy_friendly_name(
-                    self.hass, self.registry_entry
+                if "renaming" not in self.bridge.off and (
+                    name := friendly_name(self.hass, self.registry_entry)
                 ):
                     attributes = attributes | {ATTR_FRIENDLY_NAME: name}
             elif not self.spec.zone_attributes:

@@ -11,9 +11,8 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.requirements_pb2 import Install
 from sandbox_protocol.text import one_line
 
-from .._seams.releases import pip_kwargs
 from ..keeper import KeptProcess
-from ..limits import INSTALL_SECONDS
+from ..limits import INSTALL_HTTP_SECONDS, INSTALL_SECONDS
 from ..pace import Pace
 from ..policy import installer_environment, installer_policy
 from ..tidying import remove_tree
@@ -58,7 +57,7 @@ class RequirementInstaller(Feature):
             installer_policy, supervisor.settings, supervisor.group, supervisor.folders
         )
         python = supervisor.own.python
-        environment = {"HTTP_TIMEOUT": str(pip_kwargs()["timeout"])}
+        environment = {"HTTP_TIMEOUT": str(INSTALL_HTTP_SECONDS)}
         environment |= await run(installer_environment, python)
         arguments = ("--", *requirements)
         process = KeptProcess(policy, python)

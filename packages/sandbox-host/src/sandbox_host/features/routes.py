@@ -19,13 +19,15 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import http_pb2 as pb
 
 from ..limits import MAX_URL_CHARS, MAX_WEB_NAMES
-from .signatures import accept_signature
 from .web_names import ANY, Shape, is_foreign
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
 
 type Serve = Callable[[web.Request], Awaitable[web.StreamResponse]]
+type Accept = Callable[[StandIn, web.Request], None]
+
+DATA_ACCEPT_SIGNATURE: HassKey[Accept] = HassKey("sandbox.accept_signature")
 
 _METHODS = frozenset({"DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT"})
 _ROUTES: HassKey[_Table] = HassKey("sandbox.routes")
@@ -129,7 +131,8 @@ class Route(web.DynamicResource):
         return not self.is_retired
 
     async def _async_handle(self, request: web.Request, **_: str) -> web.StreamResponse:
-        accept_signature(self.stand_in, request)
+        if accept_signature := self.stand_in.hass.data.get(DATA_ACCEPT_SIGNATURE):
+            accept_signature(self.stand_in, request)
         return await self._guarded(request)
 
     async def _async_serve(self, request: web.Request, **_: str) -> web.StreamResponse:

@@ -1,5 +1,6 @@
 """Registers a child's actions on main, and checks who calls them on what."""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -157,7 +158,8 @@ class ServiceMirror(Feature):
         request.context.CopyFrom(self.bridge.contexts.hand_down(call.context))
         try:
             request.data = self.values.encode(call.data)
-            with self.bridge.media.lend(Purpose.ACTION, call.data):
+            media = self.bridge.media
+            with media.lend(Purpose.ACTION, call.data) if media else nullcontext():
                 return await self.bridge.async_ask(request)
         except EncodeError as err:
             raise HomeAssistantError(f"{call.domain}.{call.service}: {err}") from err

@@ -24,6 +24,7 @@ from sandbox_protocol.messages import signatures_pb2 as pb
 
 from .._seams.signatures import content_user
 from .base import Feature
+from .routes import DATA_ACCEPT_SIGNATURE
 
 if TYPE_CHECKING:
     from ..stand_in import StandIn
@@ -36,7 +37,8 @@ class Signatures(Feature):
     """Gives the child what it needs to sign."""
 
     def register(self) -> None:
-        """Handle nothing: the child signs by itself."""
+        """Have the routes accept what the child signs by itself."""
+        self.hass.data[DATA_ACCEPT_SIGNATURE] = _accept_signature
 
     def start(self) -> None:
         """Send the group's key."""
@@ -51,7 +53,7 @@ class Signatures(Feature):
         self.channel.push(pb.SignedPath(path=path, signature=signature))
 
 
-def accept_signature(stand_in: StandIn, request: web.Request) -> None:
+def _accept_signature(stand_in: StandIn, request: web.Request) -> None:
     """Authenticate a request for an integration's route, if its group has signed it."""
     if request.get(KEY_AUTHENTICATED) or SIGN_QUERY_PARAM not in request.query:
         return

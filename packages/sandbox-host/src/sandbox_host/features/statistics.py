@@ -15,7 +15,7 @@ from homeassistant.components.recorder import (
     statistics,
 )
 from homeassistant.const import EVENT_COMPONENT_LOADED
-from homeassistant.core import Event, valid_entity_id
+from homeassistant.core import Event, HomeAssistant, valid_entity_id
 from homeassistant.helpers import entity_registry as er
 
 from sandbox_protocol import ProtocolError
@@ -25,7 +25,6 @@ from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.tables.statistics import QUERIES
 from sandbox_protocol.text import one_line
 
-from .._seams.statistics import when_committed
 from ..limits import (
     MAX_QUEUED_ROWS,
     MAX_STATISTICS,
@@ -171,7 +170,7 @@ class StatisticsBridge(Feature):
             raise ProtocolError(f"Over {MAX_QUEUED_ROWS} rows wait for the recorder")
 
     def _count_until_committed(self, rows: int) -> asyncio.Future[Any]:
-        done = when_committed(self.hass)
+        done = _when_committed(self.hass)
         self._queued_rows += rows
         done.add_done_callback(lambda _: self._release(rows))
         return done
@@ -183,6 +182,19 @@ class StatisticsBridge(Feature):
         # Its place in the recorder's queue outlasts a call that is cancelled.
         self._require_room(ROWS_PER_CHANGE)
         await asyncio.shield(self._count_until_committed(ROWS_PER_CHANGE))
+
+
+def _when_committed(hass: HomeAssistant) -> asyncio.Future[None]:
+    """Return a future for when the recorder has done all that it has been given."""
+    future: asyncio.Future[None] = hass.loop.create_future()
+
+    def on_done() -> None:
+        hass.loop.call_soon_threadsafe(future.set_result, None)
+
+    # A change of nothing holds a place in the queue. `async_block_till_done` returns
+    # at once when that is empty, although the task just taken from it may still run.
+    get_instance(hass).async_update_statistics_metadata("", on_done=on_done)
+    return future
 
 
 def _is_entity(statistic_id: object) -> bool:

@@ -25,6 +25,15 @@ _PREFIXES = tuple(f"{domain}_" for domain in (*BASE_PLATFORMS, "hassio"))
 # Integrations put their own names under these, as in `/auth/plex/callback`.
 _SHARED = frozenset({"auth", "config"})
 
+# The first part of each view's path, and the domain whose entities it serves.
+PICTURE_VIEWS = {
+    "camera_proxy": "camera",
+    "camera_proxy_stream": "camera",
+    "image_proxy": "image",
+    "image_proxy_stream": "image",
+    "media_player_proxy": "media_player",
+}
+
 _PLACEHOLDER = re.compile(r"\{[_a-zA-Z]\w*\}")
 _WITH_REGEX = re.compile(r"\{\w+:")
 
@@ -99,3 +108,13 @@ def _may_equal(one: str, other: str) -> bool:
     if not wild:
         return one == other
     return ANY in other or (other.startswith(start) and other.endswith(end))
+
+
+def entity_served_at(path: str) -> str | None:
+    """Return the id of the entity whose picture a path is for, if any."""
+    match path.split("/"):
+        case ["", "api", view, entity_id, *_] if view in PICTURE_VIEWS:
+            return (
+                entity_id if entity_id.startswith(f"{PICTURE_VIEWS[view]}.") else None
+            )
+    return None

@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from sandbox_protocol.messages import capabilities_pb2 as sandbox__protocol_dot_messages_dot_capabilities__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/core.proto\x12\x0csandbox.core\"9\n\x07\x43ontext\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tparent_id\x18\x03 \x01(\t\"\xbe\x02\n\x05Start\x12\x12\n\nconfig_dir\x18\x01 \x01(\t\x12\x18\n\x10requirements_dir\x18\x02 \x01(\t\x12\x10\n\x08skip_pip\x18\x03 \x01(\x08\x12\x19\n\x11skip_pip_packages\x18\x04 \x03(\t\x12(\n\x06\x63onfig\x18\x05 \x01(\x0b\x32\x18.sandbox.core.CoreConfig\x12\x13\n\x0b\x63ore_stores\x18\x06 \x01(\x0c\x12<\n\rgranted_paths\x18\x14 \x03(\x0b\x32%.sandbox.core.Start.GrantedPathsEntry\x12\x13\n\x0bis_external\x18\x17 \x01(\x08\x12\x13\n\x0btakes_lines\x18\x18 \x01(\x08\x1a\x33\n\x11GrantedPathsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"0\n\nCoreConfig\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12\x12\n\nevent_data\x18\x02 \x01(\x0c\"\x1b\n\x08RunState\x12\x0f\n\x07started\x18\x01 \x01(\x08\"\x06\n\x04Stopb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$sandbox_protocol/messages/core.proto\x12\x0csandbox.core\x1a,sandbox_protocol/messages/capabilities.proto\"9\n\x07\x43ontext\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tparent_id\x18\x03 \x01(\t\"\xe6\x02\n\x05Start\x12\x12\n\nconfig_dir\x18\x01 \x01(\t\x12\x18\n\x10requirements_dir\x18\x02 \x01(\t\x12\x10\n\x08skip_pip\x18\x03 \x01(\x08\x12\x19\n\x11skip_pip_packages\x18\x04 \x03(\t\x12(\n\x06\x63onfig\x18\x05 \x01(\x0b\x32\x18.sandbox.core.CoreConfig\x12\x13\n\x0b\x63ore_stores\x18\x06 \x01(\x0c\x12<\n\rgranted_paths\x18\x14 \x03(\x0b\x32%.sandbox.core.Start.GrantedPathsEntry\x12\x13\n\x0bis_external\x18\x17 \x01(\x08\x12\x13\n\x0btakes_lines\x18\x18 \x01(\x08\x12&\n\x03off\x18\x19 \x01(\x0b\x32\x19.sandbox.capabilities.Off\x1a\x33\n\x11GrantedPathsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"0\n\nCoreConfig\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12\x12\n\nevent_data\x18\x02 \x01(\x0c\"\x1b\n\x08RunState\x12\x0f\n\x07started\x18\x01 \x01(\x08\"\x06\n\x04Stopb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,16 +34,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_START_GRANTEDPATHSENTRY']._loaded_options = None
   _globals['_START_GRANTEDPATHSENTRY']._serialized_options = b'8\001'
-  _globals['_CONTEXT']._serialized_start=54
-  _globals['_CONTEXT']._serialized_end=111
-  _globals['_START']._serialized_start=114
-  _globals['_START']._serialized_end=432
-  _globals['_START_GRANTEDPATHSENTRY']._serialized_start=381
-  _globals['_START_GRANTEDPATHSENTRY']._serialized_end=432
-  _globals['_CORECONFIG']._serialized_start=434
-  _globals['_CORECONFIG']._serialized_end=482
-  _globals['_RUNSTATE']._serialized_start=484
-  _globals['_RUNSTATE']._serialized_end=511
-  _globals['_STOP']._serialized_start=513
-  _globals['_STOP']._serialized_end=519
+  _globals['_CONTEXT']._serialized_start=100
+  _globals['_CONTEXT']._serialized_end=157
+  _globals['_START']._serialized_start=160
+  _globals['_START']._serialized_end=518
+  _globals['_START_GRANTEDPATHSENTRY']._serialized_start=467
+  _globals['_START_GRANTEDPATHSENTRY']._serialized_end=518
+  _globals['_CORECONFIG']._serialized_start=520
+  _globals['_CORECONFIG']._serialized_end=568
+  _globals['_RUNSTATE']._serialized_start=570
+  _globals['_RUNSTATE']._serialized_end=597
+  _globals['_STOP']._serialized_start=599
+  _globals['_STOP']._serialized_end=605
 # @@protoc_insertion_point(module_scope)

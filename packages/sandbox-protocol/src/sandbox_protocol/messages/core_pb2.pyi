@@ -8,6 +8,7 @@ import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
+import sandbox_protocol.messages.capabilities_pb2
 import sys
 import typing
 
@@ -43,7 +44,7 @@ Global___Context: typing_extensions.TypeAlias = Context
 
 @typing.final
 class Start(google.protobuf.message.Message):
-    """Call, down: build the child's Home Assistant."""
+    """Call, down: build the child's Home Assistant. Answered with Off."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -72,6 +73,7 @@ class Start(google.protobuf.message.Message):
     GRANTED_PATHS_FIELD_NUMBER: builtins.int
     IS_EXTERNAL_FIELD_NUMBER: builtins.int
     TAKES_LINES_FIELD_NUMBER: builtins.int
+    OFF_FIELD_NUMBER: builtins.int
     config_dir: builtins.str
     """The group's private folder, which is the child's config folder."""
     requirements_dir: builtins.str
@@ -89,6 +91,8 @@ class Start(google.protobuf.message.Message):
     def granted_paths(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """Where the granted paths in main's config folder are, by their relative names."""
 
+    @property
+    def off(self) -> sandbox_protocol.messages.capabilities_pb2.Off: ...
     def __init__(
         self,
         *,
@@ -101,9 +105,10 @@ class Start(google.protobuf.message.Message):
         granted_paths: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         is_external: builtins.bool = ...,
         takes_lines: builtins.bool = ...,
+        off: sandbox_protocol.messages.capabilities_pb2.Off | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["config", b"config"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "granted_paths", b"granted_paths", "is_external", b"is_external", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages", "takes_lines", b"takes_lines"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["config", b"config", "off", b"off"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "granted_paths", b"granted_paths", "is_external", b"is_external", "off", b"off", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages", "takes_lines", b"takes_lines"]) -> None: ...
 
 Global___Start: typing_extensions.TypeAlias = Start
 

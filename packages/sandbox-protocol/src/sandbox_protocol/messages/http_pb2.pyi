@@ -125,6 +125,7 @@ class Request(google.protobuf.message.Message):
     REMOTE_FIELD_NUMBER: builtins.int
     USER_FIELD_NUMBER: builtins.int
     MOCK_SOURCE_FIELD_NUMBER: builtins.int
+    MAX_BODY_BYTES_FIELD_NUMBER: builtins.int
     id: builtins.int
     webhook_id: builtins.str
     """Set if the request is for a webhook, and not for a route."""
@@ -136,6 +137,8 @@ class Request(google.protobuf.message.Message):
     remote: builtins.str
     mock_source: builtins.str
     """Set if the request did not come over HTTP, as a cloudhook's does not."""
+    max_body_bytes: builtins.int
+    """The most that main's server lets a handler read at once. 0 is no limit."""
     @property
     def headers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Header]: ...
     @property
@@ -155,9 +158,10 @@ class Request(google.protobuf.message.Message):
         remote: builtins.str = ...,
         user: Global___User | None = ...,
         mock_source: builtins.str | None = ...,
+        max_body_bytes: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_mock_source", b"_mock_source", "_webhook_id", b"_webhook_id", "mock_source", b"mock_source", "user", b"user", "webhook_id", b"webhook_id"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_mock_source", b"_mock_source", "_webhook_id", b"_webhook_id", "has_body", b"has_body", "headers", b"headers", "id", b"id", "method", b"method", "mock_source", b"mock_source", "remote", b"remote", "scheme", b"scheme", "target", b"target", "user", b"user", "webhook_id", b"webhook_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_mock_source", b"_mock_source", "_webhook_id", b"_webhook_id", "has_body", b"has_body", "headers", b"headers", "id", b"id", "max_body_bytes", b"max_body_bytes", "method", b"method", "mock_source", b"mock_source", "remote", b"remote", "scheme", b"scheme", "target", b"target", "user", b"user", "webhook_id", b"webhook_id"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_mock_source", b"_mock_source"]) -> typing.Literal["mock_source"] | None: ...
     @typing.overload

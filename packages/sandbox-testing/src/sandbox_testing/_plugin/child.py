@@ -18,6 +18,7 @@ from homeassistant.util.hass_dict import HassKey
 from sandbox_client.features.storage import NEVER_SAVED
 from sandbox_client.runtime import SandboxRuntime
 from sandbox_protocol import Channel
+from sandbox_protocol.messages.capabilities_pb2 import Off
 from sandbox_protocol.messages.core_pb2 import RunState, Start
 from sandbox_protocol.seams import intercept
 
@@ -92,16 +93,17 @@ class GuestRuntime(SandboxRuntime):
         _accept_mocks(hass)
         return hass
 
-    async def _async_start(self, request: Start) -> None:
+    async def _async_start(self, request: Start) -> Off:
         try:
             # Main too was built before the test had patched anything.
             with mocks.lifted():
-                await super()._async_start(request)
+                off = await super()._async_start(request)
         finally:
             frame.async_setup(self._main)
         # Tests set the state and fire its events by hand, so the lane passes those on.
         self._channel.on_push(RunState, lambda _: None)
         self.follow_main()
+        return off
 
     def follow_main(self) -> None:
         """Take over what the test has set on its own instance."""

@@ -18,7 +18,7 @@ from homeassistant.const import (
 from homeassistant.core import Event, EventBus, HomeAssistant, State
 
 from sandbox_client.features import Features
-from sandbox_host._seams.configuration import open_check
+from sandbox_host._seams.checking import open_check
 from sandbox_host._seams.entries import open_entries
 from sandbox_host.bridge import SandboxBridge
 from sandbox_host.configuration.check import async_add_findings

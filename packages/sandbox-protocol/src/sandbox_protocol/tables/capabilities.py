@@ -1,0 +1,286 @@
+"""What a sandbox can run without, when a release of Home Assistant has changed it.
+
+Each side's `_seams/needs.py` lists the names that a capability needs there. Whatever
+is in no row is essential.
+"""
+
+from dataclasses import dataclass
+from typing import Final
+
+
+@dataclass(frozen=True, slots=True)
+class Capability:
+    """One thing that is either on or off, for both sides of a connection."""
+
+    label: str
+    """What an integration does without, in the user's words."""
+    features: tuple[str, ...] = ()
+    """The modules in `features`, and the messages in the `.proto` files so named."""
+    builds_on: tuple[str, ...] = ()
+    domains: tuple[str, ...] = ()
+    """The entity domains that go with it."""
+    files: tuple[str, ...] = ()
+    """An integration that has one of these modules, or of those domains, uses it."""
+    signs: str = ""
+    """So does one whose code or manifest has a match of this pattern."""
+    doors: tuple[str, ...] = ()
+    """The functions of Home Assistant that raise in a child while it is off."""
+    muted: tuple[str, ...] = ()
+    """Those that do nothing then. They only register, and set-up should go on."""
+
+
+def _in(module: str, *names: str) -> tuple[str, ...]:
+    return tuple(f"homeassistant.{module}:{name}" for name in names)
+
+
+def _component(domain: str) -> str:
+    """Return a pattern for an import of a component."""
+    return rf"components(\.| import (\([^)]{{0,999}}|.{{0,200}})\b|/){domain}\b"
+
+
+CAPABILITIES: Final = {
+    "action_descriptions": Capability(
+        "the descriptions of other integrations' actions",
+        signs="async_get_all_descriptions",
+    ),
+    "analytics": Capability(
+        "its own settings for analytics", ("analytics",), files=("analytics",)
+    ),
+    "automations": Capability(
+        "its own triggers, conditions and device actions",
+        ("attachments", "automations", "conditions", "triggers"),
+        files=(
+            "condition",
+            "device_action",
+            "device_condition",
+            "device_trigger",
+            "trigger",
+        ),
+    ),
+    "cameras": Capability(
+        "cameras", ("cameras",), builds_on=("pictures",), domains=("camera",)
+    ),
+    "cloud": Capability(
+        "Home Assistant Cloud",
+        ("cloud",),
+        builds_on=("webhooks",),
+        signs=_component("cloud"),
+    ),
+    "commands": Capability(
+        "its own WebSocket commands", ("commands",), signs="async_register_command"
+    ),
+    "condition_durations": Capability(
+        "conditions that must hold for a time", files=("condition",)
+    ),
+    "diagnostics": Capability("diagnostics", ("diagnostics",), files=("diagnostics",)),
+    "energy": Capability("solar forecasts", ("energy",), files=("energy",)),
+    "entity_actions": Capability(
+        "actions on entities, except for administrators and by the action's name",
+        signs=r"async_register_\w*entity_service|services\.(async_)?call\b",
+    ),
+    "fast_adding": Capability("adding many entities at once"),
+    "flows": Capability(
+        "adding, configuring, reauthenticating and repairing it in the UI",
+        ("flows",),
+        files=("config_flow", "repairs"),
+        doors=(
+            *_in("config_entries", "ConfigEntriesFlowManager.async_init"),
+            *_in("data_entry_flow", "FlowManager.async_init"),
+        ),
+    ),
+    "forced_updates": Capability(
+        "updating other integrations' entities",
+        signs=r"\basync_update_entity\(\s*\w*\.?_?hass",
+    ),
+    "forecasts": Capability(
+        "live updates of forecasts", ("forecasts",), files=("weather",)
+    ),
+    "frontend": Capability(
+        "its own panels and scripts in the frontend",
+        ("frontend",),
+        signs=r"async_register_(built_in_)?panel|add_extra_js_url",
+        muted=_in("components.frontend", "add_extra_js_url", "remove_extra_js_url"),
+    ),
+    "gap_detection": Capability(
+        "notices about objects that it looks for in other integrations",
+        ("reaching",),
+        signs=r"\.get_entity\(",
+    ),
+    "git_sources": Capability("being loaded from a git source"),
+    "history": Capability(
+        "reading history",
+        ("history",),
+        builds_on=("statistics",),
+        signs=r"get_(full_)?significant_states|state_changes_during|get_last_state_ch",
+        doors=_in(
+            "components.recorder.history",
+            "get_last_state_changes",
+            "get_significant_states",
+            "get_significant_states_with_session",
+            "state_changes_during_period",
+        ),
+    ),
+    "intents": Capability(
+        "its own intents", ("intents",), files=("intent",), signs="IntentHandler"
+    ),
+    "issues": Capability(
+        "its own repair issues", ("issues",), signs=r"\b(async_)?create_issue\b"
+    ),
+    "logbook": Capability(
+        "describing its events in the logbook", ("logbook",), files=("logbook",)
+    ),
+    "media": Capability(
+        "browsing and playing Home Assistant's media",
+        ("media",),
+        signs=r"\basync_resolve_media\(\s*\w*\.?_?hass|media_source\.async_browse_media",
+        doors=_in(
+            "components.media_source", "async_browse_media", "async_resolve_media"
+        ),
+    ),
+    "media_players": Capability("media players", domains=("media_player",)),
+    "media_sources": Capability(
+        "its own media source", ("media_sources",), files=("media_source",)
+    ),
+    "mqtt": Capability(
+        "MQTT",
+        ("mqtt", "mqtt_publishing"),
+        signs=rf'{_component("mqtt")}|"mqtt":\s*\[\s*"',
+        doors=_in("components.mqtt", "async_publish", "async_subscribe", "publish"),
+    ),
+    "notifications": Capability(
+        "persistent notifications", ("notifications",), signs="persistent_notification"
+    ),
+    "oauth": Capability(
+        "signing in with OAuth",
+        ("oauth",),
+        files=("application_credentials",),
+        signs="config_entry_oauth2_flow",
+        doors=_in(
+            "helpers.config_entry_oauth2_flow",
+            "async_get_config_entry_implementation",
+            "async_get_implementations",
+        ),
+    ),
+    "offline": Capability("HTTP sessions in a sandbox without network"),
+    "options": Capability(
+        "its options, reconfiguring it, and subentries",
+        signs=r"get_options_flow|options_flow =|step_reconfigure|supported_subentry_t",
+    ),
+    "pictures": Capability(
+        "images and artwork", domains=("image",), files=("media_player",)
+    ),
+    "reading": Capability(
+        "reading other integrations' entities and devices",
+        ("lookups", "others", "reading"),
+        signs=r"\bstates\.(get|is_state|async_all|all)\(|async_track_state_|\bTemplate\(",
+    ),
+    "references": Capability(
+        "finding the automations and scripts that use its entities",
+        ("references",),
+        signs=r"(automations|scripts)_with_",
+    ),
+    "renaming": Capability("an entity's name in the moment that its id changes"),
+    "requirements": Capability(
+        "installing the Python packages that it needs",
+        signs=r'"requirements":\s*\[\s*"',
+        doors=_in("util.package", "install_package"),
+    ),
+    "scenes": Capability(
+        "scenes with its own kind of entity",
+        ("reproduce_state",),
+        builds_on=("automations",),
+        files=("reproduce_state",),
+    ),
+    "signatures": Capability(
+        "signed links",
+        ("signatures",),
+        builds_on=("web",),
+        signs="async_sign_path|async_process_play_media_url",
+        doors=_in("components.http.auth", "async_sign_path"),
+    ),
+    "significant_change": Capability(
+        "telling which changes are significant",
+        ("significant_change",),
+        files=("significant_change",),
+    ),
+    "ssdp": Capability(
+        "looking for devices with SSDP",
+        ("ssdp",),
+        signs=_component("ssdp"),
+        doors=_in(
+            "components.ssdp",
+            "async_get_discovery_info_by_st",
+            "async_get_discovery_info_by_udn",
+            "async_get_discovery_info_by_udn_st",
+            "async_register_callback",
+        ),
+    ),
+    "statistics": Capability(
+        "reading and writing statistics",
+        ("equivalent_units", "statistics"),
+        files=("recorder",),
+        signs=r"recorder\.statistics|_statistics\(|statistics_during_period",
+        doors=_in("helpers.recorder", "get_instance"),
+    ),
+    "system_health": Capability(
+        "system health", ("system_health",), files=("system_health",)
+    ),
+    "timers": Capability("timer lists", ("timers",), domains=("timer_list",)),
+    "trackers": Capability("device trackers", domains=("device_tracker",)),
+    "unrecorded_attributes": Capability(
+        "keeping attributes out of history",
+        files=("camera", "image", "media_player"),
+        signs="_unrecorded_attributes",
+    ),
+    "uploads": Capability(
+        "uploading files",
+        ("uploads",),
+        signs="process_uploaded_file",
+        doors=_in("components.file_upload", "process_uploaded_file"),
+    ),
+    "usb": Capability(
+        "finding serial ports",
+        ("usb",),
+        signs=_component("usb"),
+        doors=_in(
+            "components.usb",
+            "async_register_initial_scan_callback",
+            "async_register_port_event_callback",
+            "async_register_scan_request_callback",
+            "async_request_scan",
+            "async_scan_serial_ports",
+        ),
+    ),
+    "web": Capability(
+        "its own pages and files on the web server",
+        ("http",),
+        signs=r"register_(view|redirect|static_path)",
+    ),
+    "webhooks": Capability(
+        "webhooks",
+        ("webhooks",),
+        builds_on=("web",),
+        signs=rf"{_component('webhook')}|config_entry_flow\.register_webhook",
+    ),
+    "yaml_check": Capability(
+        "checking its YAML before a restart",
+        signs=r"PLATFORM_SCHEMA|CONFIG_SCHEMA\b.{0,40}Schema\(",
+    ),
+    "yaml_platforms": Capability("its platforms in YAML", signs="PLATFORM_SCHEMA"),
+    "yaml_reload": Capability(
+        "reloading its YAML",
+        signs=r"helpers\.reload|setup_reload_service|async_hass_config_yaml",
+        doors=_in(
+            "helpers.reload",
+            "async_integration_yaml_config",
+            "async_reload_integration_platforms",
+        ),
+    ),
+}
+
+OF_FEATURE: Final = {
+    each: name for name, row in CAPABILITIES.items() for each in row.features
+}
+OF_DOMAIN: Final = {
+    each: name for name, row in CAPABILITIES.items() for each in row.domains
+}
