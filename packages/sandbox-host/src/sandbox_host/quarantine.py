@@ -52,6 +52,7 @@ class Quarantine:
         self._on_trial: list[str] = []
         self._waiting: list[str] = []
         self._cause = ""
+        self._cannot_start = False
 
     def why(self, domain: str) -> str | None:
         """Return why an integration is kept out, if it is."""
@@ -71,6 +72,7 @@ class Quarantine:
         """Count a crash, and keep out whoever has had too many."""
         self._silence += crash.silence
         self._is_running = False
+        self._cannot_start = crash.uptime is None
         now = self._now()
         for domain, since in list(self._released_at.items()):
             if now - since > CRASH_WINDOW_SECONDS:
@@ -167,7 +169,8 @@ class Quarantine:
 
     def _show(self) -> None:
         issue_id = f"failed_{self._group}"
-        if self._held:
+        # Those of a group that cannot start are held back, which has its own issue.
+        if self._held and not self._cannot_start:
             key = "kept_out" if self.admitted else "failed"
             domains, causes = sorted(self._held), {c for c, _ in self._held.values()}
         elif self._waiting:

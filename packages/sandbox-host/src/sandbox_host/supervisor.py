@@ -20,6 +20,7 @@ from .crashes import Crash
 from .equipment import Equipment
 from .errors import SandboxUnavailableError
 from .external.door import Door
+from .fallback.holding import holding_of
 from .folders import GroupFolders
 from .group_state import DOWN, SIGNAL_GROUP, GroupState
 from .levels import Levels
@@ -338,6 +339,9 @@ class Supervisor:
         self.restart_count += 1
         self.last_crash = crash
         self.quarantine.async_charge(crash)
+        if crash.uptime is None:
+            for domain in self.stand_ins:
+                holding_of(self.hass).hold(domain, crash.cause)
         self.hass.bus.async_fire(
             EVENT_CRASHED,
             {
@@ -400,6 +404,8 @@ class Supervisor:
         self.bridge = bridge
         self._shortages.async_clear()
         self.quarantine.async_note_running()
+        for domain in self.stand_ins:
+            holding_of(self.hass).async_drop(domain)
         if self.recovery.is_due:
             self.hass.async_create_task(self.recovery.async_resume(bridge))
         await self._async_enter(GroupState.RUNNING)
