@@ -122,7 +122,7 @@ async def test_without_confinement_the_user_is_told_or_nothing_starts(kit):
         path.write_text(text)
         await home.start()
 
-        issue = (await eventually(lambda: kit.issues(home)))["failed_prowler"]
+        issue = (await eventually(lambda: kit.issues(home)))["held_back"]
         assert "Confinement is required" in issue["translation_placeholders"]["cause"]
         assert "confined" not in status(home.config_dir)
 

@@ -63,8 +63,12 @@ async def test_a_slow_start_is_waited_for_and_a_stuck_one_is_not(kit, tmp_path):
         await home.start()
 
         # Three starts of `dice` are longer than the time that `gadget` has for one.
-        issues = await eventually(lambda: kit.issues(home), 90)
-        cause = issues["failed_dice"]["translation_placeholders"]["cause"]
+        async def has_failed():
+            return (await kit.group(home, "dice"))["state"] == "failed"
+
+        await eventually(has_failed, 90)
+        issues = await kit.issues(home)
+        cause = issues["held_back"]["translation_placeholders"]["cause"]
         assert cause == "`it made no progress in starting for 2 s`"
         assert "still starting" in (await home.entry("gadget", "setup_retry"))["reason"]
         assert (await kit.group(home, "gadget"))["state"] == "starting"

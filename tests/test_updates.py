@@ -138,14 +138,23 @@ async def test_a_name_that_main_or_a_child_cannot_do_without(kit, release):
         await prepare(home)
 
         release.substitute(r"\b_get_component\b", "_get_code", "loader.py")
-        release.substitute(r"(MAJOR_VERSION: Final =) \d+", r"\1 2099", "const.py")
         await home.start()
         await assert_held_back(kit, home, "Integration._get_component")
+        await home.stop()
+
+        # Now there is no way into the loader at all.
+        release.substitute(r"\bresolve_from_root\b", "resolve_in_root", "loader.py")
+        await home.start()
+        await assert_held_back(kit, home, "resolve_from_root")
         await home.stop()
 
         release.undo()
         release.substitute(r"\b_FileStoreIO\b", "_StoreFile", "helpers/storage.py")
         release.substitute(r"(MAJOR_VERSION: Final =) \d+", r"\1 2099", "const.py")
+        # What Sandbox wraps for the whole home may gain a parameter.
+        migrate = r"(def async_migrate\(self, hass: HomeAssistant)"
+        release.substitute(migrate, r"\1, why", "config_entries.py")
+        release.substitute(r"(\.async_migrate\(hass)", r"\1, 1", "config_entries.py")
         await home.start()
         await assert_held_back(kit, home, "helpers.storage")
         issue = (await kit.issues(home))[f"untested_2099_{MINOR_VERSION}"]

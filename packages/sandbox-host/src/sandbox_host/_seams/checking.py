@@ -5,6 +5,7 @@ itself. So the sandboxes' findings are added to its result afterwards.
 """
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import check_config
@@ -25,10 +26,12 @@ def open_check(hass: HomeAssistant, extend: _Extend) -> None:
 
 
 async def _async_check(
-    original: Callable[[HomeAssistant], Awaitable[HomeAssistantConfig]],
+    original: Callable[..., Awaitable[HomeAssistantConfig]],
     hass: HomeAssistant,
+    *args: Any,
+    **kwargs: Any,
 ) -> HomeAssistantConfig:
-    result = await original(hass)
+    result = await original(hass, *args, **kwargs)
     if extend := hass.data.get(_EXTEND):
         await extend(hass, result)
     return result

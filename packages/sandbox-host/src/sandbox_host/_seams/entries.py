@@ -46,6 +46,8 @@ async def _async_get_flow_handler(
     hass: HomeAssistant,
     domain: str,
     config: ConfigType,
+    *args: Any,
+    **kwargs: Any,
 ) -> type[ConfigFlow]:
     if (handlers := hass.data.get(_HANDLERS)) is not None:
         # A domain gets its stand-in when it is resolved.
@@ -53,15 +55,19 @@ async def _async_get_flow_handler(
         if domain in handlers and isinstance(integration, loader.Integration):
             await async_process_deps_reqs(hass, config, integration)
             return await handlers[domain].async_flow_handler()
-    return await original(hass, domain, config)
+    return await original(hass, domain, config, *args, **kwargs)
 
 
 async def _async_migrate(
-    original: Callable[..., Awaitable[bool]], entry: ConfigEntry, hass: HomeAssistant
+    original: Callable[..., Awaitable[bool]],
+    entry: ConfigEntry,
+    hass: HomeAssistant,
+    *args: Any,
+    **kwargs: Any,
 ) -> bool:
     if handler := hass.data.get(_HANDLERS, {}).get(entry.domain):
         return await handler.async_migrate(entry)
-    return await original(entry, hass)
+    return await original(entry, hass, *args, **kwargs)
 
 
 def yaml_config(hass: HomeAssistant) -> ConfigType:

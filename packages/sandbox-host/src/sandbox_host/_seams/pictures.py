@@ -5,6 +5,7 @@ script. aiohttp's signal for adding a header is frozen once the server runs.
 """
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from aiohttp import web
 from homeassistant.core import HomeAssistant
@@ -28,8 +29,10 @@ async def _prepare_hook(
     original: Callable[..., Awaitable[None]],
     request: web.Request,
     response: web.StreamResponse,
+    *args: Any,
+    **kwargs: Any,
 ) -> None:
-    await original(request, response)
+    await original(request, response, *args, **kwargs)
     if request._match_info is None or KEY_HASS not in request.app:
         return
     if hook := request.app[KEY_HASS].data.get(_HOOK):
