@@ -16,6 +16,7 @@ from .servers import lacking
 COMPONENTS = Path(__file__).with_name("custom_components")
 LAMP = "light.node_lamp_0"
 MECHANISM = "HASS_SANDBOX_CONFINEMENT"
+MECHANISMS = ("namespaces", "landlock")
 
 
 def forked_if_possible(options):
@@ -175,7 +176,7 @@ def kit(tmp_path):
     return Kit(tmp_path)
 
 
-@pytest.fixture(params=["namespaces", "landlock"])
+@pytest.fixture(params=MECHANISMS)
 def mechanism(request, monkeypatch):
     """Run a test under each way of confining."""
     monkeypatch.setenv(MECHANISM, request.param)

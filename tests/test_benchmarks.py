@@ -1,8 +1,9 @@
 """The benchmarks still run, at sizes that tell nothing about speed."""
 
+from functools import partial
 from xml.etree import ElementTree
 
-from benchmarks import growth, overhead, soak, wins
+from benchmarks import growth, homes, overhead, soak, wins
 from benchmarks.report import Table, draw
 import pytest
 
@@ -34,7 +35,9 @@ def test_a_table_is_printed_and_drawn(tmp_path):
         (soak.soak, {"minutes": 0.1}),
     ],
 )
-async def test_each_gives_figures(measure, size):
+async def test_each_gives_figures(measure, size, monkeypatch):
+    monkeypatch.setattr(homes, "MeasuredHome", partial(homes.MeasuredHome, forked=True))
+
     for table in await measure(**size):
         assert table.rows
         assert all(len(row) == len(table.heading) for row in table.rows)

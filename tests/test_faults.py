@@ -1,7 +1,7 @@
 """What an integration can do wrong, and that the rest of the home does not notice."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 import json
 import os
 from pathlib import Path
@@ -9,8 +9,10 @@ import re
 import signal
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
+import pytest_asyncio
 
 from sandbox_host import limits
 from sandbox_protocol.limits import (
@@ -23,10 +25,12 @@ from sandbox_protocol.limits import (
 from sandbox_testing import CommandError, eventually
 
 from . import vault
+from .conftest import MECHANISM, MECHANISMS, Kit
 from .servers import lacking
 
 TALLY = "sensor.tally"
 ISSUE = "failed_yard"
+LOW_LIMITS = {"files": 100, "memory": 400, "threads": 90, "processes": 4}
 # What is left of one read, and then the next.
 MOST_IN_A_TURN = 2 * MESSAGES_PER_TURN
 
@@ -194,23 +198,39 @@ async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
         assert (await group(home))["state"] == "running"
 
 
+@pytest_asyncio.fixture(scope="module", loop_scope="module", params=MECHANISMS)
+async def strict_home(request, tmp_path_factory):
+    """Give a home whose `yard` has a low limit on every resource."""
+    kit = Kit(tmp_path_factory.mktemp("strict"))
+    async with AsyncExitStack() as stack:
+        with patch.dict(os.environ, {MECHANISM: request.param}):
+            home = await stack.enter_async_context(yard(kit, **LOW_LIMITS))
+        await home.flow("sandbox", {})
+        await home.entry("sandbox")
+        yield home
+
+
+@pytest.mark.asyncio(loop_scope="module")
 @pytest.mark.parametrize(
-    ("resource", "limit", "unit"),
+    ("resource", "unit"),
     [
-        ("files", 100, "open files and sockets"),
-        ("memory", 400, "MiB of memory"),
-        ("threads", 90, "threads"),
-        ("processes", 4, "processes"),
+        ("files", "open files and sockets"),
+        ("memory", "MiB of memory"),
+        ("threads", "threads"),
+        ("processes", "processes"),
     ],
 )
-@under_each_mechanism
-async def test_a_leak_is_restarted_by_name(kit, resource, limit, unit):
-    async with yard(kit, **{resource: limit}) as home:
-        report = await crash(home, f"leak_{resource}")
+async def test_a_leak_is_restarted_by_name(strict_home, resource, unit):
+    home, limit = strict_home, LOW_LIMITS[resource]
+    # After this, earlier crashes no longer count against it.
+    await home.call("button.press", entity_id="button.sandbox_yard_restart")
+    await home.entry("vandal")
 
-        cause = rf"it had (\d+) {unit}, and its limit \({resource}\) is {limit}\b"
-        assert int(re.match(cause, report)[1]) > limit
-        await home.entry("vandal")
+    report = await crash(home, f"leak_{resource}")
+
+    cause = rf"it had (\d+) {unit}, and its limit \({resource}\) is {limit}\b"
+    assert int(re.match(cause, report)[1]) > limit
+    await home.entry("vandal")
 
 
 async def test_another_group_keeps_its_own_limits_and_process_state(kit):
