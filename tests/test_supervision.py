@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 import signal
 
+import psutil
 import pytest
 
 from sandbox_testing import eventually
@@ -21,6 +22,13 @@ def is_alive(pid):
     # In a container, nothing may be there to reap an orphan.
     stat = Path(f"/proc/{pid}/stat")
     return not (stat.exists() and ") Z " in stat.read_text())
+
+
+async def spawn(kit, home):
+    """Have `gadget` start a program, and return its id outside the sandbox."""
+    await kit.run(home, "spawn")
+    [program] = psutil.Process(await home.sandbox_pid("gadget")).children()
+    return program.pid
 
 
 async def group(home, name="gadget"):
@@ -64,7 +72,7 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         await kit.run(home, "save", colour="green")
         await kit.run(home, "add_action")
         await home.call("number.set_value", entity_id=LEVEL, value=42)
-        helper = await kit.run(home, "spawn")
+        helper = await spawn(kit, home)
         [open_flow] = await home.flow("gadget")
         before = await home.snapshot("gadget")
         changes = await home.subscribe("subscribe_events", event_type="state_changed")
@@ -174,7 +182,7 @@ async def test_a_child_that_lingers_is_terminated_after_its_final_write(kit):
         await kit.add_gadget(home)
         await kit.run(home, "save", delay=3600, colour="red")
         await kit.run(home, "linger")
-        pids = [await home.sandbox_pid("gadget"), await kit.run(home, "spawn")]
+        pids = [await home.sandbox_pid("gadget"), await spawn(kit, home)]
 
     assert not any(map(is_alive, pids))
     assert "did not stop in time" in home.log
@@ -187,7 +195,7 @@ async def test_a_child_that_lingers_is_terminated_after_its_final_write(kit):
 async def test_no_process_outlives_main(kit):
     async with kit.home("gadget") as home:
         await kit.add_gadget(home)
-        pids = [await home.sandbox_pid("gadget"), await kit.run(home, "spawn")]
+        pids = [await home.sandbox_pid("gadget"), await spawn(kit, home)]
         # A child that is not even running cannot notice anything by itself.
         os.kill(pids[0], signal.SIGSTOP)
 

@@ -283,8 +283,7 @@ async def make_noise(hub, call):
 @deed
 async def spawn(hub, call):
     threading.Thread(target=time.sleep, args=(120,)).start()
-    helper = await hub.hass.async_add_executor_job(subprocess.Popen, ["sleep", "120"])
-    return helper.pid
+    await hub.hass.async_add_executor_job(subprocess.Popen, ["sleep", "120"])
 
 
 @deed
