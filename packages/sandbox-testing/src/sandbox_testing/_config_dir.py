@@ -36,6 +36,9 @@ def lay_out(
 ) -> None:
     """Write everything that a home needs. The folder may be an earlier home's."""
     config_dir.mkdir(parents=True, exist_ok=True)
+    # Home Assistant would make this a moment after its first start, which restarts
+    # each sandbox that may read there.
+    (config_dir / "www").mkdir(exist_ok=True)
     sections = {"homeassistant": _CORE_SECTION, PROBE: f"{PROBE}:\n"}
     # Whatever is there before the sandbox stays on main, so the sandbox goes first.
     if sandboxes is not None:
