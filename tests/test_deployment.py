@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+import re
 import subprocess
 
 from dockerfile_parse import DockerfileParser
@@ -20,7 +21,23 @@ def test_the_workflows_pass_actionlint():
 
     run(find("actionlint"), "-shellcheck", find("shellcheck"), *workflows, cwd=CHECKOUT)
 
-    assert [each.stem for each in workflows] == ["ci", "release"]
+    assert [each.stem for each in workflows] == ["beta", "ci", "release"]
+
+
+def test_the_scripts_for_other_machines_pass_shellcheck():
+    scripts = ["scripts/test-arm", "scripts/test-image", "scripts/lib/arm_guest.sh"]
+
+    run(find("shellcheck"), "-x", "--source-path=scripts", *scripts, cwd=CHECKOUT)
+
+
+def test_the_workflows_name_only_tests_that_exist():
+    text = "".join(each.read_text() for each in CHECKOUT.glob(".github/workflows/*"))
+    patterns = re.findall(r"(?:packages/[\w-]+/)?tests(?:/[\w{},.]+|(?<=/tests))", text)
+
+    named = run("bash", "-c", f"echo {' '.join(patterns)}").split()
+
+    assert {"tests/test_updates.py", "tests/test_flows.py"} <= {*named}
+    assert [each for each in named if not (CHECKOUT / each).exists()] == []
 
 
 @pytest.mark.parametrize(

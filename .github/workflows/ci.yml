@@ -31,3 +31,29 @@ jobs:
           scripts/setup
           wait $!
       - run: bash .ci/run
+
+  # Not a job's `container`, in which the checkout action would find no glibc on Arm.
+  image:
+    name: image (${{ matrix.install }}, ${{ matrix.runner }})
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        install: [os, container]
+    env:
+      INSTALL: ${{ matrix.install }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Run homes in Home Assistant's image
+        run: |
+          tests=(tests/test_{setting,confinement,supervision,template,entities,flows,actions,web,releases}.py)
+          if [[ $INSTALL == os ]]; then
+            tests+=(tests/test_{faults,machine}.py packages/sandbox-client/tests)
+          else
+            tests+=(-k "not namespaces")
+          fi
+          scripts/test-image pinned "$INSTALL" "${tests[@]}"
