@@ -20,7 +20,7 @@ import socket
 import sys
 from tempfile import TemporaryDirectory
 import traceback
-from types import FunctionType, MemberDescriptorType, ModuleType
+from types import ModuleType
 from unittest.mock import MagicMock
 
 from homeassistant.core import HomeAssistant
@@ -44,22 +44,20 @@ def take_name(name):
         hide(owner, member)
         return
     for each in owner.__mro__[:-1]:
-        if isinstance(real := vars(each).get(member), FunctionType):
-            setattr(each, member, Hidden(real))
-        elif isinstance(real, MemberDescriptorType):
-            setattr(each, member, HiddenSlot(real))
-        elif member in vars(each):
+        if member in vars(each):
+            real = vars(each)[member]
+            hidden = (HiddenData if hasattr(real, "__set__") else Hidden)(real)
             # A mapped class of the recorder's refuses the usual way.
-            type.__delattr__(each, member)
+            type.__setattr__(each, member, hidden)
         if member in (assigned := vars(each).get("__static_attributes__", ())):
             each.__static_attributes__ = tuple(set(assigned) - {member})
         undeclare(each, member)
 
 
-def refuse_us(name):
+def refuse_us():
     """Leave a name to Home Assistant's own code, which a refactoring would mend."""
     if sys._getframe(2).f_globals["__name__"].startswith("sandbox_"):
-        raise AttributeError(name)
+        raise AttributeError("renamed")
 
 
 class Hidden:
@@ -67,11 +65,12 @@ class Hidden:
         self.real = real
 
     def __get__(self, instance, owner):
-        refuse_us(self.real.__name__)
-        return self.real.__get__(instance, owner)
+        refuse_us()
+        get = getattr(self.real, "__get__", None)
+        return get(instance, owner) if get else self.real
 
 
-class HiddenSlot(Hidden):
+class HiddenData(Hidden):
     def __set__(self, instance, value):
         self.real.__set__(instance, value)
 
@@ -80,7 +79,7 @@ def hide(module, member):
     class Changed(ModuleType):
         def __getattribute__(self, name):
             if name == member:
-                refuse_us(name)
+                refuse_us()
             return super().__getattribute__(name)
 
     module.__class__ = Changed

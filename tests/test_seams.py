@@ -117,6 +117,19 @@ def test_each_name_is_taken_away_in_turn(side):
             assert outcome == without(side, needing), name
 
 
+@pytest.mark.parametrize(("side", "other"), [("client", "host"), ("host", "client")])
+def test_what_one_side_can_do_without_does_not_stop_the_other(side, other):
+    ours, theirs = (part(each, "_seams.needs") for each in (side, other))
+    names = {name for needs in theirs.OPTIONAL.values() for name in names_in(needs)}
+    for needs in (ours.ESSENTIAL, *ours.OPTIONAL.values()):
+        names -= set(names_in(needs))
+
+    outcomes = load(side, [["take_name", each] for each in names if ":" in each])
+
+    assert outcomes
+    assert [each for each in outcomes if "off" not in each] == []
+
+
 @on_each_side
 def test_each_optional_module_fails_in_turn(side):
     modules = dict(part(side, "optional").MODULES)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from homeassistant.components.repairs import RepairsFlow, repairs_flow_manager
 from homeassistant.config_entries import (
+    SOURCE_MQTT,
     ConfigEntry,
     ConfigFlow,
     ConfigFlowResult,
@@ -15,12 +16,11 @@ from homeassistant.config_entries import (
 )
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.data_entry_flow import FlowHandler, UnknownFlow, UnknownStep
-from homeassistant.helpers.service_info.mqtt import MqttServiceInfo
 
 from sandbox_protocol.messages import flows_pb2 as pb
 
+from . import optional
 from ._seams.releases import ABORTS_NAME_A_DOMAIN
-from .broker.discovery import may_discover
 from .const import DOMAIN
 from .errors import CapabilityOffError, SandboxUnavailableError
 from .grants.picks import Picker
@@ -60,9 +60,7 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
             if self._is_removed:
                 # It was aborted during the wait, so the child must not begin it.
                 raise UnknownFlow
-            if isinstance(user_input, MqttServiceInfo) and not may_discover(
-                self.stand_in, user_input.topic
-            ):
+            if self._is_ungranted(user_input):
                 return self.async_abort(reason="not_granted")
             return await self.bridge.flows.async_run_step(self, step_id, user_input)
         except (CapabilityOffError, SandboxUnavailableError) as err:
@@ -71,6 +69,13 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
             with suppress(UnknownFlow):
                 self.manager.async_abort(self.flow_id)
             raise
+
+    def _is_ungranted(self, user_input: Any) -> bool:
+        """Return whether this is an MQTT discovery that the child may not be shown."""
+        if "mqtt" in optional.survey():
+            return self.source == SOURCE_MQTT
+        is_ungranted = optional.member("broker.discovery", "is_ungranted")
+        return bool(is_ungranted(self.stand_in, user_input))
 
     @cached_property
     def picker(self) -> Picker:

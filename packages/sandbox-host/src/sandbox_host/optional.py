@@ -20,6 +20,7 @@ _LOGGER = logging.getLogger(__name__)
 # Each with its capability. Only a child has `lookups`.
 MODULES = {
     **{f"features.{k}": v for k, v in OF_FEATURE.items() if k != "lookups"},
+    "broker.discovery": "mqtt",
     "configuration.check": "yaml_check",
     "features.intent_outcomes": "intents",
     "features.media_players": "media_players",

@@ -1,12 +1,12 @@
 """Slows a child's states and events to what main can take. None is dropped."""
 
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers.recorder import DATA_INSTANCE as DATA_RECORDER
 
 from sandbox_protocol import Channel
 from sandbox_protocol.limits import TURN_SECONDS
 
 from . import limits
+from ._seams.keys import DATA_RECORDER
 
 # A recorder that keeps up has next to nothing in its queue.
 _KEEPING_UP = 16

@@ -7,7 +7,6 @@ from homeassistant.core import Event, HomeAssistant
 from homeassistant.helpers.typing import ConfigType
 
 from . import aftermath, backup, hook, optional, services, websocket_api
-from .broker.discovery import Discovery
 from .cloudhooks import CloudhookOwners
 from .consent import Consent
 from .const import DOMAIN
@@ -57,7 +56,7 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
     optional.attempt(off, "configuration.check", "add_to_checks", hass)
     await SourceTracker(hass, config).async_start()
     if "mqtt" not in off:
-        await Discovery(hass).async_start()
+        await optional.member("broker.discovery", "Discovery")(hass).async_start()
     if DATA_OUTCOMES in hass.data:
         async_show_outcomes(hass, hass.data.pop(DATA_OUTCOMES))
     if stand_ins.placer.was_lost:

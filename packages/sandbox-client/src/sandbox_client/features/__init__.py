@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from .flows import FlowRunner
     from .http import HttpServer
     from .references import ReferenceReplica
+    from .ssdp import SsdpFacade
     from .statistics import StatisticsBridge
     from .webhooks import WebhookMirror
 
@@ -101,7 +102,7 @@ class Features:
         self._try("media_sources", "SourceRunner")
         self.webhooks: WebhookMirror = self._try("webhooks", "WebhookMirror")
         self._try("cloud", "CloudFacade")
-        self._try("ssdp", "SsdpFacade")
+        self.ssdp: SsdpFacade = self._try("ssdp", "SsdpFacade")
         self._try("mqtt", "MqttFacade")
         self._try("usb", "UsbFacade")
         self._try("commands", "CommandMirror")

@@ -27,7 +27,6 @@ from sandbox_protocol.messages.channel_pb2 import Value
 from .._seams import flows as seam
 from .._seams.flows import Flow, Manager
 from .base import Feature
-from .ssdp_headers import async_with_headers
 
 # These parts of a result are objects of the side that made it.
 _LOCAL_KEYS = ("context", "data_schema", "progress_task", "result")
@@ -80,9 +79,9 @@ class FlowRunner(Feature):
     async def _async_run_step(self, request: pb.RunStep) -> pb.StepResult:
         if request.HasField("origin"):
             current_request.set(cast(Any, _UserRequest(request.origin)))
-        user_input = await async_with_headers(
-            self.hass, self.values.decode(request.user_input)
-        )
+        user_input = self.values.decode(request.user_input)
+        if ssdp := self.features.ssdp:
+            user_input = await ssdp.async_with_headers(user_input)
         if request.HasField("new_flow"):
             user_input = self._kept_data.get(request.new_flow.ticket, user_input)
             await self._async_create(request.flow_id, request.new_flow, user_input)

@@ -6,16 +6,23 @@ import sys
 from typing import Any
 
 from homeassistant.core import CALLBACK_TYPE, HassJob, callback
+from homeassistant.helpers.importlib import async_import_module
 from homeassistant.helpers.service_info.ssdp import SsdpServiceInfo
 
 from sandbox_protocol.messages import ssdp_pb2 as pb
 
 from .._seams import managers as seam
 from .base import Feature
-from .ssdp_headers import with_headers
 
-# Only code that has imported this gets to the scanner.
+# Only code that has imported these gets to the scanner.
 _COMPONENT = "homeassistant.components.ssdp"
+_UTILS = "async_upnp_client.utils"
+
+
+def _with_headers(info: SsdpServiceInfo) -> SsdpServiceInfo:
+    """Make the headers, which cross as a dictionary, ignore case again."""
+    info.ssdp_headers = sys.modules[_UTILS].CaseInsensitiveDict(info.ssdp_headers)
+    return info
 
 
 class SsdpFacade(Feature):
@@ -28,9 +35,16 @@ class SsdpFacade(Feature):
         self.channel.on_push(pb.Announcement, self._on_announcement)
         seam.open_ssdp(self.hass, self)
 
+    async def async_with_headers(self, data: Any) -> Any:
+        """Return a flow's data, with SSDP headers as the scanner gives them."""
+        if isinstance(data, SsdpServiceInfo) and data.ssdp_headers:
+            await async_import_module(self.hass, _UTILS)
+            return _with_headers(data)
+        return data
+
     def _on_announcement(self, message: pb.Announcement) -> None:
         if job := self._jobs.get(message.number):
-            info = with_headers(self.values.decode(message.info))
+            info = _with_headers(self.values.decode(message.info))
             change = sys.modules[_COMPONENT].SsdpChange[message.change]
             self.hass.async_run_hass_job(job, info, change, background=True)
 
@@ -59,12 +73,12 @@ class SsdpFacade(Feature):
     ) -> SsdpServiceInfo | None:
         """Return one service of one device."""
         info = await self.async_ask(pb.LookUp(udn=udn or "", st=st or ""))
-        return with_headers(info) if info else None
+        return _with_headers(info) if info else None
 
     async def async_get_discovery_info_by_st(self, st: str) -> list[SsdpServiceInfo]:
         """Return one service of every device that has it."""
-        return list(map(with_headers, await self.async_ask(pb.LookUp(st=st or ""))))
+        return list(map(_with_headers, await self.async_ask(pb.LookUp(st=st or ""))))
 
     async def async_get_discovery_info_by_udn(self, udn: str) -> list[SsdpServiceInfo]:
         """Return every service of one device."""
-        return list(map(with_headers, await self.async_ask(pb.LookUp(udn=udn or ""))))
+        return list(map(_with_headers, await self.async_ask(pb.LookUp(udn=udn or ""))))

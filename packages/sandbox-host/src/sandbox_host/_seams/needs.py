@@ -49,6 +49,9 @@ ESSENTIAL: Final[tuple[Need, ...]] = (
 )
 
 OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
+    "action_descriptions": names(
+        "helpers.service:", "SERVICE_DESCRIPTION_CACHE async_get_all_descriptions"
+    ),
     "automations": (
         *names(_CONDITION, "_async_check _async_setup _async_unload"),
         Since("2026.10", names(_CONDITION, "_async_track_changes needs_polling")),
@@ -70,6 +73,10 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         ),
         *names("components.cloud.client~", "cloudhooks"),
         Since("2026.12", names("components.cloud~", "async_remote_ui_urls")),
+    ),
+    "discovery": names(
+        "helpers.service_info.",
+        "dhcp:DhcpServiceInfo hassio:HassioServiceInfo zeroconf:ZeroconfServiceInfo",
     ),
     "entity_actions": (
         *names("helpers.service:", "batched_entity_service_call entity_service_call"),
@@ -114,6 +121,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         "config_entries:ConfigEntry.",
         "_supported_subentry_types _supports_options _supports_reconfigure",
     ),
+    "pacing": names("helpers.recorder:", "DATA_INSTANCE"),
     "pictures": (
         "aiohttp.web:Request._match_info",
         "aiohttp.web:Request._prepare_hook",

@@ -39,9 +39,11 @@ if TYPE_CHECKING:
 _LOGGER = logging.getLogger(__name__)
 
 
-def may_discover(stand_in: StandIn, topic: str) -> bool:
-    """Return whether an integration's flow may be shown a message."""
-    return covers(_granted(stand_in), topic)
+def is_ungranted(stand_in: StandIn, data: object) -> bool:
+    """Return whether a flow's data is a message that it may not be shown."""
+    return isinstance(data, MqttServiceInfo) and not covers(
+        _granted(stand_in), data.topic
+    )
 
 
 def _granted(stand_in: StandIn) -> frozenset[str]:

@@ -4,8 +4,11 @@ from typing import Any
 
 from homeassistant.const import EVENT_SERVICE_REGISTERED, EVENT_SERVICE_REMOVED
 from homeassistant.core import Event
-from homeassistant.helpers import device_registry as dr, entity_registry as er
-from homeassistant.helpers.service import async_get_all_descriptions
+from homeassistant.helpers import (
+    device_registry as dr,
+    entity_registry as er,
+    service as helper,
+)
 
 from sandbox_protocol.messages import action_list_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
@@ -103,7 +106,9 @@ class ActionLister(Feature):
         return entity_id is not None and control.has_entity(entity_id)
 
     async def _async_describe(self, _: pb.DescribeActions) -> Value:
-        described = await async_get_all_descriptions(self.hass) if self._sent else {}
+        described = (
+            await helper.async_get_all_descriptions(self.hass) if self._sent else {}
+        )
         shown: dict[str, dict[str, Any]] = {}
         for domain, name in self._sent:
             if description := described.get(domain, {}).get(name):

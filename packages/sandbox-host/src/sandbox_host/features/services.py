@@ -9,10 +9,7 @@ from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
 from homeassistant.core import Service, ServiceCall, SupportsResponse
 from homeassistant.exceptions import HomeAssistantError, Unauthorized, UnknownUser
 from homeassistant.helpers import config_validation as cv, entity_registry as er
-from homeassistant.helpers.service import (
-    SERVICE_DESCRIPTION_CACHE,
-    async_set_service_schema,
-)
+from homeassistant.helpers.service import async_set_service_schema
 from homeassistant.helpers.target import (
     SelectedEntities,
     TargetSelection,
@@ -23,6 +20,7 @@ from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import services_pb2 as pb
 from sandbox_protocol.tables.grants import Kind
 
+from .._seams.keys import DATA_DESCRIPTIONS
 from .._seams.releases import vol
 from ..limits import MAX_ACTIONS, MAX_NAME_CHARS
 from .base import Feature, require_storable
@@ -83,7 +81,7 @@ class ServiceMirror(Feature):
     def _forget(self, key: tuple[str, str]) -> None:
         """Drop the description that Home Assistant keeps of a removed action."""
         if not self._present(key):
-            self.hass.data.get(SERVICE_DESCRIPTION_CACHE, {}).pop(key, None)
+            self.hass.data.get(DATA_DESCRIPTIONS, {}).pop(key, None)
 
     def _is_registered(self, key: tuple[str, str]) -> bool:
         """Return whether an action's handler is still the one that this group set."""

@@ -73,6 +73,10 @@ CAPABILITIES: Final = {
         "conditions that must hold for a time", files=("condition",)
     ),
     "diagnostics": Capability("diagnostics", ("diagnostics",), files=("diagnostics",)),
+    "discovery": Capability(
+        "one of the ways of being discovered",
+        signs=r"async_step_(dhcp|hassio|homekit|zeroconf)\b",
+    ),
     "energy": Capability("solar forecasts", ("energy",), files=("energy",)),
     "entity_actions": Capability(
         "actions on entities, except for administrators and by the action's name",
@@ -166,6 +170,7 @@ CAPABILITIES: Final = {
         "its options, reconfiguring it, and subentries",
         signs=r"get_options_flow|options_flow =|step_reconfigure|supported_subentry_t",
     ),
+    "pacing": Capability("being slowed down while the recorder is behind"),
     "pictures": Capability(
         "images and artwork", domains=("image",), files=("media_player",)
     ),
@@ -206,7 +211,7 @@ CAPABILITIES: Final = {
     "ssdp": Capability(
         "looking for devices with SSDP",
         ("ssdp",),
-        signs=_component("ssdp"),
+        signs=f"{_component('ssdp')}|async_step_ssdp",
         doors=_in(
             "components.ssdp",
             "async_get_discovery_info_by_st",
@@ -241,7 +246,7 @@ CAPABILITIES: Final = {
     "usb": Capability(
         "finding serial ports",
         ("usb",),
-        signs=_component("usb"),
+        signs=f"{_component('usb')}|async_step_usb",
         doors=_in(
             "components.usb",
             "async_register_initial_scan_callback",

@@ -4,6 +4,7 @@ Each side imports these names itself. Those of entity domains are in `entities`.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Final
 
 from ..codec import Codec
@@ -52,7 +53,10 @@ ENUM_MODULES: Final = (
 def home_assistant_codec(resolve: Callable[[str], Any]) -> Codec:
     """Return a codec that knows these classes. `resolve` imports one by its name."""
     codec = Codec(map(resolve, ERRORS))
-    codec.values.allow(*map(resolve, RECORDS))
+    for name in RECORDS:
+        # A release that lacks one costs only that kind of discovery.
+        with suppress(AttributeError, ImportError):
+            codec.values.allow(resolve(name))
     codec.values.allow_enums_in(*map(resolve, ENUM_MODULES))
     codec.values.home_zone = resolve("homeassistant.util.dt:get_default_time_zone")
     return codec
