@@ -85,17 +85,16 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
             == "Sandbox gadget is not running: it ended during the call"
         )
         assert f"Sandbox gadget crashed: {cause}" in home.log
-        assert kit.transitions(changes, LEVEL) == [
-            [LEVEL, "unavailable"],
-            [LEVEL, "42.0"],
-        ]
-        assert ["sensor.old_style", "unavailable"] in kit.transitions(changes)
+        assert kit.transitions(changes, LEVEL) == []
+        assert kit.transitions(changes, "sensor.old_style") == []
         assert (await kit.run(home, "look"))["saved"] == {"colour": "green"}
         await eventually(lambda: "Heard the start" in home.log)
         after = await home.snapshot("gadget")
         assert after["states"].keys() == before["states"].keys()
         assert after["devices"] == before["devices"]
-        assert after["actions"].keys() == before["actions"].keys() - {"late"}
+        assert after["actions"].keys() == before["actions"].keys()
+        error = await kit.error(home.call("gadget.late"))
+        assert error["message"].endswith("is not running: gadget is not ready")
         gone = await kit.error(home.continue_flow(open_flow, {"next_step_id": "pair"}))
         assert gone["status"] == 404
         assert not is_alive(helper)
@@ -151,7 +150,7 @@ async def test_a_crash_loop_ends_in_a_repair_issue(kit):
         assert "SIGKILL" in (await home.entry("gadget", "setup_retry"))["reason"]
         assert (await home.state(LEVEL))["state"] == "unavailable"
         error = await kit.error(kit.run(home, "look"))
-        assert error["message"] == "Sandbox gadget is not running: it has ended"
+        assert error["message"].endswith("is not running: it was killed by SIGKILL")
         [step] = await home.flow("gadget")
         assert (step["type"], step["reason"]) == ("abort", "unavailable")
         assert await home.imported_modules("gadget") == []

@@ -39,6 +39,7 @@ from .features.gaps import GapCollector
 from .features.grants import GrantKeeper
 from .features.integrations import IntegrationBridge
 from .features.logs import LogReceiver
+from .features.missed import CatchUp, Missed
 from .features.others import RecordFeed
 from .features.payloads import PayloadReceiver
 from .features.reading import StateFeed
@@ -54,6 +55,7 @@ from .pacer import Pacer
 if TYPE_CHECKING:
     from .features.attachments import AttachmentKeeper
     from .features.cameras import CameraBridge
+    from .features.commands import CommandMirror
     from .features.equivalent_units import UnitReceiver
     from .features.flows import FlowBridge
     from .features.http import HttpBridge
@@ -86,6 +88,8 @@ class SandboxBridge:
         self.pacer = Pacer(self.hass, channel)
         self.is_stopping = False
         """Whether the process has been asked to stop."""
+        self.has_left = False
+        """Whether what it served has been handed over to the next process."""
         self.was_used = True
         """Set by each use. Whoever watches for idleness clears it."""
         self._calls = 0
@@ -112,6 +116,7 @@ class SandboxBridge:
         self._add(GapCollector)
         self._add(MissCollector)
         self._try("reaching", "ReachCollector")
+        self.catch_up = self._add(CatchUp)
         self.grants = self._add(GrantKeeper)
         self.http: HttpBridge = self._try("http", "HttpBridge")
         self.signatures: Signatures = self._try("signatures", "Signatures")
@@ -126,7 +131,7 @@ class SandboxBridge:
         self._try("mqtt", "MqttBridge")
         self.publisher: MqttPublisher = self._try("mqtt_publishing", "MqttPublisher")
         self.usb: UsbBridge = self._try("usb", "UsbBridge")
-        self._try("commands", "CommandMirror")
+        self.commands: CommandMirror = self._try("commands", "CommandMirror")
         self._try("frontend", "FrontendMirror")
         self.entries = self._add(EntryMirror)
         self.flows: FlowBridge = self._try("flows", "FlowBridge")
@@ -229,9 +234,26 @@ class SandboxBridge:
         self._ready.set()
         return answer
 
+    @callback
+    def async_leave(self) -> None:
+        """Leave all that the process serves as it is, for the next one."""
+        if self.has_left or self.hass.is_stopping:
+            return
+        self.has_left = True
+        may_read = self.reading.may_read if self.reading.is_reading else None
+        missed = Missed(self.hass, may_read, self.events.followed)
+        for stand_in in self.hosted.values():
+            stand_in.presence.async_leave(missed)
+        # What the next process will hear, this one must not.
+        for feature in (self.catch_up, self.reading, self.events):
+            feature.unsubscribe()
+        self._tell(lambda feature: feature.leave())
+
     async def async_close(self) -> None:
-        """Close the channel, and take away what stood for the process on main."""
+        """Close the channel, and free what served only this process."""
         self.channel.close()
+        self.async_leave()
+        self.has_left = True
         for feature in self._features:
             feature.unsubscribe()
         for feature in reversed(list(self._features)):
@@ -243,6 +265,10 @@ class SandboxBridge:
         except Exception:
             # The others must still close, and the group must still restart.
             _LOGGER.exception("Error closing sandbox %s", self.supervisor.group)
+
+    async def async_take_up(self, stand_in: StandIn) -> None:
+        """Put in place what an integration had in the last process."""
+        await asyncio.gather(*(each.async_take_up(stand_in) for each in self._features))
 
     @callback
     def async_recovered(self) -> None:

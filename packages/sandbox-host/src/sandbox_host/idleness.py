@@ -49,6 +49,5 @@ class IdleWatch:
                 )
                 for each in supervisor.stand_ins.values()
             )
-            or bool(supervisor.actions)
             or bridge.is_busy
         )

@@ -34,6 +34,16 @@ READMIT_SECONDS: Final = 1
 # The files of one custom integration, which an external group is sent.
 MAX_CODE_BYTES: Final = 256 * 1024 * 1024
 
+# How long an integration's entities stay as they are, and its calls wait, while its
+# process is replaced. Longer, and a lock that is out of reach would look fine.
+GRACE_SECONDS: Final = 30
+# What may wait meanwhile, of each kind. A busy home has some 100 changes a second.
+MAX_WAITING_CALLS: Final = 2000
+MAX_MISSED: Final = 10_000
+MAX_MISSED_MQTT_BYTES: Final = 16 * 1024 * 1024
+# The states of one entity that are kept until its new process has set up.
+MAX_HELD_STATES: Final = 100
+
 # Soon after room is made on a full disk, since a power cut loses what waits.
 WRITE_RETRY_SECONDS: Final = 5
 

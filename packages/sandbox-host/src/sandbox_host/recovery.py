@@ -1,6 +1,8 @@
 """What a crash or a move interrupts, and how the group's next process takes it up."""
 
 import asyncio
+from collections.abc import Awaitable
+import logging
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.config_entries import (
@@ -19,7 +21,10 @@ from .limits import RECOVERY_SECONDS
 
 if TYPE_CHECKING:
     from .bridge import SandboxBridge
+    from .stand_in import StandIn
     from .supervisor import Supervisor
+
+_LOGGER = logging.getLogger(__name__)
 
 # An entry that failed to unload may well have been running still.
 _RUNNING = (ConfigEntryState.LOADED, ConfigEntryState.FAILED_UNLOAD)
@@ -73,30 +78,54 @@ class Recovery:
     async def async_resume(self, bridge: SandboxBridge) -> None:
         """Bring back what the last process ran, but for what is in quarantine."""
         hass, supervisor = self._hass, self._supervisor
-        admitted = supervisor.quarantine.admitted
-        work = [
-            *(
-                supervisor.stand_ins[domain].async_resume()
-                for domain in admitted
-                if domain in hass.config.components
-            ),
-            *(
-                hass.config_entries.async_reload(entry.entry_id)
-                for entry in self._entries()
-                if entry.state is ConfigEntryState.SETUP_RETRY
-                and entry.domain in admitted
-            ),
+        waiting = set(supervisor.quarantine.admitted)
+        is_late = False
+
+        async def take_up(stand_in: StandIn) -> None:
+            await self._async_set_up(bridge, stand_in)
+            waiting.remove(stand_in.domain)
+            if not (waiting or is_late):
+                self._finish(bridge)
+            if not bridge.has_left:
+                stand_in.presence.async_note_set_up()
+
+        tasks = [
+            hass.async_create_task(
+                take_up(supervisor.stand_ins[each]), eager_start=False
+            )
+            for each in sorted(waiting)
         ]
-        if work:
-            tasks = [hass.async_create_task(each) for each in work]
+        if tasks:
             await asyncio.wait(tasks, timeout=RECOVERY_SECONDS)
+        if waiting or not tasks:
+            is_late = True
+            self._finish(bridge)
+
+    async def _async_set_up(self, bridge: SandboxBridge, stand_in: StandIn) -> None:
+        """Try once to set up an integration and its entries."""
+        hass, entries = self._hass, self._hass.config_entries
+        work: list[Awaitable[object]] = [
+            entries.async_reload(entry.entry_id)
+            for entry in entries.async_entries(stand_in.domain)
+            if entry.state is ConfigEntryState.SETUP_RETRY
+        ]
+        if stand_in.domain in hass.config.components:
+            work.insert(0, stand_in.async_resume())
+        for result in await asyncio.gather(*work, return_exceptions=True):
+            if isinstance(result, Exception):
+                _LOGGER.error("Cannot set up %s again: %r", stand_in.domain, result)
+        if not bridge.channel.is_closed:
+            await bridge.async_take_up(stand_in)
+
+    def _finish(self, bridge: SandboxBridge) -> None:
+        """Tell the process that Home Assistant has started, and repeat discoveries."""
         if bridge.channel.is_closed:
             return
         self.is_due = False
         bridge.async_recovered()
         discoveries, self._discoveries = self._discoveries, []
         for discovery in discoveries:
-            discovery_flow.async_create_flow(hass, *discovery)
+            discovery_flow.async_create_flow(self._hass, *discovery)
 
     def _entries(self) -> list[ConfigEntry]:
         return [

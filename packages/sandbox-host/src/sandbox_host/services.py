@@ -11,6 +11,7 @@ from homeassistant.core import (
     SupportsResponse,
     callback,
 )
+from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.service import async_register_admin_service
 from homeassistant.helpers.typing import VolDictType
@@ -41,7 +42,22 @@ async def _async_assign(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[st
     return await mover.async_assign(data["integration"], data["group"], data["files"])
 
 
+async def _async_restart(
+    hass: HomeAssistant, data: Mapping[str, Any]
+) -> dict[str, Any]:
+    stand_ins, domain = hass.data[DATA_STAND_INS], data["integration"].strip().lower()
+    if (stand_in := stand_ins.by_domain.get(domain)) is None:
+        raise ServiceValidationError(
+            translation_domain=DOMAIN,
+            translation_key="not_sandboxed",
+            translation_placeholders={"integration": domain},
+        )
+    await stand_in.supervisor.async_restart("it is being restarted")
+    return {"group": stand_in.group}
+
+
 COMMANDS: Final = {
+    "restart": Command(_async_restart, {vol.Required("integration"): cv.string}),
     "assign": Command(_async_assign, _ASSIGN_FIELDS),
     "grant": Command(grants.async_grant, grants.GRANT_FIELDS),
     "revoke": Command(grants.async_revoke, grants.REVOKE_FIELDS),

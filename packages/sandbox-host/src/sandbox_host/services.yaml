@@ -66,3 +66,10 @@ grants:
       example: moon
       selector:
         text:
+restart:
+  fields:
+    integration:
+      required: true
+      example: moon
+      selector:
+        text:

@@ -37,6 +37,7 @@ from .flow_handlers import config_flow_for
 from .gap_issue import GapIssue
 from .placement.rules import is_runtime
 from .platform_modules import platform_modules
+from .presence import Presence
 from .stand_ins import DATA_STAND_INS
 
 if TYPE_CHECKING:
@@ -92,6 +93,7 @@ class StandIn:
         self.gaps = GapIssue(
             hass, integration, self.group, (*self._needs.absent, *gaps)
         )
+        self.presence = Presence(self)
         self.component = _module(
             integration.pkg_path,
             async_setup=self._async_setup,
@@ -171,6 +173,11 @@ class StandIn:
         bridge = await self.async_bridge()
         await bridge.integrations.async_load(self)
         return bridge
+
+    async def async_serving_bridge(self) -> SandboxBridge:
+        """Like `async_loaded_bridge`, once a new process has set the entries up."""
+        await self.presence.async_wait()
+        return await self.async_loaded_bridge()
 
     async def _async_setup(self, hass: HomeAssistant, config: ConfigType) -> bool:
         """Set up the integration. One that fails here is never tried again."""

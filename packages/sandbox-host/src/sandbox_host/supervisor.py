@@ -8,7 +8,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from homeassistant.core import HomeAssistant, Service, callback
+from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 from sandbox_protocol.messages.keeper_pb2 import Policy, Started
@@ -22,7 +22,7 @@ from .errors import SandboxUnavailableError
 from .external.door import Door
 from .fallback.holding import holding_of
 from .folders import GroupFolders
-from .group_state import DOWN, SIGNAL_GROUP, GroupState
+from .group_state import DOWN, SIGNAL_GROUP, STATES, GroupState, Phase
 from .levels import Levels
 from .life import Life, Process
 from .limits import LOAD_SECONDS, READMIT_SECONDS, SHORTAGE_SECONDS
@@ -66,10 +66,6 @@ class Supervisor:
         self.stand_ins: dict[str, StandIn] = {}
         """The integrations that have needed this group."""
         self.bridge: SandboxBridge | None = None
-        self.lost_states: dict[str, str] = {}
-        """States without a row that a crash left unavailable, and whose they are."""
-        self.actions: dict[tuple[str, str], tuple[str, Service]] = {}
-        """Its actions, and whose each is. Between processes, they raise."""
         self.recovery = Recovery(self)
         self.quarantine = Quarantine(
             hass, group, self.stand_ins, self.own.hang_seconds, self._readmit
@@ -159,6 +155,13 @@ class Supervisor:
             self.recovery.is_due = True
             raise SandboxUnavailableError(self.group, "it is still starting") from None
 
+    def unavailable(self, domain: str) -> SandboxUnavailableError:
+        """Return why an integration cannot be called."""
+        cause = self.quarantine.why(domain) or (
+            f"{domain} is not ready" if self._is_up else self._cause or "it has stopped"
+        )
+        return SandboxUnavailableError(self.group, cause)
+
     def require_admitted(self, domain: str) -> None:
         """Raise if an integration is kept out for crashing."""
         if (why := self.quarantine.why(domain)) is not None:
@@ -194,6 +197,8 @@ class Supervisor:
             try:
                 async with self.async_paused("it is idle", resume=False):
                     _LOGGER.debug("Sandbox %s is idle, and has stopped", self.group)
+                    for stand_in in self.stand_ins.values():
+                        stand_in.presence.async_clear()
             finally:
                 self._resting = None
 
@@ -244,6 +249,7 @@ class Supervisor:
         if not ((bridge := self.bridge) and self._process):
             return False
         bridge.is_stopping = True
+        bridge.async_leave()
         await self._process.async_ask_to_stop()
         bridge.channel.close()
         return True
@@ -251,6 +257,8 @@ class Supervisor:
     async def async_stop(self) -> None:
         """Stop the process in an orderly way, for good."""
         self.quarantine.async_clear()
+        for stand_in in self.stand_ins.values():
+            stand_in.presence.async_stop()
         if self._task is None:
             return
         await self._async_end_task()
@@ -296,6 +304,9 @@ class Supervisor:
 
     def _enter(self, state: GroupState) -> None:
         self.state = state
+        for domain, stand_in in self.stand_ins.items():
+            if STATES[state].absent is Phase.DOWN or self.quarantine.why(domain):
+                stand_in.presence.async_give_up()
         self._announce()
 
     async def _async_enter(self, state: GroupState) -> None:

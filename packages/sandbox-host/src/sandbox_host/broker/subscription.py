@@ -27,7 +27,7 @@ class Subscription:
         self.qos = qos
         self.parts: dict[str, CALLBACK_TYPE] = {}
         self._hass = hass
-        self._deliver = deliver
+        self.deliver = deliver
 
     def open(self, part: str) -> None:
         """Subscribe to one more part. MQTT's entry must be loaded."""
@@ -45,7 +45,7 @@ class Subscription:
         # Where parts overlap, each gets the message, and the oldest passes it on.
         for part in self.parts:
             if part == message.subscribed_topic:
-                self._deliver(message)
+                self.deliver(message)
                 return
             if contains(part, message.topic):
                 return

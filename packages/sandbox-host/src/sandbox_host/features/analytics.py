@@ -23,7 +23,7 @@ def analytics_members(stand_in: StandIn) -> dict[str, Any]:
         analytics = await async_import_module(
             hass, "homeassistant.components.analytics"
         )
-        bridge = await stand_in.async_loaded_bridge()
+        bridge = await stand_in.async_serving_bridge()
         request = pb.ModifyAnalytics(
             domain=stand_in.domain,
             device_ids=given.device_ids,

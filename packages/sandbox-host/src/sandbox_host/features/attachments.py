@@ -41,6 +41,7 @@ from .base import Feature, is_foreign
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
+    from ..stand_in import StandIn
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -94,7 +95,7 @@ class Attachment(ABC):
     def async_resume(self) -> None:
         """Attach in the background, unless this is attached."""
         self.hass.async_create_background_task(
-            self._async_resume(), f"attach a {self.platform.name}"
+            self.async_attach_again(), f"attach a {self.platform.name}"
         )
 
     @callback
@@ -115,10 +116,11 @@ class Attachment(ABC):
             self.detach()
             self.async_resume()
 
-    async def _async_resume(self) -> None:
+    async def async_attach_again(self) -> None:
+        """Attach once the integration has set up, unless this is attached."""
         stand_in = self.stand_in
         try:
-            bridge = await async_bridge_to(stand_in)
+            bridge = await async_bridge_to(stand_in, is_set_up=True)
             if not self._link and stand_in.domain in self.hass.config.components:
                 await bridge.integrations.async_set_up(stand_in)
             for entry in self._entries():
@@ -131,7 +133,7 @@ class Attachment(ABC):
 
     async def _async_attach(self) -> None:
         async with self._attaching:
-            bridge = await async_bridge_to(self.stand_in)
+            bridge = await async_bridge_to(self.stand_in, is_set_up=True)
             if self._link or self not in self._wanted:
                 return
             self.platform.ask_for_entities(bridge, self.config)
@@ -234,10 +236,14 @@ class AttachmentKeeper(Feature):
 
     async def async_close(self) -> None:
         """Leave each attachment waiting for the next process."""
-        error = SandboxUnavailableError(self.bridge.supervisor.group, "it has ended")
         for attachment in list(self._held.values()):
             attachment.detach()
-            attachment.interrupted(error)
+            attachment.stand_in.presence.if_down(attachment.interrupted)
+
+    async def async_take_up(self, stand_in: StandIn) -> None:
+        """Wait until what is wanted of an integration is attached, or has failed."""
+        own = (each for each in self._wanted() if each.stand_in is stand_in)
+        await asyncio.gather(*(each.async_attach_again() for each in own))
 
     def hold(self, attachment: Attachment) -> int:
         """Return a new handle, by which the child may speak of an attachment."""

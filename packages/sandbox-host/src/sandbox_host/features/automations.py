@@ -53,14 +53,21 @@ _IS_FOR: dict[str, Callable[[ConfigType], bool]] = {
 }
 
 
-async def async_bridge_to(stand_in: StandIn) -> SandboxBridge:
-    """Return a bridge. Automations may ask before anything has set up `sandbox`."""
+async def async_bridge_to(
+    stand_in: StandIn, *, is_set_up: bool = False
+) -> SandboxBridge:
+    """Return a bridge. Automations may ask before anything has set up `sandbox`.
+
+    What is part of a new process's set-up does not wait for that to end.
+    """
     hass = stand_in.hass
     if DOMAIN not in hass.config.components and not await async_setup_component(
         hass, DOMAIN, yaml_config(hass)
     ):
         raise SandboxUnavailableError(stand_in.group, f"{DOMAIN} failed to set up")
-    return await stand_in.async_loaded_bridge()
+    if is_set_up:
+        return await stand_in.async_loaded_bridge()
+    return await stand_in.async_serving_bridge()
 
 
 def variable_codec(bridge: SandboxBridge) -> VariableCodec:

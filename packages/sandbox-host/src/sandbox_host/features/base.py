@@ -49,13 +49,19 @@ class Feature(ABC):
     def recovered(self) -> None:  # noqa: B027
         """Finish taking over from a process that crashed."""
 
+    async def async_take_up(self, stand_in: StandIn) -> None:  # noqa: B027
+        """Finish what must be in place before an integration's waiting calls run."""
+
+    def leave(self) -> None:  # noqa: B027
+        """Hand over to the next process. This one has ended, or is asked to."""
+
     @property
     def is_busy(self) -> bool:
         """Return whether a user would lose something if the process ended now."""
         return False
 
     async def async_close(self) -> None:  # noqa: B027
-        """Take away what the process left on main."""
+        """Free what served only this process, which has ended."""
 
     def listen(
         self, event_type: EventType[Any] | str, listener: Callable[[Event[Any]], None]

@@ -5,6 +5,7 @@ stream's source from the child, and nothing else.
 """
 
 import asyncio
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta
@@ -24,6 +25,7 @@ from homeassistant.components.camera import (
 )
 from homeassistant.components.stream import HLS_PROVIDER, Stream
 from homeassistant.core import CALLBACK_TYPE, CoreState, callback
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.event import async_track_time_interval
 
@@ -70,6 +72,44 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
     def async_receive(self, state: str | None, context_id: str, force: bool) -> None:
         """Look for a provider whenever the camera gains or loses its stream."""
         super().async_receive(state, context_id, force)
+        self._follow_features()
+
+    @callback
+    def async_reconnected(self) -> None:
+        """Tell a new process of the stream that has gone on, and ask for its source."""
+        self._reported = None
+        self._async_report_stream()
+        self._follow_features()
+        if self.stream:
+            self.hass.async_create_background_task(
+                self._async_renew_source(), f"sandbox source {self.entity_id}"
+            )
+
+    async def _async_renew_source(self) -> None:
+        with suppress(HomeAssistantError):
+            source = await self.stream_source()
+            if source and self.stream and source != self.stream.source:
+                self.stream.update_source(source)
+
+    @callback
+    def async_orphan(self) -> None:
+        """End the sessions that the process itself held."""
+        super().async_orphan()
+        self._end_sessions()
+
+    @callback
+    def async_show_unavailable(self) -> None:
+        """Stop streaming, until a process is back."""
+        super().async_show_unavailable()
+        self._can_stream = False
+        self.async_drop_stream()
+
+    def _end_sessions(self) -> None:
+        while self.sessions:
+            _, send = self.sessions.popitem()
+            send(WebRTCError("webrtc_offer_failed", "The camera is unavailable"))
+
+    def _follow_features(self) -> None:
         can_stream = bool((self.supported_features or 0) & CameraEntityFeature.STREAM)
         if can_stream != self._can_stream and self.published_state is not None:
             self._can_stream = can_stream
@@ -84,7 +124,7 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
             await asyncio.wait([earlier])
         try:
             await self.async_refresh_providers()
-            # Home Assistant preloads only as it starts, and a crash ends that stream.
+            # Home Assistant preloads only as it starts, and an outage ends that stream.
             if self._can_stream and self.hass.state is CoreState.running:
                 await self._async_preload()
         except Exception:
@@ -100,9 +140,7 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
         """Let go of all that streams. A removal must not wait, or it is overtaken."""
         if self._connecting:
             self._connecting.cancel()
-        while self.sessions:
-            _, send = self.sessions.popitem()
-            send(WebRTCError("webrtc_offer_failed", "The camera is unavailable"))
+        self._end_sessions()
         self.async_drop_stream()
         if provider := self.webrtc_provider:
             entity_id, releasing = self.entity_id, self.bridge.cameras.releasing
@@ -191,6 +229,7 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
         """Relay the integration's own stream, or else make one from stills."""
         if "handle_async_mjpeg_stream" not in self.overrides:
             return await super().handle_async_mjpeg_stream(request)
+        await self.async_wait_for_process()
         return await self.bridge.cameras.async_serve_mjpeg(self.handle, request)
 
     async def handle_async_still_stream(
@@ -199,6 +238,7 @@ class CameraProxy(ConfigurableCamera, PictureProxy, Camera, ProxyEntity):
         """Make a stream from stills, in the integration's own way if it has one."""
         if "handle_async_still_stream" not in self.overrides:
             return await super().handle_async_still_stream(request, interval)
+        await self.async_wait_for_process()
         cameras = self.bridge.cameras
         response = await cameras.async_serve_mjpeg(self.handle, request, interval)
         if response is None:
@@ -226,6 +266,7 @@ class NativeWebRtcProxy(CameraProxy):
         self, offer_sdp: str, session_id: str, send_message: WebRTCSendMessage
     ) -> None:
         """Open a session with the real camera."""
+        await self.async_wait_for_process()
         self.sessions[session_id] = send_message
         await self.bridge.call(
             pb.WebRtcOffer(handle=self.handle, session_id=session_id, sdp=offer_sdp)

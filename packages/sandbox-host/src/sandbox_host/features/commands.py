@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from homeassistant.components import websocket_api
 from homeassistant.components.websocket_api import ActiveConnection
@@ -23,6 +23,9 @@ from .base import Feature
 from .http_filter import describe_user
 from .web_names import is_foreign
 
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
 
 @dataclass(slots=True)
 class _Client:
@@ -31,9 +34,18 @@ class _Client:
     connection: ActiveConnection
     waiting: set[int] = field(default_factory=set)
     subscribed: set[int] = field(default_factory=set)
+    commands: dict[int, tuple[StandIn, dict[str, Any]]] = field(default_factory=dict)
+    """Those that wait or are subscribed, to ask the next process again."""
+    resumed: set[int] = field(default_factory=set)
+    """Subscriptions whose result the client has had from an earlier process."""
     answered: deque[int] = field(
         default_factory=partial(deque, maxlen=MAX_ANSWERED_COMMANDS)
     )
+
+    def forget(self, message_id: int) -> None:
+        """Drop a command that has not become a subscription."""
+        if message_id not in self.subscribed:
+            self.commands.pop(message_id, None)
 
     def require(self, message_id: Any) -> int:
         """Return an id that the child named, if it is that of one of its commands."""
@@ -60,44 +72,52 @@ class CommandMirror(Feature):
         self.channel.on_push(pb.Subscription, self._on_subscription)
 
     async def async_close(self) -> None:
-        """Remove the commands, and end with an error each one that is still open."""
-        for command in self._types:
-            if seam.handler_of(self.hass, command) == self._handle:
-                seam.remove(self.hass, command)
+        """Fail each command that is under way, and keep each subscription."""
         error = SandboxUnavailableError(self.bridge.supervisor.group, "it has ended")
         for client in self._clients.values():
+            connection = client.connection
             for key in (self, *client.subscribed):
-                client.connection.subscriptions.pop(key, None)
-            for message_id in sorted(client.waiting | client.subscribed):
-                client.connection.send_error(
-                    message_id,
-                    websocket_api.ERR_HOME_ASSISTANT_ERROR,
-                    str(error),
-                    error.translation_key,
-                    error.translation_domain,
-                    error.translation_placeholders,
-                )
+                connection.subscriptions.pop(key, None)
+            for message_id, (stand_in, msg) in client.commands.items():
+                if message_id in client.waiting - client.resumed:
+                    _send_error(connection, message_id, error)
+                elif message_id in client.subscribed | client.resumed:
+                    _wait(stand_in, connection, msg, is_resumed=True)
 
     def _on_add(self, message: pb.AddCommand) -> None:
         stand_in = self.bridge.own_integration(message.integration)
         command = message.type
-        present = seam.handler_of(self.hass, command)
-        if present == self._handle:
-            return
-        if present or is_foreign(stand_in, command.split("/")):
+        presence, key = stand_in.presence, ("command", command)
+        if presence.take_over(self.bridge, key, command) or command in self._types:
+            self._types.add(command)
+        elif seam.handler_of(self.hass, command) or is_foreign(
+            stand_in, command.split("/")
+        ):
             stand_in.gaps.async_add("taken WebSocket command", command)
         elif len(self._types) >= MAX_WEB_NAMES or len(command) > MAX_URL_CHARS:
             stand_in.gaps.async_add("WebSocket command", command)
         else:
             self._types.add(command)
+            handler = partial(_handle, stand_in)
             websocket_api.async_register_command(
-                self.hass, command, self._handle, vol.Schema(dict)
+                self.hass, command, handler, vol.Schema(dict)
+            )
+            presence.put(
+                self.bridge, key, command, partial(self._remove, command, handler)
             )
 
-    @callback
-    def _handle(
-        self, hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+    def _remove(self, command: str, handler: object) -> None:
+        if seam.handler_of(self.hass, command) is handler:
+            seam.remove(self.hass, command)
+
+    def send(
+        self,
+        stand_in: StandIn,
+        connection: ActiveConnection,
+        msg: dict[str, Any],
+        is_resumed: bool = False,
     ) -> None:
+        """Pass a command to the child."""
         if (number := self._numbers.get(connection)) is None:
             number = self._numbers[connection] = next(self._counter)
             self._clients[number] = _Client(connection)
@@ -110,7 +130,11 @@ class CommandMirror(Feature):
                 remote=connection.remote or "",
             )
         )
-        self._clients[number].waiting.add(msg["id"])
+        client = self._clients[number]
+        client.waiting.add(msg["id"])
+        client.commands[msg["id"]] = (stand_in, msg)
+        if is_resumed:
+            client.resumed.add(msg["id"])
 
     def _disconnect(self, number: int) -> None:
         del self._numbers[self._clients.pop(number).connection]
@@ -125,7 +149,13 @@ class CommandMirror(Feature):
                 raise ProtocolError("A sandbox may send only results and events")
             if reply["type"] == "result" and message_id in client.waiting:
                 client.waiting.remove(message_id)
+                if len(client.answered) == MAX_ANSWERED_COMMANDS:
+                    client.forget(client.answered[0])
                 client.answered.append(message_id)
+                is_repeated = message_id in client.resumed
+                client.resumed.discard(message_id)
+                if is_repeated and reply.get("success"):
+                    return
             client.connection.send_message(reply)
 
     def _on_subscription(self, message: pb.Subscription) -> None:
@@ -137,12 +167,69 @@ class CommandMirror(Feature):
             subscriptions[message.id] = partial(
                 self._unsubscribe, client, message.connection, message.id
             )
-        elif message.id in client.subscribed:
+        elif message.id in client.subscribed and not self.bridge.has_left:
             client.subscribed.remove(message.id)
+            client.forget(message.id)
             subscriptions.pop(message.id, None)
 
     def _unsubscribe(self, client: _Client, number: int, message_id: int) -> None:
         client.subscribed.discard(message_id)
+        client.forget(message_id)
         # An event may be on its way, and that is no fault.
         client.answered.append(message_id)
         self.channel.push(pb.Subscription(connection=number, id=message_id))
+
+
+@callback
+def _handle(
+    stand_in: StandIn,
+    _: HomeAssistant,
+    connection: ActiveConnection,
+    msg: dict[str, Any],
+) -> None:
+    presence = stand_in.presence
+    bridge = presence.bridge
+    if (
+        bridge
+        and not presence.must_wait
+        and presence.is_served(("command", msg["type"]))
+    ):
+        bridge.commands.send(stand_in, connection, msg)
+    else:
+        _wait(stand_in, connection, msg, is_resumed=False)
+
+
+def _wait(
+    stand_in: StandIn,
+    connection: ActiveConnection,
+    msg: dict[str, Any],
+    is_resumed: bool,
+) -> None:
+    """Pass a command to the next process, unless the client gives up first."""
+
+    async def send() -> None:
+        try:
+            bridge = await stand_in.presence.async_bridge_for(("command", msg["type"]))
+        except SandboxUnavailableError as err:
+            connection.subscriptions.pop(msg["id"], None)
+            _send_error(connection, msg["id"], err)
+        else:
+            connection.subscriptions.pop(msg["id"], None)
+            bridge.commands.send(stand_in, connection, msg, is_resumed)
+
+    task = stand_in.hass.async_create_background_task(send(), msg["type"])
+    if not task.done():
+        connection.subscriptions[msg["id"]] = task.cancel
+
+
+def _send_error(
+    connection: ActiveConnection, message_id: int, error: SandboxUnavailableError
+) -> None:
+    connection.send_error(
+        message_id,
+        websocket_api.ERR_HOME_ASSISTANT_ERROR,
+        str(error),
+        error.translation_key,
+        error.translation_domain,
+        error.translation_placeholders,
+    )

@@ -5,6 +5,7 @@ context it was recently given, and to no one else. A context of the child's own 
 a twin on main, and the child sees its own ids wherever that twin turns up.
 """
 
+from contextvars import ContextVar
 from math import inf
 from time import monotonic
 
@@ -14,6 +15,9 @@ from lru import LRU
 from sandbox_protocol.messages import core_pb2 as pb
 
 from ..limits import CONTEXT_SECONDS, MAX_CONTEXTS
+
+calling_process: ContextVar[object] = ContextVar("sandbox_calling", default=None)
+"""Within a call that a child waits for, its bridge. Its set-up may be the caller."""
 
 # Enough to keep together the states that one change in the child causes.
 _MAX_FRESH = 256

@@ -30,6 +30,7 @@ from ..limits import (
 from ..logbook import async_attribute
 from ..throttle import Throttle
 from .base import Feature, has_network
+from .contexts import calling_process
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -108,7 +109,8 @@ class ActionCaller(Feature):
             who = request.integration or ", ".join(sorted(self.bridge.hosted))
             async_attribute(hass, who, action, entities, context)
         if request.blocking:
-            return await self._async_start(action, data, context, wants)
+            with calling_process.set(self.bridge):
+                return await self._async_start(action, data, context, wants)
         hass.async_create_task(self._async_detach(caller, action, data, context))
         return None
 

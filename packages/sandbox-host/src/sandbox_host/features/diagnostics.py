@@ -19,7 +19,7 @@ def diagnostics_members(stand_in: StandIn) -> dict[str, Any]:
     async def async_get(
         hass: HomeAssistant, entry: ConfigEntry, device: DeviceEntry | None = None
     ) -> Any:
-        bridge = await stand_in.async_loaded_bridge()
+        bridge = await stand_in.async_serving_bridge()
         request = pb.GetDiagnostics(
             entry_id=entry.entry_id, device_id=device.id if device else ""
         )

@@ -18,7 +18,7 @@ def energy_members(stand_in: StandIn) -> dict[str, Any]:
 
     async def async_get_solar_forecast(hass: HomeAssistant, entry_id: str) -> Any:
         try:
-            bridge = await stand_in.async_loaded_bridge()
+            bridge = await stand_in.async_serving_bridge()
             forecast = await bridge.async_ask(GetSolarForecast(entry_id=entry_id))
         except SandboxUnavailableError:
             # An error would cost the user every other integration's forecast.

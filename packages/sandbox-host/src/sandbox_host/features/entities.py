@@ -3,8 +3,7 @@
 import logging
 from typing import Any
 
-from homeassistant.const import ATTR_RESTORED, STATE_UNAVAILABLE
-from homeassistant.core import callback
+from homeassistant.config_entries import ConfigEntry
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_component import (
     DATA_INSTANCES,
@@ -25,7 +24,7 @@ from ..errors import CapabilityOffError
 from ..limits import MAX_ENTITIES
 from .base import Feature
 from .mixins import async_prepare, mixins_of
-from .proxy import ProxyEntity, proxy_class
+from .proxy import ProxyEntity, identity_of, proxy_class
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -52,7 +51,7 @@ class EntityBridge(Feature):
         return self._proxies.get(handle)
 
     def named(self, entity_id: str | None) -> ProxyEntity | None:
-        """Return the proxy with an id, if it is one of the child's."""
+        """Return the proxy with an id, if this process has the entity."""
         components = self.hass.data.get(DATA_INSTANCES, {})
         if not entity_id or not (owner := components.get(entity_id.partition(".")[0])):
             return None
@@ -77,50 +76,17 @@ class EntityBridge(Feature):
         """Return whether the child has an entity."""
         return bool(self._proxies)
 
-    async def async_close(self) -> None:
-        """Make every entity unavailable, unless main stops: local ones stay then."""
-        if self.hass.is_stopping:
-            return
-        for proxy in list(self._proxies.values()):
-            if proxy.registry_entry is None:
-                # Home Assistant would remove the state along with the entity.
-                entity_id, state = (
-                    proxy.entity_id,
-                    self.hass.states.get(proxy.entity_id),
-                )
-                await proxy.async_remove()
-                if state:
-                    self.mark_lost(proxy.integration, entity_id, dict(state.attributes))
-        for platform in self._platforms.values():
-            await platform.async_destroy()
-        self._platforms.clear()
+    def leave(self) -> None:
+        """Hear no more of the entities. What a stop does to them is no news."""
+        self._proxies.clear()
 
-    @callback
-    def mark_lost(
-        self, integration: str, entity_id: str, attributes: dict[str, Any]
-    ) -> None:
-        """Show a state without a row as unavailable, until its integration is back."""
-        self.bridge.supervisor.lost_states[entity_id] = integration
-        self.hass.states.async_set(
-            entity_id, STATE_UNAVAILABLE, attributes | {ATTR_RESTORED: True}
-        )
-
-    @callback
-    def forget_lost(self, integration: str) -> None:
-        """Free the ids of an integration's lost states, for it to take again."""
-        lost = self.bridge.supervisor.lost_states
-        for entity_id in [each for each, owner in lost.items() if owner == integration]:
-            del lost[entity_id]
-            if (
-                state := self.hass.states.get(entity_id)
-            ) and ATTR_RESTORED in state.attributes:
-                self.hass.states.async_remove(entity_id)
-
-    async def async_close_platforms(self, entry_id: str) -> None:
+    async def async_close_platforms(self, entry: ConfigEntry) -> None:
         """Drop the platforms that an unloaded entry has left empty."""
+        roster = self.bridge.hosted[entry.domain].presence.entities
+        await roster.async_close_platforms(entry.entry_id)
         for key, platform in list(self._platforms.items()):
-            if key[2] == entry_id and not platform.entities:
-                await self._platforms.pop(key).async_destroy()
+            if platform not in roster.platforms.values() and key[0] == entry.domain:
+                del self._platforms[key]
 
     async def _async_open(self, request: pb.OpenPlatform) -> None:
         await self._async_platform(request)
@@ -146,9 +112,9 @@ class EntityBridge(Feature):
         elif domain not in hass.data.get(DATA_INSTANCES, {}):
             # `homeassistant.update_entity` finds entities through their component.
             EntityComponent(_LOGGER, domain, hass)
-        if key not in self._platforms:
-            self.forget_lost(integration)
-            platform = self._platforms[key] = EntityPlatform(
+        kept = self.bridge.own_integration(integration).presence.entities.platforms
+        if (platform := kept.get(key[1:])) is None:
+            platform = kept[key[1:]] = EntityPlatform(
                 hass=hass,
                 logger=logging.getLogger(f"homeassistant.components.{domain}"),
                 domain=domain,
@@ -161,13 +127,16 @@ class EntityBridge(Feature):
             platform.async_prepare()
             if spec:
                 hass.config.components.add(f"{integration}.{domain}")
-        return self._platforms[key]
+        self._platforms[key] = platform
+        return platform
 
     async def _async_add(self, request: pb.AddEntity) -> pb.EntityAdded:
         platform = await self._async_platform(request.platform)
         domain, handle = platform.domain, request.handle
         if self.bridge.off.has_domain(domain):
             raise CapabilityOffError(OF_DOMAIN[domain])
+        if self.bridge.has_left:
+            return pb.EntityAdded()
         if handle in self._proxies:
             raise ProtocolError(f"Entity handle {handle} is in use")
         if len(self._proxies) >= MAX_ENTITIES:
@@ -185,10 +154,18 @@ class EntityBridge(Feature):
                 raise ProtocolError("Main has refused the entity's registry entry")
         overrides = frozenset(request.overrides).intersection(spec.defaults)
         mixins = mixins_of(domain, overrides, self.bridge.off)
-        proxy = proxy_class(base, spec, overrides, mixins)(self.bridge, request, row)
-        await platform.async_add_entities(
-            [proxy], config_subentry_id=row.config_subentry_id if row else None
-        )
+        cls = proxy_class(base, spec, overrides, mixins)
+        roster = self.bridge.hosted[platform.platform_name].presence.entities
+        proxy = roster.take_orphan(identity_of(request, row))
+        if proxy and type(proxy) is cls:
+            proxy.async_adopt(self.bridge, request)
+        else:
+            if proxy:
+                await proxy.async_remove()
+            proxy = cls(self.bridge, request, row)
+            await platform.async_add_entities(
+                [proxy], config_subentry_id=row.config_subentry_id if row else None
+            )
         return pb.EntityAdded(
             entity_id=proxy.entity_id if handle in self._proxies else ""
         )
@@ -196,10 +173,10 @@ class EntityBridge(Feature):
     def keep(self, proxy: ProxyEntity) -> None:
         """Know a proxy until it is removed."""
         self._proxies[proxy.handle] = proxy
-        proxy.async_on_remove(lambda: self._forget(proxy.handle))
 
-    def _forget(self, handle: int) -> None:
-        del self._proxies[handle]
+    def forget(self, proxy: ProxyEntity) -> None:
+        """Note that a proxy is removed."""
+        self._proxies.pop(proxy.handle, None)
 
     def _on_write(self, message: pb.WriteState) -> None:
         # The user may have just removed the entity, and the child not know it yet.
@@ -207,10 +184,10 @@ class EntityBridge(Feature):
             return
         has, size = message.HasField, 0
         if has("properties"):
-            proxy.mirrored.replace(message.properties)
+            proxy.property_reader.replace(message.properties)
         if has("attributes"):
-            proxy.attributes.replace(message.attributes)
-            size = proxy.attributes.size
+            proxy.attribute_reader.replace(message.attributes)
+            size = proxy.attribute_reader.size
         state = message.state if has("state") else None
         proxy.async_receive(state, message.context_id, message.force_update)
         self.bridge.pacer.note(size)
@@ -233,10 +210,10 @@ class EntityBridge(Feature):
             return
         size = 0
         if properties:
-            proxy.mirrored.patch(properties, len(line))
+            proxy.property_reader.patch(properties, len(line))
         if attributes:
-            proxy.attributes.patch(attributes, len(line))
-            size = proxy.attributes.size
+            proxy.attribute_reader.patch(attributes, len(line))
+            size = proxy.attribute_reader.size
         proxy.async_receive(state, context_id, force)
         self.bridge.pacer.note(size)
 

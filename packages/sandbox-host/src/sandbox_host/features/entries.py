@@ -61,14 +61,12 @@ class EntryMirror(Feature):
         if step == pb.RunEntry.STEP_REMOVE:
             # It is no longer in the list, so a new process would not know it.
             self._send(entry)
-        elif step == pb.RunEntry.STEP_SET_UP:
-            self.bridge.entities.forget_lost(entry.domain)
         request = pb.RunEntry(entry_id=entry.entry_id, step=step, device_id=device_id)
         try:
             return await self.bridge.async_ask(request)
         finally:
             if step == pb.RunEntry.STEP_UNLOAD:
-                await self.bridge.entities.async_close_platforms(entry.entry_id)
+                await self.bridge.entities.async_close_platforms(entry)
 
     @callback
     def _on_changed(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
@@ -76,7 +74,6 @@ class EntryMirror(Feature):
             return
         if change is ConfigEntryChange.REMOVED:
             self.channel.push(pb.Entry(entry_id=entry.entry_id))
-            self.bridge.entities.forget_lost(entry.domain)
         else:
             self._send(entry)
 

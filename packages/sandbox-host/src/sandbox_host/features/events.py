@@ -95,6 +95,11 @@ class EventMirror(Feature):
                 self._asked.remove((integration, event_type))
                 self.hass.data[DATA_ASKS].async_drop(integration, *ask)
 
+    @property
+    def followed(self) -> list[str]:
+        """Return the types of event that the child hears."""
+        return list(self._listeners)
+
     def is_own(self, event_type: str, stand_in: StandIn) -> bool:
         """Return whether an event is one integration's alone."""
         installed = self.hass.data[DATA_STAND_INS].placer.domains
@@ -144,6 +149,7 @@ class EventMirror(Feature):
             self.hass.bus.async_fire(event_type, data, origin, context)
         finally:
             self._firing = None
+        self.bridge.catch_up.forget(event_type, context)
         self.bridge.pacer.note(len(message.data))
 
     def _on_listen(self, message: pb.Listen) -> None:
@@ -180,6 +186,15 @@ class EventMirror(Feature):
         if self._firing == (event.event_type, event.context):
             # The child has had this one. What it sets off on main comes after it.
             self._firing = None
+            return
+        if self._calling and event.event_type == EVENT_CALL_SERVICE:
+            self.bridge.catch_up.forget(EVENT_CALL_SERVICE, event.context)
+        if not self.bridge.catch_up.holds(event):
+            self.pass_on(event)
+
+    def pass_on(self, event: Event[Any]) -> None:
+        """Send an event, if the child listens to its type and may hear it."""
+        if event.event_type not in self._listeners:
             return
         is_call = event.event_type == EVENT_CALL_SERVICE
         if (data := self._call_data(event) if is_call else event.data) is None:

@@ -16,9 +16,17 @@ class ForecastWatcher(SubscribableWeather):
 
     bridge: SandboxBridge
     handle: int
+    _watched: frozenset[str] = frozenset()
+
+    def async_reconnected(self) -> None:
+        """Subscribe in a new process."""
+        for forecast_type in self._watched:
+            self.async_watch(forecast_type, True)
 
     def async_watch(self, forecast_type: str, watch: bool) -> None:
         """Tell the child whether anyone wants a forecast."""
+        own = {forecast_type}
+        self._watched = self._watched | own if watch else self._watched - own
         self.bridge.channel.push(
             pb.WatchForecast(
                 handle=self.handle, forecast_type=forecast_type, watch=watch

@@ -44,23 +44,19 @@ class FrontendMirror(Feature):
     def register(self) -> None:
         """Follow the child's additions, and the admin's answers."""
         self._wanted: dict[_Key, Addition] = {}
-        self._undo: dict[_Key, Callable[[], None]] = {}
         self.channel.on_push(Addition, self._on_addition)
         self.subscriptions.append(
             async_dispatcher_connect(self.hass, SIGNAL_CONSENT, self._update)
         )
 
-    async def async_close(self) -> None:
-        """Take the additions away. A question stays, so an ignored one stays so."""
-        while self._undo:
-            self._undo.popitem()[1]()
-
     def _on_addition(self, message: Addition) -> None:
         stand_in = self.bridge.own_integration(message.integration)
         key = (stand_in.domain, message.kind, message.name)
         self._wanted.pop(key, None)
-        if undo := self._undo.pop(key, None):
-            undo()
+        if self.bridge.has_left:
+            return
+        if not stand_in.presence.take_over(self.bridge, key, message):
+            stand_in.presence.drop(key)
         if not message.removed:
             require_size(
                 "An addition to the frontend", message.ByteSize(), MAX_RECORD_BYTES
@@ -80,12 +76,13 @@ class FrontendMirror(Feature):
             return
         allowed = domain in self.hass.data[DATA_CONSENT].domains
         wanted = [key for key in self._wanted if key[0] == domain]
-        for key in [key for key in self._undo if key[0] == domain]:
-            if not allowed or key not in wanted:
-                self._undo.pop(key)()
-        for key in wanted if allowed else ():
-            if key not in self._undo and (undo := self._add(self._wanted[key])):
-                self._undo[key] = undo
+        presence = self.bridge.hosted[domain].presence
+        for key in wanted:
+            message = self._wanted[key]
+            if not allowed:
+                presence.drop(key)
+            elif not presence.has(key) and (undo := self._add(message)):
+                presence.put(self.bridge, key, message, undo)
         if allowed or not wanted:
             ir.async_delete_issue(self.hass, DOMAIN, f"frontend_{domain}")
             return

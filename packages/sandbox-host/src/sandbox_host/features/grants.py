@@ -60,11 +60,7 @@ class GrantKeeper(Feature):
     def is_own(self, entity_id: str) -> bool:
         """Return whether an entity is the child's, which needs no grant for it."""
         bridge = self.bridge
-        owner = (
-            owner_of(self.hass, entity_id)
-            or bridge.states.owner(entity_id)
-            or bridge.supervisor.lost_states.get(entity_id)
-        )
+        owner = owner_of(self.hass, entity_id) or bridge.states.owner(entity_id)
         return owner in bridge.hosted
 
     def ask(self, integration: str, kind: Kind, value: str) -> None:

@@ -52,7 +52,7 @@ class HttpBridge(Feature):
         self.channel.on_push(pb.Route, self._on_route)
         self.channel.on_call(pb.ReadRequest, self._async_read_request)
 
-    async def async_close(self) -> None:
+    def leave(self) -> None:
         """Leave the routes to the next process."""
         for route in self._routes:
             route.release()

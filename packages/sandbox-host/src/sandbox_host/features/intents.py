@@ -9,6 +9,7 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import intents_pb2 as pb
 from sandbox_protocol.tables.intents import INTENT
 from sandbox_protocol.text import one_line
+from sandbox_protocol.values import ValueCodec
 
 from .._seams.releases import vol
 from ..limits import MAX_INTENT_BYTES, MAX_INTENTS
@@ -16,7 +17,6 @@ from .base import Feature
 from .intent_outcomes import error_from, response_from
 
 if TYPE_CHECKING:
-    from ..bridge import SandboxBridge
     from ..stand_in import StandIn
 
 # Home Assistant's own sentences lead to these, whoever has registered them.
@@ -37,14 +37,9 @@ class IntentMirror(Feature):
 
     def register(self) -> None:
         """Take the child's handlers."""
-        self._handlers: dict[str, _ChildHandler] = {}
+        self._names: set[str] = set()
         self.channel.on_push(pb.AddIntent, self._on_add)
         self.channel.on_push(pb.RemoveIntent, self._on_remove)
-
-    async def async_close(self) -> None:
-        """Remove the handlers."""
-        for intent_type in list(self._handlers):
-            self._remove(intent_type)
 
     def _on_add(self, message: pb.AddIntent) -> None:
         stand_in = self.bridge.own_integration(message.integration)
@@ -53,22 +48,24 @@ class IntentMirror(Feature):
         if (
             not _may_name(stand_in, name)
             or any(each.intent_type == name for each in intent.async_get(self.hass))
-            or len(self._handlers) >= MAX_INTENTS
+            or len(self._names) >= MAX_INTENTS
             or message.ByteSize() > MAX_INTENT_BYTES
         ):
             stand_in.gaps.async_add("handling the intent", one_line(name))
             return
-        handler = self._handlers[name] = _ChildHandler(self.bridge, message)
+        self._names.add(name)
+        handler = _ChildHandler(stand_in, self.values, message)
         intent.async_register(self.hass, handler)
+        stand_in.presence.put(self.bridge, ("intent", name), message, handler.remove)
 
     def _on_remove(self, message: pb.RemoveIntent) -> None:
-        self._remove(message.intent_type)
+        if not self.bridge.has_left:
+            self._remove(message.intent_type)
 
     def _remove(self, intent_type: str) -> None:
-        # Something on main may have replaced the handler since.
-        handler = self._handlers.pop(intent_type, None)
-        if handler and handler in intent.async_get(self.hass):
-            intent.async_remove(self.hass, intent_type)
+        self._names.discard(intent_type)
+        for stand_in in self.bridge.hosted.values():
+            stand_in.presence.drop(("intent", intent_type))
 
 
 def _may_name(stand_in: StandIn, name: str) -> bool:
@@ -86,15 +83,21 @@ def _may_name(stand_in: StandIn, name: str) -> bool:
 class _ChildHandler(intent.IntentHandler):
     """Passes an intent to the child, with its slots as they came."""
 
-    def __init__(self, bridge: SandboxBridge, message: pb.AddIntent) -> None:
-        self._bridge = bridge
-        self._values = bridge.channel.codec.values
+    def __init__(
+        self, stand_in: StandIn, values: ValueCodec, message: pb.AddIntent
+    ) -> None:
+        self._stand_in = stand_in
         self._slots = dict(map(_slot, message.slots))
         self.intent_type = message.intent_type
         if message.HasField("description"):
             self.description = message.description
-        if (platforms := self._values.decode(message.platforms)) is not None:
+        if (platforms := values.decode(message.platforms)) is not None:
             self.platforms = set(map(str, platforms))
+
+    def remove(self) -> None:
+        """Stop handling the intent, unless something on main has replaced this."""
+        if self in intent.async_get(hass := self._stand_in.hass):
+            intent.async_remove(hass, self.intent_type)
 
     @property
     def slot_schema(self) -> dict[Any, Any] | None:
@@ -102,7 +105,9 @@ class _ChildHandler(intent.IntentHandler):
         return self._slots or None
 
     async def async_handle(self, intent_obj: intent.Intent) -> intent.IntentResponse:
-        bridge, values = self._bridge, self._values
+        key = ("intent", self.intent_type)
+        bridge = await self._stand_in.presence.async_bridge_for(key)
+        values = bridge.channel.codec.values
         fields = {name: getattr(intent_obj, name) for name in INTENT}
         request = pb.HandleIntent(
             fields=values.encode(fields, lenient=True),

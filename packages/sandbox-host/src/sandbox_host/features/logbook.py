@@ -48,7 +48,7 @@ def logbook_members(stand_in: StandIn) -> dict[str, Any]:
 
     async def async_register(register: Callable[..., None]) -> None:
         try:
-            bridge = await stand_in.async_loaded_bridge()
+            bridge = await stand_in.async_serving_bridge()
             for event_type in await bridge.logbook.async_list(stand_in):
                 register(stand_in.domain, event_type, describe)
         except Exception as err:  # noqa: BLE001

@@ -23,6 +23,7 @@ class MediaPlayerProxy(ProxyEntity):
         """Call a method of the real player, which may turn to main's media sources."""
         if (purpose := _PURPOSES.get(method)) is None:
             return await super().async_forward(method, args, kwargs)
+        await self.async_wait_for_process()
         bridge = self.bridge
         with (
             bridge.media.lend(purpose, (args, kwargs))

@@ -116,7 +116,7 @@ class SourceProxy(MediaSource):
         item: MediaSourceItem,
         query: SearchMediaQuery | None = None,
     ) -> tuple[SandboxBridge, Any]:
-        bridge = await self._stand_in.async_loaded_bridge()
+        bridge = await self._stand_in.async_serving_bridge()
         codec = bridge.channel.codec
         allow_media_classes(codec)
         request = pb.UseSource(

@@ -1,7 +1,7 @@
 """Subscribes for a child on main's connection, as far as its grants go."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -17,8 +17,9 @@ from sandbox_protocol.text import one_line
 
 from .._seams import mqtt as seam
 from ..broker import connection
+from ..broker.inbox import Inbox
 from ..broker.subscription import Subscription
-from ..grants.topics import check_filter, granted_parts, has_wildcard
+from ..grants.topics import check_filter, contains, granted_parts, has_wildcard
 from ..limits import MAX_MQTT_PAYLOAD_BYTES, MAX_MQTT_SUBSCRIPTIONS, MAX_MQTT_WILDCARDS
 from .base import Feature
 
@@ -44,6 +45,9 @@ class MqttBridge(Feature):
         self._granted = frozenset[str]()
         self._status = pb.Status()
         self._last: tuple[ReceiveMessage, pb.Received] | None = None
+        self._inbox = Inbox()
+        self._counts = Counter[tuple[str, str]]()
+        self._late: list[tuple[ReceiveMessage, int]] = []
         self.channel.on_push(pb.Subscribe, self._on_subscribe)
         self.channel.on_push(pb.Unsubscribe, self._on_unsubscribe)
 
@@ -66,8 +70,27 @@ class MqttBridge(Feature):
             self._granted = granted
             self._update_all()
 
+    def leave(self) -> None:
+        """Keep what arrives from now on for the next process."""
+        self._flush()
+        self._wanted, wanted = {}, self._wanted
+        self._numbers_by_part.clear()
+        counts = Counter[tuple[str, str]]()
+        for each in wanted.values():
+            subscription = each.subscription
+            stand_in = self.bridge.hosted.get(each.integration)
+            key = _key_of(counts, each)
+            counts[key[1]] += 1
+            if stand_in and not stand_in.presence.has(key):
+                undo = partial(subscription.keep, ())
+                stand_in.presence.put(
+                    self.bridge, key, self._inbox.of(subscription), undo
+                )
+            else:
+                subscription.keep(())
+
     async def async_close(self) -> None:
-        """End the process's subscriptions."""
+        """End the subscriptions that the process has made while it stopped."""
         while self._wanted:
             self._wanted.popitem()[1].subscription.keep(())
 
@@ -128,7 +151,33 @@ class MqttBridge(Feature):
         self._wanted[number] = _Wanted(
             who, Subscription(self.hass, topic, message.qos, deliver)
         )
+        self._catch_up(number)
         self._update(number)
+
+    def _catch_up(self, number: int) -> None:
+        """Deliver what came for a subscription while no process had it."""
+        wanted = self._wanted[number]
+        stand_in = self.bridge.hosted.get(wanted.integration)
+        key = _key_of(self._counts, wanted)
+        if not stand_in or (kept := stand_in.presence.left_behind(key)) is None:
+            return
+        self._counts[key[1]] += 1
+        stand_in.presence.drop(key)
+        parts = granted_parts(self._granted, wanted.subscription.topic)
+        if not self._late:
+            # Subscriptions that come together get their messages in one order.
+            self.hass.loop.call_soon(self._deliver_late)
+        self._late += (
+            (each, number)
+            for each in kept
+            if any(contains(p, each.topic) for p in parts)
+        )
+
+    def _deliver_late(self) -> None:
+        late, self._late = self._late, []
+        for message, number in sorted(late, key=lambda each: each[0].timestamp):
+            if number in self._wanted:
+                self._on_message(number, message)
 
     def _on_unsubscribe(self, message: pb.Unsubscribe) -> None:
         if message.number in self._wanted:
@@ -188,6 +237,8 @@ class MqttBridge(Feature):
 
     def _on_message(self, number: int, message: ReceiveMessage) -> None:
         """Send a message once, however many subscriptions it is for."""
+        if self._late:
+            self._deliver_late()
         payload = message.payload
         assert isinstance(payload, bytes)
         if len(payload) > MAX_MQTT_PAYLOAD_BYTES:
@@ -218,6 +269,14 @@ class MqttBridge(Feature):
     def _report(self, integration: str, what: str, topic: str, why: str) -> None:
         if stand_in := self.bridge.hosted.get(integration):
             stand_in.gaps.async_add(what, f"{one_line(topic, 100)} ({why})")
+
+
+def _key_of(
+    counts: Counter[tuple[str, str]], wanted: _Wanted
+) -> tuple[str, tuple[str, str], int]:
+    """Return what a subscription is known by in the next process."""
+    name = wanted.integration, wanted.subscription.topic
+    return "mqtt", name, counts[name]
 
 
 def _is_same(first: ReceiveMessage, second: ReceiveMessage) -> bool:

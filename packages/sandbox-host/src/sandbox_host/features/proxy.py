@@ -3,13 +3,21 @@
 Its class is made from the domain's own base class and one row of the entity table.
 """
 
-from collections.abc import Callable, Coroutine
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable
 from contextvars import ContextVar
 from functools import cache
 from inspect import markcoroutinefunction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from homeassistant.const import ATTR_FRIENDLY_NAME
+from homeassistant.const import (
+    ATTR_DEVICE_CLASS,
+    ATTR_FRIENDLY_NAME,
+    ATTR_ICON,
+    ATTR_SUPPORTED_FEATURES,
+    ATTR_UNIT_OF_MEASUREMENT,
+    STATE_UNAVAILABLE,
+)
 from homeassistant.core import Context, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import device_registry as dr, entity_registry as er
@@ -34,6 +42,7 @@ from .._seams.releases import friendly_name
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
+    from .settling import Settling
 
 # What Home Assistant writes to an entity's row as it adds it. The child has written
 # the row already, so the proxy gives back what is there.
@@ -50,7 +59,40 @@ _FROM_ROW = {
     "unit_of_measurement": "unit_of_measurement",
 }
 
+# What an unavailable entity keeps, besides its capabilities.
+_KEPT_ATTRIBUTES = (
+    ATTR_DEVICE_CLASS,
+    ATTR_FRIENDLY_NAME,
+    ATTR_ICON,
+    ATTR_SUPPORTED_FEATURES,
+    ATTR_UNIT_OF_MEASUREMENT,
+)
+
 _in_action: ContextVar[Entity | None] = ContextVar("sandbox_in_action", default=None)
+
+
+class _Values(Protocol):
+    @property
+    def value(self) -> dict[str, Any]: ...
+
+
+class _Still(NamedTuple):
+    """Values that stay as they are while the child's change."""
+
+    value: dict[str, Any]
+
+
+class _Write(NamedTuple):
+    state: str
+    attributes: dict[str, Any]
+    properties: dict[str, Any]
+    context: Context | None
+
+
+def identity_of(request: pb.AddEntity, row: er.RegistryEntry | None) -> Hashable:
+    """Return what an entity is known by in the next process."""
+    platform = request.platform
+    return platform.domain, platform.entry_id, row.id if row else (request.object_id,)
 
 
 class ProxyEntity(PublishingEntity):
@@ -58,22 +100,25 @@ class ProxyEntity(PublishingEntity):
 
     spec: EntityDomain
     overrides: frozenset[str]
+    property_reader: PatchReader
+    attribute_reader: PatchReader
 
     def __init__(
         self, bridge: SandboxBridge, request: pb.AddEntity, row: er.RegistryEntry | None
     ) -> None:
         """Take what the child said about the entity."""
-        self.bridge = bridge
-        self.handle = request.handle
         self.integration = request.platform.integration
-        self.mirrored = PatchReader(bridge.channel.codec.values)
-        self.mirrored.replace(request.properties)
+        self.identity = identity_of(request, row)
+        self._presence = bridge.hosted[self.integration].presence
+        self._join(bridge, request)
+        self.mirrored: _Values = self.property_reader
+        self.attributes: _Values = self.attribute_reader
+        """These two are what main shows. They lag while a new process settles."""
         self.published_state: str | None = None
-        self.attributes = PatchReader(bridge.channel.codec.values)
-        self._info = StateInfo(
-            unrecorded_attributes=frozenset(request.unrecorded_attributes)
-        )
-        self._news: tuple[bool, Context] | None = None
+        self._settling: Settling[_Write] | None = None
+        self._back: asyncio.Event | None = None
+        """Exists while calls cannot be forwarded. It is set when they need not wait."""
+        self._news: tuple[bool, Context | None] | None = None
         self._renamed = False
         # Whether a state needs nothing of the domain or of `async_publish`.
         self._is_direct = False
@@ -84,16 +129,111 @@ class ProxyEntity(PublishingEntity):
         if row and row.device_id:
             self.device_entry = dr.async_get(bridge.hass).async_get(row.device_id)
 
+    def _join(self, bridge: SandboxBridge, request: pb.AddEntity) -> None:
+        reader = PatchReader(bridge.channel.codec.values)
+        reader.replace(request.properties)
+        self.property_reader = reader
+        self.attribute_reader = PatchReader(bridge.channel.codec.values)
+        self.bridge, self.handle, self.is_orphan = bridge, request.handle, False
+        self._info = StateInfo(
+            unrecorded_attributes=frozenset(request.unrecorded_attributes)
+        )
+
+    @callback
+    def async_orphan(self) -> None:
+        """Stay as it is, without a process."""
+        self.is_orphan, self._settling = True, None
+        self.mirrored = _Still(self.mirrored.value)
+        self.attributes = _Still(self.attributes.value)
+        self._back = self._back or asyncio.Event()
+
+    @callback
+    def async_adopt(self, bridge: SandboxBridge, request: pb.AddEntity) -> None:
+        """Stand for an entity of a new process."""
+        self._join(bridge, request)
+        bridge.entities.keep(self)
+        self._settling = self._presence.entities.settling_for(self.entity_id)
+        if self._settling is None:
+            self.async_settle()
+
+    @callback
+    def async_reconnected(self) -> None:
+        """Ask a new process for what the last one was asked for."""
+
+    @callback
+    def async_release(self) -> None:
+        """Show what has really changed during the set-up."""
+        if self._settling:
+            self._show(self._settling.release())
+
+    @callback
+    def async_settle(self) -> None:
+        """Show the entity as the process has it, from now on."""
+        if settling := self._settling:
+            self._show(settling.end())
+        self._settling = None
+        self.mirrored, self.attributes = self.property_reader, self.attribute_reader
+        self._let_calls_through()
+
+    @callback
+    def async_show_unavailable(self) -> None:
+        """Give up waiting for a process."""
+        row, shown = self.registry_entry, self.attributes.value
+        kept = (*_KEPT_ATTRIBUTES, *((row and row.capabilities) or ()))
+        attributes = {name: shown[name] for name in shown if name in kept}
+        if self._back:
+            self._back.set()
+        properties = self.mirrored.value | {"available": False}
+        self._show([_Write(STATE_UNAVAILABLE, attributes, properties, None)])
+
+    def _show(self, writes: list[_Write]) -> None:
+        for state, attributes, properties, context in writes:
+            self.attributes, self.mirrored = _Still(attributes), _Still(properties)
+            # Not forced, or a state that has not changed would count as a change.
+            self.published_state, self._news = state, (False, context)
+            self.async_write_in_loop()
+        if writes and (settling := self._settling):
+            if settling.is_over:
+                self._settling = None
+                self.async_settle()
+            self._let_calls_through()
+
+    def _let_calls_through(self) -> None:
+        if back := self._back:
+            self._back = None
+            back.set()
+            self.async_reconnected()
+
+    async def async_wait_for_process(self) -> None:
+        """Return once a process has the entity and is connected, or raise."""
+        await self._presence.async_wait()
+        if self._back and not self._presence.is_calling:
+            await self._back.wait()
+        if self.is_orphan:
+            raise self._presence.unavailable()
+
+    @callback
+    def async_on_removed(self) -> None:
+        """Fail the calls that wait."""
+        self.bridge.entities.forget(self)
+        if self._back:
+            self._back.set()
+
     @callback
     def add_to_platform_start(self, *args: Any, **kwargs: Any) -> None:
         """Begin to be added. Until 2026.12, a rename removes and adds an entity."""
         super().add_to_platform_start(*args, **kwargs)
         self._is_direct = False
-        self.bridge.entities.keep(self)
+        self.async_on_remove(self.async_on_removed)
+        if not self.is_orphan:
+            self.bridge.entities.keep(self)
 
     @callback
     def async_receive(self, state: str | None, context_id: str, force: bool) -> None:
         """Publish a state with the latest attributes. With none, only notify."""
+        if self._settling:
+            self._receive_while_settling(self._settling, state, context_id, force)
+            return
         if state is not None:
             self.published_state = state
             context = self.bridge.contexts.restore(context_id)
@@ -104,6 +244,27 @@ class ProxyEntity(PublishingEntity):
                 return
             self._news = (force, context)
         self.async_write_in_loop()
+
+    def _receive_while_settling(
+        self,
+        settling: Settling[_Write],
+        state: str | None,
+        context_id: str,
+        force: bool,
+    ) -> None:
+        properties = self.property_reader.value
+        if state is None:
+            if settling.is_connected:
+                self.mirrored = _Still(properties)
+                self.async_write_in_loop()
+        elif force and settling.is_connected and state == self.published_state:
+            # The first one was the starting. This one is meant to count.
+            self.async_settle()
+            self.async_receive(state, context_id, force)
+        else:
+            context = self.bridge.contexts.restore(context_id)
+            write = _Write(state, self.attribute_reader.value, properties, context)
+            self._show(settling.add(state, write))
 
     @callback
     def async_publish(self) -> None:
@@ -152,10 +313,15 @@ class ProxyEntity(PublishingEntity):
         self, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         """Call a method of the real entity."""
-        bridge = self.bridge
         if method in HASS_METHODS:
             args = args[1:]
         context = self.caller_context if _in_action.get() is self else None
+        if self._back or self._presence.must_wait or self.bridge.channel.is_closed:
+            await self.async_wait_for_process()
+        if self._settling and context:
+            # Whatever follows from an action has really happened.
+            self.async_settle()
+        bridge = self.bridge
         try:
             if context and (line := self._line(method, args, kwargs, context)):
                 await bridge.call(line)

@@ -33,6 +33,11 @@ class StateFeed(Feature):
             async_listen_to_states(self.hass, self._on_overwritten, _is_set_by_hand),
         )
 
+    @property
+    def is_reading(self) -> bool:
+        """Return whether any state is granted."""
+        return bool(self._listeners)
+
     def may_read(self, entity_id: str) -> bool:
         """Return whether an entity is someone else's, and granted."""
         grants = self.bridge.grants
@@ -59,7 +64,7 @@ class StateFeed(Feature):
 
     def review(self, entity_id: str) -> None:
         """Show or withdraw one state, if the child does not have it as it should."""
-        state = self.hass.states.get(entity_id)
+        state = self.bridge.catch_up.state_of(entity_id)
         if state is None or not self.may_read(entity_id):
             self._withdraw(entity_id, Context())
         elif self._shown.get(entity_id) != self._has_tokens(entity_id):
@@ -74,11 +79,24 @@ class StateFeed(Feature):
 
     @callback
     def _on_changed(self, event: Event[Any]) -> None:
-        entity_id, state = event.data["entity_id"], event.data["new_state"]
+        if not self.bridge.catch_up.holds(event):
+            data = event.data
+            self.show_change(
+                data["entity_id"], data["new_state"], event.context, data["old_state"]
+            )
+
+    def show_change(
+        self,
+        entity_id: str,
+        state: State | None,
+        context: Context,
+        old: State | None = None,
+    ) -> None:
+        """Pass on a change, if it is granted. `old` is what the child has."""
         if state is not None and self.may_read(entity_id):
-            self._show(state, event.data["old_state"])
+            self._show(state, old)
         else:
-            self._withdraw(entity_id, event.context)
+            self._withdraw(entity_id, context)
 
     @callback
     def _on_overwritten(self, event: Event[Any]) -> None:

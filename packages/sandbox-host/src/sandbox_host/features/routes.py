@@ -1,11 +1,12 @@
 """The sandboxes' routes in main's router.
 
-aiohttp cannot remove a route. So these outlive a process, answer 503 while there is
-none, and serve the next one.
+aiohttp cannot remove a route. So these outlive a process and serve the next one. They
+answer 503 once the wait for that is over.
 """
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from http import HTTPStatus
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from homeassistant.util.hass_dict import HassKey
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import http_pb2 as pb
 
+from ..errors import SandboxUnavailableError
 from ..limits import MAX_URL_CHARS, MAX_WEB_NAMES
 from .web_names import ANY, Shape, is_foreign
 
@@ -104,7 +106,7 @@ class Route(web.DynamicResource):
             self._is_adding = False
 
     def release(self) -> None:
-        """Answer 503 until a process claims the route again."""
+        """Hold requests until a process claims the route again."""
         self.serve = None
         _table(self.stand_in.hass).unserved[self] = None
 
@@ -136,6 +138,11 @@ class Route(web.DynamicResource):
         return await self._guarded(request)
 
     async def _async_serve(self, request: web.Request, **_: str) -> web.StreamResponse:
+        presence = self.stand_in.presence
+        # What may be a device's answer to the set-up does not wait for the set-up.
+        if self.serve is None or presence.has_queue:
+            with suppress(SandboxUnavailableError):
+                await presence.async_wait()
         if self.serve is None:
             return web.Response(status=HTTPStatus.SERVICE_UNAVAILABLE)
         return await self.serve(request)

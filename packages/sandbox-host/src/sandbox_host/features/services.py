@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from homeassistant.auth.permissions.const import POLICY_CONTROL
 from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
@@ -27,6 +27,9 @@ from .base import Feature, require_storable
 from .media_loans import Purpose
 from .quota import Quota
 
+if TYPE_CHECKING:
+    from ..stand_in import StandIn
+
 _TARGETS = vol.Schema(cv.ENTITY_SERVICE_FIELDS, extra=vol.REMOVE_EXTRA)
 
 # The frontend gets the descriptions of all actions as one.
@@ -40,52 +43,36 @@ class ServiceMirror(Feature):
 
     def register(self) -> None:
         """Take the child's actions."""
-        self._actions = self.bridge.supervisor.actions
         self._registered: set[tuple[str, str]] = set()
-        """Those of the group's actions that this process registered."""
+        """The actions that this process has registered."""
         self._quota = Quota[tuple[str, str]]("actions", MAX_ACTIONS, self._forget)
         self._descriptions = Quota[tuple[str, str]](
             "descriptions of actions", MAX_ACTIONS, self._forget
         )
-        for key in self._actions:
-            self._quota.note(key, 0)
         self.channel.on_push(pb.RegisterService, self._on_register)
         self.channel.on_push(pb.RemoveService, self._on_remove)
 
-    def recovered(self) -> None:
-        """Remove the actions that only an earlier process had.
-
-        Until now they raised. An automation can go on after that, but not after a
-        call of an action that does not exist.
-        """
-        admitted = self.bridge.supervisor.quarantine.admitted
-        for key in self._actions.keys() - self._registered:
-            if self._actions[key][0] in admitted:
-                self._remove(key)
+    @property
+    def is_busy(self) -> bool:
+        """Return whether the child has an action."""
+        return bool(self._registered)
 
     def is_own(self, key: tuple[str, str]) -> bool:
         """Return whether an action is the group's, in this process or an earlier."""
-        return key in self._registered or key in self._actions
+        return key in self._registered or self._holder(key) is not None
+
+    def _holder(self, key: tuple[str, str]) -> StandIn | None:
+        """Return the child's integration whose handler an action has."""
+        stand_in = _stand_in_of(self._present(key))
+        return stand_in if stand_in and stand_in.domain in self.bridge.hosted else None
 
     def _present(self, key: tuple[str, str]) -> Service | None:
         return self.hass.services.async_services_for_domain(key[0]).get(key[1])
-
-    def _remove(self, key: tuple[str, str]) -> None:
-        self._registered.discard(key)
-        if self._is_registered(key):
-            self.hass.services.async_remove(*key)
-        self._actions.pop(key, None)
-        self._quota.retire(key)
-        self._descriptions.retire(key)
 
     def _forget(self, key: tuple[str, str]) -> None:
         """Drop the description that Home Assistant keeps of a removed action."""
         if not self._present(key):
             self.hass.data.get(DATA_DESCRIPTIONS, {}).pop(key, None)
-
-    def _is_registered(self, key: tuple[str, str]) -> bool:
-        """Return whether an action's handler is still the one that this group set."""
-        return key in self._actions and self._actions[key][1] is self._present(key)
 
     def _on_register(self, message: pb.RegisterService) -> None:
         stand_in = self.bridge.own_integration(message.integration)
@@ -94,7 +81,8 @@ class ServiceMirror(Feature):
         is_own = (domain == "notify" and not name.startswith(_MAINS_NOTIFIERS)) or (
             domain == stand_in.domain and stand_in.has_namespace
         )
-        is_taken = self._present(key) and not self._is_registered(key)
+        holder = self._holder(key)
+        is_taken = self._present(key) and not holder
         if (
             not is_own
             or is_taken
@@ -113,27 +101,38 @@ class ServiceMirror(Feature):
         placeholders = self.values.decode_dict(message.description_placeholders)
         require_storable(placeholders)
         self._registered.add(key)
+        self._quota.note(key, message.ByteSize())
+        presence, name_of = stand_in.presence, ("action", *key)
+        if holder and presence.take_over(self.bridge, name_of, message):
+            return
         self.hass.services.async_register(
             domain,
             name,
             partial(
-                self._async_call,
+                _async_call,
+                stand_in,
                 admin_only=message.admin_only,
                 targets_entities=message.targets_entities,
             ),
             supports_response=SupportsResponse(message.supports_response),
             description_placeholders=placeholders or None,
         )
-        self._quota.note(key, message.ByteSize())
-        if service := self._present(key):
-            self._actions[key] = (stand_in.domain, service)
+        presence.put(self.bridge, name_of, message, partial(_remove, stand_in, key))
 
     def _on_remove(self, message: pb.RemoveService) -> None:
-        self._remove((message.domain, message.service))
+        key = message.domain, message.service
+        if self.bridge.has_left:
+            return
+        self._registered.discard(key)
+        for stand_in in self.bridge.hosted.values():
+            stand_in.presence.drop(("action", *key))
+        self._quota.retire(key)
+        self._descriptions.retire(key)
 
-    async def _async_call(
+    async def async_call(
         self, call: ServiceCall, *, admin_only: bool, targets_entities: bool
     ) -> Any:
+        """Run one of the child's actions."""
         request = pb.CallService(
             domain=call.domain,
             service=call.service,
@@ -233,3 +232,27 @@ class ServiceMirror(Feature):
             visible.entities, visible.indirect_entities
         )
         return pb.Caller(name=user.name or "", controllable=filter(may_control, known))
+
+
+async def _async_call(stand_in: StandIn, call: ServiceCall, **kind: bool) -> Any:
+    """Handle an action, in whichever process serves it.
+
+    Without one it raises. An automation can go on after that, but not after a call of
+    an action that does not exist.
+    """
+    key = ("action", call.domain, call.service)
+    bridge = await stand_in.presence.async_bridge_for(key)
+    return await bridge.services.async_call(call, **kind)
+
+
+def _stand_in_of(service: Service | None) -> StandIn | None:
+    handler = service and service.job.target
+    is_ours = isinstance(handler, partial) and handler.func is _async_call
+    return handler.args[0] if isinstance(handler, partial) and is_ours else None
+
+
+def _remove(stand_in: StandIn, key: tuple[str, str]) -> None:
+    """Remove an action, unless something else has replaced its handler."""
+    services = stand_in.hass.services
+    if _stand_in_of(services.async_services_for_domain(key[0]).get(key[1])) is stand_in:
+        services.async_remove(*key)

@@ -1,6 +1,7 @@
 """Takes the states that an integration sets without an entity."""
 
-from homeassistant.const import ATTR_RESTORED
+from functools import partial
+
 from homeassistant.core import split_entity_id
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.entity import entity_sources
@@ -27,21 +28,16 @@ class StateMirror(Feature):
         """Return whether the child has a state."""
         return bool(self._owners)
 
-    async def async_close(self) -> None:
-        """Show the states as unavailable."""
-        if self.hass.is_stopping:
-            return
-        for entity_id, integration in self._owners.items():
-            if self._is_bare(entity_id) and (state := self.hass.states.get(entity_id)):
-                self.bridge.entities.mark_lost(
-                    integration, entity_id, dict(state.attributes)
-                )
-
     def owner(self, entity_id: str) -> str | None:
-        """Return the integration that has set a state, if it is one of the child's."""
-        return self._owners.get(entity_id)
+        """Return the child's integration that has set a state, in any process."""
+        for domain, stand_in in self.bridge.hosted.items():
+            if entity_id in stand_in.presence.entities.bare:
+                return domain
+        return None
 
     def _on_set(self, message: SetState) -> None:
+        if self.bridge.has_left:
+            return
         states, entity_id = self.hass.states, message.entity_id
         owner = self._owners.get(entity_id) or self._claim(entity_id)
         if owner is None or not self._is_bare(entity_id):
@@ -49,14 +45,19 @@ class StateMirror(Feature):
                 f"The state of {one_line(entity_id)} is not this sandbox's"
             )
         context = self.bridge.contexts.restore(message.context_id)
+        roster = self.bridge.hosted[owner].presence.entities
         if message.HasField("state"):
             attributes = self.values.decode_dict(acceptable(message.attributes))
+            force = message.force_update and entity_id in self._owners
             self._owners[entity_id] = owner
-            states.async_set(
-                entity_id, message.state, attributes, message.force_update, context
+            state = message.state
+            write = partial(
+                states.async_set, entity_id, state, attributes, force, context
             )
+            roster.set_bare(entity_id, state, write)
         else:
             states.async_remove(entity_id, context)
+            roster.forget_bare(entity_id)
             self._owners.pop(entity_id, None)
         self.bridge.pacer.note(len(message.attributes))
 
@@ -72,10 +73,8 @@ class StateMirror(Feature):
             raise ProtocolError(
                 f"{one_line(entity_id)} is over the limit of {MAX_ENTITIES} states"
             )
-        if lost := self.bridge.supervisor.lost_states.pop(entity_id, None):
-            state = self.hass.states.get(entity_id)
-            if state and ATTR_RESTORED in state.attributes:
-                return lost
+        if earlier := self.owner(entity_id):
+            return earlier
         if (
             not self.hass.states.async_available(entity_id)
             or entity_id != entity_id.lower()

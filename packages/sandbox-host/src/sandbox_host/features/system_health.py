@@ -21,7 +21,7 @@ def system_health_members(stand_in: StandIn) -> dict[str, Any]:
 
     def async_register(hass: HomeAssistant, register: SystemHealthRegistration) -> None:
         async def async_get_info(hass: HomeAssistant) -> dict[str, Any]:
-            bridge = await stand_in.async_loaded_bridge()
+            bridge = await stand_in.async_serving_bridge()
             reply = await bridge.call(pb.GetHealth(domain=domain), pb.Health)
             if reply.manage_url:
                 register.manage_url = require_link(reply.manage_url)

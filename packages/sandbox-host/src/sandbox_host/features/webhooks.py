@@ -1,6 +1,7 @@
 """Registers the child's webhooks with main's `webhook`, which checks each request."""
 
 from functools import partial
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 from aiohttp import web
@@ -10,6 +11,7 @@ from homeassistant.core import HomeAssistant
 from sandbox_protocol.messages import webhooks_pb2 as pb
 
 from ..cloudhooks import DATA_CLOUDHOOKS
+from ..errors import SandboxUnavailableError
 from ..limits import MAX_URL_CHARS, MAX_WEB_NAMES
 from .base import Feature
 
@@ -26,11 +28,6 @@ class WebhookMirror(Feature):
         self.channel.on_push(pb.AddWebhook, self._on_add)
         self.channel.on_push(pb.RemoveWebhook, self._on_remove)
 
-    async def async_close(self) -> None:
-        """Remove the process's webhooks."""
-        while self._ids:
-            webhook.async_unregister(self.hass, self._ids.pop())
-
     def _on_add(self, message: pb.AddWebhook) -> None:
         stand_in = self.bridge.own_integration(message.integration)
         # A webhook's id is a secret, so a gap goes by its name.
@@ -42,13 +39,20 @@ class WebhookMirror(Feature):
         if owner and owner not in self.bridge.hosted:
             stand_in.gaps.async_add("taken webhook", message.name)
             return
+        presence, key = stand_in.presence, ("webhook", message.webhook_id)
+        if presence.take_over(self.bridge, key, message):
+            self._ids.add(message.webhook_id)
+            return
+        for each in self.bridge.hosted.values():
+            if each.presence.left_behind(key):
+                each.presence.drop(key)
         try:
             webhook.async_register(
                 self.hass,
                 stand_in.domain,
                 message.name,
                 message.webhook_id,
-                partial(self._async_handle, stand_in),
+                partial(_async_handle, stand_in),
                 local_only=message.local_only,
                 allowed_methods=message.methods,
             )
@@ -56,13 +60,23 @@ class WebhookMirror(Feature):
             stand_in.gaps.async_add("taken webhook", message.name)
         else:
             self._ids.add(message.webhook_id)
+            undo = partial(webhook.async_unregister, self.hass, message.webhook_id)
+            presence.put(self.bridge, key, message, undo)
 
     def _on_remove(self, message: pb.RemoveWebhook) -> None:
-        if message.webhook_id in self._ids:
+        if message.webhook_id in self._ids and not self.bridge.has_left:
             self._ids.remove(message.webhook_id)
-            webhook.async_unregister(self.hass, message.webhook_id)
+            for stand_in in self.bridge.hosted.values():
+                stand_in.presence.drop(("webhook", message.webhook_id))
 
-    async def _async_handle(
-        self, stand_in: StandIn, _: HomeAssistant, webhook_id: str, request: web.Request
-    ) -> Any:
-        return await self.bridge.http.async_serve(stand_in, request, webhook_id)
+
+async def _async_handle(
+    stand_in: StandIn, _: HomeAssistant, webhook_id: str, request: web.Request
+) -> Any:
+    try:
+        bridge = await stand_in.presence.async_bridge_for(
+            ("webhook", webhook_id), is_answer=True
+        )
+    except SandboxUnavailableError:
+        return web.Response(status=HTTPStatus.SERVICE_UNAVAILABLE)
+    return await bridge.http.async_serve(stand_in, request, webhook_id)

@@ -176,9 +176,3 @@ def _hand_over(stand_in: StandIn, new: Supervisor) -> None:
     stand_in.group = stand_in.gaps.group = new.group
     if old.stand_ins.pop(stand_in.domain, None):
         new.stand_ins[stand_in.domain] = stand_in
-    for entity_id, domain in list(old.lost_states.items()):
-        if domain == stand_in.domain:
-            new.lost_states[entity_id] = old.lost_states.pop(entity_id)
-    for key, (domain, _) in list(old.actions.items()):
-        if domain == stand_in.domain:
-            new.actions[key] = old.actions.pop(key)
