@@ -157,3 +157,21 @@ async def test_what_is_not_back_in_time_is_unavailable_once_and_then_returns(kit
         assert {k: v[:2] for k, v in after.items()} == {
             k: v[:2] for k, v in before.items() if k != ORDERS
         }
+
+
+async def test_what_the_integration_believes_is_saved_is(kit):
+    async with kit.home("depot", configuration=CONFIGURATION) as home:
+        await prepare(kit, home)
+        store = home.config_dir / ".storage/sandbox/depot/depot"
+        changes = await home.subscribe("subscribe_events", event_type="state_changed")
+
+        # The sandbox's own clock says when the two seconds are over.
+        await do(home, later="delayed", wait=2)
+        assert "delayed" not in store.read_text()
+        await kit.error(do(home, add=50, token="second", crash=True))
+
+        seen = await do(home)
+        assert (seen["later"], seen["token"]) == ("delayed", "second")
+        assert kit.transitions(changes) == [["sensor.depot_total", "250"]]
+        await do(home, add=1)
+        assert (await home.state("sensor.depot_total"))["state"] == "251"

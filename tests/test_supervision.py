@@ -95,8 +95,13 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         assert after["actions"].keys() == before["actions"].keys()
         error = await kit.error(home.call("gadget.late"))
         assert error["message"].endswith("is not running: gadget is not ready")
-        gone = await kit.error(home.continue_flow(open_flow, {"next_step_id": "pair"}))
-        assert gone["status"] == 404
+        lost, again = await home.continue_flow(open_flow, {"next_step_id": "pair"}, {})
+        assert lost["errors"]["base"].endswith("is gone. Submit to start again.")
+        assert again == open_flow
+        steps = await home.continue_flow(
+            again, {"next_step_id": "connect"}, {"host": "b"}
+        )
+        assert steps[-1]["type"] == "create_entry"
         assert not is_alive(helper)
         assert await home.sandbox_pid("moon") == neighbour
 

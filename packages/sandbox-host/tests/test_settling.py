@@ -18,6 +18,7 @@ RELEASE, END = "|", "."
         ("lock", "on", "unavailable | .", "unavailable"),
         ("lock", "on", "on unavailable .", "on unavailable"),
         ("lock", "unavailable", "unknown unavailable | unknown on", "unavailable on"),
+        ("lock", "unavailable", "unavailable off on |", "on"),
         ("sensor", "250", "200 240 250 |", "250"),
         ("event", "t2", "unknown t1 | .", ""),
         ("event", "t2", "t3 t4 |", "t3 t4"),

@@ -32,16 +32,25 @@ async def async_setup(hass, config):
         depot, data = entry.runtime_data, call.data
         if "note" in data:
             await depot.note(data["note"])
+        if "later" in data:
+            depot.kept["later"] = data["later"]
+            depot.store.async_delay_save(lambda: depot.kept, 3600)
         if "add" in data:
             depot.total.add(data["add"])
         if "ring" in data:
             depot.bell.ring()
         if "gate" in data:
             depot.gate.show(data["gate"])
+        if "swing" in data:
+            depot.kept["gate"] = not depot.kept["gate"]
+            await depot.note(data["swing"])
+            depot.gate.show(depot.kept["gate"])
         if "tell" in data:
             async_dispatcher_send(hass, "depot", data["tell"])
         if "token" in data:
             hass.config_entries.async_update_entry(entry, data={"token": data["token"]})
+        if "wait" in data:
+            await asyncio.sleep(data["wait"])
         if "crash" in data:
             ctypes.string_at(0)
         return depot.kept | {"life": LIFE, "heard": depot.heard, **entry.data}
@@ -84,6 +93,8 @@ async def async_setup_entry(hass, entry):
     def hear(event):
         state = event.data.get("new_state")
         depot.heard.append(state.state if state else event.event_type)
+        if state:
+            hass.bus.async_fire("depot_heard", {"at": state.last_changed_timestamp})
 
     depot = SimpleNamespace(store=store, kept=kept, note=note, heard=[])
     entry.runtime_data = depot

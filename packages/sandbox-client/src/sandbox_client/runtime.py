@@ -54,8 +54,7 @@ def run(group: str, reader: int, writer: int, places: Start | None) -> int:
         except SandboxError as err:
             print(f"Sandbox {group}: {err}", file=sys.stderr)  # noqa: T201
             return REFUSED if places and isinstance(err, HandshakeError) else 1
-        channel.flush()
-        transport.drain()
+        channel.drain()
         return 0
 
     loop = create_event_loop()

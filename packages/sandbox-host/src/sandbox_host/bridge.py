@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from .features.attachments import AttachmentKeeper
     from .features.cameras import CameraBridge
     from .features.commands import CommandMirror
+    from .features.delayed_saves import DelayedSaves
     from .features.equivalent_units import UnitReceiver
     from .features.flows import FlowBridge
     from .features.http import HttpBridge
@@ -110,7 +111,8 @@ class SandboxBridge:
         self.external = self._add(ExternalBridge)
         self.checkpoints = self._add(Checkpoints)
         # This closes first, so that no late write replaces the checkpoints.
-        self._add(StorageKeeper)
+        self.storage = self._add(StorageKeeper)
+        self.delayed_saves: DelayedSaves = self._try("delayed_saves", "DelayedSaves")
         self.integrations = self._add(IntegrationBridge)
         self.configuration = self._add(SectionReader)
         self._add(GapCollector)

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,12 +16,18 @@ from homeassistant.config_entries import (
     OptionsFlowWithReload,
 )
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.data_entry_flow import FlowHandler, UnknownFlow, UnknownStep
+from homeassistant.data_entry_flow import (
+    FlowHandler,
+    FlowResultType,
+    UnknownFlow,
+    UnknownStep,
+)
+from homeassistant.exceptions import HomeAssistantError
 
 from sandbox_protocol.messages import flows_pb2 as pb
 
 from . import optional
-from ._seams.releases import ABORTS_NAME_A_DOMAIN
+from ._seams.releases import ABORTS_NAME_A_DOMAIN, vol
 from .const import DOMAIN
 from .errors import CapabilityOffError, SandboxUnavailableError
 from .grants.picks import Picker
@@ -31,6 +38,14 @@ if TYPE_CHECKING:
     from .stand_in import StandIn
 
 _STEP = "async_step_"
+_START_AGAIN = "sandbox_start_again"
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """Takes the place of a flow's data, which the child kept."""
+
+    number: int
 
 
 class RemoteFlow(FlowHandler[Any, Any, Any]):
@@ -44,6 +59,9 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
     progress: tuple[int, asyncio.Task[Any]] | None = None
     """The child's progress task by its number, and the task that waits for it."""
 
+    is_open = False
+    """Whether a user has had it in a dialog."""
+
     _is_removed = False
 
     def __getattribute__(self, name: str) -> Any:
@@ -55,8 +73,18 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
     async def _async_step(self, step_id: str, user_input: Any) -> Any:
         if self.failure:
             return self._unavailable(self.failure)
+        is_users = self._is_in_dialog()
+        self.is_open |= is_users
+        if step_id == _START_AGAIN and user_input is not None:
+            self.bridge, self.progress = None, None
+            step_id, user_input = self.init_step, self.first_input
+        elif self.bridge and self.bridge.channel.is_closed:
+            return self._offer_to_start_again()
         try:
-            self.bridge = self.bridge or await self.stand_in.async_bridge()
+            if self.bridge is None:
+                if is_users:
+                    await self.stand_in.presence.async_wait()
+                self.bridge = await self.stand_in.async_bridge()
             if self._is_removed:
                 # It was aborted during the wait, so the child must not begin it.
                 raise UnknownFlow
@@ -64,6 +92,9 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
                 return self.async_abort(reason="not_granted")
             return await self.bridge.flows.async_run_step(self, step_id, user_input)
         except (CapabilityOffError, SandboxUnavailableError) as err:
+            is_lost = self.bridge and self.bridge.channel.is_closed
+            if is_lost and self.can_start_again:
+                return self._offer_to_start_again()
             return self._unavailable(err)
         except UnknownStep:
             with suppress(UnknownFlow):
@@ -76,6 +107,40 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
             return self.source == SOURCE_MQTT
         is_ungranted = optional.member("broker.discovery", "is_ungranted")
         return bool(is_ungranted(self.stand_in, user_input))
+
+    def _is_in_dialog(self) -> bool:
+        if "flows" in optional.survey():
+            return False
+        return bool(optional.member("features.flows", "is_in_dialog")(self))
+
+    @property
+    def can_start_again(self) -> bool:
+        """Return whether a user is there to ask, and main has what it began with."""
+        is_own_start = self.first_input is None and self.init_data is not None
+        return self.is_open and not is_own_start
+
+    @property
+    def first_input(self) -> Any:
+        """Return the data that it began with, unless only the child had that."""
+        return None if isinstance(self.init_data, Ticket) else self.init_data
+
+    def _offer_to_start_again(self) -> Any:
+        """Return a form of main's own. Its text has no place in the translations."""
+        match self.cur_step and self.cur_step["type"]:
+            case FlowResultType.SHOW_PROGRESS:
+                return self.async_show_progress_done(next_step_id=_START_AGAIN)
+            case FlowResultType.EXTERNAL_STEP:
+                return self.async_external_step_done(next_step_id=_START_AGAIN)
+        # The frontend shows an error that it has no translation for as it is.
+        text = HomeAssistantError(
+            translation_domain=DOMAIN, translation_key="dialog_lost"
+        )
+        return self.async_show_form(
+            step_id=_START_AGAIN,
+            data_schema=vol.Schema({}),
+            errors={"base": f"{text}."},
+            last_step=False,
+        )
 
     @cached_property
     def picker(self) -> Picker:

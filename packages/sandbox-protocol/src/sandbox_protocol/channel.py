@@ -175,6 +175,11 @@ class Channel:
         """Send now what would go at the end of this turn of the loop."""
         self._outbox.flush()
 
+    def drain(self) -> None:
+        """Block until all is on the wire, where it outlasts this process."""
+        self._outbox.flush()
+        self._transport.drain()
+
     def close(self, reason: SandboxError | None = None) -> None:
         """End the connection, fail the calls in flight and cancel the handlers."""
         if self._close_reason:

@@ -71,6 +71,9 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         "helpers.condition:EntityConditionBase.",
         "_async_refine_anchors_from_history _hass",
     ),
+    "delayed_saves": names(
+        "helpers.storage:Store.", "_async_write_data _data _encoder _read_only"
+    ),
     "entity_actions": (
         *names("helpers.service:", "batched_entity_service_call entity_service_call"),
         Since("2026.10", names("helpers.service~", "admin_only")),

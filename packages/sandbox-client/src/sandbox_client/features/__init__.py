@@ -78,6 +78,7 @@ class Features:
 
         self._add(LogForwarder)
         self._add(RemoteStorage)
+        self._try("delayed_saves", "DelayedSaves")
         self._add(RequirementInstaller)
         self.external = self._add(ExternalRunner)
         self._add(CoreFollower)

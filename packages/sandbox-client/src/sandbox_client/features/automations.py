@@ -139,12 +139,9 @@ class AutomationRunner(Feature):
         config = await self.async_config(part)
         platform = await self.async_platform(part)
         context = context_from(request.context) if request.HasField("context") else None
-        try:
-            await platform.async_call_action_from_config(
-                self.hass, config, self.variables(part), context
-            )
-        finally:
-            self.features.checkpoints.flush()
+        await platform.async_call_action_from_config(
+            self.hass, config, self.variables(part), context
+        )
 
 
 def _drop_index(error: vol.Invalid) -> None:

@@ -252,7 +252,7 @@ class EntityBridge(Feature):
         ):
             mirrored.has_state = True
             if mirrored.restores:
-                self.features.checkpoints.mark(mirrored.handle, mirrored.entity)
+                self.features.checkpoints.send(mirrored.handle, mirrored.entity, state)
             try:
                 mirrored.writer.write_state(state, event.context.id)
             except EncodeError as err:
@@ -269,7 +269,6 @@ class EntityBridge(Feature):
         if mirrored.entity_id != mirrored.entity.entity_id:
             # Home Assistant renames some entities by removing and adding them.
             return
-        self.features.checkpoints.flush()
         if mirrored.has_state:
             # What becomes of the state shows whether the removal is forced.
             mirrored.leaving = True
@@ -329,7 +328,6 @@ class EntityBridge(Feature):
                 mirrored.writer.write_properties()
             except EncodeError as err:
                 mirrored.log_unsent(err)
-            self.features.checkpoints.flush()
         return result
 
 

@@ -62,6 +62,8 @@ class EntryRunner(Feature):
         self.channel.push(
             pb.WriteEntry(entry_id=entry.entry_id, changes=changes, serial=serial)
         )
+        # It may be the only copy of a token, and the very next line may crash.
+        self.channel.drain()
 
     def _encoded(self, entry: ConfigEntry) -> dict[str, bytes]:
         return {n: self.values.encode(v) for n, v in writable_fields(entry).items()}

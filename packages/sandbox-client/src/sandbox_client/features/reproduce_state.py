@@ -19,12 +19,9 @@ class StateReproducer(Feature):
             request.domain, "reproduce_state"
         )
         context = context_from(request.context) if request.HasField("context") else None
-        try:
-            await platform.async_reproduce_states(
-                self.hass,
-                codec.decode(request.states),
-                context=context,
-                reproduce_options=codec.decode(request.options),
-            )
-        finally:
-            self.features.checkpoints.flush()
+        await platform.async_reproduce_states(
+            self.hass,
+            codec.decode(request.states),
+            context=context,
+            reproduce_options=codec.decode(request.options),
+        )

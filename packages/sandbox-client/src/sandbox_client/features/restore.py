@@ -7,9 +7,8 @@ through a store like any other. A crash would lose what came after.
 import logging
 from typing import Any
 
-from homeassistant.core import callback
+from homeassistant.core import State
 from homeassistant.helpers.json import json_bytes
-from homeassistant.helpers.restore_state import RestoreEntity
 
 from sandbox_protocol.messages.restore_pb2 import Checkpoint
 from sandbox_protocol.records import sendable
@@ -21,32 +20,16 @@ _LOGGER = logging.getLogger(__name__)
 
 
 class Checkpoints(Feature):
-    """Sends what each changed entity would restore from, once per turn of the loop."""
+    """Sends what an entity would restore from, ahead of each of its states."""
 
     def register(self) -> None:
-        """Start with nothing changed."""
-        self._changed: dict[int, RestoreEntity] = {}
+        """Handle nothing: these only travel up."""
 
-    def mark(self, handle: int, entity: Any) -> None:
-        """Note that an entity wrote its state."""
-        if not self._changed:
-            self.hass.loop.call_soon(self.flush)
-        self._changed[handle] = entity
-
-    @callback
-    def flush(self) -> None:
-        """Send the checkpoints that are due."""
-        if not self._changed:
-            return
-        changed, self._changed = self._changed, {}
-        for handle, entity in changed.items():
-            if (state := self.hass.states.get(entity.entity_id)) is None:
-                continue
-            try:
-                stored = stored_state(entity, state)
-                self.channel.push(
-                    Checkpoint(handle=handle, stored_state=sendable(json_bytes(stored)))
-                )
-            except Exception:
-                # Home Assistant's next save has the state, or reports the fault.
-                _LOGGER.debug("No checkpoint of %s", entity.entity_id, exc_info=True)
+    def send(self, handle: int, entity: Any, state: State) -> None:
+        """Call this before the state is sent, so that main never shows a newer one."""
+        try:
+            stored = json_bytes(stored_state(entity, state))
+            self.channel.push(Checkpoint(handle=handle, stored_state=sendable(stored)))
+        except Exception:
+            # Home Assistant's next save has the state, or reports the fault.
+            _LOGGER.debug("No checkpoint of %s", entity.entity_id, exc_info=True)

@@ -120,18 +120,15 @@ class ServiceMirror(Feature):
                 referenced_devices=set(request.targets.devices),
             )
             seam.resolved_targets.set((self.hass, TargetSelection(data), selected))
-        try:
-            async with self.features.entities.async_with_additions():
-                response = await self.hass.services.async_call(
-                    request.domain,
-                    request.service,
-                    data,
-                    blocking=True,
-                    context=context_from(request.context),
-                    return_response=request.return_response,
-                )
-        finally:
-            self.features.checkpoints.flush()
+        async with self.features.entities.async_with_additions():
+            response = await self.hass.services.async_call(
+                request.domain,
+                request.service,
+                data,
+                blocking=True,
+                context=context_from(request.context),
+                return_response=request.return_response,
+            )
         return self.answer(response)
 
     async def _async_get_user(self, user_id: str) -> User:

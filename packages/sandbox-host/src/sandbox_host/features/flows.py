@@ -1,12 +1,16 @@
 """Runs each step of main's flows in the child, and shows its result as main's own."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.components.http import KEY_HASS_USER, current_request
 from homeassistant.components.repairs import RepairsFlow
-from homeassistant.config_entries import ConfigFlowResult, OptionsFlowWithReload
+from homeassistant.config_entries import (
+    SOURCE_RECONFIGURE,
+    SOURCE_USER,
+    ConfigFlowResult,
+    OptionsFlowWithReload,
+)
 from homeassistant.data_entry_flow import (
     FLOW_NOT_COMPLETE_STEPS,
     FlowResultType,
@@ -19,7 +23,7 @@ from sandbox_protocol.messages.channel_pb2 import Value
 
 from .._seams.releases import vol
 from ..errors import SandboxUnavailableError
-from ..flow_handlers import RemoteFlow, flow_manager, repair_flow_for
+from ..flow_handlers import RemoteFlow, Ticket, flow_manager, repair_flow_for
 from ..limits import MAX_FLOWS
 from ..links import require_link
 from .base import Feature, require_room_for_entry, require_storable
@@ -38,13 +42,6 @@ _LOCAL_KEYS = frozenset(
 
 # What an integration needs to make a URL that the user's browser can come back to.
 _ORIGIN_HEADERS = ("Host", "HA-Frontend-Base")
-
-
-@dataclass(frozen=True, slots=True)
-class Ticket:
-    """Takes the place of a flow's data, which the child kept."""
-
-    number: int
 
 
 class FlowBridge(Feature):
@@ -68,16 +65,14 @@ class FlowBridge(Feature):
         return bool(self._flows)
 
     async def async_close(self) -> None:
-        """Abort the flows that wait for input. One in a step aborts by itself."""
+        """Abort the flows that wait for input, but for a user's open dialogs."""
         recovery = self.bridge.supervisor.recovery
         for flow in list(self._flows.values()):
-            if flow.cur_step:
+            if flow.cur_step and not flow.can_start_again:
                 if flow.kind == pb.FLOW_KIND_CONFIG:
-                    # The data behind a ticket was lost with the child.
-                    data = (
-                        None if isinstance(flow.init_data, Ticket) else flow.init_data
+                    recovery.async_note_flow(
+                        flow.handler, flow.context, flow.first_input
                     )
-                    recovery.async_note_flow(flow.handler, flow.context, data)
                 flow.manager.async_abort(flow.flow_id)
 
     def end(self, flow: RemoteFlow) -> None:
@@ -274,6 +269,15 @@ class FlowBridge(Feature):
                 flow.async_update_progress(message.progress)
             else:
                 flow.async_notify_flow_changed()
+
+
+def is_in_dialog(flow: RemoteFlow) -> bool:
+    """Return whether a user asks for this step. A discovery may begin in a request."""
+    request = current_request.get()
+    if request is None or KEY_HASS_USER not in request:
+        return False
+    is_users = flow.context.get("source") in (None, SOURCE_RECONFIGURE, SOURCE_USER)
+    return is_users or flow.flow_id in request.path
 
 
 def repairs_members(stand_in: StandIn) -> dict[str, Any]:

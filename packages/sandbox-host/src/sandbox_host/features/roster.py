@@ -69,6 +69,11 @@ class Roster:
             return None
         return Settling(state.domain, state.state, is_held=self._is_held)
 
+    def is_starting(self, entity_id: str) -> bool:
+        """Return whether a state without an entity is new to a process."""
+        settling = self.bare.get(entity_id)
+        return entity_id in self._lost or bool(settling and not settling.is_connected)
+
     def set_bare(self, entity_id: str, state: str, write: Write) -> None:
         """Set a state that has no entity, unless the new process is only starting."""
         if entity_id in self._lost:

@@ -49,7 +49,7 @@ class Settling[T]:
         """Note that the set-up has ended."""
         held, self._held = list(self._held or ()), None
         states = [state for state, _ in held]
-        if self._shown in states:
+        if self._shown in states and self._shown not in _BLANK:
             # It has caught up there, so a pulse after that is real.
             first = states.index(self._shown)
             while states[first + 1 : first + 2] == [self._shown]:

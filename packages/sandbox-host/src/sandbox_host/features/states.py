@@ -48,7 +48,7 @@ class StateMirror(Feature):
         roster = self.bridge.hosted[owner].presence.entities
         if message.HasField("state"):
             attributes = self.values.decode_dict(acceptable(message.attributes))
-            force = message.force_update and entity_id in self._owners
+            force = message.force_update and not roster.is_starting(entity_id)
             self._owners[entity_id] = owner
             state = message.state
             write = partial(

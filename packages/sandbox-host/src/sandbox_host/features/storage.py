@@ -54,13 +54,19 @@ class StorageKeeper(Feature):
         return self.bridge.supervisor.copies.folder.read(PurePath(STORAGE_DIR, key))
 
     async def _async_save(self, request: pb.SaveStore) -> None:
+        self._outdate(request.key)
         # A write that has arrived is finished, even if the child crashes now.
-        await asyncio.shield(self._write(request))
+        await asyncio.shield(self.write(request.key, request.content))
         self.bridge.checkpoints.on_saved(request.key)
 
-    def _write(self, request: pb.SaveStore) -> asyncio.Future[None]:
+    def _outdate(self, key: str) -> None:
+        if self.bridge.delayed_saves:
+            self.bridge.delayed_saves.drop(key)
+
+    def write(self, key: str, content: bytes) -> asyncio.Future[None]:
+        """Write a store, after those that are waiting."""
         # A page at least, so that empty writes cannot pile up either.
-        size = max(request.ByteSize(), 4096)
+        size = max(len(key) + len(content), 4096)
         if self._unwritten + size > MAX_STORE_BYTES_PER_GROUP:
             raise WriteError(
                 f"Over {MAX_STORE_BYTES_PER_GROUP} bytes wait to be stored"
@@ -70,7 +76,7 @@ class StorageKeeper(Feature):
             self._unwritten -= size
 
         self._unwritten += size
-        job = self._run(self._store, request.key, request.content)
+        job = self._run(self._store, key, content)
         job.add_done_callback(release)
         return job
 
@@ -89,6 +95,7 @@ class StorageKeeper(Feature):
                     Handover(config_dir).link_stores()
 
     async def _async_remove(self, request: pb.RemoveStore) -> None:
+        self._outdate(request.key)
         await self._run(self._stores.remove, request.key)
 
     async def _async_set_aside(self, request: pb.SetStoreAside) -> Value:

@@ -72,6 +72,11 @@ CAPABILITIES: Final = {
     "condition_durations": Capability(
         "conditions that must hold for a time", files=("condition",)
     ),
+    "delayed_saves": Capability(
+        "keeping data that it saves with a delay through a crash",
+        ("delayed_saves",),
+        signs="async_delay_save",
+    ),
     "diagnostics": Capability("diagnostics", ("diagnostics",), files=("diagnostics",)),
     "discovery": Capability(
         "one of the ways of being discovered",

@@ -21,8 +21,8 @@ from homeassistant.helpers.entity_component import EntityComponent
 
 from sandbox_client.features import Features
 from sandbox_client.features.entry_replica import ChildEntries
-from sandbox_host.features.flows import Ticket
 from sandbox_host.features.proxy import ProxyEntity
+from sandbox_host.flow_handlers import Ticket
 
 from .lane import Lane
 from .lent_views import MISSING, LendingComponent, LendingData, LendingFlows

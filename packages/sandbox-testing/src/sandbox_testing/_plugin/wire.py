@@ -42,6 +42,9 @@ class _End(Transport):
         self.sent += 1
         self.other.put(lambda: self.other._on_frame(payload))
 
+    def drain(self, down_to: int = 0) -> None:
+        pass
+
     def close(self) -> None:
         if not self._closed:
             self._closed = True
