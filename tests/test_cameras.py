@@ -142,9 +142,10 @@ async def crash(home, browser):
     async with browser.session.get(old) as watching:
         os.kill(await home.sandbox_pid("lookout"), signal.SIGKILL)
         await watching.read()
-    await eventually(lambda: len(dropped) == 2 and session[-1]["type"] == "error")
-    await home.wait_for_state("camera.bell", "idle")
-    await home.entry("lookout")
+    await eventually(lambda: session[-1]["type"] == "error")
+    # This waits for the next process. The provider's streams have gone on.
+    await home.call("homeassistant.update_entity", entity_id="camera.gate")
+    assert dropped == []
     assert await browser.load(old) == 403
 
 

@@ -140,7 +140,7 @@ sandbox:
             assert await kit.saved(home) == 42
             await kit.run(home, "save", delay=3600, answer=43)
         assert first.returncode == 0
-        await home.wait_for_state(kit.lamp, "unavailable")
+        await state_is(kit, home, "waiting")
 
         async with client(*command, log=log, **options):
             assert await kit.saved(home) == 43

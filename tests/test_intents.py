@@ -198,6 +198,6 @@ async def test_after_a_restart_and_a_crash(kit):
         await home.restart()
         await check(home)
 
-        os.kill(await home.sandbox_pid("butler"), signal.SIGKILL)
-        await home.wait_for_state("sensor.pantry", "unavailable")
+        os.kill(pid := await home.sandbox_pid("butler"), signal.SIGKILL)
+        await kit.replaced(home, pid, "butler")
         await check(home)

@@ -2,6 +2,8 @@
 
 import asyncio
 from functools import partial
+import os
+import signal
 
 from sandbox_host import limits
 from sandbox_protocol.messages import history_pb2, mqtt_pb2 as pb
@@ -57,6 +59,22 @@ async def discovered(home, domain):
     return await eventually(look)
 
 
+async def a_crash_loses_no_message(kit, home):
+    await subscribe(home, "door", "pager/door")
+    os.kill(pid := await home.sandbox_pid("pager"), signal.SIGKILL)
+    await kit.replaced(home, pid, "pager")
+    # The new process has not subscribed yet.
+    for payload in ("open", "shut", "open"):
+        await send(home, "pager/door", payload)
+    await subscribe(home, "end", "pager/end")
+    assert await heard(home) == {}
+
+    await subscribe(home, "door", "pager/door")
+    await send(home, "pager/door", "live")
+    payloads = [each[1] for each in (await heard(home))["door"]]
+    assert payloads == ["'open'", "'shut'", "'open'", "'live'"]
+
+
 async def test_mqtt(kit):
     async def scenario(home, see):
         broker = Broker(kit.directory / f"broker-{home.config_dir.name}")
@@ -88,6 +106,8 @@ async def test_mqtt(kit):
         see("offline", await run(home, "publish", topic="pager/out", payload="lost"))
         async with broker.running():
             see("restarted", await comes_back(home))
+            if home.sandboxed:
+                await a_crash_loses_no_message(kit, home)
 
     seen = await kit.twin(scenario, "pager", "dsmr_reader")
 

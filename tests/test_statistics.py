@@ -263,8 +263,7 @@ async def test_statistics_after_a_crash(kit):
     async with kit.home("meter", configuration=RECORDER) as home:
         await home.flow("meter")
         await run(home, "write", USE)
-        os.kill(await home.sandbox_pid("meter"), signal.SIGKILL)
-        await home.wait_for_state("sensor.meter", "unavailable")
-        await home.wait_for_state("sensor.meter", "7")
+        os.kill(pid := await home.sandbox_pid("meter"), signal.SIGKILL)
+        await kit.replaced(home, pid, "meter")
 
         assert (await run(home, "read", USE))["last"][USE][0]["sum"] == 3

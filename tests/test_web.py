@@ -204,11 +204,8 @@ async def test_gates_and_a_crash(kit):
             with pytest.raises(aiohttp.ClientPayloadError):
                 await reply.read()
         assert (await waiting)["translation_key"] == "unavailable"
-        assert (await fetch(owner, "/api/porch/x"))["status"] == 503
-        assert "porch" not in await home.ws("get_panels")
+        assert "porch" in await home.ws("get_panels")
 
-        await home.entry("porch", "setup_retry")
-        await home.entry("porch")
         assert (await fetch(owner, "/api/porch/x"))["status"] == 200
         assert (await home.request("POST", "/api/webhook/bell", 1))[::2] == [1, None]
         assert await home.ws("porch/double", number=2) == 4
