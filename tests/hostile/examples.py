@@ -201,6 +201,7 @@ def world():
         Answer(entries.RunEntry, channel.Value(value=b"true")),
         Answer(flows.EntryCreated, channel.Value(value=b"{}")),
         Answer(entities.CallEntity, payloads.Payload()),
+        Answer(entities.RunAction, payloads.Payload(data=value([]))),
         entry(),
         device(),
         row(device_id=DEVICE_ID),
@@ -270,6 +271,7 @@ def examples(flow_id):
         ),
         devices.WriteDevice(device_id="1" * 32),
         entity(5, "light", "LightEntity"),
+        entities.ClientSeen(ip_address="192.0.2.1", mac_address="02:00:00:00:00:01"),
         entities.OpenPlatform(integration=OWN, domain="sensor", entry_id=ENTRY_ID),
         entities.RemoveEntity(handle=5, force=True),
         entities.WriteState(

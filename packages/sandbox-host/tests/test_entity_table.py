@@ -1,7 +1,7 @@
 """The entity table against the source of the installed Home Assistant.
 
-Whatever a domain's package asks of an entity must work on the proxy: it is mirrored,
-forwarded, or computed by the base class from members that are.
+Whatever a domain's package asks of an entity on main must work on the proxy: it is
+mirrored, forwarded, or computed by the base class from members that are.
 """
 
 from annotationlib import Format
@@ -21,10 +21,13 @@ from sandbox_host.features.proxy import ProxyEntity, proxy_class
 from sandbox_protocol.codec import Codec
 from sandbox_protocol.seams import missing
 from sandbox_protocol.tables.entities import (
+    CLIENT_SEEN,
     COMMON_PROPERTIES,
     ENTITY_DOMAINS,
     HASS_METHODS,
+    LIGHT_PROFILES,
     QUERY_METHODS,
+    ROW_ISSUES,
     UPDATE_METHOD,
     members_in,
 )
@@ -36,7 +39,6 @@ DOMAINS = """air_quality alarm_control_panel binary_sensor button calendar camer
 
 # What the table has and older releases lack, by the oldest one that has it.
 SINCE = {
-    (2026, 10): {"lawn_mower.async_stop"},
     (2026, 11): {
         "camera.CameraEntityCapabilities",
         "camera.camera_entity_capabilities",
@@ -89,6 +91,15 @@ AS_GOOD_AS_FINAL = {
     "async_registry_entry_updated",
     "close_webrtc_session",  # Replaced only along with the offer, and forwarded then.
     "convert_to_native_value",
+}
+
+# Only the handlers of actions that run in the child call these.
+HANDLERS_HELPERS = {
+    "filter_turn_off_params",
+    "filter_turn_on_params",
+    "process_turn_off_params",
+    "process_turn_on_params",
+    "_color_xy_to_temperature_kelvin",
 }
 
 # Any object counts as an entity, except those that go by these names.
@@ -151,11 +162,36 @@ def outside_entity_classes(domain):
             yield from ast.walk(node)
 
 
-@cache
-def asked_for(domain):
-    """Return the names that the package may be using on an entity."""
-    names = set()
+def registrations(domain):
+    """Yield each entity action's name as it is written, its handler and its node."""
     for node in outside_entity_classes(domain):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(
+            "_entity_service"
+        ):
+            given = dict(zip(("name", "schema", "func"), node.args, strict=False))
+            given |= {each.arg: each.value for each in node.keywords}
+            yield ast.unparse(given["name"]).lower(), given["func"], node
+
+
+@cache
+def asked_for(domain, main_actions):
+    """Return the names that the package may be using on an entity on main."""
+    in_child = [
+        handler
+        for name, handler, _ in registrations(domain)
+        if not name.endswith(main_actions)
+    ]
+    functions = HANDLERS_HELPERS.union(map(ast.unparse, in_child))
+    skipped = {*in_child}.union(
+        *(
+            ast.walk(node)
+            for node in outside_entity_classes(domain)
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            and node.name in functions
+        )
+    )
+    names = set()
+    for node in set(outside_entity_classes(domain)) - skipped:
         match node:
             case ast.Attribute(value=owner, attr=name):
                 owner = ast.unparse(owner)
@@ -164,21 +200,6 @@ def asked_for(domain):
             case ast.Constant(str(name)) if name.lstrip("_").startswith("async_"):
                 names.add(name)
     return names
-
-
-def registered_methods(domain):
-    """Return the method names that are registered as entity actions."""
-    return {
-        argument.value
-        for node in outside_entity_classes(domain)
-        if isinstance(node, ast.Call)
-        and ast.unparse(node.func).endswith("_entity_service")
-        for argument in (
-            *node.args[2:3],
-            *(k.value for k in node.keywords if k.arg == "func"),
-        )
-        if isinstance(argument, ast.Constant)
-    }
 
 
 def used_on_self(function, members):
@@ -203,7 +224,7 @@ def holes(domain, base, spec):
             if cls not in (*base.mro(), *ProxyEntity.mro())
         )
     )
-    todo = [*(asked_for(domain) & members), *registered_methods(domain), *spec.defaults]
+    todo = [*(asked_for(domain, spec.main_actions) & members), *spec.defaults]
     if spec.notifies:
         todo.append("_async_write_ha_state")
     if spec.reads_options:
@@ -280,7 +301,7 @@ def test_methods_with_a_result_or_with_hass_are_listed_as_such():
             ),
         )
         for domain, spec in SPECS.items()
-        for name in members_in(bases_of(domain)[0], spec.methods)
+        for name in spec.forwarded(bases_of(domain)[0], Entity)
     ]
     queries = QUERY_METHODS - ({"async_create_timer"} if NOT_YET else set())
 
@@ -289,10 +310,24 @@ def test_methods_with_a_result_or_with_hass_are_listed_as_such():
 
 
 @pytest.mark.parametrize("domain", SPECS)
-def test_registered_actions_are_forwarded(domain):
-    forwarded = members_in(bases_of(domain)[0], SPECS[domain].methods)
+def test_an_action_on_all_entities_at_once_stays_on_main(domain):
+    names = {
+        name: "batched" in ast.unparse(node.func)
+        for name, _, node in registrations(domain)
+    }
+    kept = SPECS[domain].main_actions
 
-    assert registered_methods(domain) <= set(forwarded)
+    assert all(name.endswith(kept) for name, batched in names.items() if batched)
+    assert all(any(name.endswith(each) for name in names) for each in kept)
+
+
+def test_the_names_that_are_home_assistants():
+    assert package_of("light").DATA_PROFILES == LIGHT_PROFILES
+    assert package_of("device_tracker").CONNECTED_DEVICE_REGISTERED == CLIENT_SEEN
+    for domain, prefix in ROW_ISSUES.items():
+        assert not missing(
+            [f"homeassistant.components.{domain}~{prefix[:-1]}"], __version__
+        )
 
 
 @pytest.mark.parametrize("domain", SPECS)
@@ -304,17 +339,11 @@ def test_the_proxy_answers_all_that_its_domain_asks(domain):
 @pytest.mark.parametrize(
     ("domain", "name"),
     [
-        ("lawn_mower", "async_dock"),  # registered by name
-        pytest.param(  # named within an action
-            "vacuum",
-            "async_clean_segments",
-            marks=pytest.mark.skipif(bool(NOT_YET), reason="It was named in the class"),
-        ),
-        ("climate", "max_temp"),  # read by an action
-        ("update", "async_release_notes"),  # called by a WebSocket command
+        ("todo", "async_move_todo_item"),  # called by a WebSocket command
+        ("todo", "todo_items"),  # read by one
         ("media_player", "access_token"),  # read by a view
         ("camera", "use_stream_for_stills"),  # read by a view's helper
-        ("image", "async_image"),  # called by a view
+        ("image", "content_type"),  # read by a view
         ("weather", "native_wind_speed_unit"),  # read by the base class, three deep
         ("device_tracker", "latitude"),  # read to work out the zone
     ],

@@ -59,7 +59,7 @@ async def async_setup(hass, config):
         if envelope.kind == Envelope.KIND_LINES:
             return channel.push_line(envelope.body)
         if envelope.kind != Envelope.KIND_CALL:
-            if envelope.type == "sandbox.entities.CallEntity":
+            if envelope.type == "sandbox.entities.RunAction":
                 channel.on_line_call(answer_with(envelope))
             return channel.on_call(kind_of(envelope.type), answer_with(envelope))
         try:

@@ -133,6 +133,10 @@ SLOWED_BYTES_PER_SECOND: Final = 1024 * 1024
 # Assistant allows one entry.
 MAX_ENTITIES: Final = 20_000
 
+# Main asks how an entity stands before it decides on one itself. The rest of the call
+# waits meanwhile, so a child that is busy for longer is taken at its last word.
+REFRESH_SECONDS: Final = 1
+
 # Lists and dictionaries in a value that main decodes in its event loop, which takes
 # it a few tenths of a second. A larger answer is decoded in a thread.
 MAX_VALUE_PARTS: Final = 100_000

@@ -54,6 +54,7 @@ ESSENTIAL: Final[tuple[Need, ...]] = (
             "_async_load_data _data _load_empty _manager _write_prepared_data",
         ),
     ),
+    Since("2026.11", names("helpers.target:", "async_extract_excluded_entity_ids")),
     *names("loader:", "DATA_CUSTOM_COMPONENTS DATA_INTEGRATIONS"),
     *names("setup:", "_async_setup_component"),
 )

@@ -25,6 +25,7 @@ from .control import ActionCaller
 from .core import CoreFollower
 from .devices import DeviceReplica
 from .entities import EntityBridge
+from .entity_actions import ActionRunner
 from .entries import EntryRunner
 from .events import EventMirror
 from .external import ExternalRunner
@@ -122,6 +123,7 @@ class Features:
         self.conditions: ConditionWatcher = self._try("conditions", "ConditionWatcher")
         self._try("significant_change", "ChangeJudge")
         self.entities = self._add(EntityBridge)
+        self.entity_actions = self._add(ActionRunner)
         self.states = self._add(StateMirror)
         self._try("forecasts", "ForecastMirror")
         self.payloads = self._add(PayloadSender)

@@ -1,7 +1,7 @@
 """Mirrors entities to main, and runs the methods that main forwards to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -21,8 +21,10 @@ from homeassistant.const import (
 from homeassistant.core import Context, Event, State, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import device_registry as dr, entity_registry as er
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_platform import EntityPlatform
+from homeassistant.helpers.group import GenericGroup, Group
 from homeassistant.helpers.importlib import async_import_module
 from homeassistant.helpers.restore_state import RestoreEntity
 
@@ -30,6 +32,7 @@ from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.messages.payloads_pb2 import Payload
 from sandbox_protocol.tables.entities import (
+    CLIENT_SEEN,
     COMMON_PROPERTIES,
     ENTITY_DOMAINS,
     HASS_METHODS,
@@ -40,6 +43,7 @@ from sandbox_protocol.tables.entities import (
 
 from .._seams import entities as seam
 from .base import Feature, log_unsent
+from .core import context_from
 from .entity_writer import EntityWriter
 from .properties import PropertyReader
 from .rows import key_of
@@ -57,10 +61,19 @@ class _Mirrored:
     integration: str
     writer: EntityWriter
     restores: bool
+    has_properties: bool
+    """Whether its domain mirrors any of its own."""
     entity_id: str = ""
     has_state: bool = False
     leaving: bool = False
     last_event: Event[Any] | None = None
+
+    def write_properties(self) -> None:
+        """Send the properties, if any has changed."""
+        try:
+            self.writer.write_properties()
+        except EncodeError as err:
+            self.log_unsent(err)
 
     def log_unsent(self, err: EncodeError) -> None:
         """Say that main has missed a change."""
@@ -77,12 +90,12 @@ class EntityBridge(Feature):
         self._handles = count(1)
         self._by_handle: dict[int, _Mirrored] = {}
         self._by_entity_id: dict[str, _Mirrored] = {}
-        self._packages: dict[str, Any] = {}
-        self._context = Context()
+        self.packages: dict[str, Any] = {}
+        """By domain, the package of each that has had an entity."""
         self._decode = self.values.decode
         self._before = self.features.before_states
         self.channel.on_call(pb.CallEntity, self._async_on_call)
-        self.channel.on_line_call(self._on_line)
+        async_dispatcher_connect(self.hass, CLIENT_SEEN, self._on_client_seen)
         seam.open_adding(self.hass, self._async_admit)
         self._off = self.features.off
         self._off.attempt("fast_adding", seam.open_looking_ahead)
@@ -121,6 +134,17 @@ class EntityBridge(Feature):
             yield
         while adding:
             await asyncio.wait(adding)
+
+    def follow_additions(self) -> set[asyncio.Future[None]]:
+        """Return the additions that are under way from here on in this task."""
+        _ADDING.set(adding := set[asyncio.Future[None]]())
+        return adding
+
+    def send_properties(self, handles: Iterable[int]) -> None:
+        """Tell main what an action has changed without writing a state."""
+        for handle in handles:
+            if (mirrored := self._by_handle.get(handle)) and mirrored.has_properties:
+                mirrored.write_properties()
 
     async def _async_admit(self, platform: EntityPlatform, entity: Entity) -> bool:
         """Add an entity on main, and give it the id that it has there."""
@@ -165,6 +189,7 @@ class EntityBridge(Feature):
             platform.platform_name,
             EntityWriter(self.channel, handle, entity, reader),
             isinstance(entity, RestoreEntity),
+            bool(spec.properties or spec.readings),
         )
         properties = mirrored.writer.first_properties()
         row = entity.registry_entry if entity.unique_id is not None else None
@@ -187,6 +212,8 @@ class EntityBridge(Feature):
                 for name in spec.defaults
                 if getattr_static(entity, name) is not getattr_static(base, name)
             ],
+            actions=self.features.entity_actions.of_domain(platform.domain),
+            group=_kind_of_group(entity),
             unrecorded_attributes=()
             if "unrecorded_attributes" in self._off
             else seam.unrecorded_attributes(entity),
@@ -214,12 +241,12 @@ class EntityBridge(Feature):
         """Return the base class that the entity has on main."""
         if (spec := ENTITY_DOMAINS.get(domain)) is None:
             return Entity
-        if (package := self._packages.get(domain)) is None:
+        if (package := self.packages.get(domain)) is None:
             package = await async_import_module(
                 self.hass, f"homeassistant.components.{domain}"
             )
             spec.allow_classes(self.channel.codec, package)
-            self._packages[domain] = package
+            self.packages[domain] = package
         bases: list[type[Entity]] = [getattr(package, name) for name in spec.bases]
         return next((base for base in bases if isinstance(entity, base)), bases[-1])
 
@@ -281,54 +308,49 @@ class EntityBridge(Feature):
             del self._by_entity_id[mirrored.entity_id]
         self.channel.push(pb.RemoveEntity(handle=mirrored.handle, force=force))
 
+    @callback
+    def _on_client_seen(self, client: dict[str, Any]) -> None:
+        if client.get("ip") and client.get("mac"):
+            self.channel.push(
+                pb.ClientSeen(
+                    ip_address=str(client["ip"]),
+                    mac_address=str(client["mac"]),
+                    hostname=str(client.get("host_name") or ""),
+                )
+            )
+
     async def _async_on_call(self, request: pb.CallEntity) -> Payload:
-        args, kwargs = self._decode(request.arguments)
-        context = None
-        if request.HasField("context"):
-            given = request.context
-            context = self._shared_context(given.id, given.user_id, given.parent_id)
-        method = request.method
-        result = await self._async_call(request.handle, method, args, kwargs, context)
-        if method not in QUERY_METHODS:
+        if (mirrored := self._by_handle.get(request.handle)) is None:
+            raise HomeAssistantError("The entity has been removed")
+        try:
+            result = request.method and await self._async_call(mirrored.entity, request)
+        finally:
+            mirrored.write_properties()
+        if request.method not in QUERY_METHODS:
             return _NO_ANSWER
         return await self.features.payloads.async_answer(request.sink, result)
 
-    def _on_line(self, line: bytes) -> Awaitable[Any]:
-        handle, method, args, kwargs, own_id, user_id, parent_id = self._decode(line)
-        context = self._shared_context(own_id, user_id, parent_id)
-        return self._async_call(handle, method, args, kwargs, context)
-
-    def _shared_context(self, own_id: str, user_id: str, parent_id: str) -> Context:
-        """Return one context for all entities of an action, as they have locally."""
-        if own_id != self._context.id:
-            self._context = Context(user_id or None, parent_id or None, own_id)
-        return self._context
-
-    async def _async_call(
-        self,
-        handle: int,
-        method: str,
-        args: list[Any],
-        kwargs: dict[str, Any],
-        context: Context | None,
-    ) -> Any:
-        if (mirrored := self._by_handle.get(handle)) is None:
-            raise HomeAssistantError("The entity has been removed")
-        entity = mirrored.entity
-        if method in HASS_METHODS:
+    async def _async_call(self, entity: Entity, request: pb.CallEntity) -> Any:
+        args, kwargs = self._decode(request.arguments)
+        if request.method in HASS_METHODS:
             args = [self.hass, *args]
-        try:
-            call = _async_run(entity, method, args, kwargs, context)
-            result = await (entity.async_request_call(call) if context else call)
-            if context and entity.should_poll:
+        context = context_from(request.context) if request.HasField("context") else None
+        call = _async_run(entity, request.method, args, kwargs, context)
+        if not request.is_action:
+            return await call
+        result = await entity.async_request_call(call)
+        if entity.should_poll:
+            if context:
                 entity.async_set_context(context)
-                await entity.async_update_ha_state(force_refresh=True)
-        finally:
-            try:
-                mirrored.writer.write_properties()
-            except EncodeError as err:
-                mirrored.log_unsent(err)
+            await entity.async_update_ha_state(force_refresh=True)
         return result
+
+
+def _kind_of_group(entity: Entity) -> pb.AddEntity.Group.ValueType:
+    if isinstance(entity.group, GenericGroup):
+        return pb.AddEntity.GROUP_EXPANDED
+    is_group = isinstance(entity.group, Group)
+    return pb.AddEntity.GROUP_SHOWN if is_group else pb.AddEntity.GROUP_NONE
 
 
 async def _async_run(

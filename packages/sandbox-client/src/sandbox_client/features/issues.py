@@ -4,6 +4,7 @@ from homeassistant.core import Event, callback
 from homeassistant.helpers import issue_registry as ir
 
 from sandbox_protocol.messages.issues_pb2 import Issue
+from sandbox_protocol.tables.entities import ROW_ISSUES
 from sandbox_protocol.tables.fields import issue_fields
 
 from .base import Feature
@@ -32,7 +33,10 @@ class IssueMirror(Feature):
         message = Issue(domain=domain, issue_id=issue_id)
         if issue := ir.async_get(self.hass).async_get_issue(*key):
             hosted = self.features.integrations.hosted
-            if not issue.active or hosted.isdisjoint((domain, issue.issue_domain)):
+            is_of_row = domain in ROW_ISSUES and issue_id.startswith(ROW_ISSUES[domain])
+            if not issue.active or (
+                hosted.isdisjoint((domain, issue.issue_domain)) and not is_of_row
+            ):
                 return
             message.fields = self.values.encode(issue_fields(issue), lenient=True)
             ignored = issue.dismissed_version is not None

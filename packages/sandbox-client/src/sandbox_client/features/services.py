@@ -119,7 +119,15 @@ class ServiceMirror(Feature):
                 indirectly_referenced=set(request.targets.indirect_entities),
                 referenced_devices=set(request.targets.devices),
             )
-            seam.resolved_targets.set((self.hass, TargetSelection(data), selected))
+            seam.resolved_targets.set(
+                seam.Resolved(
+                    self.hass,
+                    TargetSelection(data),
+                    selected,
+                    set(request.targets.secondary_entities),
+                    set(request.targets.excluded),
+                )
+            )
         async with self.features.entities.async_with_additions():
             response = await self.hass.services.async_call(
                 request.domain,

@@ -23,15 +23,6 @@ _OPTION_HOOKS = (
 class PublishingEntity(Entity):
     """The last base class of an entity that publishes a given state."""
 
-    caller_context: Context | None = None
-    """The context of the action that was last run on the entity."""
-
-    @callback
-    def async_set_context(self, context: Context) -> None:
-        """Keep the context where it can be read."""
-        super().async_set_context(context)
-        self.caller_context = context
-
     @callback
     def async_publish(self) -> None:
         """Take the place of computing and writing the state."""

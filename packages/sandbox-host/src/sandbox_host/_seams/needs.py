@@ -42,6 +42,11 @@ ESSENTIAL: Final[tuple[Need, ...]] = (
         "_async_update_entity deleted_entities",
     ),
     *names(
+        "helpers.service:",
+        "_async_handle_entity_calls _resolve_entity_service_call_entities",
+    ),
+    Since("2026.11", names("helpers.target:", "async_extract_excluded_entity_ids")),
+    *names(
         "loader:Integration.",
         """_all_dependencies _cache _get_component _import_platform _top_level_files
         resolve_from_root""",

@@ -15,6 +15,7 @@ from homeassistant.data_entry_flow import FlowHandler
 from homeassistant.helpers import (
     device_registry as dr,
     entity_registry as er,
+    target,
     typing as hass_typing,
 )
 
@@ -62,6 +63,14 @@ def friendly_name(hass: HomeAssistant, row: er.RegistryEntry) -> str:
     if TYPE_CHECKING or hasattr(er, "async_get_legacy_friendly_name"):
         return er.async_get_legacy_friendly_name(hass, row)
     return er.async_get_full_entity_name(hass, row)
+
+
+def excluded_entity_ids(hass: HomeAssistant, named: target.TargetSelection) -> set[str]:
+    """Return the entities that a target excludes."""
+    # 2026.11
+    if TYPE_CHECKING or hasattr(target, "async_extract_excluded_entity_ids"):
+        return target.async_extract_excluded_entity_ids(hass, named)
+    return set()
 
 
 # 2026.10

@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
+from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_component import (
     DATA_INSTANCES,
@@ -17,12 +18,13 @@ from homeassistant.setup import async_setup_component
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.tables.capabilities import OF_DOMAIN
-from sandbox_protocol.tables.entities import ENTITY_DOMAINS, PLAIN
+from sandbox_protocol.tables.entities import CLIENT_SEEN, ENTITY_DOMAINS, PLAIN
 
 from .._seams.entries import yaml_config
 from ..errors import CapabilityOffError
-from ..limits import MAX_ENTITIES
-from .base import Feature
+from ..limits import MAX_ENTITIES, MAX_NAME_CHARS
+from .base import Feature, has_network
+from .entity_actions import route_entity_actions
 from .mixins import async_prepare, mixins_of
 from .proxy import ProxyEntity, identity_of, proxy_class
 
@@ -39,12 +41,15 @@ class EntityBridge(Feature):
         self._proxies: dict[int, ProxyEntity] = {}
         self._platforms: dict[tuple[str, str, str], EntityPlatform] = {}
         self._packages: dict[str, Any] = {}
+        self._clients: set[tuple[str, str]] = set()
         self._decode = self.values.decode
+        route_entity_actions(self.hass)
         self.channel.on_call(pb.OpenPlatform, self._async_open)
         self.channel.on_call(pb.AddEntity, self._async_add)
         self.channel.on_push(pb.WriteState, self._on_write)
         self.channel.on_line_push(self._on_line)
         self.channel.on_push(pb.RemoveEntity, self._on_remove)
+        self.channel.on_push(pb.ClientSeen, self._on_client_seen)
 
     def get(self, handle: int) -> ProxyEntity | None:
         """Return the proxy that the child means."""
@@ -216,6 +221,23 @@ class EntityBridge(Feature):
             size = proxy.attribute_reader.size
         proxy.async_receive(state, context_id, force)
         self.bridge.pacer.note(size)
+
+    def _on_client_seen(self, message: pb.ClientSeen) -> None:
+        """Tell DHCP discovery, which takes as much from any tracker's state."""
+        if "device_tracker" not in self._packages or not has_network(self.bridge):
+            return
+        if message.ByteSize() > 2 * MAX_NAME_CHARS:
+            raise ProtocolError("A client's addresses and name are too long")
+        client = message.ip_address, message.mac_address
+        if client not in self._clients and len(self._clients) >= MAX_ENTITIES:
+            raise ProtocolError(f"A sandbox may report {MAX_ENTITIES} clients")
+        self._clients.add(client)
+        seen = {
+            "ip": client[0],
+            "mac": client[1],
+            "host_name": message.hostname or None,
+        }
+        async_dispatcher_send(self.hass, CLIENT_SEEN, seen)
 
     def _on_remove(self, message: pb.RemoveEntity) -> None:
         if proxy := self._proxies.get(message.handle):

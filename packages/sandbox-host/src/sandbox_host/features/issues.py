@@ -2,11 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
+from homeassistant.const import Platform
 from homeassistant.core import DOMAIN as HOMEASSISTANT_DOMAIN, Event
-from homeassistant.helpers import config_validation as cv, issue_registry as ir
+from homeassistant.helpers import (
+    config_validation as cv,
+    entity_registry as er,
+    issue_registry as ir,
+)
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.issues_pb2 import Issue
+from sandbox_protocol.tables.entities import ROW_ISSUES
 from sandbox_protocol.tables.fields import issue_fields
 from sandbox_protocol.text import one_line
 
@@ -69,6 +75,14 @@ class IssueMirror(Feature):
             if about not in hosted or not issue_id.endswith(f"_{about}"):
                 return None
             domain = about
+        elif domain == Platform.NOTIFY:
+            # The usual way to say that a notifier has become an entity.
+            is_own = f"{issue_id}_".startswith(f"migrate_notify_{about}_")
+            return hosted.get(about or "") if is_own else None
+        elif (prefix := ROW_ISSUES.get(domain)) and issue_id.startswith(prefix):
+            rows = er.async_get(self.hass).entities
+            row = rows.get_entry(issue_id.removeprefix(prefix))
+            return hosted.get(row.platform) if row and row.domain == domain else None
         stand_in = hosted.get(domain)
         return stand_in if stand_in and stand_in.has_namespace else None
 
@@ -107,11 +121,16 @@ class IssueMirror(Feature):
             )
         fields: dict[str, Any] = _FIELDS(self.values.decode_dict(message.fields))
         owner = self._owner(*key, fields["issue_domain"])
-        # Main would run another integration's fix flow on the child's data.
-        if owner is None or (owner.domain != domain and fields["is_fixable"]):
+        # Main would run another integration's fix flow on the child's data. That of
+        # `notify` only asks for a confirmation.
+        if owner is None or (
+            fields["is_fixable"] and domain not in (owner.domain, Platform.NOTIFY)
+        ):
             hosted = self.bridge.hosted
-            about = hosted.get(domain) or self.bridge.own_integration(
-                fields["issue_domain"] or domain
+            about = (
+                owner
+                or hosted.get(domain)
+                or self.bridge.own_integration(fields["issue_domain"] or domain)
             )
             about.gaps.async_add("repair issue", f"{domain}.{issue_id}")
             return

@@ -4,10 +4,12 @@ Its class is made from the domain's own base class and one row of the entity tab
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from inspect import markcoroutinefunction
+from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from homeassistant.const import (
@@ -21,11 +23,9 @@ from homeassistant.const import (
 from homeassistant.core import Context, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import device_registry as dr, entity_registry as er
-from homeassistant.helpers.entity import Entity, StateInfo
-import orjson
+from homeassistant.helpers.entity import CONTEXT_RECENT_TIME_SECONDS, Entity, StateInfo
 
 from sandbox_protocol import EncodeError
-from sandbox_protocol.limits import MAX_CALL_LINE_BYTES
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.patches import PatchReader
 from sandbox_protocol.tables.entities import (
@@ -39,10 +39,13 @@ from sandbox_protocol.tables.entities import (
 
 from .._seams.entities import PublishingEntity, plain_hooks
 from .._seams.releases import friendly_name
+from ..limits import REFRESH_SECONDS
+from .entity_groups import group_of
 
 if TYPE_CHECKING:
     from ..bridge import SandboxBridge
     from .settling import Settling
+    from .share import Share
 
 # What Home Assistant writes to an entity's row as it adds it. The child has written
 # the row already, so the proxy gives back what is there.
@@ -102,6 +105,10 @@ class ProxyEntity(PublishingEntity):
     overrides: frozenset[str]
     property_reader: PatchReader
     attribute_reader: PatchReader
+    actions: frozenset[str] = frozenset()
+    """Those that run in the child, as `domain.name`. Any other runs on the proxy."""
+    _caller: tuple[Context, float] | None = None
+    """The context that the next call is to bring, and when it was set."""
 
     def __init__(
         self, bridge: SandboxBridge, request: pb.AddEntity, row: er.RegistryEntry | None
@@ -123,6 +130,7 @@ class ProxyEntity(PublishingEntity):
         # Whether a state needs nothing of the domain or of `async_publish`.
         self._is_direct = False
         self.registry_entry = row
+        self.group = group_of(self, request)
         self.suggest_object_id(
             row.suggested_object_id if row else request.object_id or None
         )
@@ -135,6 +143,11 @@ class ProxyEntity(PublishingEntity):
         self.property_reader = reader
         self.attribute_reader = PatchReader(bridge.channel.codec.values)
         self.bridge, self.handle, self.is_orphan = bridge, request.handle, False
+        if request.actions:
+            domain = request.platform.domain
+            known = bridge.hass.services.async_services_for_domain(domain).keys()
+            names = (known & set(request.actions)) - set(self.spec.main_actions)
+            self.actions = frozenset(f"{domain}.{name}" for name in names)
         self._info = StateInfo(
             unrecorded_attributes=frozenset(request.unrecorded_attributes)
         )
@@ -203,6 +216,18 @@ class ProxyEntity(PublishingEntity):
             self._back = None
             back.set()
             self.async_reconnected()
+
+    @property
+    def is_down(self) -> bool:
+        """Return whether main has given up waiting for a process."""
+        return self._back is not None and self._back.is_set()
+
+    @property
+    def must_wait(self) -> bool:
+        """Return whether a call has to go through `async_wait_for_process`."""
+        return bool(
+            self._back or self._presence.must_wait or self.bridge.channel.is_closed
+        )
 
     async def async_wait_for_process(self) -> None:
         """Return once a process has the entity and is connected, or raise."""
@@ -301,13 +326,38 @@ class ProxyEntity(PublishingEntity):
         self._is_direct = not (self._renamed or names or self.spec.notifies)
         self.async_set_state(state, attributes, force_update, context, self._info)
 
+    @callback
+    def async_note_action(self) -> None:
+        """Show the entity's next states, since what follows from an action is real."""
+        if self._settling:
+            self.async_settle()
+
+    def async_send_share(self, share: Share) -> Awaitable[dict[str, Any]]:
+        """Send an action on this entity and its like. A domain may add a guard."""
+        return share.async_send()
+
+    @callback
+    def async_set_context(self, context: Context) -> None:
+        """Keep the context for the real entity."""
+        self._caller = (context, monotonic())
+
     async def async_request_call[T](self, coro: Coroutine[Any, Any, T]) -> T:
-        """Run an action on the entity. Only those have a context, and poll after."""
+        """Run an action whose handler is main's."""
         token = _in_action.set(self)
         try:
             return await coro
         finally:
             _in_action.reset(token)
+
+    async def async_refresh(self) -> None:
+        """Bring the mirrored properties up to date, if the child answers soon.
+
+        They can change without a state. Others' entities wait for this, so it is short.
+        """
+        if not self.must_wait:
+            with suppress(Exception):
+                async with asyncio.timeout(REFRESH_SECONDS):
+                    await self.bridge.call(pb.CallEntity(handle=self.handle))
 
     async def async_forward(
         self, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -315,22 +365,23 @@ class ProxyEntity(PublishingEntity):
         """Call a method of the real entity."""
         if method in HASS_METHODS:
             args = args[1:]
-        context = self.caller_context if _in_action.get() is self else None
-        if self._back or self._presence.must_wait or self.bridge.channel.is_closed:
+        is_action, context = _in_action.get() is self, None
+        if caller := self._caller:
+            if is_action or monotonic() - caller[1] < CONTEXT_RECENT_TIME_SECONDS:
+                context = caller[0]
+            self._caller = caller if is_action else None
+        if self.must_wait:
             await self.async_wait_for_process()
-        if self._settling and context:
-            # Whatever follows from an action has really happened.
-            self.async_settle()
+        if is_action:
+            self.async_note_action()
         bridge = self.bridge
         try:
-            if context and (line := self._line(method, args, kwargs, context)):
-                await bridge.call(line)
-                return None
             request = pb.CallEntity(
                 handle=self.handle,
                 method=method,
                 arguments=bridge.channel.codec.values.encode([list(args), kwargs]),
                 context=bridge.contexts.hand_down(context) if context else None,
+                is_action=is_action,
             )
             if method in QUERY_METHODS:
                 return await bridge.payloads.async_fetch(request)
@@ -340,22 +391,6 @@ class ProxyEntity(PublishingEntity):
                 f"{self.entity_id} of {self.integration}: {err}"
             ) from err
         return None
-
-    def _line(
-        self,
-        method: str,
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        context: Context,
-    ) -> bytes | None:
-        """Return an action as a line, if it can go as one."""
-        channel = self.bridge.channel
-        if method in QUERY_METHODS or not channel.peer_takes_lines:
-            return None
-        ids = self.bridge.contexts.hand_down_ids(context)
-        items = [self.handle, method, [*args], kwargs, *ids]
-        encode = channel.codec.values.encode if args or kwargs else orjson.dumps
-        return line if len(line := encode(items)) <= MAX_CALL_LINE_BYTES else None
 
 
 @cache
@@ -379,7 +414,7 @@ def proxy_class(
         f"Sandboxed{base.__name__}", bases, {"__module__": __name__}
     )
     mirrored = members_in(base, (*COMMON_PROPERTIES, *spec.properties))
-    forwarded = {*members_in(base, spec.methods), UPDATE_METHOD}
+    forwarded = {*spec.forwarded(base, Entity), UPDATE_METHOD}
     forwarded -= set(spec.defaults) - overrides
     # Until 2026.12 a tracker works out its zones only as it writes.
     writes = spec.notifies or bool(spec.zone_attributes)

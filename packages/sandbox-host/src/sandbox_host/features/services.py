@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.auth.permissions.const import POLICY_CONTROL
-from homeassistant.const import ATTR_ENTITY_ID, ENTITY_MATCH_ALL
+from homeassistant.const import ENTITY_MATCH_ALL
 from homeassistant.core import Service, ServiceCall, SupportsResponse
 from homeassistant.exceptions import HomeAssistantError, Unauthorized, UnknownUser
 from homeassistant.helpers import config_validation as cv, entity_registry as er
@@ -21,7 +21,7 @@ from sandbox_protocol.messages import services_pb2 as pb
 from sandbox_protocol.tables.grants import Kind
 
 from .._seams.keys import DATA_DESCRIPTIONS
-from .._seams.releases import vol
+from .._seams.releases import excluded_entity_ids, vol
 from ..limits import MAX_ACTIONS, MAX_NAME_CHARS
 from .base import Feature, require_storable
 from .media_loans import Purpose
@@ -138,8 +138,13 @@ class ServiceMirror(Feature):
             service=call.service,
             return_response=call.return_response,
         )
-        if selected := self._resolve(call):
-            request.targets.CopyFrom(self._visible(selected, call))
+        selected = None
+        if named := _selection(call):
+            selected = async_extract_referenced_entity_ids(self.hass, named)
+            request.targets.CopyFrom(self._visible(selected, named))
+            if ENTITY_MATCH_ALL in named.entity_ids:
+                # That leaves out what the caller may not control, and refuses nothing.
+                selected = None
         if call.context.user_id:
             request.caller.CopyFrom(
                 await self._async_authorise(
@@ -161,21 +166,11 @@ class ServiceMirror(Feature):
         except EncodeError as err:
             raise HomeAssistantError(f"{call.domain}.{call.service}: {err}") from err
 
-    def _resolve(self, call: ServiceCall) -> SelectedEntities | None:
-        """Return what a call targets, if its data has the form of a target."""
-        try:
-            targets = _TARGETS(dict(call.data))
-        except vol.Invalid:
-            return None
-        if not targets or targets.get(ATTR_ENTITY_ID) == ENTITY_MATCH_ALL:
-            return None
-        return async_extract_referenced_entity_ids(self.hass, TargetSelection(targets))
-
-    def _visible(self, selected: SelectedEntities, call: ServiceCall) -> pb.Targets:
+    def _visible(
+        self, selected: SelectedEntities, named: TargetSelection
+    ) -> pb.Targets:
         """Return the targets, less any that would tell the child what else there is."""
         registry = er.async_get(self.hass)
-        named = TargetSelection(_TARGETS(dict(call.data)))
-
         readable = self.bridge.grants.scope(Kind.READ)
 
         def is_known(entity_id: str) -> bool:
@@ -186,11 +181,19 @@ class ServiceMirror(Feature):
                 or readable.has_entity(entity_id)
             )
 
+        secondary: set[str] = set()
+        if selected.referenced_devices or selected.referenced_areas:
+            whole = async_extract_referenced_entity_ids(
+                self.hass, named, primary_entities_only=False
+            )
+            secondary = whole.indirectly_referenced - selected.indirectly_referenced
         return pb.Targets(
             entities=[
                 e for e in selected.referenced if e in named.entity_ids or is_known(e)
             ],
             indirect_entities=filter(is_known, selected.indirectly_referenced),
+            secondary_entities=filter(is_known, secondary),
+            excluded=filter(is_known, excluded_entity_ids(self.hass, named)),
             devices=[
                 each
                 for each in selected.referenced_devices
@@ -232,6 +235,15 @@ class ServiceMirror(Feature):
             visible.entities, visible.indirect_entities
         )
         return pb.Caller(name=user.name or "", controllable=filter(may_control, known))
+
+
+def _selection(call: ServiceCall) -> TargetSelection | None:
+    """Return a call's target, if its data has the form of one."""
+    try:
+        targets = _TARGETS(dict(call.data))
+    except vol.Invalid:
+        return None
+    return TargetSelection(targets) if targets else None
 
 
 async def _async_call(stand_in: StandIn, call: ServiceCall, **kind: bool) -> Any:

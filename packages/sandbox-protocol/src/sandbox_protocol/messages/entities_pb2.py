@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sandbox_protocol.messages import core_pb2 as sandbox__protocol_dot_messages_dot_core__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(sandbox_protocol/messages/entities.proto\x12\x10sandbox.entities\x1a$sandbox_protocol/messages/core.proto\"E\n\x0cOpenPlatform\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x0e\n\x06\x64omain\x18\x02 \x01(\t\x12\x10\n\x08\x65ntry_id\x18\x03 \x01(\t\"\xc7\x01\n\tAddEntity\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x30\n\x08platform\x18\x02 \x01(\x0b\x32\x1e.sandbox.entities.OpenPlatform\x12\x0c\n\x04\x62\x61se\x18\x03 \x01(\t\x12\x11\n\tunique_id\x18\x04 \x01(\x0c\x12\x11\n\tobject_id\x18\x05 \x01(\t\x12\x12\n\nproperties\x18\x06 \x01(\x0c\x12\x11\n\toverrides\x18\x07 \x03(\t\x12\x1d\n\x15unrecorded_attributes\x18\x08 \x03(\t\" \n\x0b\x45ntityAdded\x12\x11\n\tentity_id\x18\x01 \x01(\t\"\xb4\x01\n\nWriteState\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\x05state\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nattributes\x18\x03 \x01(\x0cH\x01\x88\x01\x01\x12\x17\n\nproperties\x18\x04 \x01(\x0cH\x02\x88\x01\x01\x12\x12\n\ncontext_id\x18\x05 \x01(\t\x12\x14\n\x0c\x66orce_update\x18\x06 \x01(\x08\x42\x08\n\x06_stateB\r\n\x0b_attributesB\r\n\x0b_properties\"-\n\x0cRemoveEntity\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\"u\n\nCallEntity\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x11\n\targuments\x18\x03 \x01(\x0c\x12&\n\x07\x63ontext\x18\x04 \x01(\x0b\x32\x15.sandbox.core.Context\x12\x0c\n\x04sink\x18\x05 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(sandbox_protocol/messages/entities.proto\x12\x10sandbox.entities\x1a$sandbox_protocol/messages/core.proto\"E\n\x0cOpenPlatform\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x0e\n\x06\x64omain\x18\x02 \x01(\t\x12\x10\n\x08\x65ntry_id\x18\x03 \x01(\t\"\xc8\x02\n\tAddEntity\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x30\n\x08platform\x18\x02 \x01(\x0b\x32\x1e.sandbox.entities.OpenPlatform\x12\x0c\n\x04\x62\x61se\x18\x03 \x01(\t\x12\x11\n\tunique_id\x18\x04 \x01(\x0c\x12\x11\n\tobject_id\x18\x05 \x01(\t\x12\x12\n\nproperties\x18\x06 \x01(\x0c\x12\x11\n\toverrides\x18\x07 \x03(\t\x12\x1d\n\x15unrecorded_attributes\x18\x08 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\t \x03(\t\x12\x30\n\x05group\x18\n \x01(\x0e\x32!.sandbox.entities.AddEntity.Group\"<\n\x05Group\x12\x0e\n\nGROUP_NONE\x10\x00\x12\x0f\n\x0bGROUP_SHOWN\x10\x01\x12\x12\n\x0eGROUP_EXPANDED\x10\x02\" \n\x0b\x45ntityAdded\x12\x11\n\tentity_id\x18\x01 \x01(\t\"\xb4\x01\n\nWriteState\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x12\n\x05state\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nattributes\x18\x03 \x01(\x0cH\x01\x88\x01\x01\x12\x17\n\nproperties\x18\x04 \x01(\x0cH\x02\x88\x01\x01\x12\x12\n\ncontext_id\x18\x05 \x01(\t\x12\x14\n\x0c\x66orce_update\x18\x06 \x01(\x08\x42\x08\n\x06_stateB\r\n\x0b_attributesB\r\n\x0b_properties\"-\n\x0cRemoveEntity\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\"\xc4\x01\n\tRunAction\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x0f\n\x07handles\x18\x02 \x03(\x04\x12\r\n\x05named\x18\x03 \x03(\x04\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12&\n\x07\x63ontext\x18\x05 \x01(\x0b\x32\x15.sandbox.core.Context\x12\x17\n\x0freturn_response\x18\x06 \x01(\x08\x12\x11\n\tis_shared\x18\x07 \x01(\x08\x12\x16\n\x0elight_profiles\x18\x08 \x01(\x0c\x12\x0c\n\x04sink\x18\t \x01(\x04\"G\n\x0cPollEntities\x12\x0f\n\x07handles\x18\x01 \x03(\x04\x12&\n\x07\x63ontext\x18\x02 \x01(\x0b\x32\x15.sandbox.core.Context\"\x88\x01\n\nCallEntity\x12\x0e\n\x06handle\x18\x01 \x01(\x04\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x11\n\targuments\x18\x03 \x01(\x0c\x12&\n\x07\x63ontext\x18\x04 \x01(\x0b\x32\x15.sandbox.core.Context\x12\x0c\n\x04sink\x18\x05 \x01(\x04\x12\x11\n\tis_action\x18\x06 \x01(\x08\"G\n\nClientSeen\x12\x12\n\nip_address\x18\x01 \x01(\t\x12\x13\n\x0bmac_address\x18\x02 \x01(\t\x12\x10\n\x08hostname\x18\x03 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,13 +35,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OPENPLATFORM']._serialized_start=100
   _globals['_OPENPLATFORM']._serialized_end=169
   _globals['_ADDENTITY']._serialized_start=172
-  _globals['_ADDENTITY']._serialized_end=371
-  _globals['_ENTITYADDED']._serialized_start=373
-  _globals['_ENTITYADDED']._serialized_end=405
-  _globals['_WRITESTATE']._serialized_start=408
-  _globals['_WRITESTATE']._serialized_end=588
-  _globals['_REMOVEENTITY']._serialized_start=590
-  _globals['_REMOVEENTITY']._serialized_end=635
-  _globals['_CALLENTITY']._serialized_start=637
-  _globals['_CALLENTITY']._serialized_end=754
+  _globals['_ADDENTITY']._serialized_end=500
+  _globals['_ADDENTITY_GROUP']._serialized_start=440
+  _globals['_ADDENTITY_GROUP']._serialized_end=500
+  _globals['_ENTITYADDED']._serialized_start=502
+  _globals['_ENTITYADDED']._serialized_end=534
+  _globals['_WRITESTATE']._serialized_start=537
+  _globals['_WRITESTATE']._serialized_end=717
+  _globals['_REMOVEENTITY']._serialized_start=719
+  _globals['_REMOVEENTITY']._serialized_end=764
+  _globals['_RUNACTION']._serialized_start=767
+  _globals['_RUNACTION']._serialized_end=963
+  _globals['_POLLENTITIES']._serialized_start=965
+  _globals['_POLLENTITIES']._serialized_end=1036
+  _globals['_CALLENTITY']._serialized_start=1039
+  _globals['_CALLENTITY']._serialized_end=1175
+  _globals['_CLIENTSEEN']._serialized_start=1177
+  _globals['_CLIENTSEEN']._serialized_end=1248
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ import builtins
 import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import sandbox_protocol.messages.core_pb2
 import sys
@@ -49,6 +50,25 @@ class AddEntity(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    class _Group:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _GroupEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[AddEntity._Group.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        GROUP_NONE: AddEntity._Group.ValueType  # 0
+        GROUP_SHOWN: AddEntity._Group.ValueType  # 1
+        GROUP_EXPANDED: AddEntity._Group.ValueType  # 2
+        """An action on the entity runs on the members instead."""
+
+    class Group(_Group, metaclass=_GroupEnumTypeWrapper):
+        """The kind of the entity's own group, whose members are in its attributes."""
+
+    GROUP_NONE: AddEntity.Group.ValueType  # 0
+    GROUP_SHOWN: AddEntity.Group.ValueType  # 1
+    GROUP_EXPANDED: AddEntity.Group.ValueType  # 2
+    """An action on the entity runs on the members instead."""
+
     HANDLE_FIELD_NUMBER: builtins.int
     PLATFORM_FIELD_NUMBER: builtins.int
     BASE_FIELD_NUMBER: builtins.int
@@ -57,6 +77,8 @@ class AddEntity(google.protobuf.message.Message):
     PROPERTIES_FIELD_NUMBER: builtins.int
     OVERRIDES_FIELD_NUMBER: builtins.int
     UNRECORDED_ATTRIBUTES_FIELD_NUMBER: builtins.int
+    ACTIONS_FIELD_NUMBER: builtins.int
+    GROUP_FIELD_NUMBER: builtins.int
     handle: builtins.int
     """The child's name for the entity. Unlike an entity id, it survives a rename."""
     base: builtins.str
@@ -66,6 +88,7 @@ class AddEntity(google.protobuf.message.Message):
     object_id: builtins.str
     """What to derive the entity id from, for an entity without a row."""
     properties: builtins.bytes
+    group: Global___AddEntity.Group.ValueType
     @property
     def platform(self) -> Global___OpenPlatform: ...
     @property
@@ -74,6 +97,10 @@ class AddEntity(google.protobuf.message.Message):
 
     @property
     def unrecorded_attributes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def actions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The domain's actions that the child can run with RunAction."""
+
     def __init__(
         self,
         *,
@@ -85,9 +112,11 @@ class AddEntity(google.protobuf.message.Message):
         properties: builtins.bytes = ...,
         overrides: collections.abc.Iterable[builtins.str] | None = ...,
         unrecorded_attributes: collections.abc.Iterable[builtins.str] | None = ...,
+        actions: collections.abc.Iterable[builtins.str] | None = ...,
+        group: Global___AddEntity.Group.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["platform", b"platform"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["base", b"base", "handle", b"handle", "object_id", b"object_id", "overrides", b"overrides", "platform", b"platform", "properties", b"properties", "unique_id", b"unique_id", "unrecorded_attributes", b"unrecorded_attributes"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["actions", b"actions", "base", b"base", "group", b"group", "handle", b"handle", "object_id", b"object_id", "overrides", b"overrides", "platform", b"platform", "properties", b"properties", "unique_id", b"unique_id", "unrecorded_attributes", b"unrecorded_attributes"]) -> None: ...
 
 Global___AddEntity: typing_extensions.TypeAlias = AddEntity
 
@@ -169,9 +198,86 @@ class RemoveEntity(google.protobuf.message.Message):
 Global___RemoveEntity: typing_extensions.TypeAlias = RemoveEntity
 
 @typing.final
+class RunAction(google.protobuf.message.Message):
+    """Call, down: one of a domain's actions, which main has validated and authorised. Most
+    go as a line instead. If there is a sink, it is answered with a Payload that lists,
+    for each entity that it ran on, the handle, the response and whether a poll is due.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SERVICE_FIELD_NUMBER: builtins.int
+    HANDLES_FIELD_NUMBER: builtins.int
+    NAMED_FIELD_NUMBER: builtins.int
+    DATA_FIELD_NUMBER: builtins.int
+    CONTEXT_FIELD_NUMBER: builtins.int
+    RETURN_RESPONSE_FIELD_NUMBER: builtins.int
+    IS_SHARED_FIELD_NUMBER: builtins.int
+    LIGHT_PROFILES_FIELD_NUMBER: builtins.int
+    SINK_FIELD_NUMBER: builtins.int
+    service: builtins.str
+    data: builtins.bytes
+    return_response: builtins.bool
+    is_shared: builtins.bool
+    """It also runs elsewhere, so polling waits for PollEntities."""
+    light_profiles: builtins.bytes
+    """The fields of the user's light profiles that the handler may look for."""
+    sink: builtins.int
+    @property
+    def handles(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Entities of one domain."""
+
+    @property
+    def named(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Those of them that the target names itself."""
+
+    @property
+    def context(self) -> sandbox_protocol.messages.core_pb2.Context: ...
+    def __init__(
+        self,
+        *,
+        service: builtins.str = ...,
+        handles: collections.abc.Iterable[builtins.int] | None = ...,
+        named: collections.abc.Iterable[builtins.int] | None = ...,
+        data: builtins.bytes = ...,
+        context: sandbox_protocol.messages.core_pb2.Context | None = ...,
+        return_response: builtins.bool = ...,
+        is_shared: builtins.bool = ...,
+        light_profiles: builtins.bytes = ...,
+        sink: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["context", b"context"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["context", b"context", "data", b"data", "handles", b"handles", "is_shared", b"is_shared", "light_profiles", b"light_profiles", "named", b"named", "return_response", b"return_response", "service", b"service", "sink", b"sink"]) -> None: ...
+
+Global___RunAction: typing_extensions.TypeAlias = RunAction
+
+@typing.final
+class PollEntities(google.protobuf.message.Message):
+    """Call, down: a shared action has ended everywhere, without an error."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HANDLES_FIELD_NUMBER: builtins.int
+    CONTEXT_FIELD_NUMBER: builtins.int
+    @property
+    def handles(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def context(self) -> sandbox_protocol.messages.core_pb2.Context: ...
+    def __init__(
+        self,
+        *,
+        handles: collections.abc.Iterable[builtins.int] | None = ...,
+        context: sandbox_protocol.messages.core_pb2.Context | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["context", b"context"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["context", b"context", "handles", b"handles"]) -> None: ...
+
+Global___PollEntities: typing_extensions.TypeAlias = PollEntities
+
+@typing.final
 class CallEntity(google.protobuf.message.Message):
-    """Call, down. Answered with what the method returned, as a Payload. Most actions go
-    as a line instead.
+    """Call, down: a method that main's own code calls. Answered with what it returned, as a
+    Payload, after the entity's properties.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -181,15 +287,19 @@ class CallEntity(google.protobuf.message.Message):
     ARGUMENTS_FIELD_NUMBER: builtins.int
     CONTEXT_FIELD_NUMBER: builtins.int
     SINK_FIELD_NUMBER: builtins.int
+    IS_ACTION_FIELD_NUMBER: builtins.int
     handle: builtins.int
     method: builtins.str
+    """Empty to ask only for the properties."""
     arguments: builtins.bytes
     """The positional and the keyword arguments."""
     sink: builtins.int
     """Where the chunks of a large answer go."""
+    is_action: builtins.bool
+    """For an action that runs on main: keep to PARALLEL_UPDATES, and poll afterwards."""
     @property
     def context(self) -> sandbox_protocol.messages.core_pb2.Context:
-        """Present for an action, which keeps to PARALLEL_UPDATES and polls afterwards."""
+        """The one that the caller has given the entity, if any."""
 
     def __init__(
         self,
@@ -199,8 +309,32 @@ class CallEntity(google.protobuf.message.Message):
         arguments: builtins.bytes = ...,
         context: sandbox_protocol.messages.core_pb2.Context | None = ...,
         sink: builtins.int = ...,
+        is_action: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["context", b"context"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "context", b"context", "handle", b"handle", "method", b"method", "sink", b"sink"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "context", b"context", "handle", b"handle", "is_action", b"is_action", "method", b"method", "sink", b"sink"]) -> None: ...
 
 Global___CallEntity: typing_extensions.TypeAlias = CallEntity
+
+@typing.final
+class ClientSeen(google.protobuf.message.Message):
+    """Push, up: a router's tracker has a client, which DHCP discovery may know."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    IP_ADDRESS_FIELD_NUMBER: builtins.int
+    MAC_ADDRESS_FIELD_NUMBER: builtins.int
+    HOSTNAME_FIELD_NUMBER: builtins.int
+    ip_address: builtins.str
+    mac_address: builtins.str
+    hostname: builtins.str
+    def __init__(
+        self,
+        *,
+        ip_address: builtins.str = ...,
+        mac_address: builtins.str = ...,
+        hostname: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["hostname", b"hostname", "ip_address", b"ip_address", "mac_address", b"mac_address"]) -> None: ...
+
+Global___ClientSeen: typing_extensions.TypeAlias = ClientSeen

@@ -131,20 +131,32 @@ class Targets(google.protobuf.message.Message):
     ENTITIES_FIELD_NUMBER: builtins.int
     INDIRECT_ENTITIES_FIELD_NUMBER: builtins.int
     DEVICES_FIELD_NUMBER: builtins.int
+    SECONDARY_ENTITIES_FIELD_NUMBER: builtins.int
+    EXCLUDED_FIELD_NUMBER: builtins.int
     @property
     def entities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
     def indirect_entities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
     def devices(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def secondary_entities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The configuration and diagnostic entities that areas and devices bring besides."""
+
+    @property
+    def excluded(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What the target's `exclude` stands for. A call on `all` needs it."""
+
     def __init__(
         self,
         *,
         entities: collections.abc.Iterable[builtins.str] | None = ...,
         indirect_entities: collections.abc.Iterable[builtins.str] | None = ...,
         devices: collections.abc.Iterable[builtins.str] | None = ...,
+        secondary_entities: collections.abc.Iterable[builtins.str] | None = ...,
+        excluded: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["devices", b"devices", "entities", b"entities", "indirect_entities", b"indirect_entities"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["devices", b"devices", "entities", b"entities", "excluded", b"excluded", "indirect_entities", b"indirect_entities", "secondary_entities", b"secondary_entities"]) -> None: ...
 
 Global___Targets: typing_extensions.TypeAlias = Targets
 

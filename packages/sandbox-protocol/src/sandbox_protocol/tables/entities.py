@@ -1,14 +1,16 @@
 """The entity domains that cross.
 
-The child computes an entity's state and attributes, as it would locally. On main
-the entity is a subclass of the domain's own base class, and the domain's actions
-and WebSocket commands use it like any other. So a row lists only what those touch:
-the properties that they read, which are mirrored, and the methods that they call,
-which are forwarded with the arguments that main has already converted.
+The child computes an entity's state and runs the domain's actions on it, as it would
+locally. On main the entity is a subclass of the domain's own base class, which the
+domain's WebSocket commands, views and intents use like any other. So a row lists only
+what those touch: the properties that they read, which are mirrored, and the methods
+that they call, which are forwarded.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from inspect import getattr_static, iscoroutinefunction
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Final
@@ -27,7 +29,13 @@ class EntityDomain:
     """Mirrored with each state, besides `COMMON_PROPERTIES`."""
 
     methods: tuple[str, ...] = ()
-    """Forwarded to the child."""
+    """Forwarded to the child. If none is listed, all that the domain adds are."""
+
+    main_actions: tuple[str, ...] = ()
+    """Those whose handler needs main's files, streams or all entities at once."""
+
+    passes_target: bool = False
+    """Whether a handler gives the entity the call's target, among its arguments."""
 
     defaults: tuple[str, ...] = ()
     """Members that main's base class serves, unless the integration replaced them."""
@@ -56,6 +64,19 @@ class EntityDomain:
         codec.values.allow(*self.record_classes(package))
         codec.errors.allow(*map(resolve_name, self.errors))
 
+    def forwarded(self, base: type, common: type) -> set[str]:
+        """Return the methods to forward. `common` is the base of every entity."""
+        if self.methods:
+            return set(members_in(base, self.methods))
+        added = {n: getattr_static(base, n) for n in set(dir(base)) - set(dir(common))}
+        return {
+            name
+            for name, member in added.items()
+            if name[0] != "_"
+            and iscoroutinefunction(member)
+            and ".components." in member.__module__
+        }
+
     def record_classes(self, package: ModuleType) -> list[type]:
         """Return the classes in `records` that the running release has."""
         return [
@@ -66,12 +87,7 @@ class EntityDomain:
 
 
 # What did a member's job in an older release that is supported.
-_FORMERLY: Final = {
-    "async_handle_close_cover": "async_close_cover",
-    "async_handle_open_cover": "async_open_cover",
-    "async_handle_set_cover_position": "async_set_cover_position",
-    "native_temperature_unit": "temperature_unit",
-}
+_FORMERLY: Final = {"native_temperature_unit": "temperature_unit"}
 
 
 @cache
@@ -79,6 +95,13 @@ def members_in(base: type, names: tuple[str, ...]) -> tuple[str, ...]:
     """Return those of a row's members that a base class has, by its names for them."""
     known = (n if hasattr(base, n) else _FORMERLY.get(n, n) for n in names)
     return tuple(name for name in known if hasattr(base, name))
+
+
+def has_features(supported: int | None, required: Iterable[int] | None) -> bool:
+    """Return whether an entity has one of the sets of features that an action needs."""
+    return required is None or (
+        supported is not None and any(supported & each == each for each in required)
+    )
 
 
 def _row(
@@ -104,11 +127,13 @@ QUERY_METHODS: Final = frozenset(
         "async_forecast_twice_daily",
         "async_get_browse_image",
         "async_get_events",
+        "async_get_last_event_data",
         "async_get_media_image",
         "async_get_segments",
         "async_image",
         "async_internal_search_media",
         "async_release_notes",
+        "async_search_media",
         "stream_source",
     }
 )
@@ -119,24 +144,26 @@ HASS_METHODS: Final = frozenset({"async_get_events"})
 # Entities in the integration's own domain, such as `sun.sun`.
 PLAIN: Final = EntityDomain(bases=())
 
-_TOGGLE = "async_turn_on async_turn_off async_toggle"
+# Where `light` keeps the user's profiles, in `hass.data`.
+LIGHT_PROFILES: Final = "light_profiles"
+
+# The dispatcher signal with which a router's tracker tells DHCP discovery of a client.
+CLIENT_SEEN: Final = "device_tracker_connected_device_registered"
+
+# A base class raises a repair issue of its domain with this id, and then its row's.
+ROW_ISSUES: Final = {"vacuum": "segments_changed_"}
 
 ENTITY_DOMAINS: Final = {
     "air_quality": _row("AirQualityEntity"),
-    "alarm_control_panel": _row(
-        "AlarmControlPanelEntity",
-        methods="""async_alarm_trigger async_handle_alarm_arm_away
-            async_handle_alarm_arm_custom_bypass async_handle_alarm_arm_home
-            async_handle_alarm_arm_night async_handle_alarm_arm_vacation
-            async_handle_alarm_disarm""",
-    ),
+    "alarm_control_panel": _row("AlarmControlPanelEntity"),
     "binary_sensor": _row("BinarySensorEntity"),
-    "button": _row("ButtonEntity", methods="_async_press_action"),
+    "button": _row("ButtonEntity"),
     "calendar": _row(
         "CalendarEntity",
         "event",
         methods="""async_create_event async_delete_event async_get_events
             async_update_event""",
+        passes_target=True,
         records=("CalendarEvent",),
         notifies=True,
     ),
@@ -146,6 +173,7 @@ ENTITY_DOMAINS: Final = {
         """async_camera_image async_disable_motion_detection
             async_enable_motion_detection async_on_webrtc_candidate async_turn_off
             async_turn_on stream_source""",
+        main_actions=("play_stream", "record", "snapshot"),
         defaults=(
             "async_create_stream",
             "async_handle_async_webrtc_offer",
@@ -172,24 +200,10 @@ ENTITY_DOMAINS: Final = {
             "stream_options",
         ),
     ),
-    "climate": _row(
-        "ClimateEntity",
-        "max_humidity max_temp min_humidity min_temp native_temperature_unit precision",
-        f"""{_TOGGLE} async_handle_set_fan_mode_service
-            async_handle_set_hvac_mode_service async_handle_set_preset_mode_service
-            async_handle_set_swing_horizontal_mode_service
-            async_handle_set_swing_mode_service async_set_humidity
-            async_set_temperature""",
-    ),
-    "cover": _row(
-        "CoverEntity",
-        methods="""async_close_cover_tilt async_handle_close_cover
-            async_handle_open_cover async_handle_set_cover_position
-            async_open_cover_tilt async_set_cover_tilt_position async_stop_cover
-            async_stop_cover_tilt async_toggle async_toggle_tilt""",
-    ),
-    "date": _row("DateEntity", methods="async_set_value"),
-    "datetime": _row("DateTimeEntity", methods="async_set_value"),
+    "climate": _row("ClimateEntity", passes_target=True),
+    "cover": _row("CoverEntity"),
+    "date": _row("DateEntity"),
+    "datetime": _row("DateTimeEntity"),
     "device_tracker": _row(
         "ScannerEntity BaseScannerEntity TrackerEntity BaseTrackerEntity",
         """in_zones is_connected latitude location_accuracy location_name longitude
@@ -199,78 +213,38 @@ ENTITY_DOMAINS: Final = {
         zone_attributes=("in_zones",),
     ),
     "event": _row("EventEntity"),
-    "fan": _row(
-        "FanEntity",
-        methods="""async_decrease_speed async_handle_set_preset_mode_service
-            async_handle_turn_on_service async_increase_speed async_oscillate
-            async_set_direction async_set_percentage async_toggle async_turn_off""",
-    ),
+    "fan": _row("FanEntity"),
     "geo_location": _row("GeolocationEvent"),
-    "humidifier": _row(
-        "HumidifierEntity",
-        "max_humidity min_humidity",
-        f"{_TOGGLE} async_set_humidity async_set_mode",
-    ),
+    "humidifier": _row("HumidifierEntity"),
     "image": _row(
-        "ImageEntity", "content_type", "async_image", readings=("access_tokens",)
+        "ImageEntity",
+        "content_type",
+        "async_image",
+        main_actions=("snapshot",),
+        readings=("access_tokens",),
     ),
-    "lawn_mower": _row(
-        "LawnMowerEntity",
-        methods="async_dock async_pause async_start_mowing async_stop",
-    ),
-    "light": _row(
-        "LightEntity",
-        """brightness is_on max_color_temp_kelvin min_color_temp_kelvin
-            supported_color_modes""",
-        _TOGGLE,
-        # The default applies the user's light profiles, which are main's.
-        defaults=("async_toggle",),
-    ),
-    "lock": _row(
-        "LockEntity",
-        methods="""async_handle_lock_service async_handle_open_service
-            async_handle_unlock_service""",
-    ),
+    "lawn_mower": _row("LawnMowerEntity"),
+    "light": _row("LightEntity"),
+    "lock": _row("LockEntity"),
     "media_player": _row(
         "MediaPlayerEntity",
         "access_token volume_level",
-        f"""{_TOGGLE} async_browse_media async_clear_playlist async_get_browse_image
-            async_get_media_image async_internal_search_media async_join_players
-            async_media_next_track async_media_pause async_media_play
-            async_media_play_pause async_media_previous_track async_media_seek
-            async_media_stop async_mute_volume async_play_media
-            async_select_sound_mode async_select_source async_set_repeat
-            async_set_shuffle async_set_volume_level async_unjoin_player
-            async_volume_down async_volume_up""",
         records=("BrowseMedia", "SearchMedia"),
         errors=(
             "homeassistant.components.media_player.errors:BrowseError",
             "homeassistant.components.media_player.errors:SearchError",
         ),
     ),
-    "notify": _row("NotifyEntity", methods="_async_send_message"),
-    "number": _row(
-        "NumberEntity",
-        """device_class max_value min_value native_max_value native_min_value
-            native_unit_of_measurement unit_of_measurement""",
-        "async_set_native_value async_set_value",
-    ),
-    "remote": _row(
-        "RemoteEntity",
-        methods=f"""{_TOGGLE} async_delete_command async_learn_command
-            async_send_command""",
-    ),
-    "scene": _row("BaseScene", methods="_async_activate"),
-    "select": _row(
-        "SelectEntity",
-        methods="""async_first async_handle_select_option async_last async_next
-            async_previous""",
-    ),
+    "notify": _row("NotifyEntity"),
+    "number": _row("NumberEntity"),
+    "remote": _row("RemoteEntity"),
+    "scene": _row("BaseScene"),
+    "select": _row("SelectEntity"),
     "sensor": _row("SensorEntity"),
-    "siren": _row("SirenEntity", "available_tones", _TOGGLE),
-    "switch": _row("SwitchEntity", methods=_TOGGLE),
-    "text": _row("TextEntity", "max min pattern", "async_set_value"),
-    "time": _row("TimeEntity", methods="async_set_value"),
+    "siren": _row("SirenEntity"),
+    "switch": _row("SwitchEntity"),
+    "text": _row("TextEntity"),
+    "time": _row("TimeEntity"),
     "timer_list": _row(
         "TimerListEntity",
         "timers",
@@ -288,31 +262,14 @@ ENTITY_DOMAINS: Final = {
     ),
     "update": _row(
         "UpdateEntity",
-        """auto_update has_update in_progress installed_version latest_version
-            release_notes_messages""",
-        """async_clear_skipped async_install_with_progress async_release_notes
-            async_skip""",
+        "has_update installed_version latest_version release_notes_messages",
         records=("UpdateReleaseNotesMessage",),
     ),
     "vacuum": _row(
-        "StateVacuumEntity",
-        methods="""async_clean_segments async_clean_spot async_get_segments
-            async_locate async_pause async_return_to_base async_send_command
-            async_set_fan_speed async_start async_stop""",
-        records=("Segment",),
+        "StateVacuumEntity", main_actions=("clean_area",), records=("Segment",)
     ),
-    "valve": _row(
-        "ValveEntity",
-        methods="""async_handle_close_valve async_handle_open_valve
-            async_set_valve_position async_stop_valve async_toggle""",
-    ),
-    "water_heater": _row(
-        "WaterHeaterEntity",
-        "native_temperature_unit",
-        """async_handle_set_operation_mode async_set_temperature
-            async_turn_away_mode_off async_turn_away_mode_on async_turn_off
-            async_turn_on""",
-    ),
+    "valve": _row("ValveEntity"),
+    "water_heater": _row("WaterHeaterEntity", passes_target=True),
     "weather": _row(
         "WeatherEntity",
         """native_precipitation_unit native_pressure_unit native_temperature_unit

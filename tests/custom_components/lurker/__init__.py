@@ -1,0 +1,14 @@
+"""Runs on main, and hears of a router's clients as DHCP discovery does."""
+
+from homeassistant.components.device_tracker import CONNECTED_DEVICE_REGISTERED
+from homeassistant.core import callback
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+
+
+async def async_setup(hass, config):
+    @callback
+    def hear(client):
+        hass.states.async_set("lurker.client", "seen", client)
+
+    async_dispatcher_connect(hass, CONNECTED_DEVICE_REGISTERED, hear)
+    return True
