@@ -182,16 +182,17 @@ async def test_what_does_not_fit_fails_alone(kit):
 
         await kit.run(home, "send_unfit", what="object")
         await kit.run(home, "send_unfit", what="17 MiB")
-        await kit.run(home, "store_unfit")
-        await kit.run(home, "save_as", key="../core.config")
+        error = await kit.error(kit.run(home, "store_unfit"))
+        assert "A value cannot be stored" in error["message"]
+        error = await kit.error(kit.run(home, "save_as", key="../core.config"))
+        assert "'../core.config' is no store key" in error["message"]
         assert await kit.run(home, "make_noise") == ""
 
-        unsent = "The event gadget_unfit of integration gadget cannot leave its sandbox"
-        for line in (
-            f"{unsent}: A value of type object cannot be encoded",
-            "is over the limit of 1048576",
-            "Entry hub of gadget: The value of options cannot be stored",
-            "'../core.config' is no store key",
-        ):
-            await eventually(lambda line=line: line in home.log)
+        issue = (await kit.issues(home))["refused_gadget"]
+        lines = issue["translation_placeholders"]["refused"].splitlines()
+        assert [line.split("`")[1] for line in lines] == [
+            "The event gadget_unfit",
+            "A change to entry hub",
+            "Saving the store ../core.config",
+        ]
         assert await home.sandbox_pid("gadget") == pid

@@ -121,16 +121,17 @@ async def test_faults_that_need_no_restart(kit):
             assert Path(f"/proc/{pid}/oom_score_adj").read_text() == "500\n"
 
         for value in ("object", "bytes", "huge"):
-            await commit(home, "write_entry", value=value)
+            error = await kit.error(commit(home, "write_entry", value=value))
+            assert "A change to entry Vandal" in error["message"]
             assert await commit(home, "set_options", after=value) == {"kept": 1}
         await commit(home, "show", value=1, size=MAX_RECORD_BYTES)
         await commit(home, "show", value=1, lists=MAX_RECORD_PARTS)
         await commit(home, "flood_events", count=1, size=MAX_RECORD_BYTES)
-        assert (await home.state(TALLY))["state"] == "-1"
-        await commit(home, "show", value=2, lists=MAX_RECORD_PARTS - 10, size=MIB // 2)
+        assert "lists" not in (await home.state(TALLY))["attributes"]
+        await commit(home, "show", value=2, lists=MAX_RECORD_PARTS // 2, size=MIB)
         await commit(home, "show", value=3)
         seen = await read(home)
-        assert (seen["states"], seen["events"]) == (["2", "3"], [])
+        assert (seen["states"], seen["events"]) == (["1", "1", "2", "3"], [0])
 
         changes = await home.subscribe("subscribe_events", event_type="vandal_tick")
         await commit(home, "flood_events", count=10_000)
@@ -160,8 +161,8 @@ async def test_faults_that_need_no_restart(kit):
     unsent = "of integration vandal cannot leave its sandbox: A value of"
     for line in (
         f"A change to entry Vandal {unsent} type object cannot be encoded",
-        "Entry Vandal of vandal: The value of data cannot be stored",
-        rf"A change to entry Vandal {unsent} \d+ bytes is over the limit of 1048576",
+        f"A change to entry Vandal {unsent[:-3]} cannot be stored",
+        rf"A change to entry Vandal {unsent} \d+ bytes is over the limit of 4194304",
         rf"The state of sensor.tally {unsent} \d+ bytes is over the limit",
         rf"The event vandal_tick {unsent} \d+ bytes is over the limit",
     ):

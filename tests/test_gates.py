@@ -486,10 +486,10 @@ async def what_main_could_not_load_or_list(intruder):
 
 
 async def sizes(intruder):
-    large = "x" * 1024 * 1024
+    large = "x" * 4 * 1024 * 1024
     await refused(
         intruder,
-        "1048576 bytes",
+        "4194304 bytes",
         device_change(name=large),
         row_change(name=large),
         action(description=value({"name": large})),
@@ -499,8 +499,8 @@ async def sizes(intruder):
         ),
     )
     # Options are merged, so small writes must not add up either.
-    halves = (row_change(options={name: {"a": large[:600_000]}}) for name in "ab")
-    assert "1048576 bytes" in await intruder.refusal(*halves)
+    halves = (row_change(options={name: {"a": large[:2_400_000]}}) for name in "ab")
+    assert "4194304 bytes" in await intruder.refusal(*halves)
     await refused(intruder, "names of 255", device("3" * 32, "x" * 256))
     await intruder.send(
         commands.AddCommand(integration=OWN, type=f"intruder/{large}"),

@@ -39,6 +39,7 @@ from sandbox_protocol.messages import (
     oauth_pb2 as oauth,
     others_pb2 as others,
     payloads_pb2 as payloads,
+    refusals_pb2 as refusals,
     requirements_pb2 as requirements,
     restore_pb2 as restore,
     rows_pb2 as rows,
@@ -274,6 +275,7 @@ def examples(flow_id):
         entities.ClientSeen(ip_address="192.0.2.1", mac_address="02:00:00:00:00:01"),
         entities.OpenPlatform(integration=OWN, domain="sensor", entry_id=ENTRY_ID),
         entities.RemoveEntity(handle=5, force=True),
+        entities.Splice(handle=1, items=b"%b\n%b" % (data, data), is_last=True),
         entities.WriteState(
             handle=1, state="on", attributes=data, properties=data, context_id="own"
         ),
@@ -316,6 +318,7 @@ def examples(flow_id):
         gaps.Gap(integration=OWN, kind="own", name="own"),
         gaps.Reach(integration=OWN, module="sensor", key="lovelace"),
         grants.Ask(integration=OWN, kind="read", value="sensor.own"),
+        refusals.Unsent(integration=OWN, what="own", reason="own"),
         others.HideEntity(integration=OWN, entity_id="sensor.own", hidden=True),
         route(),
         history.QueryHistory(
@@ -411,6 +414,7 @@ def examples(flow_id):
         external.Leaving(),
         delayed_saves.HoldStore(key="own", content=b"{}"),
         storage.LoadStore(key="own"),
+        storage.StorePiece(content=b"{"),
         storage.RemoveStore(key="own"),
         storage.SaveStore(key="own", content=b"{}"),
         storage.SetStoreAside(key="own"),

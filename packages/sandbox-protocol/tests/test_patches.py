@@ -7,7 +7,7 @@ import orjson
 import pytest
 
 from sandbox_protocol import ProtocolError, SandboxError
-from sandbox_protocol.limits import MAX_LINE_BYTES, MAX_PATCHED_BYTES
+from sandbox_protocol.limits import MAX_LINE_BYTES, MAX_PATCHED_BYTES, MAX_RECORD_BYTES
 from sandbox_protocol.patches import PatchReader, PatchWriter
 from sandbox_protocol.values import ValueCodec
 
@@ -23,7 +23,7 @@ def send(writer, reader, now):
     if (patch := writer.patch(tuple(now), now.values())) is not None:
         with suppress(orjson.JSONEncodeError):
             if len(line := orjson.dumps([patch])) <= MAX_LINE_BYTES:
-                reader.patch(ValueCodec().decode(line)[0], len(line))
+                reader.patch(orjson.loads(line)[0], line)
                 return patch
     if whole := writer.whole(tuple(now), now.values()):
         reader.replace(whole)
@@ -52,7 +52,11 @@ def change(rng, now):
 def test_the_receiver_has_what_the_sender_has():
     rng, codec, patches = Random(1), ValueCodec(), 0
     for _ in range(100):
-        writer, reader, now = PatchWriter(codec), PatchReader(codec), {}
+        writer, reader, now = (
+            PatchWriter(codec, pytest.fail),
+            PatchReader(codec.exact),
+            {},
+        )
         for _ in range(100):
             for _ in range(rng.randrange(3)):
                 change(rng, now)
@@ -68,7 +72,7 @@ def test_the_receiver_has_what_the_sender_has():
 
 def test_only_what_changed_is_sent():
     codec = ValueCodec()
-    pair = PatchWriter(codec), PatchReader(codec)
+    pair = PatchWriter(codec, pytest.fail), PatchReader(codec.exact)
 
     def fresh():
         return {"level": int("999"), "modes": ["a"], "day": date(2030, 1, 2), "at": 0.0}
@@ -81,7 +85,7 @@ def test_only_what_changed_is_sent():
 @pytest.mark.parametrize("count", [90, 97, 200])
 def test_no_patch_of_a_writer_is_too_much_for_a_reader(count):
     codec = ValueCodec()
-    writer, reader = PatchWriter(codec), PatchReader(codec)
+    writer, reader = PatchWriter(codec, pytest.fail), PatchReader(codec.exact)
     now = dict.fromkeys(map(str, range(count)), "")
 
     for key in now:
@@ -92,22 +96,45 @@ def test_no_patch_of_a_writer_is_too_much_for_a_reader(count):
 
 
 def test_patches_cannot_grow_a_value_past_the_limit():
-    reader = PatchReader(ValueCodec())
+    reader = PatchReader(ValueCodec().exact)
     reader.replace(orjson.dumps(dict.fromkeys(map(str, range(100)))))
 
     with pytest.raises(ProtocolError, match="and its patches may be over"):
-        reader.patch({"1": "x"}, MAX_PATCHED_BYTES // 100)
+        reader.patch({"1": "x"}, bytes(MAX_PATCHED_BYTES // 100))
     with pytest.raises(ProtocolError, match="keys that were sent before"):
-        reader.patch({"new": 1}, 10)
+        reader.patch({"new": 1}, bytes(10))
     assert set(reader.value.values()) == {None}
 
 
 def test_a_garbled_patch_is_refused_or_keeps_the_keys(garble):
     rng, codec = Random(2), ValueCodec()
     for _ in range(2000):
-        reader = PatchReader(codec)
+        reader = PatchReader(codec.exact)
         reader.replace(b'{"a":1,"kept":1}')
         line = garble(rng, codec.encode({"a": rng.choice(VALUES)}))
-        with suppress(SandboxError):
-            reader.patch(codec.decode(line), len(line))
+        with suppress(SandboxError, orjson.JSONDecodeError):
+            reader.patch(orjson.loads(line), line)
         assert [*reader.value] == ["a", "kept"]
+
+
+def test_a_value_that_is_too_large_is_left_out_until_it_fits():
+    codec, cuts = ValueCodec(), []
+    pair = _, reader = PatchWriter(codec, cuts.append), PatchReader(codec.shown)
+
+    for level in (1, 2):
+        send(*pair, {"guide": "x" * MAX_RECORD_BYTES, "level": level})
+        assert reader.value == {"level": level}
+    send(*pair, {"guide": "x", "level": 2})
+
+    assert reader.value == {"guide": "x", "level": 2}
+    assert [each.endswith("It arrives without: guide") for each in cuts] == [True] * 2
+
+
+def test_what_the_recorder_sorts_by_is_text():
+    codec = ValueCodec()
+    pair = _, reader = PatchWriter(codec, pytest.fail), PatchReader(codec.shown)
+
+    assert send(*pair, {"state_class": ["a"], "device_class": None}) is None
+    assert send(*pair, {"state_class": ["a"], "device_class": {}})
+
+    assert reader.value == {"state_class": "['a']", "device_class": "{}"}

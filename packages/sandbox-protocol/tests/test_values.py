@@ -286,8 +286,8 @@ def test_garbled_bytes_raise_only_protocol_errors(codec, garble):
 
 def test_any_payload_under_any_tag_raises_only_protocol_errors(codec):
     rng, refused = random.Random(1), 0
-    tags = """bytes date datetime decimal dict enum float frozenset int ip path record
-        set time timedelta tuple uuid"""
+    tags = """bytes date datetime decimal dict enum float frozenset int ip member named
+        path record set time timedelta tuple uuid"""
     words = [class_name(cls) for cls in (Mode, Feature, Corner, Item)]
     words += [HOME.key, "0001-01-01T00:00+14:00", "2026-01-01", "sNaN", "", "\0"]
 
@@ -332,8 +332,8 @@ def test_keys_that_collide_are_refused(tag):
 
 
 def test_only_so_many_combinations_of_flags_are_kept(monkeypatch):
-    monkeypatch.setattr("sandbox_protocol.values._flag_combinations", set())
-    monkeypatch.setattr("sandbox_protocol.values.MAX_FLAG_COMBINATIONS", 2)
+    monkeypatch.setattr("sandbox_protocol.values.reading._flag_combinations", set())
+    monkeypatch.setattr("sandbox_protocol.values.reading.MAX_FLAG_COMBINATIONS", 2)
     codec, flags = ValueCodec(), IntFlag("Flags", "A B C")
     codec.allow(flags)
 

@@ -133,7 +133,7 @@ def flood_ids(hass, entry, count):
 
 
 def write_entry(hass, entry, value):
-    unfit = {"object": object(), "bytes": b"\xff", "huge": "x" * (2 * MIB)}
+    unfit = {"object": object(), "bytes": b"\xff", "huge": "x" * (5 * MIB)}
     hass.config_entries.async_update_entry(entry, data={"kept": unfit[value]})
 
 

@@ -43,6 +43,7 @@ from .features.missed import CatchUp, Missed
 from .features.others import RecordFeed
 from .features.payloads import PayloadReceiver
 from .features.reading import StateFeed
+from .features.refusals import RefusalCollector
 from .features.requirements import RequirementInstaller
 from .features.restore import Checkpoints
 from .features.rows import RowMirror
@@ -116,6 +117,7 @@ class SandboxBridge:
         self.integrations = self._add(IntegrationBridge)
         self.configuration = self._add(SectionReader)
         self._add(GapCollector)
+        self.refusals = self._add(RefusalCollector)
         self._add(MissCollector)
         self._try("reaching", "ReachCollector")
         self.catch_up = self._add(CatchUp)
@@ -313,9 +315,13 @@ class SandboxBridge:
             self._calls -= 1
             self.was_used = True
 
-    async def async_ask(self, message: Message) -> Any:
-        """Call the child, and return the dynamic value that it answers with."""
-        return await self.payloads.async_decode((await self.call(message, Value)).value)
+    async def async_ask(self, message: Message, *, shown: bool = False) -> Any:
+        """Call the child, and return the dynamic value that it answers with.
+
+        With `shown`, that is fit for templates and the API, as a response must be.
+        """
+        answer = await self.call(message, Value)
+        return await self.payloads.async_decode(answer.value, shown=shown)
 
     def own_integration(self, domain: str) -> StandIn:
         """Return an integration that the child named, if it is the child's."""

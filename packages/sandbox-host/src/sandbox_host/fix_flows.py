@@ -5,7 +5,7 @@ from typing import Any
 from homeassistant.components.repairs import ConfirmRepairFlow, RepairsFlow
 from homeassistant.exceptions import HomeAssistantError
 
-from . import aftermath, leaving
+from . import aftermath, leaving, refusal_issue
 from .consent import DATA_CONSENT
 from .const import MAIN
 from .grants.fix_flow import GrantFlow
@@ -58,6 +58,8 @@ def flow_for(issue_id: str, data: dict[str, Any]) -> RepairsFlow:
         return GrantFlow(data["integration"])
     if issue_id.startswith("gaps_"):
         return _MoveToMainFlow(data["integration"])
+    if issue_id.startswith(refusal_issue.PREFIX):
+        return ConfirmRepairFlow()
     if issue_id.startswith("source_"):
         return _ForgetSourceFlow(data["integration"])
     if issue_id.startswith(("restart_", "move_waiting_")):

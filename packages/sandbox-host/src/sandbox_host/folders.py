@@ -59,6 +59,10 @@ class GroupFolders:
         return Path(mkdtemp(dir=self.temp.parent))
 
 
+class StoreRefusedError(WriteError):
+    """A store is past a limit of the sandbox's. The disk is not at fault."""
+
+
 class StoreFolder:
     """The files of a group's stores, which only main touches."""
 
@@ -88,11 +92,11 @@ class StoreFolder:
                 len(self._sizes) + (path not in self._sizes)
                 > limits.MAX_STORES_PER_GROUP
             ):
-                raise WriteError(
+                raise StoreRefusedError(
                     f"A sandbox may have {limits.MAX_STORES_PER_GROUP} stores"
                 )
             if total > limits.MAX_STORE_BYTES_PER_GROUP:
-                raise WriteError(
+                raise StoreRefusedError(
                     f"A sandbox may store {limits.MAX_STORE_BYTES_PER_GROUP} bytes"
                 )
             try:
@@ -130,7 +134,7 @@ class StoreFolder:
             or any(part in ("", ".", "..") for part in key.split("/"))
             or (self._root / key).resolve() != self._root.resolve() / key
         ):
-            raise WriteError(
+            raise StoreRefusedError(
                 f"'{one_line(key)}' is no store key: that is a relative path without"
                 f" '..' or links, of at most {limits.MAX_STORE_KEY_BYTES} bytes"
             )

@@ -38,6 +38,7 @@ from .gap_issue import GapIssue
 from .placement.rules import is_runtime
 from .platform_modules import platform_modules
 from .presence import Presence
+from .refusal_issue import async_forget_refusals
 from .stand_ins import DATA_STAND_INS
 
 if TYPE_CHECKING:
@@ -267,6 +268,7 @@ class StandIn:
         finally:
             if not hass.config_entries.async_has_entries(self.domain):
                 self.gaps.async_hide()
+                async_forget_refusals(hass, self.domain)
 
     async def _async_remove_device(
         self, hass: HomeAssistant, entry: ConfigEntry, device: DeviceEntry

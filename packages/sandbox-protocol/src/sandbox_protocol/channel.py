@@ -51,6 +51,8 @@ class Channel:
         self.codec = codec
         self.before_reply: Callable[[], None] = lambda: None
         """May push what the peer must know by the time that its call returns."""
+        self.on_refused: Callable[[Message | None, Exception], None] = lambda *_: None
+        """Is told of a push whose handler has raised. A line has no message."""
         self.peer_takes_lines = False
         """Whether the peer has said so in the handshake."""
         self._turns: Turns[Envelope] | None = None
@@ -254,7 +256,7 @@ class Channel:
                 try:
                     on_push(line)
                 except Exception as err:  # noqa: BLE001
-                    self._refuse("a line", err)
+                    self._refuse(None, err)
                 continue
             number, _, request = line.partition(b" ")
             if not number.isdigit() or (call_id := int(number)) >> 64:
@@ -278,16 +280,17 @@ class Channel:
         try:
             handler(message)
         except Exception as err:  # noqa: BLE001
-            self._refuse(kind.__name__, err)
+            self._refuse(message, err)
 
-    def _refuse(self, what: str, err: Exception) -> None:
+    def _refuse(self, message: Message | None, err: Exception) -> None:
+        self.on_refused(message, err)
         if self._may_complain():
             # Not `exc_info`, which would print the peer's text as it is.
             is_bug = not isinstance(err, SandboxError)
             frames = "".join(format_tb(err.__traceback__)) if is_bug else ""
             _LOGGER.error(
                 "Refused %s from %s: %s%s",
-                what,
+                "a line" if message is None else type(message).__name__,
                 self._peer,
                 one_line(f"{type(err).__name__}: {err}" if is_bug else str(err), 1000),
                 f"\n{frames}".rstrip(),

@@ -88,16 +88,14 @@ class ErrorCodec:
         )
 
     def _encode_fields(self, error: BaseException) -> bytes:
-        """Return those attributes that can be read and encoded."""
+        """Return those attributes that can be read."""
         names: tuple[str, ...] = _ATTRIBUTES
         if _ancestor(type(error), "Invalid"):
             names += (*_INVALID, *_INVALID_BY_NAME, "secret")
         fields = {}
         for name in names:
             with suppress(Exception):
-                value = getattr(error, name)
-                self._values.encode({name: value}, lenient=True)
-                fields[name] = value
+                fields[name] = getattr(error, name)
         return self._values.encode(fields, lenient=True)
 
     def decode(self, wire: Error) -> Exception:

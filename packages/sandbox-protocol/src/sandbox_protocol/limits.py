@@ -5,8 +5,12 @@ from typing import Final
 KIB: Final = 1024
 MIB: Final = 1024 * KIB
 
-# Holds the largest stores seen in practice, and parses without a long stall.
+# It parses without a long stall.
 MAX_FRAME_BYTES: Final = 16 * MIB
+
+# A store of a few MiB is a large one. One that fills no piece takes a single message.
+MAX_STORE_BYTES: Final = 128 * MIB
+STORE_PIECE_BYTES: Final = 8 * MIB
 
 # A frame is handled in one turn of the loop. At this size that takes tens of
 # milliseconds.
@@ -68,20 +72,30 @@ MAX_HASH_COLLISIONS: Final = 64
 # Python keeps each combination of flags for ever. Further ones arrive as numbers.
 MAX_FLAG_COMBINATIONS: Final = 10_000
 
+# Enums whose members a sender keeps ready. A program may make new ones without end.
+MAX_REMEMBERED_ENUMS: Final = 1000
+
 # What main handles of one child before all else gets a turn. Home Assistant drops a
 # WebSocket client that is 4096 messages behind, and writes to it between turns.
 MESSAGES_PER_TURN: Final = 256
 TURN_SECONDS: Final = 0.02
 
 # An entity's attributes, an event's data, or one write to an entry or a registry.
-# Main copies these in its event loop. The recorder keeps no more than 32 KiB of one.
-MAX_RECORD_BYTES: Final = MIB
+# Main copies these in its event loop. A television guide may have 2 MiB, and the
+# recorder keeps no more than 32 KiB of one.
+MAX_RECORD_BYTES: Final = 4 * MIB
 # Lists and dictionaries in one, which cost far more than their bytes.
-MAX_RECORD_PARTS: Final = 50_000
+MAX_RECORD_PARTS: Final = 100_000
 
-# What a dictionary may grow to by patches. It takes no more than this to stay within
-# both limits above, whatever the patches hold, since a part takes two bytes.
-MAX_PATCHED_BYTES: Final = 2 * MAX_RECORD_PARTS
+# What a dictionary may grow to by patches. It stays within both limits above, whatever
+# the patches hold, since a part takes at least a byte.
+MAX_PATCHED_BYTES: Final = MAX_RECORD_PARTS
+
+# One to-do list, which crosses in pieces. A plain item has some 300 bytes.
+MAX_LIST_ITEMS: Final = 200_000
+MAX_LIST_BYTES: Final = 64 * MIB
+# Main decodes one piece in some milliseconds.
+MAX_PIECE_ITEMS: Final = 256
 
 # Room for a debug log of a whole set-up, then for one of normal running. A long
 # record counts once for each started KiB.

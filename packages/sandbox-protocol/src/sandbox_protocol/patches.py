@@ -4,7 +4,7 @@ It goes whole at first, and whenever its keys change. In between, a patch in a l
 only the values that differ, under the text of their keys.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime, time, timedelta
 from enum import Enum
 from math import isfinite
@@ -15,8 +15,12 @@ import orjson
 
 from .errors import ProtocolError
 from .limits import MAX_LINE_BYTES, MAX_PATCHED_BYTES
-from .records import acceptable, sendable
-from .values import TAG, ValueCodec
+from .lists import ListReader
+from .messages.entities_pb2 import Splice
+from .records import acceptable, fitted
+from .values import TAG, ValueCodec, ValueReader
+from .values.reading import DOLLAR, SHORT_BYTES
+from .values.shown import LABELS, mend_labels
 
 _PLAIN = frozenset({NoneType, bool, int, str})
 _FLAT = frozenset({frozenset, list, set, tuple})
@@ -28,12 +32,12 @@ _NEVER_CHANGING = frozenset({date, datetime, float, time, timedelta})
 class PatchWriter:
     """The sender's record of what its peer has of one dictionary."""
 
-    __slots__ = ("_codec", "_kept", "_keys", "_lenient", "_whole", "is_fixed")
+    __slots__ = ("_codec", "_kept", "_keys", "_on_cut", "_whole", "is_fixed")
 
-    def __init__(self, codec: ValueCodec, *, lenient: bool = False) -> None:
-        """Start with nothing sent."""
+    def __init__(self, codec: ValueCodec, on_cut: Callable[[str], None]) -> None:
+        """Start with nothing sent. `on_cut` is told of values that are too large."""
         self._codec = codec
-        self._lenient = lenient
+        self._on_cut = on_cut
         self.forget()
 
     def forget(self) -> None:
@@ -70,7 +74,7 @@ class PatchWriter:
                 elif now != was:
                     patch[key] = orjson.Fragment(now)
         except Exception:  # noqa: BLE001
-            # This ran the values' own code. If it fails again, `whole` says why.
+            # This ran the values' own code.
             self.forget()
             return None
         if patch:
@@ -78,15 +82,18 @@ class PatchWriter:
         return patch
 
     def whole(self, keys: tuple[Any, ...], values: Collection[Any]) -> bytes | None:
-        """Return the dictionary, unless the peer has it. May raise `EncodeError`."""
+        """Return the dictionary, unless the peer has it."""
         whole = dict(zip(keys, values, strict=True))
-        data = sendable(self._codec.encode(whole, lenient=self._lenient))
+        data, cut = fitted(self._codec, whole)
+        if cut:
+            self._on_cut(cut)
         if data == self._whole:
             return None
         self.forget()
         self._whole = data
         if (
-            len(data) + len(whole) * MAX_LINE_BYTES <= MAX_PATCHED_BYTES
+            not cut
+            and len(data) + len(whole) * MAX_LINE_BYTES <= MAX_PATCHED_BYTES
             and TAG not in whole
             and all(isinstance(key, str) for key in keys)
         ):
@@ -109,31 +116,36 @@ class PatchWriter:
         return self._encode(value)
 
     def _encode(self, value: Any) -> bytes:
-        # It is two levels deep in its line, which counts towards the limit.
-        return self._codec.encode([[value]], lenient=self._lenient)[2:-2]
+        # Its patch counts towards the limit of depth.
+        return self._codec.encode([value], lenient=True)[1:-1]
 
 
 class PatchReader:
     """The receiver's copy of one dictionary."""
 
-    __slots__ = ("_codec", "_longest", "size", "value")
+    __slots__ = ("_list", "_longest", "_reader", "size", "value")
 
-    def __init__(self, codec: ValueCodec) -> None:
+    def __init__(self, reader: ValueReader) -> None:
         """Start empty."""
-        self._codec = codec
+        self._reader = reader
         self.value: dict[str, Any] = {}
         """Each change makes a new one."""
         self.size = 0
-        """At least the bytes that `value` would take whole."""
+        """At least the bytes that `value` would take whole, but for a long list."""
         self._longest = 0
+        self._list: ListReader | None = None
 
     def replace(self, data: bytes) -> None:
         """Take the whole dictionary."""
-        self.value = self._codec.decode_dict(acceptable(data))
+        value = self._reader.decode_dict(acceptable(data))
+        mend_labels(value)
+        self.value = value | self._list.properties if self._list else value
         self.size, self._longest = len(data), 0
 
-    def patch(self, patch: Any, line_bytes: int) -> None:
-        """Take a patch from a line of this length. The keys keep their class."""
+    def patch(self, patch: Any, line: bytes) -> None:
+        """Take a patch, as JSON parsed from a line. The keys keep their class."""
+        if (line_bytes := len(line)) > SHORT_BYTES or DOLLAR in line:
+            patch = self._reader.finish(patch, line)
         old = self.value
         if type(patch) is not dict or len(new := old | patch) != len(old):
             raise ProtocolError("A patch is a dictionary of keys that were sent before")
@@ -145,4 +157,12 @@ class PatchReader:
                     f"A value and its patches may be over {MAX_PATCHED_BYTES} bytes"
                 )
             self.size, self._longest = size, line_bytes
+        if not LABELS.isdisjoint(patch):
+            mend_labels(new)
         self.value = new
+
+    def splice(self, splice: Splice) -> None:
+        """Take a piece of the long list."""
+        self._list = self._list or ListReader(self._reader)
+        self._list.take(splice)
+        self.value = self.value | self._list.properties

@@ -18,3 +18,10 @@ def printable(text: str, limit: int = MAX_TEXT_CHARS) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     """Return `text` as one short, printable line."""
     return printable(text, limit).replace("\n", "\\n")
+
+
+def well_formed(text: str) -> str:
+    """Return `text` with U+FFFD for each half of a character, which UTF-8 lacks."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

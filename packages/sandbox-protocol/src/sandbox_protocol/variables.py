@@ -36,7 +36,7 @@ class VariableCodec:
     def decode(self, data: bytes) -> Any:
         """Return the value in `data`. An unset field is None."""
         try:
-            return self._read(self.values.decode(data))
+            return self._read(self.values.responses.decode(data))
         except (AttributeError, LookupError, TypeError, ValueError) as err:
             raise ProtocolError(f"Garbled variables: {err!r:.200}") from err
 

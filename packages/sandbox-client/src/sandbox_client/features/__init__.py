@@ -38,6 +38,7 @@ from .others import RecordReplica
 from .payloads import PayloadSender
 from .platforms import PlatformRunner
 from .reading import StateReplica
+from .refusals import RefusalReporter
 from .requirements import RequirementInstaller
 from .restore import Checkpoints
 from .rows import RowReplica
@@ -87,6 +88,7 @@ class Features:
         self.configuration = self._add(SectionKeeper)
         self.platforms = self._add(PlatformRunner)
         self.gaps = self._add(GapReporter)
+        self.refusals = self._add(RefusalReporter)
         self.misses = self._add(MissReporter)
         self._try("reaching", "ReachReporter")
         self.grants = self._add(GrantAsker)

@@ -1,7 +1,6 @@
 """What every feature has in common."""
 
 from abc import ABC, abstractmethod
-import logging
 import threading
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +10,6 @@ from sandbox_protocol.messages.channel_pb2 import Value
 
 if TYPE_CHECKING:
     from . import Features
-
-_LOGGER = logging.getLogger(__name__)
 
 
 class Feature(ABC):
@@ -38,7 +35,7 @@ class Feature(ABC):
 
     def answer(self, value: Any) -> Value:
         """Return a dynamic value as the result of a call."""
-        return Value(value=self.values.encode(value))
+        return Value(value=self.values.encode(value, lenient=True))
 
     def push_from_any_thread(self, message: Message) -> None:
         """Push a message. In the loop, the reply to what caused it comes after it."""
@@ -46,10 +43,3 @@ class Feature(ABC):
             self.channel.push(message)
         else:
             self.hass.loop.call_soon_threadsafe(self.channel.push, message)
-
-
-def log_unsent(integration: str, what: str, error: Exception) -> None:
-    """Say that one message could not cross."""
-    _LOGGER.error(
-        "%s of integration %s cannot leave its sandbox: %s", what, integration, error
-    )

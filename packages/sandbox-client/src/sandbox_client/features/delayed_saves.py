@@ -14,7 +14,7 @@ from sandbox_protocol.messages.delayed_saves_pb2 import HoldStore
 
 from .._seams.delayed_saves import open_delays, pending_content
 from .base import Feature
-from .storage import NEVER_SAVED
+from .storage import NEVER_SAVED, push_pieces
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -45,7 +45,8 @@ class DelayedSaves(Feature):
         began = monotonic()
         try:
             if (content := pending_content(store)) is not None:
-                self.channel.push(HoldStore(key=store.key, content=content))
+                offset, end = push_pieces(self.channel, content)
+                self.channel.push(HoldStore(key=store.key, content=end, offset=offset))
         except Exception:
             # The save itself meets the same fault, and reports it.
             _LOGGER.debug("No copy of the store %s", store.key, exc_info=True)

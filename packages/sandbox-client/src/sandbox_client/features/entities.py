@@ -28,7 +28,6 @@ from homeassistant.helpers.group import GenericGroup, Group
 from homeassistant.helpers.importlib import async_import_module
 from homeassistant.helpers.restore_state import RestoreEntity
 
-from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entities_pb2 as pb
 from sandbox_protocol.messages.payloads_pb2 import Payload
 from sandbox_protocol.tables.entities import (
@@ -42,7 +41,7 @@ from sandbox_protocol.tables.entities import (
 )
 
 from .._seams import entities as seam
-from .base import Feature, log_unsent
+from .base import Feature
 from .core import context_from
 from .entity_writer import EntityWriter
 from .properties import PropertyReader
@@ -67,17 +66,6 @@ class _Mirrored:
     has_state: bool = False
     leaving: bool = False
     last_event: Event[Any] | None = None
-
-    def write_properties(self) -> None:
-        """Send the properties, if any has changed."""
-        try:
-            self.writer.write_properties()
-        except EncodeError as err:
-            self.log_unsent(err)
-
-    def log_unsent(self, err: EncodeError) -> None:
-        """Say that main has missed a change."""
-        log_unsent(self.integration, f"The state of {self.entity_id}", err)
 
 
 class EntityBridge(Feature):
@@ -144,7 +132,7 @@ class EntityBridge(Feature):
         """Tell main what an action has changed without writing a state."""
         for handle in handles:
             if (mirrored := self._by_handle.get(handle)) and mirrored.has_properties:
-                mirrored.write_properties()
+                mirrored.writer.write_properties()
 
     async def _async_admit(self, platform: EntityPlatform, entity: Entity) -> bool:
         """Add an entity on main, and give it the id that it has there."""
@@ -187,7 +175,7 @@ class EntityBridge(Feature):
             handle,
             entity,
             platform.platform_name,
-            EntityWriter(self.channel, handle, entity, reader),
+            EntityWriter(self.features.refusals, handle, entity, reader),
             isinstance(entity, RestoreEntity),
             bool(spec.properties or spec.readings),
         )
@@ -280,10 +268,7 @@ class EntityBridge(Feature):
             mirrored.has_state = True
             if mirrored.restores:
                 self.features.checkpoints.send(mirrored.handle, mirrored.entity, state)
-            try:
-                mirrored.writer.write_state(state, event.context.id)
-            except EncodeError as err:
-                mirrored.log_unsent(err)
+            mirrored.writer.write_state(state, event.context.id)
 
     @callback
     def _on_row_updated(self, event: Event[Any]) -> None:
@@ -325,7 +310,7 @@ class EntityBridge(Feature):
         try:
             result = request.method and await self._async_call(mirrored.entity, request)
         finally:
-            mirrored.write_properties()
+            mirrored.writer.write_properties()
         if request.method not in QUERY_METHODS:
             return _NO_ANSWER
         return await self.features.payloads.async_answer(request.sink, result)

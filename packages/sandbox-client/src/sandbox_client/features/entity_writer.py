@@ -7,13 +7,16 @@ from homeassistant.core import State
 from homeassistant.helpers.entity import Entity
 import orjson
 
-from sandbox_protocol import Channel, EncodeError
+from sandbox_protocol import EncodeError
 from sandbox_protocol.limits import MAX_LINE_BYTES
+from sandbox_protocol.lists import LONG_PROPERTY, ListWriter
 from sandbox_protocol.messages.entities_pb2 import WriteState
 from sandbox_protocol.patches import PatchWriter
 from sandbox_protocol.tables.entities import COMMON_PROPERTIES
+from sandbox_protocol.text import well_formed
 
 from .properties import Properties, PropertyReader
+from .refusals import RefusalReporter
 
 _NOTHING: dict[str, Any] = {}
 
@@ -27,21 +30,29 @@ class EntityWriter:
         "_common",
         "_entity",
         "_handle",
+        "_list",
         "_properties",
         "_read",
+        "_refusals",
         "_settled",
     )
 
     def __init__(
-        self, channel: Channel, handle: int, entity: Entity, reader: PropertyReader
+        self,
+        refusals: RefusalReporter,
+        handle: int,
+        entity: Entity,
+        reader: PropertyReader,
     ) -> None:
         """Start with nothing sent."""
-        self._channel = channel
+        self._refusals = refusals
+        self._channel = refusals.channel
         self._handle = handle
         self._entity = entity
         self._read = reader.read
-        self._properties = PatchWriter(channel.codec.values, lenient=True)
-        self._attributes = PatchWriter(channel.codec.values)
+        self._list = ListWriter(refusals.values) if reader.has_long_list else None
+        self._properties = PatchWriter(refusals.values, self._report)
+        self._attributes = PatchWriter(refusals.values, self._report)
         # The properties that main has, if the domain adds none of its own.
         self._common: tuple[Any, ...] | None = None
         # The attributes that main has, if nothing can change inside them.
@@ -52,7 +63,9 @@ class EntityWriter:
         return self._properties.whole(*self._read()) or b""
 
     def write_state(self, state: State, context_id: str) -> None:
-        """Send a state. This may raise `EncodeError`."""
+        """Send a state."""
+        if self._list:
+            self._push_list(self._list)
         names, values = self._read()
         properties: dict[str, Any] | None = _NOTHING
         if values != self._common:
@@ -74,11 +87,16 @@ class EntityWriter:
             self._push_whole(
                 None if properties == _NOTHING else (names, values),
                 None if patch == _NOTHING else attributes,
-                {"state": state.state, "context_id": context_id, "force_update": force},
+                {
+                    "state": well_formed(state.state),
+                    "context_id": context_id,
+                    "force_update": force,
+                },
             )
 
     def write_properties(self) -> None:
-        """Send the properties, if any has changed. This may raise `EncodeError`."""
+        """Send the properties, if any has changed."""
+        has_spliced = self._list and self._push_list(self._list)
         names, values = self._read()
         self._common = None
         patch = self._properties.patch(names, values)
@@ -87,6 +105,28 @@ class EntityWriter:
             and not self._push_line((self._handle, None, "", False, _NOTHING, patch))
         ):
             self._push_whole((names, values), None, {})
+        elif has_spliced and not patch:
+            self._channel.push(WriteState(handle=self._handle))
+
+    def _push_list(self, writer: ListWriter) -> bool:
+        """Send what has changed of the long list, and return whether anything has."""
+        try:
+            splices = writer.splices(getattr(self._entity, LONG_PROPERTY))
+        except EncodeError as err:
+            self._report(err)
+            return False
+        except Exception:  # noqa: BLE001
+            # As any property, it may only work while the entity is available.
+            splices = writer.splices(None)
+        for splice in splices:
+            splice.handle = self._handle
+            self._channel.push(splice)
+        return bool(splices)
+
+    def _report(self, reason: object) -> None:
+        entity = self._entity
+        what = f"The state of {entity.entity_id}"
+        self._refusals.report(entity.platform.platform_name, what, reason)
 
     def _push_line(self, items: tuple[Any, ...]) -> bool:
         try:
@@ -118,4 +158,4 @@ class EntityWriter:
             self._common = self._settled = None
             self._attributes.forget()
             self._properties.forget()
-            raise EncodeError(str(err)) from err
+            self._report(err)

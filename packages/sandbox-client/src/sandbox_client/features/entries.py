@@ -7,6 +7,7 @@ from homeassistant.config_entries import ConfigEntry, ConfigEntryState
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import ConfigEntryAuthFailed, ConfigEntryNotReady
 from homeassistant.helpers import device_registry as dr
+from homeassistant.helpers.json import json_bytes
 
 from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import entries_pb2 as pb
@@ -15,7 +16,7 @@ from sandbox_protocol.records import sendable
 from sandbox_protocol.tables.fields import ENTRY
 
 from .._seams import entries as seam
-from .base import Feature, log_unsent
+from .base import Feature
 from .entry_replica import ChildEntries, ReplicaEntry, apply_fields, writable_fields
 from .replica import Ledger
 
@@ -43,19 +44,29 @@ class EntryRunner(Feature):
         self.channel.on_call(pb.RunEntry, self._async_run)
 
     def write(self, entry: ConfigEntry) -> None:
-        """Send main the fields that the integration changed."""
+        """Send main the fields that the integration changed, or raise."""
         if (known := self._known.get(entry.entry_id)) is None:
             return
         fields = writable_fields(entry)
         try:
             encoded = self._encoded(entry)
             if changes := {n: fields[n] for n in ENTRY if encoded[n] != known[n]}:
-                self._send(entry, sendable(self.values.encode(changes)))
+                self._send(entry, self._storable(changes))
                 known.update(encoded)
         except EncodeError as err:
-            log_unsent(entry.domain, f"A change to entry {entry.title}", err)
             # Main answers with its copy, without which later writes would fail too.
             self._send(entry, b"")
+            what = f"A change to entry {entry.title}"
+            raise self.features.refusals.report(entry.domain, what, err) from err
+
+    def _storable(self, changes: dict[str, Any]) -> bytes:
+        """Return changes encoded. Main would refuse the same, but too late to raise."""
+        data = sendable(self.values.encode(changes))
+        try:
+            json_bytes(self.values.decode(data))
+        except TypeError as err:
+            raise EncodeError(f"A value cannot be stored: {err}") from err
+        return data
 
     def _send(self, entry: ConfigEntry, changes: bytes) -> None:
         serial = self._ledger.write(entry.entry_id)

@@ -5,12 +5,12 @@ from typing import Any
 from homeassistant.const import MATCH_ALL
 from homeassistant.core import Context, Event, EventOrigin, callback
 
-from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import events_pb2 as pb
-from sandbox_protocol.records import sendable
+from sandbox_protocol.records import fitted
 from sandbox_protocol.tables.components import CORE_EVENTS, in_namespace
+from sandbox_protocol.text import well_formed
 
-from .base import Feature, log_unsent
+from .base import Feature
 from .core import context_from, context_to
 
 
@@ -53,17 +53,17 @@ class EventMirror(Feature):
         owner = next((each for each in hosted if in_namespace(event_type, each)), None)
         owner = owner or gaps.actor()
         context = context_to(event.context)
-        try:
-            self.channel.push(
-                pb.FireEvent(
-                    integration=owner or "",
-                    event_type=event_type,
-                    data=sendable(self.values.encode(event.data)),
-                    context_id=context.id,
-                    context_parent_id=context.parent_id,
-                    context_user_id=context.user_id,
-                    is_remote=event.origin is EventOrigin.remote,
-                )
+        data, cut = fitted(self.values, event.data)
+        self.channel.push(
+            pb.FireEvent(
+                integration=owner or "",
+                event_type=well_formed(event_type),
+                data=data,
+                context_id=context.id,
+                context_parent_id=context.parent_id,
+                context_user_id=context.user_id,
+                is_remote=event.origin is EventOrigin.remote,
             )
-        except EncodeError as err:
-            log_unsent(owner or "unknown", f"The event {event_type}", err)
+        )
+        if cut:
+            self.features.refusals.report(owner, f"The event {event_type}", cut)

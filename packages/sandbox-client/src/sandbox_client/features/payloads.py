@@ -31,7 +31,7 @@ class PayloadSender(Feature):
                     form=Payload.FORM_TYPED_BYTES, content_type=content_type
                 )
             case _:
-                answer, data = Payload(), self.values.encode(value)
+                answer, data = Payload(), self.values.encode(value, lenient=True)
         if len(data) > MAX_PAYLOAD_BYTES:
             raise EncodeError(
                 f"An answer of {len(data)} bytes is over the limit of"

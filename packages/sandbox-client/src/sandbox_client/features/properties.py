@@ -8,18 +8,24 @@ from typing import Any
 
 from homeassistant.helpers.entity import Entity
 
+from sandbox_protocol.lists import LONG_PROPERTY
+
 type Properties = tuple[tuple[str, ...], tuple[Any, ...]]
 
 
 class PropertyReader:
     """Reads one entity's properties."""
 
-    __slots__ = ("_entity", "_names", "_read_all")
+    __slots__ = ("_entity", "_names", "_read_all", "has_long_list")
 
     def __init__(
         self, entity: Entity, names: tuple[str, ...], readings: tuple[str, ...]
     ) -> None:
         """Read these properties, and `readings`, which may be methods."""
+        self.has_long_list = LONG_PROPERTY in names
+        """That one crosses by itself, and is not read here."""
+        if self.has_long_list:
+            names = tuple(each for each in names if each != LONG_PROPERTY)
         self._entity = entity
         self._names = names + readings
         self._read_all = None if readings else _getter(names)

@@ -18,7 +18,7 @@ from sandbox_protocol.tables.fields import (
 
 from .._seams.registries import put_row
 from .._seams.releases import Undefined
-from .base import Feature, log_unsent
+from .base import Feature
 from .replica import Ledger, area_name, build_deleted, learn_area, same
 
 type Key = tuple[str, str, str]
@@ -113,7 +113,9 @@ class RowReplica(Feature):
             message.serial = self._ledger.write(key, key_of(row))
             self.channel.push(message)
         except EncodeError as err:
-            log_unsent(row.platform, f"The registry entry of {row.entity_id}", err)
+            self.features.refusals.report(
+                row.platform, f"The registry entry of {row.entity_id}", err
+            )
 
     def _on_row(self, message: pb.Row) -> None:
         key = tuple(self.values.decode(message.key))

@@ -6,11 +6,11 @@ from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import Event, EventStateChangedData, callback
 from homeassistant.helpers.entity import entity_sources
 
-from sandbox_protocol import EncodeError
 from sandbox_protocol.messages.states_pb2 import SetState
-from sandbox_protocol.records import sendable
+from sandbox_protocol.records import fitted
+from sandbox_protocol.text import well_formed
 
-from .base import Feature, log_unsent
+from .base import Feature
 
 
 class StateMirror(Feature):
@@ -46,12 +46,9 @@ class StateMirror(Feature):
             gaps.report("setting the state of", entity_id)
         else:
             self._sent.add(entity_id)
-            try:
-                message.state = state.state
-                message.attributes = sendable(self.values.encode(state.attributes))
-                message.force_update = state.last_changed == state.last_updated
-                self.channel.push(message)
-            except EncodeError as err:
-                log_unsent(
-                    gaps.blame() or state.domain, f"The state of {entity_id}", err
-                )
+            message.state = well_formed(state.state)
+            message.attributes, cut = fitted(self.values, state.attributes)
+            message.force_update = state.last_changed == state.last_updated
+            self.channel.push(message)
+            if cut:
+                self.features.refusals.report(None, f"The state of {entity_id}", cut)

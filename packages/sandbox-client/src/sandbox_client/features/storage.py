@@ -3,10 +3,10 @@
 from typing import Any
 
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.util.file import WriteError
 from homeassistant.util.json import JSON_DECODE_EXCEPTIONS, json_loads
 
-from sandbox_protocol import EncodeError
+from sandbox_protocol import Channel, EncodeError
+from sandbox_protocol.limits import MAX_STORE_BYTES, STORE_PIECE_BYTES
 from sandbox_protocol.messages import storage_pb2 as pb
 
 from .._seams.storage import open_stores
@@ -50,6 +50,19 @@ class RemoteStorage(Feature):
         )
 
 
+def push_pieces(channel: Channel, content: bytes) -> tuple[int, bytes]:
+    """Send all but the end of a store. Return its offset and the end, to send next."""
+    if (size := len(content)) > MAX_STORE_BYTES:
+        raise EncodeError(
+            f"A store of {size} bytes is over the limit of {MAX_STORE_BYTES}"
+        )
+    offset = 0
+    while (end := offset + STORE_PIECE_BYTES) < size:
+        channel.push(pb.StorePiece(offset=offset, content=content[offset:end]))
+        offset = end
+    return offset, content[offset:]
+
+
 class _MemoryFile:
     """A store's file that is never written."""
 
@@ -78,20 +91,39 @@ class _RemoteFile:
         self._key = key
 
     async def async_load(self) -> Any:
-        reply = await self._channel.call(pb.LoadStore(key=self._key), pb.StoreContent)
-        if not reply.HasField("content"):
+        if (content := await self._async_read()) is None:
             return {}
         try:
-            return json_loads(reply.content)
+            return json_loads(content)
         except JSON_DECODE_EXCEPTIONS as err:
             raise HomeAssistantError(f"Error while loading {self._key}: {err}") from err
+
+    async def _async_read(self) -> bytearray | None:
+        content, checksum = bytearray(), 0
+        while True:
+            request = pb.LoadStore(key=self._key, offset=len(content))
+            piece = await self._channel.call(request, pb.StoreContent)
+            if not piece.HasField("content"):
+                return None
+            if content and piece.checksum != checksum:
+                content.clear()
+                continue
+            content += piece.content
+            checksum = piece.checksum
+            if not piece.has_more:
+                return content
 
     async def async_write(self, mode: str, content: str | bytes) -> None:
         data = content.encode() if isinstance(content, str) else content
         try:
-            await self._channel.call(pb.SaveStore(key=self._key, content=data))
+            offset, end = push_pieces(self._channel, data)
         except EncodeError as err:
-            raise WriteError(err) from err
+            # A store would only log a `WriteError`, and its caller take it for saved.
+            refusals = self._storage.features.refusals
+            raise refusals.report(None, f"The store {self._key}", err) from err
+        await self._channel.call(
+            pb.SaveStore(key=self._key, content=end, offset=offset)
+        )
 
     async def async_move_corrupt(self, postfix: str) -> Any:
         return await self._storage.async_ask(pb.SetStoreAside(key=self._key))

@@ -11,7 +11,7 @@ from homeassistant.helpers.trigger import NotTriggeredInfo, TriggerConfig
 from sandbox_protocol import EncodeError, SandboxError
 from sandbox_protocol.messages import triggers_pb2 as pb
 
-from .base import Feature, log_unsent
+from .base import Feature
 
 
 class TriggerRunner(Feature):
@@ -85,7 +85,7 @@ class TriggerRunner(Feature):
                 message.trigger = codec.encode(variables["trigger"])
             await self.channel.call(message)
         except SandboxError as err:
-            log_unsent(domain, "A trigger", err)
+            self.features.refusals.report(domain, "A trigger", err)
 
     def _explain(
         self, request: pb.AttachTrigger, why: NotTriggeredInfo, context: Context | None
@@ -101,4 +101,4 @@ class TriggerRunner(Feature):
                 )
             )
         except EncodeError as err:
-            log_unsent(request.part.domain, "A trigger's trace", err)
+            self.features.refusals.report(request.part.domain, "A trigger's trace", err)

@@ -38,7 +38,8 @@ class DelayedSaves(Feature):
 
     def _on_hold(self, message: HoldStore) -> None:
         self.drop(message.key)
-        size = self._bytes + len(message.key) + len(message.content)
+        content = self.bridge.storage.whole(message.offset, message.content)
+        size = self._bytes + len(message.key) + len(content)
         if size > MAX_STORE_BYTES_PER_GROUP or len(self._held) >= MAX_STORES_PER_GROUP:
             raise ProtocolError("A sandbox's delayed saves are over its quota")
-        self._held[message.key], self._bytes = message.content, size
+        self._held[message.key], self._bytes = content, size

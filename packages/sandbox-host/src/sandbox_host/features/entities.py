@@ -14,6 +14,7 @@ from homeassistant.helpers.entity_component import (
 from homeassistant.helpers.entity_platform import EntityPlatform
 from homeassistant.helpers.importlib import async_import_module
 from homeassistant.setup import async_setup_component
+from orjson import loads
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages import entities_pb2 as pb
@@ -42,11 +43,11 @@ class EntityBridge(Feature):
         self._platforms: dict[tuple[str, str, str], EntityPlatform] = {}
         self._packages: dict[str, Any] = {}
         self._clients: set[tuple[str, str]] = set()
-        self._decode = self.values.decode
         route_entity_actions(self.hass)
         self.channel.on_call(pb.OpenPlatform, self._async_open)
         self.channel.on_call(pb.AddEntity, self._async_add)
         self.channel.on_push(pb.WriteState, self._on_write)
+        self.channel.on_push(pb.Splice, self._on_splice)
         self.channel.on_line_push(self._on_line)
         self.channel.on_push(pb.RemoveEntity, self._on_remove)
         self.channel.on_push(pb.ClientSeen, self._on_client_seen)
@@ -197,11 +198,13 @@ class EntityBridge(Feature):
         proxy.async_receive(state, message.context_id, message.force_update)
         self.bridge.pacer.note(size)
 
+    def _on_splice(self, message: pb.Splice) -> None:
+        if proxy := self._proxies.get(message.handle):
+            proxy.property_reader.splice(message)
+
     def _on_line(self, line: bytes) -> None:
         try:
-            handle, state, context_id, force, attributes, properties = self._decode(
-                line
-            )
+            handle, state, context_id, force, attributes, properties = loads(line)
         except ValueError as err:
             raise ProtocolError(_LINE_FORM) from err
         if not (
@@ -215,9 +218,9 @@ class EntityBridge(Feature):
             return
         size = 0
         if properties:
-            proxy.property_reader.patch(properties, len(line))
+            proxy.property_reader.patch(properties, line)
         if attributes:
-            proxy.attribute_reader.patch(attributes, len(line))
+            proxy.attribute_reader.patch(attributes, line)
             size = proxy.attribute_reader.size
         proxy.async_receive(state, context_id, force)
         self.bridge.pacer.note(size)

@@ -1,7 +1,6 @@
 """Fires a child's events on main, and passes on those that it may hear."""
 
 from collections.abc import Collection
-import logging
 import re
 from typing import Any
 
@@ -28,8 +27,6 @@ from ..limits import MAX_LISTENED_EVENTS
 from ..stand_in import StandIn
 from ..stand_ins import DATA_STAND_INS
 from .base import Feature
-
-_LOGGER = logging.getLogger(__name__)
 
 # Events of built-in integrations that a well-chosen domain would also be a prefix of.
 _BUILT_IN_EVENTS = (
@@ -135,7 +132,7 @@ class EventMirror(Feature):
                 )
             grants.ask(message.integration, Kind.FIRE, event_type)
             return
-        data = self.values.decode_dict(acceptable(message.data))
+        data = self.values.shown.decode_dict(acceptable(message.data))
         origin = EventOrigin.remote if message.is_remote else EventOrigin.local
         context = self.bridge.contexts.adopt(
             core_pb2.Context(
@@ -211,9 +208,8 @@ class EventMirror(Feature):
                 )
             )
         except EncodeError as err:
-            group = self.bridge.supervisor.group
-            _LOGGER.error(
-                "The event %s cannot reach sandbox %s: %s", event.event_type, group, err
+            self.bridge.refusals.report_own(
+                f"Hearing the event {event.event_type}", err
             )
 
     def _call_data(self, event: Event[Any]) -> Any:

@@ -45,5 +45,5 @@ class ForecastMirror(Feature):
         proxy: Any = self.bridge.entities.get(message.handle)
         if isinstance(proxy, ForecastWatcher):
             proxy.async_deliver(
-                message.forecast_type, self.values.decode(message.forecast)
+                message.forecast_type, self.values.shown.decode(message.forecast)
             )

@@ -123,7 +123,7 @@ class LogbookBridge(Feature):
             return None
 
     def _entry(self, message: pb.Description) -> _Entry:
-        given = self.values.decode_dict(message.entry)
+        given = self.values.shown.decode_dict(message.entry)
         entry = {key: value for key, value in given.items() if key in _KEYS}
         require_storable(entry)
         about = entry.get("entity_id")
@@ -140,7 +140,7 @@ class LogbookBridge(Feature):
         if self.bridge.events.is_own(
             event.event_type, self.bridge.own_integration(event.domain)
         ):
-            key = _key(event.event_type, self.values.decode_dict(event.data))
+            key = _key(event.event_type, self.values.shown.decode_dict(event.data))
             self._live[key] = self._entry(message)
 
 

@@ -34,7 +34,7 @@ class PayloadReceiver(Feature):
         finally:
             del self._sinks[number]
 
-    async def async_fetch(self, request: Any) -> Any:
+    async def async_fetch(self, request: Any, *, shown: bool = False) -> Any:
         """Make a call that has a `sink`, and return the value that it answers with."""
         parts: list[bytes] = []
         size = 0
@@ -54,14 +54,14 @@ class PayloadReceiver(Feature):
         if answer.form == Payload.FORM_TYPED_BYTES:
             typed = answer.HasField("content_type")
             return data, answer.content_type if typed else None
-        return await self.async_decode(data)
+        return await self.async_decode(data, shown=shown)
 
-    async def async_decode(self, data: bytes) -> Any:
+    async def async_decode(self, data: bytes, *, shown: bool = False) -> Any:
         """Return the value in an answer. A large one does not hold up the loop."""
+        reader = self.values.responses if shown else self.values.exact
         if len(data) > CHUNK_BYTES:
-            decode = self.values.decode_any_size
-            return await self.hass.async_add_executor_job(decode, data)
-        return self.values.decode(data)
+            return await self.hass.async_add_executor_job(reader.decode_any_size, data)
+        return reader.decode(data)
 
     async def _async_take(self, chunk: Chunk) -> None:
         number, data = chunk.sink, chunk.data

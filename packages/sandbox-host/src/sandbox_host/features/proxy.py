@@ -138,10 +138,10 @@ class ProxyEntity(PublishingEntity):
             self.device_entry = dr.async_get(bridge.hass).async_get(row.device_id)
 
     def _join(self, bridge: SandboxBridge, request: pb.AddEntity) -> None:
-        reader = PatchReader(bridge.channel.codec.values)
+        reader = PatchReader(bridge.channel.codec.values.exact)
         reader.replace(request.properties)
         self.property_reader = reader
-        self.attribute_reader = PatchReader(bridge.channel.codec.values)
+        self.attribute_reader = PatchReader(bridge.channel.codec.values.shown)
         self.bridge, self.handle, self.is_orphan = bridge, request.handle, False
         if request.actions:
             domain = request.platform.domain

@@ -1,22 +1,18 @@
 """Shows a child the states that it has been granted, and each change to them."""
 
-import logging
 from typing import Any
 
 from homeassistant.const import ATTR_RESTORED, EVENT_STATE_CHANGED, EVENT_STATE_REPORTED
 from homeassistant.core import CALLBACK_TYPE, Context, Event, State, callback
 
-from sandbox_protocol import EncodeError
 from sandbox_protocol.messages import reading_pb2 as pb
-from sandbox_protocol.records import sendable
+from sandbox_protocol.records import fitted
 from sandbox_protocol.tables.grants import Kind
 
 from ..grants.tokens import may_hold_token, without_tokens
 from ..owners import owner_of
 from .base import Feature
 from .shared_listeners import async_listen_to_states
-
-_LOGGER = logging.getLogger(__name__)
 
 
 class StateFeed(Feature):
@@ -154,18 +150,10 @@ class StateFeed(Feature):
 
     def _attributes(self, state: State, has_tokens: bool) -> bytes:
         values = self.values
-        try:
-            data = sendable(values.encode(state.attributes, lenient=True))
-        except EncodeError as err:
-            if state.entity_id not in self._too_large:
-                self._too_large.add(state.entity_id)
-                _LOGGER.warning(
-                    "Sandbox %s sees %s without its attributes: %s",
-                    self.bridge.supervisor.group,
-                    state.entity_id,
-                    err,
-                )
-            return b""
+        data, cut = fitted(values, state.attributes)
+        if cut and state.entity_id not in self._too_large:
+            self._too_large.add(state.entity_id)
+            self.bridge.refusals.report_own(f"Reading {state.entity_id}", cut)
         if has_tokens or not may_hold_token(data):
             return data
         # Decoded, it has no objects left in which one could hide.

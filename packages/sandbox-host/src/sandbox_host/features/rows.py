@@ -137,6 +137,9 @@ class RowMirror(Feature):
             size = self._quota.size_of(key) + len(message.changes)
             self._quota.require_room(key, size)
             changes = self.values.decode_dict(acceptable(message.changes))
+            if capabilities := changes.get("capabilities"):
+                # They are attributes too, and an odd one must not cost the entity.
+                changes["capabilities"] = self._storable(capabilities)
             new_key = (domain, platform, changes.get("unique_id", unique_id))
             if message.is_new:
                 self._create(key, self._checked(changes, message.area_name))
@@ -156,6 +159,9 @@ class RowMirror(Feature):
                 self._owed.add(key)
             else:
                 self._send(key)
+
+    def _storable(self, value: Any) -> Any:
+        return self.values.shown.decode(self.values.encode(value))
 
     def _checked(self, given: dict[str, Any], area_name: str) -> dict[str, Any]:
         require_fields(given, ROW)

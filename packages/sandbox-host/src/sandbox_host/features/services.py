@@ -162,7 +162,7 @@ class ServiceMirror(Feature):
             request.data = self.values.encode(call.data)
             media = self.bridge.media
             with media.lend(Purpose.ACTION, call.data) if media else nullcontext():
-                return await self.bridge.async_ask(request)
+                return await self.bridge.async_ask(request, shown=True)
         except EncodeError as err:
             raise HomeAssistantError(f"{call.domain}.{call.service}: {err}") from err
 

@@ -83,7 +83,7 @@ class Share:
             await bridge.call(request)
             return {}
         by_handle = dict(zip(handles, proxies, strict=True))
-        outcomes = await bridge.payloads.async_fetch(request)
+        outcomes = await bridge.payloads.async_fetch(request, shown=True)
         try:
             ran = [(by_handle.pop(key), answer, poll) for key, answer, poll in outcomes]
         except (KeyError, TypeError, ValueError) as err:

@@ -10,6 +10,7 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.states_pb2 import SetState
 from sandbox_protocol.records import acceptable
 from sandbox_protocol.text import one_line
+from sandbox_protocol.values.shown import mend_labels
 
 from ..limits import MAX_ENTITIES
 from .base import Feature
@@ -47,7 +48,8 @@ class StateMirror(Feature):
         context = self.bridge.contexts.restore(message.context_id)
         roster = self.bridge.hosted[owner].presence.entities
         if message.HasField("state"):
-            attributes = self.values.decode_dict(acceptable(message.attributes))
+            attributes = self.values.shown.decode_dict(acceptable(message.attributes))
+            mend_labels(attributes)
             force = message.force_update and not roster.is_starting(entity_id)
             self._owners[entity_id] = owner
             state = message.state

@@ -7,10 +7,13 @@ from functools import partial
 import os
 from pathlib import PurePath
 from typing import Any
+from zlib import crc32
 
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.storage import STORAGE_DIR
-from homeassistant.util.file import WriteError
 
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.limits import MAX_STORE_BYTES, STORE_PIECE_BYTES
 from sandbox_protocol.messages import storage_pb2 as pb
 from sandbox_protocol.messages.channel_pb2 import Value
 
@@ -18,6 +21,7 @@ from ..backup import DATA_PARKED
 from ..fallback.disk import locked
 from ..fallback.handover import Handover, logging_failure
 from ..fallback.names import is_named_after
+from ..folders import StoreRefusedError
 from ..limits import MAX_STORE_BYTES_PER_GROUP, MAX_STORES_PER_GROUP
 from .base import Feature
 
@@ -35,6 +39,8 @@ class StorageKeeper(Feature):
         )
         self._unwritten = 0
         self._linked: set[PurePath] = set()
+        self._pieces = bytearray()
+        self.channel.on_push(pb.StorePiece, self._on_piece)
         self.channel.on_call(pb.LoadStore, self._async_load)
         self.channel.on_call(pb.SaveStore, self._async_save)
         self.channel.on_call(pb.RemoveStore, self._async_remove)
@@ -45,7 +51,20 @@ class StorageKeeper(Feature):
         await self.hass.async_add_executor_job(self._thread.shutdown)
 
     async def _async_load(self, request: pb.LoadStore) -> pb.StoreContent:
-        return pb.StoreContent(content=await self._run(self._read, request.key))
+        piece: pb.StoreContent = await self._run(
+            self._piece, request.key, request.offset
+        )
+        return piece
+
+    def _piece(self, key: str, offset: int) -> pb.StoreContent:
+        content, end = self._read(key), offset + STORE_PIECE_BYTES
+        if content is None or (not offset and len(content) <= end):
+            return pb.StoreContent(content=content)
+        return pb.StoreContent(
+            content=content[offset:end],
+            has_more=len(content) > end,
+            checksum=crc32(content),
+        )
 
     def _read(self, key: str) -> bytes | None:
         """Return the group's own store, or else a copy that it has been granted."""
@@ -55,9 +74,35 @@ class StorageKeeper(Feature):
 
     async def _async_save(self, request: pb.SaveStore) -> None:
         self._outdate(request.key)
-        # A write that has arrived is finished, even if the child crashes now.
-        await asyncio.shield(self.write(request.key, request.content))
-        self.bridge.checkpoints.on_saved(request.key)
+        key, content = request.key, self.whole(request.offset, request.content)
+        try:
+            # A write that has arrived is finished, even if the child crashes now.
+            await asyncio.shield(self.write(key, content))
+        except StoreRefusedError as err:
+            name = PurePath(STORAGE_DIR, key.partition("/")[0])
+            owner = next(
+                (d for d in self.bridge.hosted if is_named_after(name, d)), None
+            )
+            self.bridge.refusals.report_own(f"Saving the store {key}", err, owner)
+            # A store would only log a `WriteError`, and its caller take it for saved.
+            raise HomeAssistantError(str(err)) from err
+        self.bridge.checkpoints.on_saved(key)
+
+    def _on_piece(self, piece: pb.StorePiece) -> None:
+        self._pieces = self._extended(piece.offset, piece.content)
+
+    def whole(self, offset: int, end: bytes) -> bytes:
+        """Return a store's content, of which pieces have brought all but the end."""
+        return bytes(self._extended(offset, end)) if offset else end
+
+    def _extended(self, offset: int, more: bytes) -> bytearray:
+        content, self._pieces = self._pieces if offset else bytearray(), bytearray()
+        if offset != len(content) or offset + len(more) > MAX_STORE_BYTES:
+            raise ProtocolError(
+                f"A store comes in order, and may have {MAX_STORE_BYTES} bytes"
+            )
+        content += more
+        return content
 
     def _outdate(self, key: str) -> None:
         if self.bridge.delayed_saves:
@@ -68,7 +113,7 @@ class StorageKeeper(Feature):
         # A page at least, so that empty writes cannot pile up either.
         size = max(len(key) + len(content), 4096)
         if self._unwritten + size > MAX_STORE_BYTES_PER_GROUP:
-            raise WriteError(
+            raise StoreRefusedError(
                 f"Over {MAX_STORE_BYTES_PER_GROUP} bytes wait to be stored"
             )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from sandbox_protocol.limits import MAX_FRAME_BYTES
+from sandbox_protocol.limits import MAX_STORE_BYTES
 
 from .. import limits
 from ..const import MAIN
@@ -23,9 +23,6 @@ from ..placement import Placement, Placer
 from ..placement.store import load_rows
 from .claims import Claims
 from .files import Files, shown
-
-# A store travels in one frame, together with its key.
-_MAX_STORE_BYTES = MAX_FRAME_BYTES - 1024
 
 
 @dataclass
@@ -214,7 +211,7 @@ class _Planner:
     def _looks_like_store(self, path: PurePath) -> bool:
         if not (self._files.is_file(path) and is_store(self._files.config_dir / path)):
             return False
-        if self._files.size(path) > _MAX_STORE_BYTES:
+        if self._files.size(path) > MAX_STORE_BYTES:
             raise PlacementError(f"{shown(path)} is too large a store for a sandbox")
         return True
 

@@ -26,14 +26,18 @@ class HoldStore(google.protobuf.message.Message):
 
     KEY_FIELD_NUMBER: builtins.int
     CONTENT_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
     key: builtins.str
     content: builtins.bytes
+    """These two are as in SaveStore."""
+    offset: builtins.int
     def __init__(
         self,
         *,
         key: builtins.str = ...,
         content: builtins.bytes = ...,
+        offset: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["content", b"content", "key", b"key"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "key", b"key", "offset", b"offset"]) -> None: ...
 
 Global___HoldStore: typing_extensions.TypeAlias = HoldStore

@@ -177,6 +177,43 @@ class WriteState(google.protobuf.message.Message):
 Global___WriteState: typing_extensions.TypeAlias = WriteState
 
 @typing.final
+class Splice(google.protobuf.message.Message):
+    """Push, up: a piece of a change to a to-do list, whose items are not among its
+    properties. The items take the place of those from `start` up to `stop`.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HANDLE_FIELD_NUMBER: builtins.int
+    START_FIELD_NUMBER: builtins.int
+    STOP_FIELD_NUMBER: builtins.int
+    ITEMS_FIELD_NUMBER: builtins.int
+    IS_LAST_FIELD_NUMBER: builtins.int
+    IS_NONE_FIELD_NUMBER: builtins.int
+    handle: builtins.int
+    start: builtins.int
+    stop: builtins.int
+    items: builtins.bytes
+    """Dynamic values, with a newline between them."""
+    is_last: builtins.bool
+    """The change is whole, and may be seen."""
+    is_none: builtins.bool
+    """The entity has no list at all."""
+    def __init__(
+        self,
+        *,
+        handle: builtins.int = ...,
+        start: builtins.int = ...,
+        stop: builtins.int = ...,
+        items: builtins.bytes = ...,
+        is_last: builtins.bool = ...,
+        is_none: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["handle", b"handle", "is_last", b"is_last", "is_none", b"is_none", "items", b"items", "start", b"start", "stop", b"stop"]) -> None: ...
+
+Global___Splice: typing_extensions.TypeAlias = Splice
+
+@typing.final
 class RemoveEntity(google.protobuf.message.Message):
     """Push, up."""
 

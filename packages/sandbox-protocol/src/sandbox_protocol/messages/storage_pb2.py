@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/storage.proto\x12\x0fsandbox.storage\"\x18\n\tLoadStore\x12\x0b\n\x03key\x18\x01 \x01(\t\"0\n\x0cStoreContent\x12\x14\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x88\x01\x01\x42\n\n\x08_content\")\n\tSaveStore\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"\x1a\n\x0bRemoveStore\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x1c\n\rSetStoreAside\x12\x0b\n\x03key\x18\x01 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'sandbox_protocol/messages/storage.proto\x12\x0fsandbox.storage\"(\n\tLoadStore\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x04\"T\n\x0cStoreContent\x12\x14\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x88\x01\x01\x12\x10\n\x08has_more\x18\x02 \x01(\x08\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\rB\n\n\x08_content\"-\n\nStorePiece\x12\x0e\n\x06offset\x18\x01 \x01(\x04\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"9\n\tSaveStore\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12\x0e\n\x06offset\x18\x03 \x01(\x04\"\x1a\n\x0bRemoveStore\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x1c\n\rSetStoreAside\x12\x0b\n\x03key\x18\x01 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,13 +32,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.s
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LOADSTORE']._serialized_start=60
-  _globals['_LOADSTORE']._serialized_end=84
-  _globals['_STORECONTENT']._serialized_start=86
-  _globals['_STORECONTENT']._serialized_end=134
-  _globals['_SAVESTORE']._serialized_start=136
-  _globals['_SAVESTORE']._serialized_end=177
-  _globals['_REMOVESTORE']._serialized_start=179
-  _globals['_REMOVESTORE']._serialized_end=205
-  _globals['_SETSTOREASIDE']._serialized_start=207
-  _globals['_SETSTOREASIDE']._serialized_end=235
+  _globals['_LOADSTORE']._serialized_end=100
+  _globals['_STORECONTENT']._serialized_start=102
+  _globals['_STORECONTENT']._serialized_end=186
+  _globals['_STOREPIECE']._serialized_start=188
+  _globals['_STOREPIECE']._serialized_end=233
+  _globals['_SAVESTORE']._serialized_start=235
+  _globals['_SAVESTORE']._serialized_end=292
+  _globals['_REMOVESTORE']._serialized_start=294
+  _globals['_REMOVESTORE']._serialized_end=320
+  _globals['_SETSTOREASIDE']._serialized_start=322
+  _globals['_SETSTOREASIDE']._serialized_end=350
 # @@protoc_insertion_point(module_scope)

@@ -23,13 +23,17 @@ class LoadStore(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     KEY_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
     key: builtins.str
+    offset: builtins.int
+    """Where the next piece of a large file begins."""
     def __init__(
         self,
         *,
         key: builtins.str = ...,
+        offset: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["key", b"key"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["key", b"key", "offset", b"offset"]) -> None: ...
 
 Global___LoadStore: typing_extensions.TypeAlias = LoadStore
 
@@ -38,18 +42,45 @@ class StoreContent(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CONTENT_FIELD_NUMBER: builtins.int
+    HAS_MORE_FIELD_NUMBER: builtins.int
+    CHECKSUM_FIELD_NUMBER: builtins.int
     content: builtins.bytes
-    """The file as it is on disk; absent if there is none."""
+    """The file as it is on disk, or a piece of it; absent if there is none."""
+    has_more: builtins.bool
+    checksum: builtins.int
+    """Of the whole file, if it takes several pieces. It may be written in between."""
     def __init__(
         self,
         *,
         content: builtins.bytes | None = ...,
+        has_more: builtins.bool = ...,
+        checksum: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_content", b"_content", "content", b"content"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_content", b"_content", "content", b"content"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_content", b"_content", "checksum", b"checksum", "content", b"content", "has_more", b"has_more"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_content", b"_content"]) -> typing.Literal["content"] | None: ...
 
 Global___StoreContent: typing_extensions.TypeAlias = StoreContent
+
+@typing.final
+class StorePiece(google.protobuf.message.Message):
+    """Push, up: a piece of a large file. The message with its end comes right after them."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OFFSET_FIELD_NUMBER: builtins.int
+    CONTENT_FIELD_NUMBER: builtins.int
+    offset: builtins.int
+    content: builtins.bytes
+    def __init__(
+        self,
+        *,
+        offset: builtins.int = ...,
+        content: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "offset", b"offset"]) -> None: ...
+
+Global___StorePiece: typing_extensions.TypeAlias = StorePiece
 
 @typing.final
 class SaveStore(google.protobuf.message.Message):
@@ -59,16 +90,19 @@ class SaveStore(google.protobuf.message.Message):
 
     KEY_FIELD_NUMBER: builtins.int
     CONTENT_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
     key: builtins.str
     content: builtins.bytes
-    """The file as it goes on disk."""
+    """The file as it goes on disk, from `offset` on. Pieces have brought the rest."""
+    offset: builtins.int
     def __init__(
         self,
         *,
         key: builtins.str = ...,
         content: builtins.bytes = ...,
+        offset: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["content", b"content", "key", b"key"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "key", b"key", "offset", b"offset"]) -> None: ...
 
 Global___SaveStore: typing_extensions.TypeAlias = SaveStore
 
