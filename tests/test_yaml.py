@@ -200,7 +200,10 @@ async def test_set_up_check_reload_and_recover(kit, servers):
         actions = await notifiers(home)
 
         async def is_back():
-            return await states(home) == expected and await notifiers(home) == actions
+            now = await states(home)
+            # A reload made this one, and the new process has until later to make it.
+            now.pop("sensor.packed", None)
+            return now == expected and await notifiers(home) == actions
 
         # Neither what is refused, nor what has not been loaded, comes back.
         write(home.config_dir, {"sensors.yaml": "", "my_pedant.yaml": "refuse:"})
