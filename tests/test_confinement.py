@@ -233,7 +233,7 @@ def test_the_images_variables_reach_those_who_need_them(monkeypatch):
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [
-        ({"memory": 10}, "at least 200"),
+        ({"memory": 10}, "at least 50"),
         ({"memory": "1 GB"}, "expected int"),
         ({"netwrok": False}, "netwrok"),
         ({"read_paths": "."}, "expected a path"),

@@ -30,7 +30,11 @@ from .servers import lacking
 
 TALLY = "sensor.tally"
 ISSUE = "failed_yard"
-LOW_LIMITS = {"files": 100, "memory": 400, "threads": 90, "processes": 4}
+LOW_LIMITS = {"files": 100, "memory": 250, "threads": 90, "processes": 4}
+HUNG = "it stopped answering"
+BLOCKED = f"{HUNG}, as its event loop was blocked"
+SEGFAULT = "it used memory that was not its own (SIGSEGV)"
+KILLED = "it was ended by another program, or for lack of memory (SIGKILL)"
 # What is left of one read, and then the next.
 MOST_IN_A_TURN = 2 * MESSAGES_PER_TURN
 
@@ -175,7 +179,7 @@ async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
         await commit(home, "save", letter="a", size=1)
 
         report = await crash(home, "block_loop")
-        assert re.match(r"its event loop was blocked for \d s, in vandal\n", report)
+        assert re.match(rf"{BLOCKED} for \d s, in vandal\n", report)
         assert re.search(r'vandal/faults.py", line \d+ in block_loop', report)
         await home.entry("vandal")
 
@@ -188,7 +192,7 @@ async def test_what_keeps_crashing_is_named_and_its_neighbour_runs(kit):
 
         assert await issue(kit, home, "kept_out") == {
             "group": "yard",
-            "cause": "`it was killed by SIGSEGV, in vandal`",
+            "cause": f"`{SEGFAULT}, in vandal`",
             "integrations": "`vandal`",
         }
         await home.entry("gadget")
@@ -259,13 +263,15 @@ async def test_another_group_keeps_its_own_limits_and_process_state(kit):
 async def test_a_starved_executor_and_a_stopped_process_are_hangs(kit):
     async with yard(kit, hang_seconds=3) as home:
         report = await crash(home, "starve_executor")
-        assert re.match(r"its executor was starved for \d s, in vandal\n", report)
+        assert re.match(
+            rf"{HUNG}, as its executor was starved for \d s, in vandal\n", report
+        )
         assert "(63 more threads are at the same place)" in report
         await home.entry("vandal")
 
         os.kill(await home.sandbox_pid("vandal"), signal.SIGSTOP)
         report = await crash(home, "load")
-        assert re.match(r"its event loop was blocked for \d s$", report, re.MULTILINE)
+        assert re.match(rf"{BLOCKED} for \d s$", report, re.MULTILINE)
         await home.entry("vandal")
 
 
@@ -273,7 +279,7 @@ async def test_an_import_that_never_ends_is_a_hang_after_all(kit):
     async with yard(kit, hang_seconds=1) as home:
         report = await crash(home, "import_for_ever")
 
-        assert re.match(r"its event loop was blocked for 2\d s, in vandal\n", report)
+        assert re.match(rf"{BLOCKED} for 2\d s, in vandal\n", report)
 
 
 async def test_what_is_only_slow_is_no_hang(kit):
@@ -333,7 +339,7 @@ async def test_states_and_devices_are_counted(kit):
 @pytest.mark.parametrize(
     ("stage", "how", "cause"),
     [
-        ("import", "segfault", "it was killed by SIGSEGV, in vandal"),
+        ("import", "segfault", f"{SEGFAULT}, in vandal"),
         ("setup", "exit_at_once", "it exited with code 3, in vandal"),
     ],
 )
@@ -354,20 +360,110 @@ async def test_a_crash_at_every_start_keeps_only_its_cause_out(kit, stage, how, 
         assert ISSUE not in await kit.issues(home)
 
 
-async def test_a_cause_that_leaves_no_stack_is_searched_for(kit):
-    async with yard(kit, neighbour="yard", hang_seconds=5) as home:
+async def test_suspects_are_parted_and_the_home_does_not_notice(kit):
+    async def places():
+        groups = (await home.ws("sandbox/info"))["groups"]
+        return {name: each["integrations"] for name, each in groups.items()}
+
+    async with yard(kit, neighbour="yard", files=300) as home:
+        await kit.run(home, "save", answer=42)
+        await commit(home, "save", letter="a", size=1)
+        await commit(home, "jot", text="token")
+        changes = await home.subscribe("subscribe_events", event_type="state_changed")
+
+        # A dump that names it is no evidence of why the process was killed later.
+        await commit(home, "dump_stacks")
+        for _ in range(limits.CRASH_BUDGET):
+            assert (await crash(home, "vanish")).splitlines()[0] == KILLED
+
+        assert await commit(home, "load") == ["a", 1]
+        assert await commit(home, "jot") == "token"
+        assert await kit.saved(home) == 42
+        assert await places() == {"yard": ["gadget"], "yard-vandal": ["vandal"]}
+        for entity_id in (TALLY, "sensor.old_style"):
+            assert kit.transitions(changes, entity_id) == []
+        issues = await kit.issues(home)
+        assert ISSUE not in issues
+        assert issues["parted_yard-vandal"]["translation_placeholders"] == {
+            "group": "yard",
+            "cause": f"`{KILLED}`",
+            "moves": "- `vandal`: `yard-vandal`",
+        }
+
+        await home.restart()
+        await home.entry("vandal")
+        assert await places() == {"yard": ["gadget"], "yard-vandal": ["vandal"]}
+        ceilings = Path(f"/proc/{await home.sandbox_pid('vandal')}/limits").read_text()
+        assert "Max open files 600 600" in " ".join(ceilings.split())
+        assert (await kit.fix(home, "parted_yard-vandal"))["type"] == "create_entry"
+
+
+async def test_what_leaves_no_stack_at_every_start_ends_up_alone(kit):
+    async with yard(kit, neighbour="yard") as home:
         await commit(home, "relapse", stage="setup", how="vanish")
 
         await crash(home, "vanish")
 
-        assert (await issue(kit, home, "searching"))["integrations"] == "`vandal`"
+        async def has_failed():
+            return (await kit.issues(home)).get("failed_yard-vandal")
+
+        assert (await eventually(has_failed, 120))["translation_key"] == "failed"
         await home.entry("gadget")
-        assert await issue(kit, home, "kept_out") == {
-            "group": "yard",
-            "cause": "`it was killed by SIGKILL`",
-            "integrations": "`vandal`",
-        }
-        await home.entry("gadget")
+        assert (await group(home))["crashes"] == limits.CRASH_BUDGET
+        assert ISSUE not in await kit.issues(home)
+
+
+async def test_suspects_that_cannot_be_parted_wait_together(kit):
+    async with yard(kit, neighbour="yard") as home:
+        # With a folder in the way, the settings of a new sandbox cannot be stored.
+        (home.config_dir / ".storage/sandbox.settings").mkdir()
+
+        for _ in range(limits.CRASH_BUDGET):
+            await crash(home, "vanish")
+
+        assert (await issue(kit, home, "failed"))[
+            "integrations"
+        ] == "`gadget`, `vandal`"
+        assert (await group(home))["state"] == "failed"
+        assert (await home.state(TALLY))["state"] == "unavailable"
+
+
+async def test_the_memory_sensor_shows_what_the_limit_counts(kit):
+    async def shown():
+        await home.call("homeassistant.update_entity", entity_id=sensor)
+        state = (await home.state(sensor))["state"]
+        return state != "unknown" and float(state)
+
+    sensor = "sensor.sandbox_yard_memory"
+    async with yard(kit, memory=380) as home:
+        *_, created = await home.flow("sandbox", {})
+        await home.entry("sandbox")
+        pid = await home.sandbox_pid("vandal")
+
+        await commit(home, "leak_memory")
+
+        async def has_grown():
+            return (used := await shown()) > 300 and used
+
+        assert (used := await eventually(has_grown, 60)) < 380
+        assert await home.sandbox_pid("vandal") == pid
+
+        report = await crash(home, "leak_memory")
+        counted = int(re.match(r"it had (\d+) MiB", report)[1])
+        assert 380 < counted < used + 310
+        await home.entry("vandal")
+        await crash(home, "segfault")
+        await home.entry("vandal")
+
+        cause = (await home.state("sensor.sandbox_yard_last_crash"))["state"]
+        assert cause == f"I{SEGFAULT[1:]}, in vandal"
+        path = f"/api/diagnostics/config_entry/{created['result']['entry_id']}"
+        report = (await home.request("GET", path))["data"]["groups"]["yard"]
+        fault, leak = report["last_crashes"]
+        assert (fault["culprit"], leak["culprit"]) == ("vandal", None)
+        [frames] = (each["frames"] for each in fault["stacks"] if each["current"])
+        assert re.fullmatch(r"ctypes/__init__.py:\d+ in string_at", frames[0])
+        assert frames[1].startswith("custom_components/vandal/faults.py:")
 
 
 async def test_a_write_that_is_cut_short_leaves_the_old_value(kit):
@@ -376,7 +472,7 @@ async def test_a_write_that_is_cut_short_leaves_the_old_value(kit):
 
         report = await crash(home, "die_saving", letter="b", size=15 * MIB)
 
-        assert report.startswith("it was killed by SIGKILL")
+        assert report.startswith(KILLED)
         await home.entry("vandal")
         assert await commit(home, "load") == ["a", MIB]
 

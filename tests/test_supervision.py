@@ -12,6 +12,7 @@ import pytest
 from sandbox_testing import eventually
 
 LEVEL = "number.node_level"
+KILLED = "it was ended by another program, or for lack of memory (SIGKILL)"
 
 
 def is_alive(pid):
@@ -46,7 +47,7 @@ async def replaced(home, pid):
 @pytest.mark.parametrize(
     ("how", "cause", "transport"),
     [
-        ("segfault", "it was killed by SIGSEGV", "stdio"),
+        ("segfault", "it used memory that was not its own (SIGSEGV)", "stdio"),
         ("exit", "it exited with code 0", "unix"),
     ],
 )
@@ -148,14 +149,12 @@ async def test_a_crash_loop_ends_in_a_repair_issue(kit):
 
         issue = (await eventually(lambda: kit.issues(home)))["failed_gadget"]
 
-        assert (
-            issue["translation_placeholders"]["cause"] == "`it was killed by SIGKILL`"
-        )
+        assert issue["translation_placeholders"]["cause"] == f"`{KILLED}`"
         assert (await group(home))["state"] == "failed"
         assert "SIGKILL" in (await home.entry("gadget", "setup_retry"))["reason"]
         assert (await home.state(LEVEL))["state"] == "unavailable"
         error = await kit.error(kit.run(home, "look"))
-        assert error["message"].endswith("is not running: it was killed by SIGKILL")
+        assert error["message"].endswith(f"is not running: {KILLED}")
         [step] = await home.flow("gadget")
         assert (step["type"], step["reason"]) == ("abort", "unavailable")
         assert await home.imported_modules("gadget") == []

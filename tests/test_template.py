@@ -80,7 +80,7 @@ async def test_children_share_nothing_and_outlive_the_template(kit):
         await home.entry("gadget")
         assert (await kit.run(home, "look"))["saved"] == {"colour": "green"}
         assert (await keeper_of(home, "gadget")).parent() == template_of(home)
-        assert "Sandbox gadget crashed: it was killed by SIGKILL" in home.log
+        assert "Sandbox gadget crashed: it was ended by another program" in home.log
         assert "blocking call" not in home.log
 
 

@@ -81,8 +81,8 @@ async def test_a_sandbox_is_a_device_that_the_options_manage(kit):
             state = (await home.state(SENSOR(name)))["state"]
             return state != "unknown" and [float(state)]
 
-        # The child's share, which is far less than all that it has mapped.
-        assert 10 < (await eventually(lambda: measured("memory")))[0] < 200
+        # What it has added to the runtime, which is far larger.
+        assert 0 < (await eventually(lambda: measured("memory")))[0] < 100
         assert (await eventually(lambda: measured("cpu")))[0] >= 0
 
         crashes = await home.subscribe("subscribe_events", event_type="sandbox_crashed")
@@ -90,7 +90,7 @@ async def test_a_sandbox_is_a_device_that_the_options_manage(kit):
         pid = await kit.replaced(home, group["pid"])
         crash = {
             "group": "gadget",
-            "cause": "it was killed by SIGKILL",
+            "cause": "it was ended by another program, or for lack of memory (SIGKILL)",
             "culprit": None,
             "integrations": ["gadget"],
         }
@@ -102,6 +102,7 @@ async def test_a_sandbox_is_a_device_that_the_options_manage(kit):
         pid = await kit.replaced(home, pid)
         await home.wait_for_state(SENSOR("restarts"), "2")
         assert len(crashes) == 1
+        await home.wait_for_state(SENSOR("last_crash"), f"I{crash['cause'][1:]}")
 
         path = f"/api/diagnostics/config_entry/{entry_id}"
         report = (await home.request("GET", path))["data"]["groups"]["gadget"]

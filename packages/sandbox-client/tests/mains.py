@@ -131,7 +131,8 @@ class Main:
     def _reports(self):
         frames = FrameReader()
         while data := self.lifeline.recv(4096):
-            yield from map(Report.FromString, frames.feed(data))
+            reports = map(Report.FromString, frames.feed(data))
+            yield from (e for e in reports if not e.started.HasField("base_memory"))
 
     def ask(self, deed, path):
         """Have a child that obeys do something, and return its answer."""

@@ -125,7 +125,7 @@ async def test_the_watchdog_is_patient_only_with_the_machine(
     await eventually(lambda: process.kill.called)
     watchdog.stop()
 
-    assert watchdog.hang.cause.startswith("its event loop was blocked")
+    assert "its event loop was blocked" in watchdog.hang.cause
     assert kernel.looks == ticks
 
 
@@ -189,7 +189,7 @@ async def test_loading_that_holds_up_the_home_goes_on_alone(monkeypatch):
         ("can't start new thread", "no_processes"),
         ("it exited with code 1 (MemoryError)", "no_memory"),
         (str(OSError(errno.EACCES, "Denied")), None),
-        ("it was killed by SIGSEGV", None),
+        ("it used memory that was not its own (SIGSEGV)", None),
     ],
 )
 def test_what_is_a_shortage(failure, key):
@@ -205,4 +205,4 @@ def test_a_start_that_is_killed_lacked_memory_if_the_kernel_says_so(
     watch = shortages.ShortageWatch(Mock(), "yard")
     watch.note_start()
 
-    assert getattr(watch.async_examine("it was killed by SIGKILL"), "key", None) == key
+    assert getattr(watch.async_examine("it was ended (SIGKILL)"), "key", None) == key

@@ -76,17 +76,54 @@ def test_a_setting_that_cannot_hold_is_refused(name, group, says):
         SCHEMA({"groups": {name: group}})
 
 
-def test_what_was_chosen_is_stored_in_version_1(tmp_path):
+def test_what_was_chosen_is_stored_in_version_2(tmp_path):
     chosen = {"group_per_integration": True, "groups": {"a": {"devices": ["serial"]}}}
     assert load_chosen(tmp_path) == {}
 
     save_chosen(tmp_path, chosen)
 
     stored = json.loads((tmp_path / ".storage/sandbox.settings").read_text())
-    assert (stored["version"], stored["data"]) == (1, chosen)
+    assert (stored["version"], stored["data"]) == (2, chosen)
     assert load_chosen(tmp_path) == chosen
     assert wants_own_groups(tmp_path, {})
     assert not wants_own_groups(tmp_path, {"sandbox": {"group_per_integration": False}})
+
+
+def test_a_memory_limit_of_version_1_is_lowered_by_the_runtime_once(tmp_path):
+    (tmp_path / ".storage").mkdir()
+    (tmp_path / ".storage/sandbox.settings").write_text(
+        """{
+          "version": 1, "minor_version": 1, "key": "sandbox.settings",
+          "data": {
+            "group_per_integration": true, "require_confinement": false,
+            "defaults": {"memory": 768, "files": 500},
+            "groups": {"a": {"memory": 200}, "b": {"network": false}, "c": {}}
+          }
+        }"""
+    )
+
+    chosen = load_chosen(tmp_path)
+    save_chosen(tmp_path, chosen)
+
+    assert chosen["defaults"] == {"memory": 618, "files": 500}
+    assert chosen["groups"] == {"a": {"memory": 50}, "b": {"network": False}, "c": {}}
+    assert load_chosen(tmp_path) == chosen
+
+
+def test_a_parted_group_follows_the_settings_of_its_origin():
+    settings = Settings(
+        {"groups": {"a": {"network": False, "devices": ["serial"]}}},
+        {
+            "defaults": {"memory": 900},
+            "groups": {"a": {"memory": 300}, "a-b-c": {"files": 99}},
+            "parted": {"a-b": "a", "a-b-c": "a-b", "x": "y", "y": "x"},
+        },
+    )
+
+    assert settings.of("a-b") == settings.inherited("a-b-c") == settings.of("a")
+    assert (settings.of("a-b-c").files, settings.of("a-b-c").network) == (99, False)
+    assert settings.kin("a") == settings.kin("a-b-c") == {"a", "a-b", "a-b-c"}
+    assert settings.of("x") == settings.of(None)
 
 
 @pytest.mark.parametrize("group", [{"python": "/bin/sh"}, {"memory": "much"}])
@@ -101,6 +138,7 @@ def test_the_summary_of_a_crash_has_nothing_that_was_printed():
     crash = Crash("it exited with code 3 (key (hunter2) refused), in lamp")
 
     assert crash.summary == "it exited with code 3, in lamp"
+    assert "hunter2" not in Crash("hunter2", frozenset("a"), may_quote=True).summary
 
 
 def test_plain_text_has_no_markup():

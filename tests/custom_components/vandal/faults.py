@@ -48,6 +48,18 @@ def vanish(hass, entry):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def dump_stacks(hass, entry):
+    signal.raise_signal(signal.SIGUSR1)
+
+
+def jot(hass, entry, text=None):
+    """Keep a file that is not named after the integration."""
+    path = Path(hass.config.path("notes.txt"))
+    if text:
+        path.write_text(text)
+    return path.read_text()
+
+
 def block_loop(hass, entry, seconds=200):
     _wait(seconds)
 

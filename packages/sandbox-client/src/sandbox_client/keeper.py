@@ -9,7 +9,7 @@ Run as `python -m sandbox_client.keeper`, it only tells whether it would take a 
 import argparse
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 import os
 from pathlib import Path
 import resource
@@ -84,26 +84,33 @@ def become_child(
     if not (pid := os.fork()):
         lifeline.socket.close()
         ours.close()
-        with theirs:
-            return _settle_in(policy, confinement, theirs)
+        return partial(_begin, _settle_in(policy, confinement, theirs), theirs)
 
     # A child can keep its broker busy too.
     os.nice(_NICENESS)
     theirs.close()
     for each in set(private):
         os.close(each)
-    keeper = _Keeper(lifeline, pid, meter, granted)
-    with ours:
-        is_confined, listeners, _, _ = socket.recv_fds(ours, 1, 1)
+    started = Started(
+        pid=pid,
+        mechanism=mechanism,
+        reason=reason,
+        has_own_user=confinement.user is not None,
+    )
+    keeper = _Keeper(lifeline, started, meter, granted)
+    is_confined, listeners, _, _ = socket.recv_fds(ours, 1, 1)
     if is_confined:
-        started = Started(
-            pid=pid,
-            mechanism=mechanism,
-            reason=reason,
-            has_own_user=confinement.user is not None,
-        )
         lifeline.report(Report(started=started))
-    return keeper.run(Broker(listeners[0], confinement.view) if listeners else None)
+    broker = Broker(listeners[0], confinement.view) if listeners else None
+    return keeper.run(broker, ours)
+
+
+def _begin(give_way: Callable[[], None], keeper: socket.socket) -> None:
+    """Wait for the keeper to note what the child holds so far, and give way."""
+    with keeper:
+        os.write(keeper.fileno(), b"1")
+        os.read(keeper.fileno(), 1)
+    give_way()
 
 
 def _choose_or_refuse(policy: Policy) -> tuple[Mechanism, str]:
@@ -177,13 +184,14 @@ class _Keeper:
     def __init__(
         self,
         lifeline: Lifeline,
-        child: int,
+        started: Started,
         meter: Meter,
         granted: GrantWatch,
     ) -> None:
         self._lifeline = lifeline
         self._policy = lifeline.policy
-        self._child = child
+        self._started = started
+        self._child = started.pid
         self._meter = meter
         self._granted = granted
         self._was_over = False
@@ -194,9 +202,9 @@ class _Keeper:
         for number in (signal.SIGCHLD, *_FORWARDED):
             signal.signal(number, self._on_signal)
 
-    def run(self, broker: Broker | None) -> NoReturn:
+    def run(self, broker: Broker | None, loading: socket.socket) -> NoReturn:
         try:
-            self._watch(broker)
+            self._watch(broker, loading)
         finally:
             self._kill_all()
         code = os.waitstatus_to_exitcode(self._status or 0)
@@ -208,11 +216,12 @@ class _Keeper:
             os.kill(os.getpid(), -code)
         os._exit(code)
 
-    def _watch(self, broker: Broker | None) -> None:
+    def _watch(self, broker: Broker | None, loading: socket.socket) -> None:
         """Return when the child has ended, or must."""
         poller = select.poll()
         poller.register(self._lifeline.socket, select.POLLIN)
         poller.register(self._woken, select.POLLIN)
+        poller.register(loading, select.POLLIN)
         if broker:
             poller.register(broker.listener, select.POLLIN)
         due = monotonic() + _MEASURE_SECONDS
@@ -222,6 +231,9 @@ class _Keeper:
                     return
                 if descriptor == self._woken:
                     os.read(descriptor, BATCH_BYTES)
+                elif descriptor == loading.fileno():
+                    poller.unregister(loading)
+                    self._note_base(loading)
                 elif broker and events & select.POLLIN:
                     broker.answer()
             if monotonic() >= due:
@@ -230,6 +242,14 @@ class _Keeper:
                 self._look_for_paths()
                 wait = _CONFIRM_SECONDS if self._was_over else _MEASURE_SECONDS
                 due = monotonic() + wait
+
+    def _note_base(self, loading: socket.socket) -> None:
+        """The child has loaded the runtime, and goes on when this socket closes."""
+        with loading, suppress(OSError):
+            if loading.recv(1):
+                self._meter.note_base(self._child)
+                self._started.base_memory = self._meter.base or 0
+                self._lifeline.report(Report(started=self._started))
 
     def _is_within_limits(self) -> bool:
         exceeded = excess(self._meter.measure(), self._policy.limits)

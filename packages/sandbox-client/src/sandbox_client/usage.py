@@ -1,15 +1,12 @@
 """What the processes below a keeper use."""
 
 from contextlib import suppress
-from pathlib import Path
-import re
 
 import psutil
 
-from sandbox_protocol.limits import KIB, MIB
+from sandbox_protocol.footprint import memory_of
+from sandbox_protocol.limits import MIB
 from sandbox_protocol.messages.keeper_pb2 import Exceeded, Usage
-
-_SWAPPED = re.compile(rb"^VmSwap:\s*(\d+)", re.MULTILINE)
 
 
 class Meter:
@@ -20,6 +17,13 @@ class Meter:
         self._others = set(psutil.Process().children())
         self._pids: list[int] = []
         self._below: list[psutil.Process] = []
+        self.base: int | None = None
+        """What the child held once it had loaded the runtime."""
+
+    def note_base(self, child: int) -> None:
+        """Count only the memory that is added from here on."""
+        with suppress(psutil.Error):
+            self.base = memory_of([psutil.Process(child)], psutil.Error)
 
     def measure(self) -> Usage:
         """Return what they use now."""
@@ -28,22 +32,14 @@ class Meter:
             below = psutil.Process().children(recursive=True)
             self._pids = pids
             self._below = [each for each in below if each not in self._others]
-        usage, memory = Usage(processes=len(self._below)), 0
+        usage = Usage(processes=len(self._below))
         for process in self._below:
             with suppress(psutil.Error):
-                memory += process.memory_info().rss + _swapped(process.pid)
                 usage.threads += process.num_threads()
                 usage.files += process.num_fds()
-        usage.memory = memory // MIB
+        if self.base is not None:
+            usage.memory = memory_of(self._below, psutil.Error, self.base) // MIB
         return usage
-
-
-def _swapped(pid: int) -> int:
-    """Return the bytes in swap, which is where a leak goes first."""
-    with suppress(OSError):
-        if found := _SWAPPED.search(Path(f"/proc/{pid}/status").read_bytes()):
-            return int(found[1]) * KIB
-    return 0
 
 
 def excess(usage: Usage, limits: Usage) -> Exceeded | None:

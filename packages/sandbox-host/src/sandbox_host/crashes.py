@@ -1,10 +1,11 @@
 """What is known of a crash, and how many are too many."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 import re
 
 from . import limits
+from .stacks import Stacks
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +16,7 @@ class Crash:
     hosted: frozenset[str] = frozenset()
     """The integrations that were in the process."""
     culprit: str | None = None
-    """The one of them that its stack names."""
+    """The one of them whose thread crashed, exited or hung."""
     uptime: float | None = None
     """For how long it was ready, if it ever was."""
     silence: float = 0
@@ -24,10 +25,15 @@ class Crash:
     """Whether it is only that an external client has left, or was not let in."""
     is_shortage: bool = False
     """Whether it is only that the machine lacked what a start takes."""
+    stacks: Stacks = field(default_factory=Stacks)
+    may_quote: bool = False
+    """Whether the cause is an error's text, which may have what the process sent."""
 
     @property
     def summary(self) -> str:
-        """Return the cause without the last line printed, which may hold a secret."""
+        """Return the cause without the process's own words, which may hold a secret."""
+        if self.may_quote and self.hosted:
+            return "it sent something that Home Assistant could not accept"
         return re.sub(r"(?s)^(it exited with code \d+) \(.*\)", r"\1", self.cause)
 
 
@@ -58,11 +64,6 @@ class CrashBudget:
                 and now - self._crashes[0] <= limits.CRASH_WINDOW_SECONDS
             )
         ):
-            return self.exhaust()
-        return 0
-
-    def exhaust(self) -> int:
-        """Spend all that is left, and return the seconds until the next start."""
-        doubled = max(2 * self._back_off, limits.FIRST_BACK_OFF_SECONDS)
-        self._back_off = min(doubled, limits.LAST_BACK_OFF_SECONDS)
+            doubled = max(2 * self._back_off, limits.FIRST_BACK_OFF_SECONDS)
+            self._back_off = min(doubled, limits.LAST_BACK_OFF_SECONDS)
         return self._back_off

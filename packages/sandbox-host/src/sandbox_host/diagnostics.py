@@ -1,7 +1,7 @@
 """What a bug report needs to know about the sandboxes.
 
 Any value in an entry may be a secret, and so may anything that a child prints. Of
-those, this has only the names of the entries' fields.
+those, this has only the names of the entries' fields, and the places in its stacks.
 """
 
 from dataclasses import asdict
@@ -47,11 +47,12 @@ def _describe(
 ) -> dict[str, Any]:
     coordinator = entry.runtime_data
     supervisor = coordinator.manager.async_supervisor(group)
-    reading, crash = coordinator.reading_of(supervisor), supervisor.last_crash
+    reading, crash = coordinator.reading_of(supervisor), supervisor.crashes.last
     return supervisor.describe() | {
         "memory_bytes": reading and reading.memory,
         "cpu_percent": reading and reading.load,
         "last_crash": crash and {"cause": crash.summary, "uptime": crash.uptime},
+        "last_crashes": supervisor.crashes.describe(),
         "settings": asdict(supervisor.own),
         "integrations": {
             domain: _integration(hass, domain) for domain in sorted(supervisor.members)

@@ -38,11 +38,13 @@ class Equipment:
         return cls(extras=extras)
 
     @classmethod
-    def of_group(cls, placer: Placer, group: str, in_use: Iterable[Path]) -> Self:
-        """Return what a group needs for all its members, in use or not. This blocks."""
+    def of_groups(
+        cls, placer: Placer, groups: Collection[str], in_use: Iterable[Path]
+    ) -> Self:
+        """Return what all members of these groups need, in use or not. This blocks."""
         known = {*placer.custom, *placer.placed, *placer.entries}
         installed = filter(None, map(placer.find, known))
-        placed = {f for f in installed if placer.place_folder(f).group == group}
+        placed = {f for f in installed if placer.place_folder(f).group in groups}
         return cls.of_folders(placer, placed.union(in_use))
 
     def covers(self, other: Equipment) -> bool:

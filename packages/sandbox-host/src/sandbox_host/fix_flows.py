@@ -64,6 +64,8 @@ def flow_for(issue_id: str, data: dict[str, Any]) -> RepairsFlow:
         return _ForgetSourceFlow(data["integration"])
     if issue_id.startswith(("restart_", "move_waiting_")):
         return RestartFlow()
+    if issue_id.startswith("parted_"):
+        return ConfirmRepairFlow()
     if issue_id == leaving.ISSUE_ID:
         return leaving.LeaveFlow()
     if issue_id == aftermath.MOVE_BACK:

@@ -32,6 +32,19 @@ _UNITS = {
     "processes": "processes",
 }
 
+# A user reads these. The signal's name follows, for whoever reads their report.
+_FAULTS: dict[int, str] = {
+    signal.SIGSEGV: "it used memory that was not its own",
+    signal.SIGBUS: "it used memory that could not be read",
+    signal.SIGILL: "it ran code that this processor does not know",
+    signal.SIGFPE: "it made an impossible calculation",
+    signal.SIGABRT: "it gave up after an internal error",
+}
+_SIGNALS = _FAULTS | {
+    signal.SIGKILL: "it was ended by another program, or for lack of memory",
+    signal.SIGSYS: "it asked the system for something that a sandbox may not do",
+}
+
 # How long an exit may take to show after the channel has closed.
 EXIT_SECONDS = 1
 
@@ -232,6 +245,13 @@ class KeptProcess(asyncio.SubprocessProtocol):
         return self._own_exit_code == 0
 
     @property
+    def ended_itself(self) -> bool:
+        """Return whether one of its own threads ended it, by a fault or an exit."""
+        code = self._own_exit_code
+        is_own = code is not None and (code >= 0 or -code in _FAULTS)
+        return is_own and self._exceeded is None
+
+    @property
     def last_line(self) -> str:
         """Return the last line that the process printed."""
         return one_line(self._printout.text.rpartition("\n")[2], 1000)
@@ -253,8 +273,8 @@ class KeptProcess(asyncio.SubprocessProtocol):
         if (code := self._own_exit_code) is None:
             return None
         if code < 0:
-            known = -code in signal.Signals
-            return f"it was killed by {signal.Signals(-code).name if known else -code}"
+            name = signal.Signals(-code).name if -code in signal.Signals else -code
+            return f"{_SIGNALS.get(-code, 'it was told to end')} ({name})"
         return f"it exited with code {code}" + (
             f" ({self.last_line})" if code and self.last_line else ""
         )

@@ -3,13 +3,16 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
+from sandbox_protocol import ChannelClosedError
+from sandbox_protocol.text import one_line
+
 from .bridge import SandboxBridge
 from .crashes import Crash
 from .external.peer import Peer
 from .idleness import IdleWatch
 from .pace import Pace, deadline
 from .process import SandboxProcess
-from .stacks import most_named
+from .stacks import culprit_in
 from .watchdog import Watchdog
 
 if TYPE_CHECKING:
@@ -51,7 +54,7 @@ class Life:
             self._watchdog = Watchdog(bridge, process, settings.hang_seconds)
             if not settings.external:
                 self._idle_watch = IdleWatch(
-                    bridge, settings.idle_seconds, supervisor.async_rest
+                    bridge, settings.idle_seconds, supervisor.pauses.async_rest
                 )
             await on_ready(bridge)
             self._ready_at = supervisor.hass.loop.time()
@@ -88,8 +91,10 @@ class Life:
             cause, stacks, culprit = hang.cause, hang.stacks, hang.culprit
         else:
             cause, stacks = process.explain(problem), process.stacks
-            ended = [each for each in stacks.threads if each.is_current]
-            culprit = most_named(ended[-1:], hosted)
+            # A limit or a kill from outside strikes whoever is at work.
+            is_own = isinstance(process, SandboxProcess) and process.ended_itself
+            culprit = culprit_in(stacks.ending, hosted) if is_own else None
+        is_refusal = not isinstance(problem, ChannelClosedError | TimeoutError)
         starting = now - self._began_at - (uptime or 0)
         self.details = stacks.passage + process.output
         return Crash(
@@ -98,4 +103,6 @@ class Life:
             culprit,
             uptime,
             starting + (hang.seconds if hang else 0),
+            stacks=stacks,
+            may_quote=is_refusal and cause == one_line(str(problem), 1000),
         )

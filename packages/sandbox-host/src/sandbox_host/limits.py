@@ -56,8 +56,8 @@ SETTLE_SECONDS: Final = 2
 # Longer than any pause of a working event loop.
 HANG_SECONDS: Final = 30
 
-# For a group and all the processes that it starts. An idle child has some 200 MiB,
-# 20 files and a few threads, and Home Assistant's executor may add 64 of those.
+# For a group and all the processes that it starts. An idle child adds a few MiB to the
+# runtime. It has 20 files and a few threads, to which Home Assistant may add 64.
 MEMORY_MIB: Final = 1024
 FILES: Final = 2048
 THREADS: Final = 512
@@ -97,6 +97,11 @@ MAX_FOLDER_PATH_BYTES: Final = 2048
 # One crash is bad luck. This many in a row is a fault that a restart will not mend.
 CRASH_BUDGET: Final = 3
 CRASH_WINDOW_SECONDS: Final = 60
+# Enough to show a pattern in diagnostics, and each has its stacks.
+KEPT_CRASHES: Final = 10
+# Each sandbox that is parted from a group gets a copy of a file or folder that is no
+# one's by its name. Tokens and caches are far smaller, and recordings far larger.
+MAX_UNCLAIMED_BYTES: Final = 32 * 1024 * 1024
 
 # A failed group is tried again after a wait that doubles, so a fault that passes by
 # itself is noticed and one that stays costs little.

@@ -10,7 +10,7 @@ from .copies.folder import groups_with_copies
 from .grants.store import SIGNAL_GRANTS
 from .levels import Levels
 from .moving.live import Mover
-from .settings import Settings, save_chosen
+from .settings import PARTED, Settings, save_chosen
 from .stand_ins import DATA_STAND_INS
 from .supervisor import Supervisor
 from .template import DATA_TEMPLATE, Template
@@ -27,6 +27,7 @@ class SandboxManager:
         self._new_supervisor = hass.data[DATA_STAND_INS].new_supervisor or Supervisor
         self.levels = Levels(hass, self._placer.config_dir)
         self._supervisors: dict[str, Supervisor] = {}
+        self._saving = asyncio.Lock()
         self.mover = Mover(hass, self)
         hass.data[DATA_TEMPLATE] = Template()
 
@@ -44,9 +45,10 @@ class SandboxManager:
         """Store what the user has chosen, and restart each group that it changes."""
         settings, supervisors = self.settings, list(self._supervisors.values())
         before = [(each.own, settings.require_confinement) for each in supervisors]
-        config_dir = self._placer.config_dir
-        await self._hass.async_add_executor_job(save_chosen, config_dir, chosen)
-        settings.chosen = chosen
+        async with self._saving:
+            # A group may have been parted since the caller read the settings.
+            parted = {k: v for k, v in settings.chosen.items() if k == PARTED}
+            await self._async_save(chosen | parted)
         await asyncio.gather(
             *(
                 each.async_restart("its settings have changed")
@@ -54,6 +56,18 @@ class SandboxManager:
                 if (each.own, settings.require_confinement) != old
             )
         )
+
+    async def async_note_parted(self, group: str, origin: str) -> None:
+        """Store that a new group has the settings of the one that it comes from."""
+        async with self._saving:
+            chosen = self.settings.chosen
+            parted = {**chosen.get(PARTED, {}), group: origin}
+            await self._async_save({**chosen, PARTED: parted})
+
+    async def _async_save(self, chosen: dict[str, Any]) -> None:
+        config_dir = self._placer.config_dir
+        await self._hass.async_add_executor_job(save_chosen, config_dir, chosen)
+        self.settings.chosen = chosen
 
     async def async_refresh_copies(self, domain: str) -> None:
         """Return once an integration's group has the files that it is granted."""

@@ -9,7 +9,12 @@ from homeassistant.components.sensor import (
     SensorEntityDescription,
     SensorStateClass,
 )
-from homeassistant.const import PERCENTAGE, EntityCategory, UnitOfInformation
+from homeassistant.const import (
+    MAX_LENGTH_STATE_STATE,
+    PERCENTAGE,
+    EntityCategory,
+    UnitOfInformation,
+)
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 from homeassistant.helpers.typing import StateType
@@ -45,6 +50,13 @@ def _idle(group: Supervisor) -> int | None:
     return None if group.started else 0
 
 
+def _cause(group: Supervisor, _: Reading | None) -> str | None:
+    if (crash := group.crashes.last) is None:
+        return None
+    cause = crash.summary[:MAX_LENGTH_STATE_STATE]
+    return cause[:1].upper() + cause[1:]
+
+
 _SENSORS = (
     _Description(
         key="state",
@@ -72,6 +84,7 @@ _SENSORS = (
         state_class=SensorStateClass.TOTAL_INCREASING,
         value=lambda group, _: group.restart_count,
     ),
+    _Description(key="last_crash", value=_cause),
     _Description(
         key="confinement",
         device_class=SensorDeviceClass.ENUM,

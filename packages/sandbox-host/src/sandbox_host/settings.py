@@ -17,7 +17,12 @@ from .errors import PlacementError
 from .group_names import check_group_name
 from .stores import reading_store, save_store
 
-_VERSION = 1
+_VERSION = 2
+# In version 1 a memory limit counted the runtime too. That is at least this large, so
+# a limit that is lowered by as much ends no sandbox that ran within the old one.
+_RUNTIME_MIB = 150
+
+PARTED: Final = "parted"
 
 _NOT_STARTED = "main does not start an external group, so it cannot apply"
 
@@ -62,7 +67,7 @@ class Settings:
 
     yaml: Mapping[str, Any] = field(default_factory=dict)
     chosen: Mapping[str, Any] = field(default_factory=dict)
-    """What was chosen in the options flow."""
+    """What was chosen in the options flow, and which group was parted from which."""
 
     def _get(self, key: str) -> Any:
         return self.yaml.get(key, self.chosen.get(key))
@@ -87,14 +92,38 @@ class Settings:
         """Return the groups whose process someone else starts."""
         return [each for each in self.yaml.get("groups", ()) if self.of(each).external]
 
+    def lineage(self, group: str) -> list[str]:
+        """Return the groups that one was parted from, oldest first, and then itself."""
+        found, origins = [group], self.chosen.get(PARTED, {})
+        while (origin := origins.get(found[0])) and origin not in found:
+            found.insert(0, origin)
+        return found
+
+    def kin(self, group: str) -> set[str]:
+        """Return the groups that would be one with this, had none been parted."""
+        first = self.lineage(group)[0]
+        parted = self.chosen.get(PARTED, ())
+        return {first, *(each for each in parted if self.lineage(each)[0] == first)}
+
     def of(self, group: str | None) -> GroupSettings:
         """Return a group's settings, or the defaults."""
-        values: dict[str, Any] = {}
-        for name in (None, group):
-            values |= part_of(self.chosen, name) | part_of(self.yaml, name)
+        values = self._inherited(group) | self._said_of(group)
         if values.get("external"):
             values = {key: values[key] for key in values.keys() & FOR_EXTERNAL}
         return GroupSettings(**values)
+
+    def inherited(self, group: str) -> GroupSettings:
+        """Return what a group would have without settings of its own."""
+        return GroupSettings(**self._inherited(group))
+
+    def _inherited(self, group: str | None) -> dict[str, Any]:
+        values = self._said_of(None)
+        for origin in self.lineage(group)[:-1] if group else ():
+            values |= self._said_of(origin)
+        return {key: values[key] for key in values.keys() - _EXTERNAL}
+
+    def _said_of(self, group: str | None) -> dict[str, Any]:
+        return part_of(self.chosen, group) | part_of(self.yaml, group)
 
     def leftovers(self, group: str) -> list[str]:
         """Return what was chosen for a group that is now external, and cannot hold."""
@@ -108,7 +137,7 @@ class Settings:
                 f"{_NOT_STARTED} {leftovers[0]}. Edit its limits in Sandbox's options"
                 " to clear that"
             )
-        own = part_of(self.chosen, group) | part_of(self.yaml, group)
+        own = self._said_of(group)
         if own.get("external") and not own.get("network", self.of(None).network):
             return (
                 f"{_NOT_STARTED} the default of no network. Give the group"
@@ -126,11 +155,21 @@ def part_of(settings: Mapping[str, Any], group: str | None) -> dict[str, Any]:
 
 def load_chosen(config_dir: Path) -> dict[str, Any]:
     """Return what the options flow has stored. This blocks."""
-    with reading_store(path := config_dir / SETTINGS_FILE, _VERSION) as data:
+    with reading_store(path := config_dir / SETTINGS_FILE, _VERSION, _upgrade) as data:
         try:
             return dict(CHOSEN_SCHEMA(data))
         except vol.Invalid as err:
             raise PlacementError(f"{path} is damaged ({err})") from err
+
+
+def _upgrade(data: dict[str, Any], version: int) -> dict[str, Any]:
+    """Return stored settings in today's terms. What is damaged is left as it is."""
+    with suppress(vol.Invalid):
+        data = CHOSEN_SCHEMA(data)
+        for part in (data.get("defaults", {}), *data.get("groups", {}).values()):
+            if version == 1 and "memory" in part:
+                part["memory"] = max(part["memory"] - _RUNTIME_MIB, LEAST["memory"])
+    return data
 
 
 def save_chosen(config_dir: Path, chosen: Mapping[str, Any]) -> None:
@@ -223,7 +262,7 @@ def _group_name(value: Any) -> str:
 
 # Below these, Home Assistant itself does not run.
 LEAST: Final = {
-    "memory": 200,
+    "memory": 50,
     "files": 64,
     "threads": 16,
     "processes": 1,
@@ -255,6 +294,7 @@ CHOSEN_SCHEMA: Final = _or_empty(
         **dict.fromkeys(SWITCHES, cv.boolean),
         "defaults": _or_empty(LIMITS),
         "groups": _or_empty({_group_name: _or_empty(LIMITS | ACCESS)}),
+        PARTED: _or_empty({_group_name: _group_name}),
     }
 )
 SCHEMA: Final = _or_empty(

@@ -4,7 +4,7 @@ They are read and written without a running Home Assistant, which is not there y
 boot, nor on the command line.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 import json
 from pathlib import Path
@@ -21,8 +21,13 @@ def save_store(path: Path, version: int, data: Any) -> None:
 
 
 @contextmanager
-def reading_store(path: Path, version: int) -> Iterator[Any]:
-    """Give the data of one of the integration's own files, or None without one."""
+def reading_store(
+    path: Path, version: int, upgrade: Callable[[Any, int], Any] = lambda data, _: data
+) -> Iterator[Any]:
+    """Give the data of one of the integration's own files, or None without one.
+
+    `upgrade` gets the data and the version that they were stored in.
+    """
     with reading(path) as content:
         if content is None:
             yield None
@@ -32,7 +37,7 @@ def reading_store(path: Path, version: int) -> Iterator[Any]:
             raise NewerFormatError(
                 f"{path} has version {stored['version']}, from a newer Sandbox"
             )
-        yield {**stored["data"]}
+        yield upgrade({**stored["data"]}, stored["version"])
 
 
 @contextmanager

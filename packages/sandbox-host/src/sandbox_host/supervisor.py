@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 import contextvars
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +13,8 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from sandbox_protocol.messages.keeper_pb2 import Policy, Started
 
 from .bridge import SandboxBridge
-from .const import EVENT_CRASHED
 from .copies.keeper import CopyKeeper
+from .crash_log import CrashLog
 from .crashes import Crash
 from .equipment import Equipment
 from .errors import SandboxUnavailableError
@@ -26,19 +25,17 @@ from .group_state import DOWN, SIGNAL_GROUP, STATES, GroupState, Phase
 from .levels import Levels
 from .life import Life, Process
 from .limits import LOAD_SECONDS, READMIT_SECONDS, SHORTAGE_SECONDS
+from .pauses import Pauses
 from .placement import Placer
 from .policy import child_policy
 from .process import SandboxProcess
-from .quarantine import Quarantine
+from .quarantine import Quarantine, Suspicion
 from .recovery import Recovery
 from .settings import GroupSettings, Settings
-from .shortages import ShortageWatch
 from .template import DATA_TEMPLATE
 
 if TYPE_CHECKING:
     from .stand_in import StandIn
-
-_LOGGER = logging.getLogger(__name__)
 
 
 class Supervisor:
@@ -59,25 +56,19 @@ class Supervisor:
         self.folders = GroupFolders(placer.config_dir, group, self.own.python)
         self.copies = CopyKeeper(self)
         self.state = GroupState.STOPPED
-        self.crash_count = 0
+        self.crashes = CrashLog(hass, group)
         self.restart_count = 0
         """Crashes, and the restarts that a user has caused."""
-        self.last_crash: Crash | None = None
         self.stand_ins: dict[str, StandIn] = {}
         """The integrations that have needed this group."""
         self.bridge: SandboxBridge | None = None
         self.recovery = Recovery(self)
-        self.quarantine = Quarantine(
-            hass, group, self.stand_ins, self.own.hang_seconds, self._readmit
-        )
-        self._shortages = ShortageWatch(hass, group)
+        self.quarantine = Quarantine(hass, group, self.stand_ins, self._readmit)
+        self.pauses = Pauses(self)
         self._starting_since = 0.0
         self._levels = levels
         self._placer = placer
-        self._pause = asyncio.Lock()
         self._equipment = Equipment()
-        self._refit: asyncio.Task[None] | None = None
-        self._resting: asyncio.Task[None] | None = None
         self._process: Process | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Condition()
@@ -107,22 +98,24 @@ class Supervisor:
             "pid": (started.pid or None) if started else None,
             "confinement": started.mechanism if started else None,
             "integrations": sorted(self.members),
-            "crashes": self.crash_count,
+            "crashes": self.crashes.count,
         }
 
     async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
         """Return the bridge to a running process that hosts an integration."""
         self.stand_ins[stand_in.domain] = stand_in
         self.require_admitted(stand_in.domain)
-        if self._resting:
-            await asyncio.wait((self._resting,))
+        if self.pauses.rest:
+            await asyncio.wait((self.pauses.rest,))
         self.async_start()
         await self._async_await_start(stand_in.domain)
         is_equipped = self.own.external or self._equipment.covers(stand_in.equipment)
         if self._is_up and not is_equipped:
-            self._async_refit(f"{stand_in.domain} needs more than it was started with")
-        if self._refit:
-            await asyncio.wait((self._refit,))
+            self.pauses.async_refit(
+                f"{stand_in.domain} needs more than it was started with"
+            )
+        if self.pauses.refit:
+            await asyncio.wait((self.pauses.refit,))
             await self._async_await_start(stand_in.domain)
         self.require_admitted(stand_in.domain)
         if (bridge := self.bridge) is None:
@@ -175,36 +168,6 @@ class Supervisor:
         else:
             self.async_start()
 
-    @callback
-    def _async_refit(self, why: str) -> None:
-        """Restart, since a process that is confined cannot be given more."""
-
-        async def restart() -> None:
-            try:
-                async with self.async_paused(why):
-                    _LOGGER.info("Restarting sandbox %s: %s", self.group, why)
-            finally:
-                self._refit = None
-
-        if self._refit is None and not self._must_end:
-            self._refit = self.hass.async_create_task(restart(), eager_start=False)
-
-    @callback
-    def async_rest(self) -> None:
-        """Stop a process that is idle. The next need starts another."""
-
-        async def stop() -> None:
-            try:
-                async with self.async_paused("it is idle", resume=False):
-                    _LOGGER.debug("Sandbox %s is idle, and has stopped", self.group)
-                    for stand_in in self.stand_ins.values():
-                        stand_in.presence.async_clear()
-            finally:
-                self._resting = None
-
-        if not (self._resting or self._refit or self._pause.locked() or self._must_end):
-            self._resting = self.hass.async_create_task(stop(), eager_start=False)
-
     async def async_restart(self, why: str) -> None:
         """Replace the process, if there is one, and try all that is kept out."""
 
@@ -219,7 +182,7 @@ class Supervisor:
     @callback
     def async_start(self) -> None:
         """Start a process, unless there is one."""
-        if self._task is None and not self._must_end:
+        if self._task is None and not self.must_end:
             self._starting_since = self.hass.loop.time()
             self._enter(GroupState.STARTING)
             # Not one of Home Assistant's tasks, which it waits for or cancels. And
@@ -236,7 +199,8 @@ class Supervisor:
         return self._is_up or self.state in DOWN
 
     @property
-    def _must_end(self) -> bool:
+    def must_end(self) -> bool:
+        """Return whether no process is to run for now."""
         return self._is_paused or self.hass.is_stopping
 
     @property
@@ -272,14 +236,17 @@ class Supervisor:
             if not await self._async_ask_to_stop():
                 task.cancel()
             await asyncio.wait((task,))
-        self._shortages.async_clear()
+        self.crashes.shortages.async_clear()
 
     @asynccontextmanager
     async def async_paused(
-        self, why: str, *, resume: bool = True
+        self, why: str, *, resume: bool = True, forgive: bool = True
     ) -> AsyncIterator[None]:
-        """Stop the process in an orderly way, and afterwards run its entries again."""
-        await self._pause.acquire()
+        """Stop the process in an orderly way, and afterwards run its entries again.
+
+        With `forgive`, those that are kept out for crashing run again too.
+        """
+        await self.pauses.lock.acquire()
         try:
             await self._async_settle()
             await self._async_end_task()
@@ -289,13 +256,16 @@ class Supervisor:
             yield
         finally:
             self._is_paused = False
-            self._pause.release()
+            self.pauses.lock.release()
             # The stores have changed behind the back of their quota.
             self.folders = GroupFolders(
                 self.folders.config, self.group, self.own.python
             )
-            self.quarantine.async_clear()
-            if resume and (self.stand_ins or self.own.external):
+            if forgive:
+                self.quarantine.async_clear()
+            if self.stand_ins and not self.quarantine.admitted:
+                self._enter(GroupState.FAILED)
+            elif resume and (self.stand_ins or self.own.external):
                 self.async_start()
             self._announce()
 
@@ -319,7 +289,7 @@ class Supervisor:
             began = self.hass.loop.time()
             crash = await self._async_run_once()
             self._cause = crash.cause
-            if self._must_end:
+            if self.must_end:
                 await self._async_enter(GroupState.STOPPED)
                 return
             self._interrupt()
@@ -327,8 +297,11 @@ class Supervisor:
                 await self._async_wait_out(crash.cause, self.hass.loop.time() - began)
                 continue
             self._refusal = crash.cause if crash.uptime is None else ""
-            if not crash.is_absence:
-                self._charge(crash)
+            if not crash.is_absence and (suspicion := self._charge(crash)):
+                self._task, self._is_paused = None, True
+                self.pauses.async_part(suspicion)
+                await self._async_enter(GroupState.STOPPED)
+                return
             can_fail = self.stand_ins or not self.own.external
             if can_fail and not self.quarantine.admitted:
                 self._task = None
@@ -345,27 +318,18 @@ class Supervisor:
         await asyncio.sleep(SHORTAGE_SECONDS + last_try)
         self._starting_since = self.hass.loop.time()
 
-    def _charge(self, crash: Crash) -> None:
-        self.crash_count += 1
+    def _charge(self, crash: Crash) -> Suspicion | None:
         self.restart_count += 1
-        self.last_crash = crash
-        self.quarantine.async_charge(crash)
+        suspicion = self.quarantine.async_charge(crash)
         if crash.uptime is None:
             for domain in self.stand_ins:
                 holding_of(self.hass).hold(domain, crash.cause)
-        self.hass.bus.async_fire(
-            EVENT_CRASHED,
-            {
-                "group": self.group,
-                "cause": crash.summary,
-                "culprit": crash.culprit,
-                "integrations": sorted(crash.hosted),
-            },
-        )
+        self.crashes.async_add(crash)
+        return suspicion
 
     async def _async_run_once(self) -> Crash:
         """Run one process to its end."""
-        self._shortages.note_start()
+        self.crashes.shortages.note_start()
         try:
             process = await (
                 self._async_admit() if self.own.external else self._async_new_process()
@@ -380,21 +344,18 @@ class Supervisor:
         return self._judge(crash, life.details)
 
     def _judge(self, crash: Crash, details: str = "") -> Crash:
-        """Return a crash as it is, or as the machine's failure, and log it."""
-        if self._must_end or crash.is_absence:
+        if self.must_end or crash.is_absence:
             return crash
-        is_start = crash.uptime is None and not crash.hosted
-        if is_start and (shortage := self._shortages.async_examine(crash.cause)):
-            return Crash(shortage.cause, is_shortage=True)
-        _LOGGER.error("Sandbox %s crashed: %s%s", self.group, crash.cause, details)
-        return crash
+        return self.crashes.async_judge(crash, details)
 
     async def _async_new_process(self) -> Process:
         policy = await self.hass.async_add_executor_job(
             self._prepare, [each.folder for each in self.stand_ins.values()]
         )
         process = SandboxProcess(policy, self.settings, self.hass.data[DATA_TEMPLATE])
-        process.on_new_path = lambda name: self._async_refit(f"{name} has changed")
+        process.on_new_path = lambda name: self.pauses.async_refit(
+            f"{name} has changed"
+        )
         return process
 
     async def _async_admit(self) -> Process:
@@ -413,8 +374,7 @@ class Supervisor:
         if self.started:
             await self._levels.async_note(self.group, self.started)
         self.bridge = bridge
-        self._shortages.async_clear()
-        self.quarantine.async_note_running()
+        self.crashes.shortages.async_clear()
         for domain in self.stand_ins:
             holding_of(self.hass).async_drop(domain)
         if self.recovery.is_due:
@@ -430,7 +390,9 @@ class Supervisor:
     def _prepare(self, in_use: list[Path]) -> Policy:
         """Make the folders, and return the next process's policy. This blocks."""
         self.folders.prepare()
-        self._equipment = Equipment.of_group(self._placer, self.group, in_use)
+        # Parting a group gives none of its integrations more than it had, or less.
+        kin = self.settings.kin(self.group)
+        self._equipment = Equipment.of_groups(self._placer, kin, in_use)
         allowed = sorted(self.hass.config.allowlist_external_dirs)
         return child_policy(
             self.settings, self.group, self.folders, self._equipment, allowed

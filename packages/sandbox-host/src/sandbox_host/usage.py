@@ -10,6 +10,7 @@ import psutil
 
 from sandbox_protocol.footprint import footprint
 from sandbox_protocol.messages.external_pb2 import Measure, Measured
+from sandbox_protocol.messages.keeper_pb2 import Started
 
 from .limits import MEASURE_ANSWER_SECONDS
 from .supervisor import Supervisor
@@ -19,12 +20,12 @@ async def async_measure(
     hass: HomeAssistant, supervisors: Collection[Supervisor]
 ) -> dict[str, Measured]:
     """Return the use of each group that runs. Only an external one is asked."""
-    pids = {
-        each.group: each.started.pid
+    children = {
+        each.group: each.started
         for each in supervisors
-        if each.started and not each.own.external
+        if each.started and each.started.HasField("base_memory")
     }
-    found = await hass.async_add_executor_job(_measure, pids) if pids else {}
+    found = await hass.async_add_executor_job(_measure, children) if children else {}
 
     async def ask(supervisor: Supervisor) -> None:
         if bridge := supervisor.bridge:
@@ -37,7 +38,7 @@ async def async_measure(
     return found
 
 
-def _measure(pids: Mapping[str, int]) -> dict[str, Measured]:
+def _measure(started: Mapping[str, Started]) -> dict[str, Measured]:
     # One look at the machine's processes serves all groups.
     children: defaultdict[int, list[int]] = defaultdict(list)
     for pid in psutil.pids():
@@ -51,4 +52,7 @@ def _measure(pids: Mapping[str, int]) -> dict[str, Measured]:
             with suppress(psutil.Error):
                 yield psutil.Process(each)
 
-    return {group: footprint(family(pid), psutil.Error) for group, pid in pids.items()}
+    return {
+        group: footprint(family(each.pid), psutil.Error, each.base_memory)
+        for group, each in started.items()
+    }

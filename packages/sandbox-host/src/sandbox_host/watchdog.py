@@ -15,7 +15,7 @@ from sandbox_protocol.messages.watchdog_pb2 import Ping
 
 from .limits import PATIENCE
 from .pace import TICKS, Pace
-from .stacks import Stacks, Thread, most_named
+from .stacks import Stacks, Thread, culprit_in
 
 if TYPE_CHECKING:
     from .bridge import SandboxBridge
@@ -34,7 +34,7 @@ class _Route:
     number: Ping.Route.ValueType
     ticks: int
     fault: str
-    at_fault: Callable[[tuple[Thread, ...]], Collection[Thread]]
+    at_fault: Callable[[Stacks], Collection[Thread]]
 
 
 # A blocked loop silences all, so it comes first.
@@ -43,20 +43,20 @@ _ROUTES = (
         Ping.ROUTE_LOOP,
         TICKS,
         "its event loop was blocked",
-        lambda threads: threads[-1:],
+        lambda stacks: stacks.loop,
     ),
     _Route(
         Ping.ROUTE_EXECUTOR,
         TICKS,
         "its executor was starved",
-        lambda threads: threads[:-1],
+        lambda stacks: stacks.others,
     ),
     # One thread makes all imports, so one that never ends keeps the others out.
     _Route(
         Ping.ROUTE_IMPORTS,
         _MOST_TICKS,
         "its imports were held up",
-        lambda threads: [each for each in threads if each.is_importing],
+        lambda stacks: [each for each in stacks.threads if each.is_importing],
     ),
 )
 
@@ -145,6 +145,7 @@ class Watchdog:
                 # The executor cannot be judged while the loop is silent too.
                 self._excused[route] += TICKS
                 return None
-        cause = f"{route.fault} for {self._silent[route] * self._tick:.0f} s"
-        culprit = most_named(route.at_fault(stacks.threads), self._bridge.hosted)
+        seconds = self._silent[route] * self._tick
+        cause = f"it stopped answering, as {route.fault} for {seconds:.0f} s"
+        culprit = culprit_in(route.at_fault(stacks), self._bridge.hosted)
         return Hang(cause, self._ticks[route] * self._tick, stacks, culprit)

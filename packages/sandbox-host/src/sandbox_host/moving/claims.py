@@ -49,6 +49,15 @@ class Claims:
         """Return whether an entry knows a file by its full path."""
         return any(map(self._real(path).is_relative_to, self._in_entries))
 
+    def names_within(self, folder: PurePath, domains: Collection[str]) -> bool:
+        """Return whether an entry of theirs has a full path to or into a folder."""
+        entries = [e for e in load_entries(self._config_dir) if e["domain"] in domains]
+        return any(e.is_relative_to(self._real(folder)) for e in self._paths(entries))
+
+    def _paths(self, entries: list[Any]) -> Iterator[Path]:
+        texts = (text for text in _strings(entries) if text.startswith("/"))
+        return (self._real(text) for text in texts if text.isprintable())
+
     def _real(self, path: PurePath | str) -> Path:
         return Path(os.path.realpath(self._config_dir / path))
 
@@ -61,11 +70,7 @@ class Claims:
     @cached_property
     def _in_entries(self) -> set[Path]:
         home = self._real("")
-        paths = (
-            self._real(text)
-            for text in _strings(load_entries(self._config_dir))
-            if text.startswith("/") and text.isprintable()
-        )
+        paths = self._paths(load_entries(self._config_dir))
         return {
             path
             for path in paths

@@ -7,13 +7,15 @@ main reads its restore state, and loads each integration, only once.
 """
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AsyncExitStack
+import logging
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.entity import entity_sources
 
 from ..const import DOMAIN, MAIN
 from ..errors import PlacementError
@@ -25,12 +27,18 @@ from ..stand_ins import DATA_STAND_INS
 from . import notices
 from .choice import choose
 from .journal import Journal
+from .parting import Parting
 from .plan import Plan, make_plan
 
 if TYPE_CHECKING:
     from ..manager import SandboxManager
+    from ..quarantine import Suspicion
     from ..stand_in import StandIn
     from ..supervisor import Supervisor
+
+_LOGGER = logging.getLogger(__name__)
+
+_MOVING = "an integration is moving"
 
 
 class Mover:
@@ -92,24 +100,75 @@ class Mover:
         group: str,
         files: list[str],
     ) -> Plan:
-        supervisors = {
-            name: self._manager.async_supervisor(name) for name in (*sides, group)
-        }
+        supervisors = [*map(self._manager.async_supervisor, sorted({*sides, group}))]
         async with AsyncExitStack() as pauses:
-            for supervisor in supervisors.values():
-                pause = supervisor.async_paused("an integration is moving")
-                await pauses.enter_async_context(pause)
+            for supervisor in supervisors:
+                await pauses.enter_async_context(supervisor.async_paused(_MOVING))
+            return await self._async_carry(placements, supervisors, group, files)
+
+    async def _async_carry(
+        self,
+        placements: Mapping[str, Placement],
+        paused: Collection[Supervisor],
+        group: str,
+        files: list[str],
+    ) -> Plan:
+        try:
+            return await self._hass.async_add_executor_job(
+                self._carry_out, placements, files, self._rows(placements)
+            )
+        finally:
+            # Even after an error, the stored placement says where the data is.
+            for domain in placements.keys() & self._stand_ins.keys():
+                if self._placer.placed[domain].group == group:
+                    new = self._manager.async_supervisor(group)
+                    _hand_over(self._stand_ins[domain], new)
+            for supervisor in paused:
+                await supervisor.copies.async_refresh()
+
+    async def async_part(self, origin: Supervisor, suspicion: Suspicion) -> bool:
+        """Give suspects sandboxes of their own, and return whether any has moved.
+
+        Hold `lock`, and pause their group. An external one has a single client.
+        """
+        if origin.own.external:
+            return False
+        run, before = self._hass.async_add_executor_job, dict(origin.stand_ins)
+        running = origin.quarantine.admitted
+        try:
+            parting = await run(Parting, self._placer, origin.settings, origin.group)
+            for part in await run(parting.parts, suspicion.domains, running):
+                await self._async_part_one(origin, parting, part)
+        except (HomeAssistantError, OSError) as err:
+            _LOGGER.error("Cannot part sandbox %s: %s", origin.group, err)
+        moved = {k: v.group for k, v in before.items() if v.group != origin.group}
+        if moved:
+            _LOGGER.warning("Sandbox %s is parted: %s", origin.group, moved)
+            cause = suspicion.crash.summary
+            notices.async_show_parted(self._hass, origin.group, cause, moved)
+        return bool(moved)
+
+    async def _async_part_one(
+        self, origin: Supervisor, parting: Parting, part: list[str]
+    ) -> None:
+        run = self._hass.async_add_executor_job
+        placements = await run(parting.placements, part)
+        group = placements[part[0]].group
+        if await run(self._sides, placements) != {origin.group}:
+            return
+        # First, so that it never runs with other settings than its origin's.
+        await self._manager.async_note_parted(group, origin.group)
+        new = self._manager.async_supervisor(group)
+        async with new.async_paused(_MOVING):
             try:
-                return await self._hass.async_add_executor_job(
-                    self._carry_out, placements, files, self._rows(placements)
-                )
+                await run(parting.furnish, group)
+                await self._async_carry(placements, (origin, new), group, [])
             finally:
-                # Even after an error, the stored placement says where the data is.
-                for domain in placements.keys() & self._stand_ins.keys():
-                    if self._placer.placed[domain].group == group:
-                        _hand_over(self._stand_ins[domain], supervisors[group])
-                for supervisor in supervisors.values():
-                    await supervisor.copies.async_refresh()
+                if group not in self._placer.groups():
+                    await run(parting.abandon, group)
+        for domain in parting.requests.keys() & part:
+            request = parting.requests[domain]
+            await run(self._request, domain, request["group"], request["files"])
 
     def _rows(self, placements: Mapping[str, Placement]) -> dict[str, Rows]:
         registry = er.async_get(self._hass)
@@ -117,8 +176,14 @@ class Mover:
             *registry.deleted_entities.values(),
             *registry.entities.values(),
         ]
+        without_row = {
+            entity_id: source["domain"]
+            for entity_id, source in entity_sources(self._hass).items()
+            if not registry.async_is_registered(entity_id)
+        }
         return {
             domain: {row.id: row.entity_id for row in rows if row.platform == domain}
+            | {each: each for each, owner in without_row.items() if owner == domain}
             for domain in placements
         }
 

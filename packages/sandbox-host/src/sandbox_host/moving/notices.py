@@ -1,5 +1,7 @@
 """Tells the user about moves that wait for a start, and what became of them."""
 
+from collections.abc import Mapping
+
 from homeassistant.components import persistent_notification
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
@@ -23,6 +25,28 @@ def async_withdraw(hass: HomeAssistant, domain: str) -> None:
     """Withdraw what was said about an integration's earlier moves."""
     for key in ("move_waiting", "move_failed"):
         ir.async_delete_issue(hass, DOMAIN, f"{key}_{domain}")
+
+
+@callback
+def async_show_parted(
+    hass: HomeAssistant, group: str, cause: str, moved: Mapping[str, str]
+) -> None:
+    """Say which integrations have left a group that kept crashing, and where to."""
+    lines = (f"- {code(domain)}: {code(new)}" for domain, new in sorted(moved.items()))
+    ir.async_create_issue(
+        hass,
+        DOMAIN,
+        f"parted_{min(moved.values())}",
+        is_fixable=True,
+        is_persistent=True,
+        severity=ir.IssueSeverity.WARNING,
+        translation_key="parted",
+        translation_placeholders={
+            "group": group,
+            "cause": code(cause),
+            "moves": "\n".join(lines),
+        },
+    )
 
 
 @callback

@@ -58,7 +58,9 @@ class LimitSteps(Steps):
         settings, group = self.manager.settings, self._group
         fixed, refusal = part_of(settings.yaml, group), None
         if user_input is not None:
-            own = _changes(user_input, asdict(settings.of(None)))
+            # A list that the user has emptied is missing from the input.
+            emptied: dict[str, Any] = {each: [] for each in ACCESS if each not in fixed}
+            own = _changes(emptied | user_input, asdict(settings.inherited(group)))
             groups = {**settings.chosen.get("groups", {}), group: own}
             if not (
                 refusal := await self._async_choose(user_input, [group], groups=groups)
@@ -133,9 +135,13 @@ class LimitSteps(Steps):
 
 
 def _changes(values: dict[str, Any], inherited: dict[str, Any]) -> dict[str, Any]:
-    """Return the values that differ. A list that is empty adds nothing."""
-    kept = {k: [*filter(None, v)] if k in ACCESS else v for k, v in values.items()}
-    return {k: v for k, v in kept.items() if v not in (inherited[k], [])}
+    """Return the values that differ."""
+
+    def tidy(name: str, value: Any) -> Any:
+        return [*filter(None, value)] if name in ACCESS else value
+
+    kept = {k: tidy(k, v) for k, v in values.items()}
+    return {k: v for k, v in kept.items() if v != tidy(k, inherited[k])}
 
 
 def _fields(

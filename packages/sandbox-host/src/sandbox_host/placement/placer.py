@@ -173,6 +173,14 @@ class Placer:
         manifest = _manifest(folder)
         return needs(manifest, _files(folder), self._in_sandboxes(manifest))
 
+    @staticmethod
+    def uses(folder: Path) -> list[str]:
+        """Return the integrations that the one in a folder depends on, or may."""
+        manifest = _manifest(folder)
+        after = manifest.get("after_dependencies")
+        after = after if isinstance(after, list) else []
+        return [*manifest["dependencies"], *(e for e in after if isinstance(e, str))]
+
     def _in_sandboxes(self, manifest: dict[str, Any]) -> dict[str, str]:
         return {
             domain: group

@@ -45,6 +45,7 @@ class Reason(StrEnum):
     OWN_GROUP = "own_group"
     FOUND = "found"
     RELEASED = "released"
+    PARTED = "parted"
 
 
 @dataclass(frozen=True, slots=True)

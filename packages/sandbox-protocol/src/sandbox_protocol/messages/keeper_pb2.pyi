@@ -111,7 +111,7 @@ class Usage(google.protobuf.message.Message):
     THREADS_FIELD_NUMBER: builtins.int
     PROCESSES_FIELD_NUMBER: builtins.int
     memory: builtins.int
-    """In MiB."""
+    """In MiB, beyond `Started.base_memory`."""
     files: builtins.int
     """Open files and sockets."""
     threads: builtins.int
@@ -177,12 +177,17 @@ class Started(google.protobuf.message.Message):
     MECHANISM_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
     HAS_OWN_USER_FIELD_NUMBER: builtins.int
+    BASE_MEMORY_FIELD_NUMBER: builtins.int
     pid: builtins.int
     """The process that runs the integrations, as main sees it."""
     mechanism: builtins.str
     """The mechanism that is in force, and if that is "seccomp" or "none", why."""
     reason: builtins.str
     has_own_user: builtins.bool
+    base_memory: builtins.int
+    """The bytes that the child held before it ran any integration's code, which count
+    toward neither the limit nor the sensor. The keeper reports again once it knows.
+    """
     def __init__(
         self,
         *,
@@ -190,8 +195,11 @@ class Started(google.protobuf.message.Message):
         mechanism: builtins.str = ...,
         reason: builtins.str = ...,
         has_own_user: builtins.bool = ...,
+        base_memory: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["has_own_user", b"has_own_user", "mechanism", b"mechanism", "pid", b"pid", "reason", b"reason"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_base_memory", b"_base_memory", "base_memory", b"base_memory"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_base_memory", b"_base_memory", "base_memory", b"base_memory", "has_own_user", b"has_own_user", "mechanism", b"mechanism", "pid", b"pid", "reason", b"reason"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_base_memory", b"_base_memory"]) -> typing.Literal["base_memory"] | None: ...
 
 Global___Started: typing_extensions.TypeAlias = Started
 

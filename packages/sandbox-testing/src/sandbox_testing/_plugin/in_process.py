@@ -270,7 +270,7 @@ class _GuestSupervisor(Supervisor):
             self._on_lost()
             await bridge.async_close()
             await self._serving
-        if not self._must_end:
+        if not self.must_end:
             self.hass.loop.call_exception_handler(
                 {"message": "The sandbox has crashed", "exception": problem}
             )
