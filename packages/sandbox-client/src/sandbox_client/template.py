@@ -54,7 +54,8 @@ def main() -> None:
 def _preload() -> None:
     """Do what every child would, as far as that leaves no state of its own."""
     # While this process is small, its rehearsals fork quickly.
-    confinement.choose(sys.argv[1] if sys.argv[1:] else "")
+    with suppress(OSError):
+        confinement.choose(sys.argv[1] if sys.argv[1:] else "")
     import_module(f"{__package__}.runtime")
     import_module(f"{__package__}._seams").verify()
     import_module(f"{__package__}.optional").survey()

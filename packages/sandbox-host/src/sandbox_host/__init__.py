@@ -80,4 +80,7 @@ async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry) -> None:
 
 
 async def _async_import(hass: HomeAssistant, name: str) -> Any:
-    return await hass.async_add_import_executor_job(import_module, f"{__name__}.{name}")
+    # On a slow board, the one thread for imports has a long queue at the start.
+    async with hass.timeout.async_freeze(DOMAIN):
+        module = f"{__name__}.{name}"
+        return await hass.async_add_import_executor_job(import_module, module)

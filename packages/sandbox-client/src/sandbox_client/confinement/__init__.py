@@ -6,6 +6,7 @@ thread and before any integration's code runs.
 
 from contextlib import suppress
 from enum import StrEnum
+import errno
 import os
 import sys
 from typing import NoReturn
@@ -34,9 +35,15 @@ class Mechanism(StrEnum):
 # A template tries once for all its children. A failure may pass, so it is not kept.
 _working: set[Mechanism] = set()
 
+# These say nothing of what the kernel offers, so they never weaken confinement.
+_SHORTAGES = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+
 
 def choose(wanted: str) -> tuple[Mechanism, str]:
-    """Return the mechanism to use, and if it hides no files, why."""
+    """Return the mechanism to use, and if it hides no files, why.
+
+    Raise OSError if the machine is too short of something to find out.
+    """
     if wanted == Mechanism.NONE:
         return Mechanism.NONE, "it is turned off"
     if sys.platform != "linux":
@@ -106,6 +113,8 @@ def _rehearse(mechanism: Mechanism) -> str:
     if outcome == "ok":
         _working.add(mechanism)
         return ""
+    if outcome.isdecimal():
+        raise OSError(int(outcome), os.strerror(int(outcome)))
     return outcome or "the kernel ended the attempt"
 
 
@@ -118,7 +127,8 @@ def _try(mechanism: Mechanism, answer: int) -> NoReturn:
             confinement.enter()
             os.write(answer, b"ok")
     except OSError as err:
+        words = err.errno if err.errno in _SHORTAGES else err.strerror or err
         with suppress(OSError):
-            os.write(answer, (err.strerror or str(err)).encode())
+            os.write(answer, str(words).encode())
     finally:
         os._exit(0)
