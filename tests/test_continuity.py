@@ -25,6 +25,10 @@ async def own_states(home):
     }
 
 
+async def is_running(kit, home):
+    return (await kit.group(home, "depot"))["state"] == "running"
+
+
 async def prepare(kit, home):
     await kit.grant(home, "depot", read=[DOOR], listen=["delivery"])
     await home.flow("depot")
@@ -91,7 +95,7 @@ async def test_what_happens_in_the_gap_happens_once_and_in_order(kit):
     async with kit.home("depot", configuration=CONFIGURATION) as home:
         await prepare(kit, home)
         page = await home.subscribe("todo/item/subscribe", entity_id=ORDERS)
-        life = (await do(home))["life"]
+        life = (await do(home, wait=0.5))["life"]
         trigger = {"trigger": "calendar", "entity_id": "calendar.depot_visits"}
 
         async with gap(kit, home):
@@ -175,3 +179,40 @@ async def test_what_the_integration_believes_is_saved_is(kit):
         assert kit.transitions(changes) == [["sensor.depot_total", "250"]]
         await do(home, add=1)
         assert (await home.state("sensor.depot_total"))["state"] == "251"
+
+
+async def test_a_crash_while_it_is_down_leaves_it_unavailable(kit):
+    async with kit.home("depot", configuration=CONFIGURATION) as home:
+        await home.stop()
+        limits = home.config_dir / "custom_components/sandbox/limits.py"
+        limits.write_text(f"{limits.read_text()}FIRST_BACK_OFF_SECONDS = 1\n")
+        await home.start()
+        await home.flow("depot")
+        await home.entry("depot")
+        (flag := home.config_dir / "sandbox/depot/depot.wait").touch()
+        changes = await home.subscribe("subscribe_events", event_type="state_changed")
+
+        # The third crash spends the budget, and the fourth ends the next try.
+        for crashes in range(1, 5):
+            if crashes == 4:
+                await home.wait_for_state(ORDERS, "0")
+            os.kill(await home.sandbox_pid("depot"), signal.SIGKILL)
+
+            async def is_counted(crashes=crashes):
+                group = await kit.group(home, "depot")
+                is_failed = group["state"] == "failed"
+                return group["crashes"] == crashes and is_failed == (crashes > 2)
+
+            await eventually(is_counted)
+            if crashes < 3:
+                await eventually(lambda: is_running(kit, home))
+                await home.entry("depot", "setup_in_progress")
+        assert [each[1] for each in kit.transitions(changes, ORDERS)][:3] == [
+            *("unavailable", "0", "unavailable")
+        ]
+
+        flag.unlink()
+        await home.entry("depot")
+        await home.wait_for_state("button.depot_opener", "unknown")
+        await home.call("button.press", entity_id="button.depot_opener")
+        assert (await do(home))["notes"] == ["pressed"]

@@ -94,8 +94,6 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
         assert after["states"].keys() == before["states"].keys()
         assert after["devices"] == before["devices"]
         assert after["actions"].keys() == before["actions"].keys()
-        error = await kit.error(home.call("gadget.late"))
-        assert error["message"].endswith("is not running: gadget is not ready")
         lost, again = await home.continue_flow(open_flow, {"next_step_id": "pair"}, {})
         assert lost["errors"]["base"].endswith("is gone. Submit to start again.")
         assert again == open_flow

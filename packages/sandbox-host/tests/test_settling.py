@@ -19,6 +19,8 @@ RELEASE, END = "|", "."
         ("lock", "on", "on unavailable .", "on unavailable"),
         ("lock", "unavailable", "unknown unavailable | unknown on", "unavailable on"),
         ("lock", "unavailable", "unavailable off on |", "on"),
+        ("sensor", "21", "22 unavailable |", "22 unavailable"),
+        ("button", "unavailable", "unknown | .", "unknown"),
         ("sensor", "250", "200 240 250 |", "250"),
         ("event", "t2", "unknown t1 | .", ""),
         ("event", "t2", "t3 t4 |", "t3 t4"),

@@ -19,6 +19,7 @@ from homeassistant.helpers.dispatcher import (
     async_dispatcher_send,
 )
 from homeassistant.helpers.event import async_track_state_change_event
+from homeassistant.helpers.start import async_at_started
 from homeassistant.helpers.storage import Store
 
 PLATFORMS = ["binary_sensor", "button", "calendar", "event", "sensor", "todo"]
@@ -109,7 +110,12 @@ async def async_setup_entry(hass, entry):
     depot.gate.show(kept["gate"])
     hass.states.async_set("depot.bare", "stocked")
     hass.http.register_view(View())
-    webhook.async_register(hass, "depot", "Depot", "depot", on_webhook)
+
+    async def register_late(_):
+        await asyncio.sleep(0.1)
+        webhook.async_register(hass, "depot", "Depot", "depot", on_webhook)
+
+    entry.async_on_unload(async_at_started(hass, register_late))
     entry.async_on_unload(lambda: webhook.async_unregister(hass, "depot"))
     entry.async_on_unload(hass.bus.async_listen("delivery", hear))
     entry.async_on_unload(

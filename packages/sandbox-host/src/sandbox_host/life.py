@@ -1,5 +1,6 @@
 """One process of a group, from its start until all that it left is cleared away."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -70,13 +71,20 @@ class Life:
                 self._watchdog.stop()
             if self._idle_watch:
                 self._idle_watch.stop()
+            clearing = asyncio.create_task(self._async_clear_away(), eager_start=True)
             try:
-                if self._bridge:
-                    await self._bridge.async_close()
+                await asyncio.shield(clearing)
             finally:
-                # A stop may cancel this task in the line above.
-                await process.async_end()
+                # A stop may cancel this task above, and what is unsaved must be saved.
+                await clearing
         return self._explain(problem)
+
+    async def _async_clear_away(self) -> None:
+        try:
+            if self._bridge:
+                await self._bridge.async_close()
+        finally:
+            await self._process.async_end()
 
     def _explain(self, problem: Exception) -> Crash:
         process, now = self._process, self._supervisor.hass.loop.time()

@@ -61,6 +61,9 @@ class Presence:
         self._deadline: asyncio.TimerHandle | None = None
         self._stop_watching: CALLBACK_TYPE | None = None
         self._is_set_up = False
+        self._change = asyncio.Event()
+        self.interrupted: set[str] = set()
+        """The entries that were running when it left. Only those are waited for."""
 
     @property
     def bridge(self) -> SandboxBridge | None:
@@ -114,10 +117,23 @@ class Presence:
         What may be a device's answer to the set-up does not wait for the set-up.
         """
         if not (is_answer and self.is_served(key) and not self._queue):
-            await self.async_wait()
+            await self.async_wait_while(lambda: self.left_behind(key) is not None)
         if not self.is_served(key):
             raise self.unavailable()
         return self._standing[key].bridge
+
+    async def async_wait_while(self, is_missing: Callable[[], bool]) -> None:
+        """Like `async_wait`, and then for what is registered only after the set-up."""
+        await self.async_wait()
+        while self._deadline and is_missing() and not self.is_calling:
+            await self._change.wait()
+            await self.async_wait()
+
+    @callback
+    def async_note_change(self) -> None:
+        """Have those who wait for something to be registered look again."""
+        self._change.set()
+        self._change.clear()
 
     def is_served(self, key: Hashable) -> bool:
         """Return whether a running process has put something on main."""
@@ -138,6 +154,7 @@ class Presence:
         """Give a process what an earlier one left in this form, if there is such."""
         if is_same := self.left_behind(key) == form:
             self._standing[key].bridge = bridge
+            self.async_note_change()
         return bool(is_same)
 
     def put(
@@ -149,11 +166,13 @@ class Presence:
     ) -> None:
         """Note what a process has put on main, and what takes it away."""
         self._standing[key] = _Standing(bridge, form, undo)
+        self.async_note_change()
 
     def drop(self, key: Hashable) -> None:
         """Take something away, if it is there."""
         if standing := self._standing.pop(key, None):
             standing.undo()
+            self.async_note_change()
 
     def if_down(self, action: Callable[[SandboxUnavailableError], object]) -> None:
         """Call `action` if the integration is not back in time."""
@@ -167,7 +186,9 @@ class Presence:
         """Keep everything as it is, since the process has ended or is about to."""
         self._is_set_up = False
         self.entities.async_orphan()
-        if self.phase is not Phase.DOWN:
+        if self.phase is Phase.DOWN:
+            self.entities.async_settle(keep_orphans=True)
+        else:
             self.missed = self.missed or missed.hold(self)
         if self.phase is Phase.SERVED:
             self.phase, self.must_wait = Phase.AWAY, True
@@ -203,6 +224,7 @@ class Presence:
         """Fail the calls that wait. States stay, as local ones do at the end."""
         self.async_give_up()
         self._cancel_deadline()
+        self.entities.async_stop()
 
     @callback
     def async_clear(self) -> None:
@@ -228,6 +250,7 @@ class Presence:
         if self._deadline:
             self._deadline.cancel()
             self._deadline = None
+            self.async_note_change()
 
     def _on_time(self) -> None:
         if self.phase is Phase.AWAY:
@@ -267,6 +290,7 @@ class Presence:
 
     def _end_absence(self, phase: Phase, error: Exception | None) -> None:
         self.phase, self._if_down = phase, []
+        self.interrupted.clear()
         self.must_wait = bool(self._queue)
         if bridge := self.bridge:
             bridge.catch_up.review()

@@ -65,6 +65,8 @@ class Recovery:
                 entry.state is ConfigEntryState.SETUP_ERROR
                 and entry.entry_id in self._needing_reauth
             ):
+                presence = self._supervisor.stand_ins[entry.domain].presence
+                presence.interrupted.add(entry.entry_id)
                 set_retrying(self._hass, entry, error)
         self._needing_reauth.clear()
 
@@ -104,13 +106,18 @@ class Recovery:
     async def _async_set_up(self, bridge: SandboxBridge, stand_in: StandIn) -> None:
         """Try once to set up an integration and its entries."""
         hass, entries = self._hass, self._hass.config_entries
-        work: list[Awaitable[object]] = [
-            entries.async_reload(entry.entry_id)
-            for entry in entries.async_entries(stand_in.domain)
-            if entry.state is ConfigEntryState.SETUP_RETRY
-        ]
+        work: list[Awaitable[object]] = []
         if stand_in.domain in hass.config.components:
-            work.insert(0, stand_in.async_resume())
+            work.append(stand_in.async_resume())
+        interrupted = stand_in.presence.interrupted
+        for entry in entries.async_entries(stand_in.domain):
+            if entry.state is not ConfigEntryState.SETUP_RETRY:
+                continue
+            if interrupted and entry.entry_id not in interrupted:
+                # Its device was out of reach before, and must not hold the others up.
+                entries.async_schedule_reload(entry.entry_id)
+            else:
+                work.append(entries.async_reload(entry.entry_id))
         for result in await asyncio.gather(*work, return_exceptions=True):
             if isinstance(result, Exception):
                 _LOGGER.error("Cannot set up %s again: %r", stand_in.domain, result)

@@ -158,6 +158,10 @@ class StandIn:
 
     async def async_bridge(self) -> SandboxBridge:
         """Return the bridge to a process that hosts this and what it depends on."""
+        if (pause := self.supervisor.pauses.lock).locked():
+            # Afterwards it may be in another group.
+            async with pause:
+                pass
         for domain in self._needs.together:
             other = self._all.by_domain[domain]
             if other.group != self.group:

@@ -160,6 +160,11 @@ class Attachment(ABC):
                 error,
             )
 
+    @property
+    def is_delayed(self) -> bool:
+        """Return whether an entry that it is about is still being set up."""
+        return any(each.setup_lock.locked() for each in self._entries())
+
     def _entries(self) -> list[ConfigEntry]:
         """Return the entry of the device in the config, or else all of them."""
         domain = self.stand_in.domain
@@ -242,7 +247,7 @@ class AttachmentKeeper(Feature):
 
     async def async_take_up(self, stand_in: StandIn) -> None:
         """Wait until what is wanted of an integration is attached, or has failed."""
-        own = (each for each in self._wanted() if each.stand_in is stand_in)
+        own = (e for e in self._wanted() if e.stand_in is stand_in and not e.is_delayed)
         await asyncio.gather(*(each.async_attach_again() for each in own))
 
     def hold(self, attachment: Attachment) -> int:

@@ -62,6 +62,7 @@ class HttpBridge(Feature):
         if (route := claim(self.hass, stand_in, message)) and not route.serve:
             route.serve = partial(self.async_serve, stand_in)
             self._routes.append(route)
+            stand_in.presence.async_note_change()
 
     async def async_serve(
         self,

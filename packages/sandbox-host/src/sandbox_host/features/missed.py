@@ -103,8 +103,17 @@ class CatchUp(Feature):
                     del missed.events[key]
                     break
 
+    def recovered(self) -> None:
+        """Deliver, if that was all that it waited for."""
+        self.review()
+
     def review(self) -> None:
-        """Deliver, unless an integration that may hear others is still away."""
+        """Deliver, unless an integration that may hear others is still away.
+
+        Many listen only once they have heard that Home Assistant has started.
+        """
+        if self.bridge.supervisor.recovery.is_due:
+            return
         book = self.hass.data[DATA_GRANTS].book
         if not self._missed or any(
             each.presence.phase is Phase.AWAY and book.of(domain)

@@ -165,7 +165,9 @@ class ProxyEntity(PublishingEntity):
         """Stand for an entity of a new process."""
         self._join(bridge, request)
         bridge.entities.keep(self)
-        self._settling = self._presence.entities.settling_for(self.entity_id)
+        # Once it has been shown as unavailable, there is nothing left to hide.
+        if not self.is_down:
+            self._settling = self._presence.entities.settling_for(self.entity_id)
         if self._settling is None:
             self.async_settle()
 
@@ -194,8 +196,7 @@ class ProxyEntity(PublishingEntity):
         row, shown = self.registry_entry, self.attributes.value
         kept = (*_KEPT_ATTRIBUTES, *((row and row.capabilities) or ()))
         attributes = {name: shown[name] for name in shown if name in kept}
-        if self._back:
-            self._back.set()
+        self.async_stop_waiting()
         properties = self.mirrored.value | {"available": False}
         self._show([_Write(STATE_UNAVAILABLE, attributes, properties, None)])
 
@@ -239,8 +240,13 @@ class ProxyEntity(PublishingEntity):
 
     @callback
     def async_on_removed(self) -> None:
-        """Fail the calls that wait."""
+        """Be forgotten by the bridge."""
         self.bridge.entities.forget(self)
+        self.async_stop_waiting()
+
+    @callback
+    def async_stop_waiting(self) -> None:
+        """Let the calls that wait go on, or fail if there is no process."""
         if self._back:
             self._back.set()
 

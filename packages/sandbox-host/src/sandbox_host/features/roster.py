@@ -118,6 +118,12 @@ class Roster:
         for entity_id in list(self._lost):
             self._settle_lost(entity_id, keep=keep_orphans)
 
+    @callback
+    def async_stop(self) -> None:
+        """Let no call wait, and change no state."""
+        for proxy in self._proxies():
+            proxy.async_stop_waiting()
+
     def _settle_lost(self, entity_id: str, *, keep: bool) -> None:
         states = self._hass.states
         if (state := states.get(entity_id)) is None or state.state_info is not None:

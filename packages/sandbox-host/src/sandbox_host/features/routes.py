@@ -142,7 +142,7 @@ class Route(web.DynamicResource):
         # What may be a device's answer to the set-up does not wait for the set-up.
         if self.serve is None or presence.has_queue:
             with suppress(SandboxUnavailableError):
-                await presence.async_wait()
+                await presence.async_wait_while(lambda: self.serve is None)
         if self.serve is None:
             return web.Response(status=HTTPStatus.SERVICE_UNAVAILABLE)
         return await self.serve(request)

@@ -54,16 +54,29 @@ class Settling[T]:
             first = states.index(self._shown)
             while states[first + 1 : first + 2] == [self._shown]:
                 first += 1
-            return self._show(held[first:])
-        return self._show(held if self._is_timed else held[-1:])
+            held = held[first:]
+        elif not self._is_timed:
+            held = held[-1:]
+        writes = self._show(held)
+        # What came after a real change is real too.
+        return writes + self._take_withheld() if self.is_over else writes
 
     def end(self) -> list[T]:
         """Note that the time is up, so that what is withheld is how things stand."""
-        writes, withheld = self.release(), self._withheld
+        writes = self.release() + self._take_withheld()
         self.is_over = True
-        if withheld and (not self._is_timed or withheld[0] == STATE_UNAVAILABLE):
-            writes.append(withheld[1])
         return writes
+
+    def _take_withheld(self) -> list[T]:
+        if (withheld := self._withheld) is None:
+            return []
+        self._withheld = None
+        # A time that is older, or none, would be taken for an event.
+        is_false = self._is_timed and STATE_UNAVAILABLE not in (
+            withheld[0],
+            self._shown,
+        )
+        return [] if is_false else [withheld[1]]
 
     def _show(self, writes: list[tuple[str, T]]) -> list[T]:
         self.is_connected |= bool(writes)

@@ -51,7 +51,7 @@ def complete_moves(config_dir: Path, new_placer: Callable[[], Placer]) -> Outcom
                 outcomes.failed[domain] = (request["group"], str(err))
                 journal.requests.pop(domain, None)
                 # On a full disk the request stays, and is tried at the next start.
-                with suppress(HomeAssistantError):
+                with suppress(HomeAssistantError, OSError):
                     journal.save()
             else:
                 _LOGGER.info("%s", "\n".join(plan.lines()))
