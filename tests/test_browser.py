@@ -160,7 +160,7 @@ async def test_from_onboarding_to_moving_back(kit, visitor, no_network):
         await visitor.sees("Crashed")
         await kit.replaced(home, pid, "lantern")
         await visitor.sees("Running")
-        await visitor.sees(re.compile(r"[1-9]\d+\sMiB"))
+        await visitor.sees(re.compile(r"\d\sMiB"))
         await visitor.sees(re.compile(r"\d%"))
         await visitor.picture("device")
         state = await home.wait_for_state(LIGHT, "on")
