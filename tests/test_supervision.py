@@ -173,8 +173,9 @@ async def test_an_orderly_stop_keeps_everything(kit):
 
     assert seen == {"saved": {"colour": "blue", "stopped": True}, "level": "42.0"}
     config = kit.directory / "sandboxed"
-    assert (config / ".storage/sandbox/twin/gadget.hub").exists()
-    assert not (config / ".storage/gadget.hub").exists()
+    store = config / ".storage/sandbox/twin/gadget.hub"
+    assert not store.is_symlink()
+    assert (config / ".storage/gadget.hub").samefile(store)
     assert (config / "sandbox/twin/gadget.txt").read_text() == "kept"
 
 
