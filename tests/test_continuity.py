@@ -180,6 +180,12 @@ async def test_what_the_integration_believes_is_saved_is(kit):
         await do(home, add=1)
         assert (await home.state("sensor.depot_total"))["state"] == "251"
 
+        # Home Assistant itself cannot save a state with such an attribute.
+        await do(home, price="0.25", add=9)
+        await kit.error(do(home, crash=True))
+        await do(home, add=1)
+        assert (await home.state("sensor.depot_total"))["state"] == "261"
+
 
 async def test_a_crash_while_it_is_down_leaves_it_unavailable(kit):
     async with kit.home("depot", configuration=CONFIGURATION) as home:

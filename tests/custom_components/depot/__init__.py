@@ -6,6 +6,7 @@ can act in the gap. As it connects, its gate passes through three false states.
 
 import asyncio
 import ctypes
+from decimal import Decimal
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -36,6 +37,8 @@ async def async_setup(hass, config):
         if "later" in data:
             depot.kept["later"] = data["later"]
             depot.store.async_delay_save(lambda: depot.kept, 3600)
+        if "price" in data:
+            depot.total._attr_extra_state_attributes = {"price": Decimal(data["price"])}
         if "add" in data:
             depot.total.add(data["add"])
         if "ring" in data:
