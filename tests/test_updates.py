@@ -10,6 +10,7 @@ from homeassistant.const import MINOR_VERSION
 import pytest
 
 from sandbox_host.const import NEWEST_TESTED
+from sandbox_host.fallback.places import save_released
 from sandbox_testing import eventually
 
 from .vault import everywhere, is_on_main, keep, kept
@@ -131,6 +132,29 @@ async def test_the_way_out_needs_none_of_the_rest_and_leads_back(kit, release):
         assert await kept(home) == everywhere(3)
         assert (await kit.group(home, "safe"))["pid"] == await home.sandbox_pid("vault")
         assert not {"held_back", "move_back"} & set(await kit.issues(home))
+
+
+async def test_what_never_had_a_sandbox_keeps_all_its_data_on_main(kit):
+    """A move that the user has not looked at would leave `strongbox` behind."""
+    async with kit.home("vault", "gadget", sandboxes={"gadget": "shed"}) as home:
+        await home.stop()
+        save_released(home.config_dir, ["gadget", "vault"])
+        await home.start()
+        await home.flow("vault")
+        await keep(home, 1)
+
+        async def offer():
+            return (await kit.issues(home)).get("move_back")
+
+        named = (await eventually(offer))["translation_placeholders"]["integrations"]
+        assert named == "`gadget`"
+        await submit_and_restart(kit, home, "move_back")
+
+        await home.start()
+        assert await kept(home) == everywhere(1)
+        assert await is_on_main(home)
+        await kit.add_gadget(home)
+        await home.sandbox_pid("gadget")
 
 
 async def test_a_name_that_main_or_a_child_cannot_do_without(kit, release):

@@ -11,7 +11,7 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.start import async_at_started
 from homeassistant.setup import async_setup_component
 
-from .const import CUSTOM, DOMAIN, IS_VENDORED, NEWEST_TESTED
+from .const import DOMAIN, IS_VENDORED, NEWEST_TESTED
 from .fallback.disk import locked
 from .fallback.handover import Handover
 from .fallback.places import read_released, save_released
@@ -74,21 +74,19 @@ async def async_note_lost_hook(hass: HomeAssistant, domains: Collection[str]) ->
 def async_offer_way_back(hass: HomeAssistant) -> None:
     """Offer to move released integrations back, if their sandboxes start."""
     stand_ins = hass.data[DATA_STAND_INS]
-    placer = stand_ins.placer
-    groups = set(placer.released.values())
-    domains = sorted({*placer.released, *placer.released_without_place})
+    groups = set(stand_ins.placer.released.values())
 
     async def try_sandboxes(_: HomeAssistant) -> None:
         supervisors = map(stand_ins.manager.async_supervisor, groups)
         if all(await asyncio.gather(*(each.async_can_start() for each in supervisors))):
-            _async_raise(hass, MOVE_BACK, domains, is_fixable=True)
+            _async_raise(hass, MOVE_BACK, stand_ins.placer.released, is_fixable=True)
         else:
             _LOGGER.warning(
                 "%s stays on main, since a sandbox still cannot start",
-                ", ".join(domains),
+                ", ".join(sorted(stand_ins.placer.released)),
             )
 
-    if domains:
+    if groups:
         async_at_started(hass, try_sandboxes)
 
 
@@ -97,12 +95,7 @@ class MoveBackFlow(RestartFlow):
 
     async def async_restart(self) -> None:
         """Restart, unless the configuration would keep Home Assistant down."""
-        stand_ins = self.hass.data[DATA_STAND_INS]
-        config_dir, manager = stand_ins.placer.config_dir, stand_ins.manager
-        for domain in stand_ins.placer.released_without_place:
-            # All its data is on main, so this is a move like any other.
-            group = domain if manager.settings.group_per_integration else CUSTOM
-            await manager.mover.async_assign(domain, group, [])
+        config_dir = self.hass.data[DATA_STAND_INS].placer.config_dir
         run = self.hass.async_add_executor_job
         before = await run(_swap_released, config_dir, set[str]())
         try:

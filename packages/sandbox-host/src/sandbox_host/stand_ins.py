@@ -78,8 +78,7 @@ def stand_ins_of(hass: HomeAssistant, is_boot: bool = False) -> StandIns:
                 hass.data[DATA_OUTCOMES] = complete_moves(config_dir, new_placer)
         hass.data[DATA_STAND_INS] = stand_ins = StandIns(new_placer(), config)
         entries_seam.open_entries(hass, stand_ins.by_domain)
-        placer = stand_ins.placer
-        if placer.was_lost or placer.released or placer.released_without_place:
+        if stand_ins.placer.was_lost or stand_ins.placer.released:
             # There is something to tell, and no stand-in may be there to ask for this.
             hass.loop.call_soon_threadsafe(async_at_start, hass, _async_set_up)
     return hass.data[DATA_STAND_INS]

@@ -118,11 +118,6 @@ class Placer:
         groups = {each: self.placed[each].group for each in self._released}
         return {each: group for each, group in groups.items() if group != MAIN}
 
-    @property
-    def released_without_place(self) -> list[str]:
-        """Return those that were released before any sandbox had run them."""
-        return sorted(self._released - self.released.keys())
-
     def find(self, domain: str) -> Path | None:
         """Return the folder that Home Assistant would load a domain from."""
         if not re.fullmatch(r"[\w-]{1,64}", domain):
