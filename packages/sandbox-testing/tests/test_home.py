@@ -171,7 +171,9 @@ async def test_a_forked_home_has_what_a_fresh_one_has(tmp_path, lamp_post):
             located = await home.call("lamp_post.locate", return_response=True)
             assert (located.pop("pid"), located.pop("street")) == (home.pid, name)
             assert os.getsid(home.pid) == home.pid
-            return located, sorted((await home.ws("get_config"))["components"])
+            # Some of Home Assistant's own platforms load only after the start.
+            loaded = (await home.ws("get_config"))["components"]
+            return located, sorted(each for each in loaded if "." not in each)
 
     fresh = await look("Ash", False)
 
