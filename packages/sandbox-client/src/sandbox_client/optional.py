@@ -9,8 +9,8 @@ from typing import Any
 
 from homeassistant.exceptions import HomeAssistantError
 
-from sandbox_protocol.outages import Outages, explain, import_whole
-from sandbox_protocol.tables.capabilities import CAPABILITIES, OF_FEATURE
+from sandbox_protocol.outages import Outages, explain
+from sandbox_protocol.tables.capabilities import OF_FEATURE
 
 from ._seams import lacking
 
@@ -38,11 +38,7 @@ class CapabilityOffError(HomeAssistantError):
 def survey() -> Outages:
     """Import all that is optional, and return what is off. The first call blocks."""
     off = Outages()
-    for capability in CAPABILITIES:
-        if gone := lacking(capability):
-            off.add(capability, f"it lacks {', '.join(gone)}")
-    for module, capability in MODULES.items():
-        off.attempt(capability, import_whole, f"{__package__}.{module}")
+    off.survey(lacking, __package__, MODULES)
     return off
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from homeassistant.const import __version__
 
-from sandbox_protocol.outages import Outages, import_whole
+from sandbox_protocol.outages import Outages
 from sandbox_protocol.tables.capabilities import CAPABILITIES, OF_FEATURE
 
 from ._seams.check import lacking
@@ -49,11 +49,7 @@ def warn(capability: str, cause: str) -> None:
 def survey() -> Outages:
     """Import all that is optional, and return what is off. The first call blocks."""
     off = Outages(warn)
-    for capability in CAPABILITIES:
-        if gone := lacking(capability):
-            off.add(capability, f"it lacks {', '.join(gone)}")
-    for module, capability in MODULES.items():
-        off.attempt(capability, import_whole, f"{__package__}.{module}")
+    off.survey(lacking, __package__, MODULES)
     return off
 
 

@@ -94,6 +94,19 @@ class Outages:
             with self.failing_alone(capability):
                 action(*args, **kwargs)
 
+    def survey(
+        self,
+        lacking: Callable[[str], list[str]],
+        package: str | None,
+        modules: Mapping[str, str],
+    ) -> None:
+        """Turn off what lacks a name, and what has a module that fails. This blocks."""
+        for capability in CAPABILITIES:
+            if gone := lacking(capability):
+                self.add(capability, f"it lacks {', '.join(gone)}")
+        for module, capability in modules.items():
+            self.attempt(capability, import_whole, f"{package}.{module}")
+
 
 class Absent:
     """Takes the place of a feature that is off. It is false, and any use raises."""
