@@ -78,6 +78,12 @@ class Kit:
         return steps[-1]["result"]
 
     @staticmethod
+    def set_limit(home, name, value):
+        """Change a limit that has no option, for the home's next start."""
+        path = home.config_dir / "custom_components/sandbox/limits.py"
+        path.write_text(f"{path.read_text()}{name} = {value}\n")
+
+    @staticmethod
     async def group(home, name):
         return (await home.ws("sandbox/info"))["groups"][name]
 

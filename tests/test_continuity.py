@@ -131,10 +131,7 @@ async def test_what_happens_in_the_gap_happens_once_and_in_order(kit):
 async def test_what_is_not_back_in_time_is_unavailable_once_and_then_returns(kit):
     async with kit.home("depot", configuration=CONFIGURATION) as home:
         await home.stop()
-        with (home.config_dir / "custom_components/sandbox/limits.py").open(
-            "a"
-        ) as file:
-            file.write("GRACE_SECONDS = 1\n")
+        kit.set_limit(home, "GRACE_SECONDS", 1)
         await home.start()
         await prepare(kit, home)
         page = await home.subscribe("todo/item/subscribe", entity_id=ORDERS)
@@ -190,8 +187,7 @@ async def test_what_the_integration_believes_is_saved_is(kit):
 async def test_a_crash_while_it_is_down_leaves_it_unavailable(kit):
     async with kit.home("depot", configuration=CONFIGURATION) as home:
         await home.stop()
-        limits = home.config_dir / "custom_components/sandbox/limits.py"
-        limits.write_text(f"{limits.read_text()}FIRST_BACK_OFF_SECONDS = 1\n")
+        kit.set_limit(home, "FIRST_BACK_OFF_SECONDS", 1)
         await home.start()
         await home.flow("depot")
         await home.entry("depot")

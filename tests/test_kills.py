@@ -89,10 +89,7 @@ async def test_no_trigger_more_no_write_lost_and_no_call_run_twice(kit):
     random, done, tally = Random(SEED), [], Counter()
     async with kit.home("depot", configuration=CONFIGURATION) as home:
         await home.stop()
-        with (home.config_dir / "custom_components/sandbox/limits.py").open(
-            "a"
-        ) as file:
-            file.write(f"CRASH_BUDGET = {KILLS + 1}\n")
+        kit.set_limit(home, "CRASH_BUDGET", KILLS + 1)
         await home.start()
         triggers, heard = await start(kit, home)
         killer = asyncio.create_task(kill_at_random(kit, home, Random(SEED + 1)))

@@ -56,8 +56,7 @@ async def test_a_slow_start_is_waited_for_and_a_stuck_one_is_not(kit, tmp_path):
         await kit.run(home, "save", answer=42)
         await home.stop()
         append(home.config_dir / "configuration.yaml", "dice:")
-        limits = home.config_dir / "custom_components/sandbox/limits.py"
-        append(limits, "LOAD_SECONDS = 1")
+        kit.set_limit(home, "LOAD_SECONDS", 1)
         flag.touch()
 
         await home.start()
