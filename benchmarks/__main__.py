@@ -5,7 +5,9 @@ import asyncio
 from pathlib import Path
 import sys
 
+from .dozen import dozen
 from .growth import entities, sandboxes
+from .network import network
 from .overhead import overhead
 from .report import draw
 from .soak import soak
@@ -13,7 +15,16 @@ from .wins import blocked, moved_out
 
 _ALL = {
     each.__name__: each
-    for each in (overhead, entities, sandboxes, blocked, moved_out, soak)
+    for each in (
+        overhead,
+        network,
+        entities,
+        dozen,
+        sandboxes,
+        blocked,
+        moved_out,
+        soak,
+    )
 }
 
 

@@ -5,10 +5,14 @@ from statistics import median
 
 import psutil
 
-from .homes import cpu_seconds, home_with, private, proportional, total
+from .homes import home_with, private, proportional, total
 from .report import Table
 
-_LIMITS = {"Private memory, MiB": (30, 15), "From flow to loaded, s": (0.5, 0.1)}
+_LIMITS = {
+    "Private memory, MiB": (14, 8),
+    "Its keeper's, MiB": (3, 1),
+    "From flow to loaded, s": (0.25, 0.1),
+}
 
 
 async def entities(sizes=(1000, 2500, 5000, 10_000)):
@@ -55,7 +59,7 @@ async def sandboxes(counts=(1, 5, 10, 25, 50), idle_seconds=15):
         ("All processes, MiB", "Main, MiB"),
         "MiB",
     )
-    memory, seconds = [], []
+    memory, keepers, seconds = [], [], []
     async with home_with({each: each for each in domains}, sandboxed=True) as home:
         for before, count in zip((0, *counts), counts, strict=False):
             for domain in domains[before:count]:
@@ -64,19 +68,17 @@ async def sandboxes(counts=(1, 5, 10, 25, 50), idle_seconds=15):
                 # The first one waits for the template.
                 if domain != domains[0]:
                     seconds.append(took)
-                    memory.append(total((child, child.parent()), private))
+                    memory.append(private(child))
+                    keepers.append(private(child.parent()))
             boot = await home.time_boot(domains[:count])
             assert len({await home.sandbox_pid(d) for d in domains[:count]}) == count
-            await asyncio.sleep(idle_seconds / 3)
-            processes = home.processes
-            used = total(processes, cpu_seconds)
-            await asyncio.sleep(idle_seconds)
-            idle = 100 * (total(processes, cpu_seconds) - used) / idle_seconds
-            all_of_them = total(processes, proportional)
+            idle = await home.idle_percent(idle_seconds)
+            all_of_them = total(home.processes, proportional)
             table.rows.append((count, all_of_them, proportional(home.main), idle, boot))
 
     one = Table("One more sandbox", ("Measure", "Median", "Limit", "Aim"))
-    for label, value in zip(_LIMITS, map(median, (memory, seconds)), strict=True):
+    medians = map(median, (memory, keepers, seconds))
+    for label, value in zip(_LIMITS, medians, strict=True):
         one.rows.append((label, value, *_LIMITS[label]))
         if value > _LIMITS[label][0]:
             one.faults.append(f"{label}: {value:.3g} is over {_LIMITS[label][0]}")

@@ -1,11 +1,12 @@
 """Real homes to measure, and what their processes use."""
 
+import asyncio
 from contextlib import asynccontextmanager, suppress
 import json
 from pathlib import Path
 import shutil
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import clock_gettime, perf_counter
 
 import psutil
 
@@ -38,6 +39,21 @@ class MeasuredHome(Home):
         for domain in domains:
             await self.entry(domain, timeout=120)
         return perf_counter() - began
+
+    async def reload(self, domain):
+        """Reload an integration's entry, and wait until it is loaded."""
+        entry_id = (await self.entry(domain))["entry_id"]
+        path = f"/api/config/config_entries/entry/{entry_id}/reload"
+        await self.request("POST", path)
+        await self.entry(domain)
+
+    async def idle_percent(self, seconds):
+        """Let the home settle, and return the part of a core that it then uses."""
+        await asyncio.sleep(seconds / 2)
+        before = cpu_seconds(self.processes)
+        await asyncio.sleep(seconds)
+        after = cpu_seconds(before)
+        return 100 * sum(after[each] - before[each] for each in after) / seconds
 
     @property
     def main(self):
@@ -97,7 +113,11 @@ def private(process):
     return process.memory_full_info().uss / MIB
 
 
-def cpu_seconds(process):
-    """Return the time on a core. The scheduler's count is finer than clock ticks."""
-    files = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-    return sum(int(each.read_text().split()[0]) for each in files) / 1e9
+def cpu_seconds(processes):
+    """Return the time on a core of each that is still there, with its ended threads."""
+    found = {}
+    for process in processes:
+        with suppress(OSError):
+            # This is the id that `clock_getcpuclockid` gives, which Python lacks.
+            found[process] = clock_gettime(~process.pid << 3 | 2)
+    return found

@@ -13,11 +13,11 @@ _LIGHTS, _SENSORS, _TICKS = 200, 1000, 20
 _REPEATS = 5
 # Each measure's label, how many of its unit make a second, its limit and its aim.
 _MEASURES = {
-    "light": ("One light, µs", 1e6, 2.0, 1.3),
-    "area": ("An area of 200 lights, ms", 1e3, 2.5, 1.5),
-    "burst": ("20,000 state changes, ms", 1e3, 1.5, 1.0),
-    "cpu": ("Main's CPU for a change, µs", 1e6, 1.25, 1.0),
-    "set-up": ("Setting up 1,200 entities, ms", 1e3, 2.5, 1.5),
+    "light": ("One light, µs", 1e6, 1.8, 1.3),
+    "area": ("An area of 200 lights, ms", 1e3, 1.8, 1.2),
+    "burst": ("20,000 state changes, ms", 1e3, 1.25, 1.0),
+    "cpu": ("Main's CPU for a change, µs", 1e6, 1.0, 0.7),
+    "set-up": ("Setting up 1,200 entities, ms", 1e3, 1.8, 1.3),
 }
 _MIRROR = """
 import asyncio, socket

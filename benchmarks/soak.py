@@ -8,7 +8,7 @@ from time import monotonic
 
 import psutil
 
-from sandbox_host.limits import MAX_CONTEXTS
+from sandbox_host.model.limits import MAX_CONTEXTS
 from sandbox_testing import eventually
 
 from .homes import MIB, home_with
@@ -71,9 +71,7 @@ async def soak(minutes=20):
 async def _use_and_reload(home, domain):
     await home.call(f"{domain}.tick", times=5)
     await home.call("light.turn_on", area_id="ballroom")
-    entry_id = (await home.entry(domain))["entry_id"]
-    await home.request("POST", f"/api/config/config_entries/entry/{entry_id}/reload")
-    await home.entry(domain)
+    await home.reload(domain)
 
 
 async def _kill(home, domain):

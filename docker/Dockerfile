@@ -13,7 +13,7 @@ RUN python -m venv --without-pip /opt/sandbox \
     && uv pip install --python /opt/sandbox \
         "homeassistant==$HOME_ASSISTANT" ./packages/sandbox-protocol ./packages/sandbox-client
 # This compiles what every start imports, since the client cannot write there.
-RUN /opt/sandbox/bin/python -c "import sandbox_client.__main__, sandbox_client.runtime"
+RUN /opt/sandbox/bin/python -c "import sandbox_client.__main__, sandbox_client.runtime.runtime"
 
 FROM python:3.14-slim
 COPY --from=build /opt/sandbox /opt/sandbox

@@ -7,11 +7,10 @@ import signal
 
 import ifaddr
 import pytest
+from tests.support.package_index import index  # noqa: F401
+from tests.support.servers import lacking
 
 from sandbox_testing import CommandError, Home, eventually, twin
-
-from .package_index import index  # noqa: F401
-from .servers import lacking
 
 COMPONENTS = Path(__file__).with_name("custom_components")
 LAMP = "light.node_lamp_0"
@@ -80,7 +79,7 @@ class Kit:
     @staticmethod
     def set_limit(home, name, value):
         """Change a limit that has no option, for the home's next start."""
-        path = home.config_dir / "custom_components/sandbox/limits.py"
+        path = home.config_dir / "custom_components/sandbox/model/limits.py"
         path.write_text(f"{path.read_text()}{name} = {value}\n")
 
     @staticmethod
@@ -166,7 +165,7 @@ class Kit:
     async def asks(home, integration):
         """Return what an integration has been refused, as lists by kind."""
         listed = await home.ws("sandbox/grants", integration=integration)
-        return listed["integrations"][integration]["asks"]
+        return listed["integrations"][integration]["refused"]
 
     @staticmethod
     def transitions(events, prefix=""):

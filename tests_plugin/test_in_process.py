@@ -2,6 +2,7 @@
 
 import pytest
 
+LACKS_TOOLS = "does not cross: offering tools for language models (in 1 of the tests)"
 HARNESS_TESTS = [
     "test_form",
     "test_flow",
@@ -18,6 +19,7 @@ HARNESS_TESTS = [
     "test_block_till_done",
     "test_where_it_runs",
     "test_granted_by_marker",
+    "test_reload_follows_the_flow",
 ]
 
 
@@ -44,6 +46,14 @@ def test_passes_through_the_sandbox_with_nothing_lent(run, name):
         ("test_platforms_by_hand", ["platforms"]),
         ("test_replaced_methods", ["mock", "runtime_data"]),
         ("test_replaced_states_and_registry", ["runtime_data"]),
+        ("test_looks_without_waiting", ["runtime_data"]),
+        ("test_waits_through_its_hass", ["runtime_data"]),
+        ("test_only_seems_loaded", ["platforms"]),
+        ("test_replaced_list_of_actions", ["mock", "runtime_data"]),
+        ("test_called_with_hass", ["hass"]),
+        ("test_mqtt_mock", ["runtime_data"]),
+        ("test_timer_that_is_always_due", ["runtime_data"]),
+        ("test_its_entry_is_unloaded_first", ["runtime_data"]),
         ("test_host_is_lent_nothing", ["entity", "hass.data", "runtime_data"]),
     ],
 )
@@ -67,6 +77,13 @@ def test_nothing_is_granted_by_default(run):
     assert (case.outcome, case.usage["asks"]) == ("failure", ["read sensor.tap"])
 
 
+def test_what_does_not_cross_is_named(run):
+    case = run.cases["test_tools_for_language_models"]
+
+    assert case.outcome == "passed", case.message
+    assert case.usage["gaps"] == ["offering tools for language models"]
+
+
 def test_nothing_is_left_behind(run):
     """The suite's checks for tasks, timers, threads and processes are in teardowns."""
     assert run.cases
@@ -77,12 +94,13 @@ def test_counts(run):
     assert run.exit_code == 1
     assert run.summary == [
         (
-            "23 passed through the sandbox, 3 passed without touching it, 3 failed,"
+            "33 passed through the sandbox, 3 passed without touching it, 3 failed,"
             " 1 skipped"
         ),
-        "8 of those through the sandbox needed its objects lent",
+        "17 of those through the sandbox needed its objects lent",
         "not granted: read sensor.tap (in 1 of the tests)",
         "not granted: read sensor.well (in 1 of the tests)",
+        LACKS_TOOLS,
     ]
 
 
@@ -100,10 +118,11 @@ def test_options_under_xdist(kettle):
     assert not run.cases["test_needs_another_grant"].usage["routed"]
     assert run.summary == [
         (
-            "24 passed through the sandbox, 4 passed without touching it, 0 failed,"
+            "34 passed through the sandbox, 4 passed without touching it, 0 failed,"
             " 1 skipped"
         ),
-        "8 of those through the sandbox needed its objects lent",
+        "17 of those through the sandbox needed its objects lent",
+        LACKS_TOOLS,
     ]
 
 

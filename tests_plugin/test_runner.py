@@ -20,8 +20,8 @@ def read_suite(folder):
 def test_figure(kettle, first):
     suite = read_suite(kettle.path / "first")
 
-    assert "kettle, sandboxed: 30/30 tests, 3 failed" in first.output
-    assert "kettle: 88.0%, 22 of 25 passed through the sandbox (7 with" in first.output
+    assert "kettle, sandboxed: 40/40 tests, 3 failed" in first.output
+    assert "kettle: 91.4%, 32 of 35 passed through the sandbox (16 with" in first.output
     assert {
         test["id"].partition("::")[2]: test["verdict"]
         for test in suite["tests"]

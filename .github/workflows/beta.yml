@@ -20,5 +20,5 @@ jobs:
       - name: Run what an update could break, in the image of Home Assistant's beta
         run: >-
           scripts/test-image beta os
-          tests/test_seams.py tests/test_updates.py tests/test_releases.py tests/test_setting.py
-          packages/sandbox-host/tests/test_entity_table.py
+          tests/ha/test_seams.py tests/ha/test_updates.py tests/ha/test_releases.py tests/project/test_setting.py
+          packages/sandbox-host/tests/features/test_entity_table.py

@@ -50,9 +50,13 @@ jobs:
           persist-credentials: false
       - name: Run homes in Home Assistant's image
         run: |
-          tests=(tests/test_{setting,confinement,supervision,template,entities,flows,actions,web,releases}.py)
+          tests=(tests/project/test_setting.py tests/ha/test_releases.py)
+          tests+=(tests/access/test_{addresses,confinement}.py)
+          tests+=(tests/supervision/test_{supervision,template}.py)
+          tests+=(tests/entities/test_entities.py tests/flows/test_flows.py)
+          tests+=(tests/actions/test_actions.py tests/web/test_web.py)
           if [[ $INSTALL == os ]]; then
-            tests+=(tests/test_{faults,machine}.py packages/sandbox-client/tests)
+            tests+=(tests/supervision/test_{faults,machine}.py packages/sandbox-client/tests)
           else
             tests+=(-k "not namespaces")
           fi

@@ -4,7 +4,7 @@ from pathlib import Path
 import shutil
 import sys
 
-from sandbox_host.cli.folder import assemble, has_bundled
+from sandbox_host.admin.cli.folder import assemble, has_bundled
 
 out = Path(sys.argv[1])
 folder = out / "sandbox"

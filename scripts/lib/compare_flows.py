@@ -22,8 +22,8 @@ from zoneinfo import ZoneInfo
 from manifest_requirements import requirements_of
 from packaging.requirements import Requirement
 
-from sandbox_host.const import MAIN
-from sandbox_host.placement import Placer
+from sandbox_host.model.const import MAIN
+from sandbox_host.placement.placer import Placer
 from sandbox_testing import CommandError, Home, compare
 from sandbox_testing._masking import Masker
 

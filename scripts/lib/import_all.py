@@ -6,7 +6,13 @@ import sys
 
 # Imported only once Home Assistant has installed what their component requires. If
 # another module imported one of these, that module would fail here.
-WITH_A_COMPONENT = {"sandbox_host._seams.cameras", "sandbox_host.features.camera_proxy"}
+WITH_A_COMPONENT = {
+    "sandbox_host.ha.components.cameras",
+    "sandbox_host.features.media.camera_proxy",
+    "sandbox_host.features.media.webrtc_provider",
+    "sandbox_host.features.automation.sentence_checks",
+    "sandbox_client.features.web.resource_collections",
+}
 
 package = importlib.import_module(sys.argv[1])
 found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")

@@ -57,8 +57,8 @@ def copy_host(target: Path) -> None:
     """Copy the host, less its list of needs: built in, it fits its release."""
     shutil.copytree(HOST, target, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(target / "translations/en.json", target / "strings.json")
-    (target / "_seams/needs.py").unlink()
-    (target / "_seams/check.py").write_text(_LACKS_NOTHING)
+    (target / "ha/required_names.py").unlink()
+    (target / "ha/check.py").write_text(_LACKS_NOTHING)
 
 
 def _adapt_manifest(folder: Path, core: Path) -> None:

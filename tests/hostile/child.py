@@ -9,7 +9,7 @@ import re
 import signal
 
 from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Frame, Value
-from sandbox_protocol.messages.entries_pb2 import RunEntry
+from sandbox_protocol.messages.lifecycle.entries_pb2 import RunEntry
 from sandbox_protocol.tables.classes import home_assistant_codec
 from sandbox_testing import Home, eventually
 

@@ -6,53 +6,82 @@ from homeassistant.data_entry_flow import FlowResultType
 from homeassistant.helpers.discovery_flow import DiscoveryKey
 
 from sandbox_protocol.fingerprints import FINGERPRINT_BYTES
-from sandbox_protocol.messages import (
+from sandbox_protocol.messages import channel_pb2 as channel, streams_pb2 as streams
+from sandbox_protocol.messages.actions import (
     action_list_pb2 as action_list,
-    cameras_pb2 as cameras,
-    capabilities_pb2 as capabilities,
-    channel_pb2 as channel,
-    cloud_pb2 as cloud,
-    commands_pb2 as commands,
-    conditions_pb2 as conditions,
-    configuration_pb2 as configuration,
     control_pb2 as control,
-    delayed_saves_pb2 as delayed_saves,
-    devices_pb2 as devices,
-    entities_pb2 as entities,
-    entries_pb2 as entries,
-    events_pb2 as events,
-    external_pb2 as external,
-    flows_pb2 as flows,
-    forecasts_pb2 as forecasts,
-    frontend_pb2 as frontend,
-    gaps_pb2 as gaps,
-    grants_pb2 as grants,
-    history_pb2 as history,
-    http_pb2 as http,
     intents_pb2 as intents,
+    services_pb2 as services,
+)
+from sandbox_protocol.messages.automation import (
+    conditions_pb2 as conditions,
+    sentences_pb2 as sentences,
+    triggers_pb2 as triggers,
+)
+from sandbox_protocol.messages.configuration import configuration_pb2 as configuration
+from sandbox_protocol.messages.connectivity import (
+    mqtt_pb2 as mqtt,
+    ssdp_pb2 as ssdp,
+    usb_pb2 as usb,
+)
+from sandbox_protocol.messages.entities import (
+    entities_pb2 as entities,
+    forecasts_pb2 as forecasts,
+    states_pb2 as states,
+    timers_pb2 as timers,
+)
+from sandbox_protocol.messages.flows import (
+    flows_pb2 as flows,
+    oauth_pb2 as oauth,
+    uploads_pb2 as uploads,
+)
+from sandbox_protocol.messages.lifecycle import (
+    capabilities_pb2 as capabilities,
+    entries_pb2 as entries,
+    external_pb2 as external,
+    grants_pb2 as grants,
+    payloads_pb2 as payloads,
+    requirements_pb2 as requirements,
+)
+from sandbox_protocol.messages.media import (
+    cameras_pb2 as cameras,
+    media_pb2 as media,
+    other_cameras_pb2 as other_cameras,
+    webrtc_pb2 as webrtc,
+)
+from sandbox_protocol.messages.registries import (
+    devices_pb2 as devices,
+    rows_pb2 as rows,
+)
+from sandbox_protocol.messages.reporting import (
+    gaps_pb2 as gaps,
     issues_pb2 as issues,
     logbook_pb2 as logbook,
     logs_pb2 as logs,
-    media_pb2 as media,
-    mqtt_pb2 as mqtt,
     notifications_pb2 as notifications,
-    oauth_pb2 as oauth,
-    others_pb2 as others,
-    payloads_pb2 as payloads,
     refusals_pb2 as refusals,
-    requirements_pb2 as requirements,
-    restore_pb2 as restore,
-    rows_pb2 as rows,
-    services_pb2 as services,
+)
+from sandbox_protocol.messages.shared_home import (
+    accounts_pb2 as accounts,
+    components_pb2 as components,
+    events_pb2 as events,
+    history_pb2 as history,
+    others_pb2 as others,
     significant_change_pb2 as significant_change,
-    ssdp_pb2 as ssdp,
-    states_pb2 as states,
     statistics_pb2 as statistics,
+)
+from sandbox_protocol.messages.storage import (
+    delayed_saves_pb2 as delayed_saves,
+    files_pb2 as files,
+    restore_pb2 as restore,
     storage_pb2 as storage,
-    timers_pb2 as timers,
-    triggers_pb2 as triggers,
-    uploads_pb2 as uploads,
-    usb_pb2 as usb,
+)
+from sandbox_protocol.messages.web import (
+    cloud_pb2 as cloud,
+    commands_pb2 as commands,
+    frontend_pb2 as frontend,
+    http_pb2 as http,
+    resources_pb2 as resources,
     webhooks_pb2 as webhooks,
 )
 from sandbox_protocol.tables.fields import DEVICE, ROW
@@ -248,6 +277,13 @@ def examples(flow_id):
     fingerprint = bytes(FINGERPRINT_BYTES)
     return [
         cameras.StartMjpeg(sink=1, status=200, content_type="image/jpeg"),
+        other_cameras.GetPicture(integration=OWN, entity_id="camera.own", sink=1),
+        other_cameras.GetSource(integration=OWN, entity_id="camera.own"),
+        webrtc.IceServers(
+            integration=OWN, servers=[webrtc.IceServer(urls=["stun:own"])]
+        ),
+        webrtc.ProviderSignal(provider=1, session_id="own", message=data),
+        webrtc.SetProvider(integration=OWN, provider=1),
         cameras.StopStream(handle=4),
         cameras.UpdateStreamSource(handle=4, source="file:own"),
         cameras.WebRtcSignal(handle=4, session_id="own", message=data),
@@ -317,6 +353,9 @@ def examples(flow_id):
         capabilities.Missed(integration=OWN, capability="history"),
         gaps.Gap(integration=OWN, kind="own", name="own"),
         gaps.Reach(integration=OWN, module="sensor", key="lovelace"),
+        accounts.GetUsers(integration=OWN, user_id="own"),
+        components.AwaitComponents(domains=["own"]),
+        files.LacksPath(integration=OWN, path="own.yaml"),
         grants.Ask(integration=OWN, kind="read", value="sensor.own"),
         refusals.Unsent(integration=OWN, what="own", reason="own"),
         others.HideEntity(integration=OWN, entity_id="sensor.own", hidden=True),
@@ -326,7 +365,7 @@ def examples(flow_id):
             function="get_last_state_changes",
             arguments=value({"entity_id": "sensor.own", "number_of_states": 1}),
         ),
-        http.ReadRequest(id=1),
+        streams.Read(source=1),
         intents.AddIntent(
             integration=OWN,
             intent_type="Own",
@@ -334,6 +373,14 @@ def examples(flow_id):
             slots=[{"name": "own", "choices": ["a"]}],
         ),
         intents.RemoveIntent(intent_type="Own"),
+        resources.LoadResources(),
+        resources.WriteResource(
+            integration=OWN,
+            item=resources.Resource(id="own", url=f"/{OWN}/card.js", type="module"),
+        ),
+        sentences.SetTrigger(
+            trigger=sentences.Trigger(integration=OWN, sentences=["hello {name}"])
+        ),
         issue(config_entry_id=ENTRY_ID, learn_more_url="/own", ignore=False),
         issue("yaml_intruder", "homeassistant"),
         issues.Issue(domain=OWN, issue_id="own"),
@@ -358,7 +405,7 @@ def examples(flow_id):
         ),
         oauth.GetOffers(domain=OWN),
         oauth.UseImplementation(domain=OWN, auth_domain="cloud", refresh=data),
-        payloads.Chunk(sink=1, data=b"own"),
+        streams.Write(sink=1, data=b"own"),
         requirements.Install(domain=OWN, requirements=["own"]),
         restore.Checkpoint(
             handle=1,
@@ -414,7 +461,6 @@ def examples(flow_id):
         external.Leaving(),
         delayed_saves.HoldStore(key="own", content=b"{}"),
         storage.LoadStore(key="own"),
-        storage.StorePiece(content=b"{"),
         storage.RemoveStore(key="own"),
         storage.SaveStore(key="own", content=b"{}"),
         storage.SetStoreAside(key="own"),

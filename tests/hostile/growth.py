@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 import time
 import tracemalloc
 
-from sandbox_host import limits
+from sandbox_host.model import limits
 from sandbox_protocol import ProtocolError
-from sandbox_protocol.framing import FrameReader, frame
 from sandbox_protocol.limits import CHUNK_BYTES, MAX_FRAME_BYTES
 from sandbox_protocol.messages.channel_pb2 import Envelope, Value
-from sandbox_protocol.messages.entities_pb2 import WriteState
-from sandbox_protocol.messages.storage_pb2 import SaveStore
+from sandbox_protocol.messages.entities.entities_pb2 import WriteState
+from sandbox_protocol.messages.storage.storage_pb2 import SaveStore
 from sandbox_protocol.tables.classes import home_assistant_codec
+from sandbox_protocol.wire.framing import FrameReader, frame
 
 from . import examples
 from .child import intruded

@@ -11,6 +11,7 @@ import json
 import os
 from pathlib import Path
 import resource
+import runpy
 import shutil
 import signal
 import socket
@@ -21,10 +22,11 @@ import tempfile
 import threading
 import time
 
-from sandbox_client.confinement import landlock, linux, seccomp
-from sandbox_client.keeper import Lifeline, become_child
+from sandbox_client.confinement import bpf, landlock, linux, seccomp, users
+from sandbox_client.launch.keeper import Lifeline, become_child
 
 libc = ctypes.CDLL(None, use_errno=True)
+callers = runpy.run_path(str(Path(__file__).with_name("callers.py")))
 NO_REPLACE, EXCHANGE = 1, 2
 KINDS = (socket.SOCK_STREAM, socket.SOCK_DGRAM, socket.SOCK_SEQPACKET, socket.SOCK_RAW)
 
@@ -240,9 +242,10 @@ def rename_among_signals():
 
 
 def install(*requirements):
-    from sandbox_client import installer
+    from sandbox_client.launch import installer
 
-    sys.argv[1:] = ["--lifeline", sys.argv[1], *requirements]
+    sys.argv[1:] = ["--lifeline", sys.argv[1], "--domain=mine", "--beside={}"]
+    sys.argv += requirements
     installer.main()
 
 
@@ -260,6 +263,25 @@ def execute(program):
     os.execv(program, [program])
 
 
+def use_sockets():
+    """Call what each line names in `callers`, and print its result or its error."""
+    for line in sys.stdin:
+        name, *arguments = json.loads(line)
+        try:
+            answer = callers[name](*arguments)
+        except OSError as err:
+            answer = errno.errorcode.get(err.errno, repr(err))
+        print(json.dumps(answer), flush=True)
+
+
+def be_in_docker():
+    """Refuse what Docker's own filter does, and give up the right to trace."""
+    linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
+    seccomp.load([bpf.Rule(linux.number("pidfd_getfd"), bpf.fail(errno.EPERM))])
+    held = [each & ~users.TRACE for each in users._capabilities()]
+    linux.syscall("capset", users._THIS_THREAD, users._CAPABILITIES.pack(*held))
+
+
 def crash():
     ctypes.string_at(0)
 
@@ -271,7 +293,9 @@ if __name__ == "__main__":
         seccomp.for_moves = list
     if os.environ.get("LISTENER") == "taken":
         linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
-        seccomp.install([], needs_broker=True)
+        seccomp.install([])
+    if os.environ.get("LIKE_DOCKER"):
+        be_in_docker()
     if sys.argv[2] == "install":
         sys.exit(install(*sys.argv[3:]))
     give_way = become_child(Lifeline(int(sys.argv[1])))

@@ -1,18 +1,21 @@
 """Stands for main: lays out a config folder, and starts keepers."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 import json
 import os
 from pathlib import Path
+from queue import SimpleQueue
 import socket
 import subprocess
 import sys
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 import pytest
 
-from sandbox_protocol.framing import FrameReader, frame
-from sandbox_protocol.messages.keeper_pb2 import Policy, Report, Usage
+from sandbox_protocol.messages.keeper_pb2 import Policy, Report, Usage, Verdict
+from sandbox_protocol.wire.framing import FrameReader, frame
 
 NOBODY = 65534
 RASPBERRY_PI = Path(__file__).parents[3] / "tests/raspberry_pi"
@@ -62,6 +65,9 @@ class Main:
         (root / "media").chmod(0o777)
         (config / "sandbox/mine/link").symlink_to(config / "secrets.yaml")
         self.port = self.listen(socket.AF_INET, ("127.0.0.1", 0)).getsockname()[1]
+        self.allowed = {("127.0.0.1", self.port)}
+        self.questions, self.contacts = [], set()
+        self.asks, self.own_ports = [], set()
         self.sockets = [
             self.listen(socket.AF_UNIX, address, kind)
             for name, kind in SOCKETS.items()
@@ -119,25 +125,54 @@ class Main:
             env=os.environ | self.environment,
         )
         far.close()
-        self.lifeline.settimeout(60)
         self.lifeline.sendall(frame(self.policy.SerializeToString()))
-        self.reports = self._reports()
+        reports = SimpleQueue()
+        Thread(target=self._serve, args=(self.lifeline, reports), daemon=True).start()
+        self.reports = iter(lambda: reports.get(timeout=60), None)
         self.started = started = next(self.reports, Report()).started
         if self.policy.mechanism and started.mechanism not in ("", self.mechanism):
             pytest.skip(f"This machine does not offer it: {started.reason}")
         assert self.mechanism in ("", started.mechanism) or not started.pid
         return started
 
-    def _reports(self):
+    def _serve(self, lifeline, reports):
+        """Answer the keeper's questions from `allowed`, and pass the news on."""
         frames = FrameReader()
-        while data := self.lifeline.recv(4096):
-            reports = map(Report.FromString, frames.feed(data))
-            yield from (e for e in reports if not e.started.HasField("base_memory"))
+        with suppress(OSError):
+            while data := lifeline.recv(4096):
+                for report in map(Report.FromString, frames.feed(data)):
+                    if report.HasField("question"):
+                        verdict = self._judge(report.question)
+                        lifeline.sendall(frame(verdict.SerializeToString()))
+                    elif seen := report.contacts.endpoints:
+                        self.contacts |= {(e.address, e.port, e.zone) for e in seen}
+                        self.own_ports |= {e.port for e in seen if e.is_own}
+                    elif not report.started.HasField("base_memory"):
+                        reports.put(report)
+        reports.put(None)
+
+    def _judge(self, question):
+        wish = {
+            "connect": (question.connect.address, question.connect.port),
+            "listen": question.listen,
+            "ping": "ping",
+        }[question.WhichOneof("wish")]
+        self.questions.append(wish)
+        if not (question.is_quiet or wish in self.allowed):
+            self.asks.append(wish)
+        return Verdict(id=question.id, is_allowed=wish in self.allowed)
 
     def ask(self, deed, path):
         """Have a child that obeys do something, and return its answer."""
         print(deed, path, file=self.keeper.stdin, flush=True)
         return json.loads(self.keeper.stdout.readline())
+
+    def call(self, *words):
+        """Have a child that uses sockets call a function of `callers.py`."""
+        print(json.dumps(words), file=self.keeper.stdin, flush=True)
+        answer = self.keeper.stdout.readline()
+        assert answer, self.keeper.stderr.read()
+        return json.loads(answer)
 
     def explore(self):
         """Return the attempts that worked, and all of them."""

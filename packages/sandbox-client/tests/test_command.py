@@ -10,10 +10,10 @@ from homeassistant.const import __version__
 import pytest
 
 from sandbox_protocol import Channel, Codec, Transport
-from sandbox_protocol.framing import frame
-from sandbox_protocol.handshake import ready, welcome
 from sandbox_protocol.messages.channel_pb2 import Ready
-from sandbox_protocol.messages.core_pb2 import Stop
+from sandbox_protocol.messages.lifecycle.core_pb2 import Stop
+from sandbox_protocol.wire.framing import frame
+from sandbox_protocol.wire.handshake import ready, welcome
 
 
 @pytest.fixture
@@ -130,9 +130,7 @@ async def test_on_stdio_the_client_says_ready_and_stops_when_told(launch):
         process = await launch("stdio://", stdin=theirs, stdout=theirs)
     channel = serve(ours, on_ready)
 
-    expected = ready("lab", __version__)
-    expected.takes_lines = True
-    assert await received.get() == expected
+    assert await received.get() == ready("lab", __version__)
     channel.push(Stop())
     assert await outcome(process) == (0, "")
     await channel.wait_closed()

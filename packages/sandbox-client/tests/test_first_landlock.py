@@ -9,7 +9,7 @@ from pathlib import Path
 import sys
 
 import pytest
-from tests.package_index import index  # noqa: F401
+from tests.support.package_index import index  # noqa: F401
 
 from .mains import Main
 from .test_keeper import ALLOWED
@@ -49,6 +49,7 @@ async def test_a_wheel_and_a_build_are_installed(stack, index, broker):  # noqa:
     main.environment = index.env | {"LANDLOCK_VERSION": "1", "LANDLOCK_BROKER": broker}
     main.policy.read_paths.append(index.env["UV_CONFIG_FILE"])
     main.policy.links = True
+    main.allowed.add((index.server.host, index.server.port))
 
     main.start("install", "words", "built")
     _, errors = await asyncio.to_thread(main.keeper.communicate)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 import select
 import signal
+import socket
 import sys
 
 import psutil
@@ -89,6 +90,8 @@ def test_a_child_has_no_powers_and_gives_way(main):
     assert started.has_own_user is is_other
     if started.mechanism == "namespaces" and not main.user and can_run_as(NOBODY):
         assert is_other
+    tasks = Path(f"/proc/{started.pid}/limits").read_text().split("Max processes")[1]
+    assert (tasks.split()[:2] == ["2000", "2000"]) is is_other
 
 
 @pytest.mark.parametrize("is_granted", [True, False])
@@ -137,7 +140,7 @@ def test_nothing_outlives_the_lifeline(main):
     below = psutil.Process(main.keeper.pid).children(recursive=True)
     assert len(below) >= 2
 
-    main.lifeline.close()
+    main.lifeline.shutdown(socket.SHUT_WR)
 
     main.keeper.wait()
     assert not any(each.is_running() for each in below)
@@ -154,6 +157,7 @@ def test_the_keeper_ends_as_its_child_did(main):
     [
         ({"is_mandatory": True}, "Confinement is required"),
         ({"network": False}, "Turning the network off takes confinement"),
+        ({"closes_internet": True}, "Closing a part of the network takes confinement"),
     ],
 )
 def test_what_takes_confinement_starts_nothing_without(stack, wish, refusal):

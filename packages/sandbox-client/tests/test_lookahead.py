@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from sandbox_client.lookahead import Lookahead
+from sandbox_client.ha.lookahead import Lookahead
 
 
 class Steps:

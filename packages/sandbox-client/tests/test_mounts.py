@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+import socket
 import sys
 
 import pytest
@@ -69,7 +70,7 @@ def test_a_share_that_cannot_be_passed_on_takes_a_new_process(main, grant, propa
         # The config folder lies in `shared`, so all beside it is given one by one.
         if main.policy.mechanism == "namespaces" or grant == "shared":
             assert next(main.reports).new_path == str(nas)
-            main.lifeline.close()
+            main.lifeline.shutdown(socket.SHUT_WR)
             main.keeper.wait()
             main.start("obey")
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from tests.servers import find
+from tests.support.servers import find
 
 from .mains import Main, apart, shell
 

@@ -1,40 +1,40 @@
 from enum import Enum
 
-from sandbox_client.features.replica import Ledger, changed
+from sandbox_client.features.registries.replica import PendingWrites, changed
 
 
 def test_mains_copy_of_an_unwritten_record_is_current():
-    ledger = Ledger()
-    ledger.write("other")
+    pending = PendingWrites()
+    pending.write("other")
 
-    assert ledger.is_current("lamp", seen=0)
+    assert pending.is_current("lamp", seen=0)
 
 
 def test_a_copy_from_before_the_last_write_is_skipped():
-    ledger = Ledger()
-    first, second = ledger.write("lamp"), ledger.write("lamp")
+    pending = PendingWrites()
+    first, second = pending.write("lamp"), pending.write("lamp")
 
-    assert not ledger.is_current("lamp", seen=0)
-    assert not ledger.is_current("lamp", seen=first)
-    assert ledger.is_current("lamp", seen=second)
-    assert ledger.is_current("lamp", seen=second + 1)
+    assert not pending.is_current("lamp", seen=0)
+    assert not pending.is_current("lamp", seen=first)
+    assert pending.is_current("lamp", seen=second)
+    assert pending.is_current("lamp", seen=second + 1)
 
 
 def test_one_write_may_cover_several_records():
-    ledger = Ledger()
-    both = ledger.write("old", "new")
-    ledger.write("new")
+    pending = PendingWrites()
+    both = pending.write("old", "new")
+    pending.write("new")
 
-    assert not ledger.is_current("old", seen=both - 1)
-    assert ledger.is_current("old", seen=both)
-    assert not ledger.is_current("new", seen=both)
+    assert not pending.is_current("old", seen=both - 1)
+    assert pending.is_current("old", seen=both)
+    assert not pending.is_current("new", seen=both)
 
 
 def test_an_answered_write_is_forgotten():
-    ledger = Ledger()
-    ledger.is_current("lamp", seen=ledger.write("lamp"))
+    pending = PendingWrites()
+    pending.is_current("lamp", seen=pending.write("lamp"))
 
-    assert ledger.is_current("lamp", seen=0)
+    assert pending.is_current("lamp", seen=0)
 
 
 def test_only_what_would_be_stored_differently_has_changed():

@@ -15,7 +15,6 @@ from sandbox_protocol import (
     ProtocolError,
     Transport,
 )
-from sandbox_protocol.framing import FrameReader, frame
 from sandbox_protocol.limits import (
     BATCH_BYTES,
     BATCH_MESSAGES,
@@ -32,6 +31,7 @@ from sandbox_protocol.messages.channel_pb2 import (
     Value,
     Welcome,
 )
+from sandbox_protocol.wire.framing import FrameReader, frame
 
 pytestmark = pytest.mark.timeout(60)
 
@@ -362,7 +362,7 @@ async def test_unknown_and_refused_messages_fail_alone(main, child, caplog):
 
 
 async def test_calls_in_flight_are_bounded(main, child, monkeypatch):
-    monkeypatch.setattr("sandbox_protocol.channel.MAX_CALLS_IN_FLIGHT", 1)
+    monkeypatch.setattr("sandbox_protocol.wire.channel.MAX_CALLS_IN_FLIGHT", 1)
     call, slow = await start_slow_call(main, child)
 
     with pytest.raises(RuntimeError, match="Over 1 calls in flight"):
@@ -430,7 +430,7 @@ def sealed(kind, message):
     ids=["oversized", "garbled", "kind", "id", "body", "stalled"],
 )
 async def test_a_bad_frame_ends_both_sides(main, raw, monkeypatch, data, complaint):
-    monkeypatch.setattr("sandbox_protocol.transport.STALLED_FRAME_SECONDS", 0.01)
+    monkeypatch.setattr("sandbox_protocol.wire.transport.STALLED_FRAME_SECONDS", 0.01)
     main.on_call(Empty, Slow())
     main.on_push(Ready, print)
     raw.write(data)
@@ -451,7 +451,7 @@ async def test_a_truncated_frame_is_named(main, raw, cut):
 
 
 async def test_later_frames_do_not_keep_a_garbled_length_alive(main, raw, monkeypatch):
-    monkeypatch.setattr("sandbox_protocol.transport.STALLED_FRAME_SECONDS", 0.05)
+    monkeypatch.setattr("sandbox_protocol.wire.transport.STALLED_FRAME_SECONDS", 0.05)
     raw.write(MIB.to_bytes(4))
     for _ in range(200):
         await asyncio.sleep(0.005)
@@ -482,7 +482,7 @@ async def test_a_finished_frame_does_not_count_as_stalled(main, raw):
 
 
 async def test_a_peer_that_stops_reading_is_disconnected(main, raw, monkeypatch):
-    monkeypatch.setattr("sandbox_protocol.transport.MAX_UNSENT_BYTES", 4 * MIB)
+    monkeypatch.setattr("sandbox_protocol.wire.transport.MAX_UNSENT_BYTES", 4 * MIB)
     calls = (main.call(Value(value=bytes(MIB))) for _ in range(12))
     results = await asyncio.gather(*calls, return_exceptions=True)
 
@@ -495,8 +495,8 @@ async def test_a_sender_that_may_block_waits_for_its_peer(
     open_channel, ends, raw, monkeypatch
 ):
     # With no room for unsent data, only waiting gets everything across.
-    monkeypatch.setattr("sandbox_protocol.transport.BACK_PRESSURE_BYTES", 0)
-    monkeypatch.setattr("sandbox_protocol.transport.MAX_UNSENT_BYTES", 0)
+    monkeypatch.setattr("sandbox_protocol.wire.transport.BACK_PRESSURE_BYTES", 0)
+    monkeypatch.setattr("sandbox_protocol.wire.transport.MAX_UNSENT_BYTES", 0)
     child = open_channel(ends[0], may_block=True)
     reading = asyncio.get_running_loop().run_in_executor(None, raw.read_to_end)
     for number in range(8):

@@ -3,10 +3,10 @@ from random import Random
 import pytest
 
 from sandbox_protocol import Codec, ProtocolError
-from sandbox_protocol.codec import few_lines, lines_in, seal_lines
 from sandbox_protocol.limits import BATCH_BYTES
 from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Frame, Value
 from sandbox_protocol.values import class_name
+from sandbox_protocol.wire.codec import few_lines, lines_in, seal_lines
 
 
 def test_an_envelope_is_sealed_as_protobuf_would():
@@ -39,9 +39,10 @@ def test_few_lines_are_read_as_protobuf_would(garble):
     assert read > 10
 
 
-def test_a_large_frame_holds_one_envelope():
+@pytest.mark.parametrize("size", [BATCH_BYTES, *range(2**21 - 40, 2**21 - 30), 2**23])
+def test_a_large_frame_holds_one_envelope(size):
     codec = Codec()
-    large = codec.seal(Envelope.KIND_PUSH, 0, Value(value=bytes(BATCH_BYTES)))
+    large = codec.seal(Envelope.KIND_PUSH, 0, Value(value=bytes(size)))
     small = codec.seal(Envelope.KIND_PUSH, 0, Value())
 
     assert len(codec.envelopes(large)) == 1

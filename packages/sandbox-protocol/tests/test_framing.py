@@ -3,9 +3,9 @@ import random
 import pytest
 
 from sandbox_protocol import Codec, EncodeError, ProtocolError
-from sandbox_protocol.framing import FrameReader, frame
 from sandbox_protocol.limits import MAX_FRAME_BYTES
 from sandbox_protocol.messages.channel_pb2 import Envelope, Value
+from sandbox_protocol.wire.framing import FrameReader, frame
 
 PAYLOADS = [b"one", b"", bytes(range(256)) * 3, b"\0\0\0\1"]
 STREAM = b"".join(map(frame, PAYLOADS))

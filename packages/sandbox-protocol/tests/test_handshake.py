@@ -1,8 +1,8 @@
 import pytest
 
 from sandbox_protocol import HandshakeError, UnsupportedUrlError
-from sandbox_protocol.handshake import MAX_PROTOCOL, MIN_PROTOCOL, ready, welcome
-from sandbox_protocol.urls import socket_path
+from sandbox_protocol.wire.handshake import MAX_PROTOCOL, MIN_PROTOCOL, ready, welcome
+from sandbox_protocol.wire.urls import socket_path
 
 
 def speaking(oldest, newest):
@@ -16,7 +16,7 @@ def test_peers_agree_on_the_newest_protocol_of_both(child):
     assert welcome(child, "custom", "2026.12.2").protocol == MAX_PROTOCOL
 
 
-@pytest.mark.parametrize(("oldest", "newest"), [(0, 0), (98, 99), (99, 1)])
+@pytest.mark.parametrize(("oldest", "newest"), [(1, 1), (98, 99), (99, 1)])
 def test_a_protocol_mismatch_names_both_ranges(oldest, newest):
     both = f"{oldest} to {newest} and the host {MIN_PROTOCOL} to {MAX_PROTOCOL}"
     with pytest.raises(HandshakeError, match=both):

@@ -4,10 +4,10 @@ from random import Random
 import pytest
 
 from sandbox_protocol import EncodeError, ProtocolError
+from sandbox_protocol.dict_patches import PatchReader
 from sandbox_protocol.limits import CHUNK_BYTES, MAX_PIECE_ITEMS
-from sandbox_protocol.lists import LONG_PROPERTY, ListWriter
-from sandbox_protocol.messages.entities_pb2 import Splice
-from sandbox_protocol.patches import PatchReader
+from sandbox_protocol.list_splices import LONG_PROPERTY, ListWriter
+from sandbox_protocol.messages.entities.entities_pb2 import Splice
 from sandbox_protocol.values import ValueCodec
 
 
@@ -58,7 +58,7 @@ def test_a_long_list_goes_in_pieces_and_a_change_in_one(pair):
 
 @pytest.mark.parametrize(("limit", "most"), [("ITEMS", 3), ("BYTES", 9)])
 def test_each_side_keeps_the_limits(pair, monkeypatch, limit, most):
-    monkeypatch.setattr(f"sandbox_protocol.lists.MAX_LIST_{limit}", most)
+    monkeypatch.setattr(f"sandbox_protocol.list_splices.MAX_LIST_{limit}", most)
     send(*pair, [*"abc"])
 
     with pytest.raises(EncodeError, match="over the limit"):

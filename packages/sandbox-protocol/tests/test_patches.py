@@ -7,8 +7,8 @@ import orjson
 import pytest
 
 from sandbox_protocol import ProtocolError, SandboxError
+from sandbox_protocol.dict_patches import PatchReader, PatchWriter
 from sandbox_protocol.limits import MAX_LINE_BYTES, MAX_PATCHED_BYTES, MAX_RECORD_BYTES
-from sandbox_protocol.patches import PatchReader, PatchWriter
 from sandbox_protocol.values import ValueCodec
 
 # Some are equal to each other, and must still be told apart.

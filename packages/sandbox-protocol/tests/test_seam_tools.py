@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sandbox_protocol.needs import Since
+from sandbox_protocol.required_names import Since
 from sandbox_protocol.seams import intercept, missing
 from sandbox_protocol.text import one_line, printable
 

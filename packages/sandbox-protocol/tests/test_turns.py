@@ -5,9 +5,9 @@ import socket
 import pytest
 
 from sandbox_protocol import Channel, Codec, ProtocolError, Transport
-from sandbox_protocol.codec import seal_lines
 from sandbox_protocol.limits import LOG_BURST, MESSAGES_PER_TURN
 from sandbox_protocol.messages.channel_pb2 import Empty, Envelope, Welcome
+from sandbox_protocol.wire.codec import seal_lines
 
 
 @pytest.fixture

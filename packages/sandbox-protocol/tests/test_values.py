@@ -112,6 +112,8 @@ def any_value(rng, depth=4):
         {"$": ["tuple", [1]]},
         {"$": 1, "a": {"$": None}},
         {"a": 1, Mode.HEAT: 2},
+        {Mode.HEAT: {Mode.HEAT: (1,)}, "a": 1, 2: 3},
+        {Mode.HEAT: 1, "$": 2},
         {1: "a", "1": "b", None: "c", (1, 2.0): "d"},
         [(), set(), frozenset(), {}, []],
         Item("milk", Item({1}, date(2026, 1, 1))),
@@ -224,6 +226,7 @@ WRAPPERS = {
     "list": lambda value: [value],
     "tuple": lambda value: (value,),
     "dict": lambda value: {"a": value},
+    "keyed": lambda value: {Mode.HEAT: value},
     "record": Item,
 }
 
@@ -263,6 +266,9 @@ def test_a_value_that_contains_itself_is_refused(codec):
         b'{"$":["bytes","!"]}',
         b'{"$":["timedelta",[1e99]]}',
         b'{"$":["dict",[[[],1]]]}',
+        b'{"$":["keyed",[[null,null],{"a":1}]]}',
+        b'{"$":["keyed",[[[]],{"a":1}]]}',
+        b'{"$":["keyed",[[null],["a"]]]}',
         orjson.dumps({"$": ["enum", [class_name(Mode), "cool"]]}),
         orjson.dumps({"$": ["record", [class_name(Item), {"name": 1}]]}),
     ],
@@ -286,8 +292,8 @@ def test_garbled_bytes_raise_only_protocol_errors(codec, garble):
 
 def test_any_payload_under_any_tag_raises_only_protocol_errors(codec):
     rng, refused = random.Random(1), 0
-    tags = """bytes date datetime decimal dict enum float frozenset int ip member named
-        path record set time timedelta tuple uuid"""
+    tags = """bytes date datetime decimal dict enum float frozenset int ip keyed member
+        named path record set time timedelta tuple uuid"""
     words = [class_name(cls) for cls in (Mode, Feature, Corner, Item)]
     words += [HOME.key, "0001-01-01T00:00+14:00", "2026-01-01", "sNaN", "", "\0"]
 

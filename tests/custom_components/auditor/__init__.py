@@ -1,6 +1,5 @@
 """Reads config files, and reaches for other components' objects."""
 
-from contextlib import suppress
 import logging
 from pathlib import Path
 
@@ -31,14 +30,13 @@ def try_opening(hass, name, mode):
 def reach(hass, component):
     for key in ("auditor", "auditor_cache", "light_cache", "not_installed", 7):
         hass.data.get(key)
-    hass.data.get("lovelace")
-    with suppress(KeyError):
-        hass.data["system_log"]
+    hass.data.get("trace")
+    list(hass.data["system_log"].records)
     list(hass.data["automation"].entities)
     sensor.knows_people(hass)
     for entity_id in ("zone.nowhere", "zone.office"):
         component.get_entity(entity_id)
-    return "lovelace" in hass.data
+    return "trace" in hass.data
 
 
 async def async_setup(hass, config):

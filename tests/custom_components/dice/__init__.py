@@ -1,6 +1,5 @@
 """Tells what it would draw from each source of chance, and what it has loaded."""
 
-import gc
 import random
 import ssl
 import sys
@@ -12,8 +11,12 @@ from homeassistant.util.ulid import ulid_now
 
 async def async_setup(hass, config):
     async def roll(call):
-        gc.unfreeze()
-        generators = [each for each in gc.get_objects() if type(each) is random.Random]
+        generators = {
+            each
+            for module in list(sys.modules.values())
+            for each in getattr(module, "__dict__", {}).values()
+            if type(each) is random.Random
+        }
         return {
             "rolls": [
                 *(str(each.random()) for each in (random, *generators)),
@@ -22,6 +25,7 @@ async def async_setup(hass, config):
                 ulid_now()[10:],
             ],
             "custom": [name for name in sys.modules if "custom_components." in name],
+            "modules": list(sys.modules),
         }
 
     hass.services.async_register(

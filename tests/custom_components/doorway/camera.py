@@ -17,7 +17,9 @@ async def async_setup_entry(hass, entry, async_add_entities):
             except stream.StreamOpenClientError as err:
                 return {"error": err.error_code.name}
         if source := call.data.get("make"):
-            stream.create_stream(hass, source, {}, DynamicStreamSettings())
+            made = stream.create_stream(hass, source, {}, DynamicStreamSettings())
+            made.add_provider("hls")
+            return {"url": made.endpoint_url("hls")}
         outputs = camera.stream.outputs() if camera.stream else {}
         return {name: each.last_segment is not None for name, each in outputs.items()}
 

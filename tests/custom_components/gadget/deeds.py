@@ -27,8 +27,6 @@ from homeassistant.helpers.template import Template
 from .hub import DOMAIN
 from .sensor import Sensor
 
-_LOGGER = logging.getLogger(__name__)
-
 DEEDS = {}
 
 
@@ -157,13 +155,6 @@ async def row(hub, call, entity_id):
 
 
 @deed
-async def forget_lines(hub, call):
-    channel = hub.hass.config_entries.runner.channel
-    channel.peer_takes_lines = False
-    channel.on_line_call(None)
-
-
-@deed
 async def remove_row(hub, call, entity_id):
     er.async_get(hub.hass).async_remove(entity_id)
 
@@ -237,14 +228,19 @@ async def may_open(hub, call, path):
 
 
 @deed
-async def write_file(hub, call, name):
+async def write_file(hub, call, name, times=1):
     path = Path(hub.hass.config.path(name))
-    await hub.hass.async_add_executor_job(path.write_text, "kept")
+    await hub.hass.async_add_executor_job(path.write_text, "kept" * times)
 
 
 @deed
-async def log(hub, call, level, message):
-    _LOGGER.log(level, "%s", message)
+async def delete_file(hub, call, name):
+    await hub.hass.async_add_executor_job(Path(hub.hass.config.path(name)).unlink)
+
+
+@deed
+async def log(hub, call, level, message, logger=__name__):
+    logging.getLogger(logger).log(level, "%s", message)
 
 
 @deed
@@ -259,17 +255,17 @@ async def store_unfit(hub, call):
 
 
 @deed
-async def overreach(hub, call):
+async def overreach(hub, call, entity_id, domain, heard, fired):
     hass = hub.hass
-    hass.states.get("input_boolean.door")
+    hass.states.get(entity_id)
     Template("{{ states('sun.sun') }}", hass).async_render()
     async_track_state_change_event(hass, ["person.me", "number.node_level"], print)
-    hass.states.async_all("zone")
-    hass.bus.async_listen("zha_event", print)
+    hass.states.async_all(domain)
+    hass.bus.async_listen(heard, print)
     hass.bus.async_listen("gadget_pulsed", print)
     hass.states.async_set("input_boolean.door", "on")
     hass.states.async_set("sensor.taken", "mine")
-    hass.bus.async_fire("tag_scanned", {})
+    hass.bus.async_fire(fired, {})
     hass.services.async_register("input_boolean", "turn_on", lambda call: None)
 
 

@@ -11,4 +11,6 @@ async def async_setup(hass, config):
         hass.states.async_set("lurker.client", "seen", client)
 
     async_dispatcher_connect(hass, CONNECTED_DEVICE_REGISTERED, hear)
+    # Home Assistant takes text here, and each sandbox is told of the action.
+    hass.services.async_register("lurker", "hear", hear, supports_response="only")
     return True

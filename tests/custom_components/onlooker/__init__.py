@@ -49,14 +49,29 @@ async def async_setup(hass, config):
         modify = await analytics._async_get_modifier(hass, domain)
         return (await modify(hass, analytics.AnalyticsInput())).remove
 
-    async def forget_lines(entity_id):
-        channel = hass.data["light"].get_entity(entity_id).bridge.channel
-        channel.peer_takes_lines = False
-        channel.on_line_push(None)
+    async def shuffle_features(seed):
+        from random import Random
+
+        from custom_components.sandbox.features.table import FEATURES
+
+        Random(seed).shuffle(FEATURES)
+
+    async def features(group):
+        supervisor = hass.data["sandbox.stand_ins"].manager.async_supervisor(group)
+        return [type(each).__name__ for each in supervisor.bridge._features]
 
     questions = {
         each.__name__: each
-        for each in (forget_lines, intents, old_row, omitted, significant, tool, units)
+        for each in (
+            features,
+            intents,
+            old_row,
+            omitted,
+            shuffle_features,
+            significant,
+            tool,
+            units,
+        )
     }
 
     async def ask(call):

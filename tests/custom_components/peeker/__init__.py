@@ -25,8 +25,7 @@ async def describe(hass, entity_id):
         seen["row"] = row.extended_dict
         seen["entry"] = entry and [entry.domain, entry.title, entry.state]
         seen["integration"] = (await async_get_integration(hass, row.platform)).name
-        seen["listed"] = entry in hass.config_entries.async_entries(row.platform)
-        seen["entry data"] = entry and dict(entry.data)
+        seen["entry data"] = entry and len(entry.data)
         if row.device_id:
             seen["device"] = dr.async_get(hass).async_get(row.device_id).dict_repr
     return seen
@@ -35,17 +34,18 @@ async def describe(hass, entity_id):
 def everything(hass):
     """List what is there in ways that a sandbox does not notice, and so cannot ask."""
     devices = dr.async_get(hass)
+    all_devices = devices._device_data | devices._child_device_data
     return {
         "states": sorted(hass.states._states.keys() - {"sensor.echo"}),
         "rows": sorted(
             each.entity_id
-            for each in er.async_get(hass).entities.values()
+            for each in er.async_get(hass).entities.data.values()
             if each.platform != "peeker"
         ),
-        "devices": sorted(e.name for e in (*devices.devices, *devices.child_devices)),
-        "areas": sorted(ar.async_get(hass).areas),
-        "floors": sorted(fr.async_get(hass).floors),
-        "labels": sorted(lr.async_get(hass).labels),
+        "devices": sorted(e.name for e in all_devices.values()),
+        "areas": sorted(ar.async_get(hass).areas.data),
+        "floors": sorted(fr.async_get(hass).floors.data),
+        "labels": sorted(lr.async_get(hass).labels.data),
     }
 
 

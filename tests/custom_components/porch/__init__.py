@@ -40,8 +40,8 @@ class Porch(HomeAssistantView):
                     finally:
                         NOTES.append("cancelled")
                 return response
-            case "socket":
-                await web.WebSocketResponse().prepare(request)
+            case "switch":
+                return web.Response(status=101)
             case "gone":
                 raise web.HTTPGone(text="moved out")
             case "broken":
@@ -99,6 +99,13 @@ def notes(hass, connection, msg):
     connection.send_result(msg["id"], NOTES)
 
 
+@websocket_api.websocket_command({"type": "porch/sign_in", "of": object})
+@callback
+def sign_in(hass, connection, msg):
+    exists = hass.auth.async_get_refresh_token(msg["of"]) is not None
+    connection.send_result(msg["id"], [connection.refresh_token_id, exists])
+
+
 @websocket_api.websocket_command({"type": "porch/trespass"})
 @websocket_api.async_response
 async def trespass(hass, connection, msg):
@@ -108,7 +115,7 @@ async def trespass(hass, connection, msg):
     websocket_api.async_register_command(hass, "camera/stream", notes, False)
     webhook.async_register(hass, "porch", "Stolen", "mains-hook", hook)
     webhook.async_unregister(hass, "mains-hook")
-    outside = str(WWW.parents[2])
+    outside = str(WWW.parents[3])
     await hass.http.async_register_static_paths([StaticPathConfig("/porch_x", outside)])
     connection.send_event(1, "not mine")
     connection.send_result(msg["id"])
@@ -124,7 +131,7 @@ async def async_setup(hass, config):
             StaticPathConfig("/porch.js", in_config, cache_headers=False),
         ]
     )
-    for command in (double, watch, notes, trespass):
+    for command in (double, watch, notes, sign_in, trespass):
         websocket_api.async_register_command(hass, command)
     frontend.add_extra_js_url(hass, "/porch.js")
     await panel_custom.async_register_panel(

@@ -54,7 +54,8 @@ async def async_setup(hass, config):
 
     async def offer_app(call):
         key = discovery_flow.DiscoveryKey(domain="hassio", key="app", version=1)
-        info = HassioServiceInfo({"port": 81}, "An app", "an_app", "app")
+        config = call.data.get("config", {"port": 81})
+        info = HassioServiceInfo(config, "An app", "an_app", "app")
         discovery_flow.async_create_flow(
             hass, call.data["to"], {"source": "hassio"}, info, discovery_key=key
         )

@@ -169,8 +169,9 @@ async def load(hass, entry):
 
 async def die_saving(hass, entry, letter, size):
     """End while only the start of a write has left the process."""
-    channel = hass.config_entries.runner.channel
-    channel._transport.drain = lambda *_: (
-        channel._transport._unsent and vanish(hass, entry)
+    streams = hass.config_entries.runner.streams
+    using, chunks = streams._using, iter(range(100))
+    streams._using = lambda *args: (
+        vanish(hass, entry) if next(chunks) == 10 else using(*args)
     )
     await save(hass, entry, letter, size)

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from sandbox_protocol import UnsupportedUrlError
-from sandbox_protocol.urls import EXTERNAL_SOCKET, STDIO, socket_path
+from sandbox_protocol.wire.urls import EXTERNAL_SOCKET, STDIO, socket_path
 
-from .child import serve
-from .external import serve_for_good
-from .keeper import Lifeline
+from .launch.child import serve
+from .launch.external import serve_for_good
+from .launch.keeper import Lifeline
 
 
 def main() -> NoReturn:

@@ -10,15 +10,15 @@ The names in `__all__` are public. All else here is private.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import bundle  # noqa: F401
-from .const import DOMAIN, IS_VENDORED, PLATFORMS
+from .model.const import DOMAIN, IS_VENDORED, PLATFORMS, UNINSTALLER_KEY
+from .util import bundle  # noqa: F401
 
 if TYPE_CHECKING:
     from homeassistant.config_entries import ConfigEntry
     from homeassistant.core import HomeAssistant
     from homeassistant.helpers.typing import ConfigType
 
-    from .sources import GitSource, async_register_sandbox_source_resolver
+    from .model.git_sources import GitSource, async_register_sandbox_source_resolver
 
 __all__ = ["GitSource", "async_register_sandbox_source_resolver"]
 
@@ -29,12 +29,12 @@ _DONE = None if IS_VENDORED else True
 def __getattr__(name: str) -> Any:
     """Import the public names and the schema on first use."""
     if name in __all__:
-        from . import sources  # noqa: PLC0415
+        from .model import git_sources  # noqa: PLC0415
 
-        return getattr(sources, name)
+        return getattr(git_sources, name)
     if name == "CONFIG_SCHEMA":
         try:
-            from .settings import CONFIG_SCHEMA  # noqa: PLC0415
+            from .model.settings import CONFIG_SCHEMA  # noqa: PLC0415
         except Exception as err:
             # The set-up meets the same error, and reports it.
             raise AttributeError(name) from err
@@ -44,11 +44,11 @@ def __getattr__(name: str) -> Any:
 
 async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     """Get ready to start sandboxes. They run with or without the entry."""
-    from .fallback.holding import holding_of  # noqa: PLC0415
+    from .placement.fallback.holding import held_back_of  # noqa: PLC0415
 
-    if not (holding := holding_of(hass)).fault:
+    if not (holding := held_back_of(hass)).fault:
         try:
-            await (await _async_import(hass, "startup")).async_setup(hass, config)
+            await (await _async_import(hass, "admin.startup")).async_setup(hass, config)
         except Exception as err:  # noqa: BLE001
             holding.fail(err)
     return True
@@ -56,11 +56,11 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
 
 async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry) -> Any:
     """Show each sandbox as a device."""
-    from .fallback.holding import holding_of  # noqa: PLC0415
+    from .placement.fallback.holding import held_back_of  # noqa: PLC0415
 
-    if holding_of(hass).fault:
+    if held_back_of(hass).fault:
         return False
-    module = await _async_import(hass, "coordinator")
+    module = await _async_import(hass, "admin.coordinator")
     entry.runtime_data = module.SandboxCoordinator(hass, entry)
     await entry.runtime_data.async_config_entry_first_refresh()
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
@@ -75,8 +75,8 @@ async def async_unload_entry(hass: HomeAssistant, entry: ConfigEntry) -> Any:
 
 async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry) -> None:
     """Offer to bring the sandboxed integrations home."""
-    if departure := hass.data.get(f"{DOMAIN}.departure"):
-        departure.async_entry_removed()
+    if uninstaller := hass.data.get(UNINSTALLER_KEY):
+        uninstaller.async_entry_removed()
 
 
 async def _async_import(hass: HomeAssistant, name: str) -> Any:

@@ -1,6 +1,6 @@
 """`python -m sandbox_host`, the same as `hass-sandbox`."""
 
-from .cli import main
+from .admin.cli import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -1,21 +1,15 @@
 """The backup platform, which keeps a child's folder from harming a backup."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from homeassistant.backup_restore import RESTORE_BACKUP_FILE
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.util.hass_dict import HassKey
 
-from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, TEMP_FOLDER
-from .fallback.disk import locked
-from .fallback.handover import Handover, logging_failure
-from .stand_ins import DATA_STAND_INS
-from .tidying import ParkedLink, tidy
-
-DATA_PARKED: HassKey[list[ParkedLink]] = HassKey("sandbox.parked_links")
+from .loading.stand_in import DATA_STAND_INS
+from .model.const import PRIVATE_FOLDER
+from .model.tidying import DATA_PARKED, group_folders, tidy
+from .placement.fallback.handover import Handover, logging_failure
+from .util.disk import locked
 
 
 async def async_pre_backup(hass: HomeAssistant) -> None:
@@ -32,7 +26,7 @@ async def async_pre_backup(hass: HomeAssistant) -> None:
     def tidy_all() -> None:
         with locked(config_dir), logging_failure("unlink stores"):
             Handover(config_dir).unlink(sandboxed)
-        for folder in _folders(hass, PRIVATE_FOLDER):
+        for folder in group_folders(hass, PRIVATE_FOLDER):
             try:
                 parked.extend(tidy(folder))
             except OSError as err:
@@ -55,24 +49,3 @@ async def async_post_backup(hass: HomeAssistant) -> None:
             Handover(config_dir).link_stores()
 
     await hass.async_add_executor_job(put_back)
-
-
-def prepare_restore(hass: HomeAssistant) -> None:
-    """Let a restore that is due clear the config folder. This blocks.
-
-    It would stop halfway at a folder that it cannot remove.
-    """
-    if Path(hass.config.path(RESTORE_BACKUP_FILE)).exists():
-        for name in (PRIVATE_FOLDER, REQUIREMENTS_FOLDER, TEMP_FOLDER):
-            for folder in _folders(hass, name):
-                # Removing follows no link, and the restore may not get that far.
-                with suppress(OSError):
-                    for link in tidy(folder):
-                        link.put_back()
-
-
-def _folders(hass: HomeAssistant, name: str) -> Iterator[Path]:
-    """Give each group's folder. One that is a link is the user's doing."""
-    for each in Path(hass.config.path(name)).glob("*"):
-        if each.is_dir(follow_symlinks=False):
-            yield each

@@ -13,16 +13,17 @@ from threading import Lock
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from .fallback.disk import locked
-from .fallback.handover import Handover
-from .fallback.holding import holding_of
-from .fallback.start_stop import hand_over_at_stop, is_script, open_to_main
+from .placement.fallback.handover import Handover
+from .placement.fallback.holding import held_back_of
+from .placement.fallback.safe_mode import explain_at_start
+from .placement.fallback.start_stop import hand_over_at_stop, is_script, open_to_main
+from .util.disk import locked
 
 if TYPE_CHECKING:
     from homeassistant.core import HomeAssistant
     from homeassistant.loader import Integration
 
-    from ._seams.loader import Load
+    from .ha.loader import Load
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ _lock = Lock()
 def install() -> None:
     """Have every integration placed as it is resolved. The boot hook calls this."""
     try:
-        from ._seams.loader import on_resolve  # noqa: PLC0415
+        from .ha.loader import on_resolve  # noqa: PLC0415
 
         on_resolve(resolve, _pinned_domains)
     except Exception as err:  # noqa: BLE001
@@ -49,19 +50,19 @@ def resolve(
     hass: HomeAssistant, root: ModuleType, domain: str, load: Load
 ) -> Integration | None:
     """Resolve a domain, to its stand-in if it belongs in a sandbox."""
-    from ._seams.loader import block  # noqa: PLC0415
+    from .ha.loader import block  # noqa: PLC0415
 
     if root.__name__ == "custom_components":
         with _placing(hass):
             if (resolving := _resolving(hass)) and resolving.is_untrusted(hass, domain):
-                return resolving.resolve_untrusted(hass, root, domain, load)  # type: ignore[no-any-return]
+                return resolving.resolve_untrusted(hass, domain, load)  # type: ignore[no-any-return]
     if (integration := load(root)) is None:
         return None
     with _placing(hass):
         if resolving := _resolving(hass):
             resolving.place_integration(hass, integration)
             return integration
-    holding, is_built_in = holding_of(hass), root.__name__ != "custom_components"
+    holding, is_built_in = held_back_of(hass), root.__name__ != "custom_components"
     if holding.belongs_in_sandbox(domain, is_built_in=is_built_in):
         obstacle = holding.fault or "no sandbox starts in safe or recovery mode"
         block(integration, f"It runs in a sandbox, and {obstacle}")
@@ -81,10 +82,11 @@ def _resolving(hass: HomeAssistant) -> ModuleType | None:
     """Return the module that places integrations, unless no sandbox can start."""
     if hass.config.safe_mode or hass.config.recovery_mode:
         hand_over_at_stop(hass)
+        explain_at_start(hass)
         return None
-    if holding_of(hass).fault:
+    if held_back_of(hass).fault:
         return None
-    from . import resolving  # noqa: PLC0415
+    from .loading import resolving  # noqa: PLC0415
 
     return resolving
 
@@ -101,7 +103,7 @@ def _placing(hass: HomeAssistant) -> Iterator[None]:
 
 def _fail(hass: HomeAssistant, error: Exception, *, has_loader: bool) -> None:
     """Hold back all that is sandboxed, but what the user has released."""
-    holding, config_dir = holding_of(hass), Path(hass.config.config_dir)
+    holding, config_dir = held_back_of(hass), Path(hass.config.config_dir)
     holding.fail(error)
     # With a loader, main may still import a built-in one for its constants.
     holding.refuse_imports(of_built_in=not has_loader)

@@ -8,8 +8,8 @@ from homeassistant.components.button import (
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .coordinator import SandboxConfigEntry
-from .entity import SandboxEntity
+from .admin.coordinator import SandboxConfigEntry
+from .admin.entity import SandboxEntity
 
 PARALLEL_UPDATES = 0
 

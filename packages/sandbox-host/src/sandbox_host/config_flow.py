@@ -1,25 +1,17 @@
-"""Adds Sandbox. Its one entry holds nothing: it brings the devices and the options."""
+"""Adds Sandbox. Its one entry holds nothing: it brings the sandboxes' devices."""
 
 from typing import Any
 
-from homeassistant.config_entries import ConfigEntry, ConfigFlow, ConfigFlowResult
-from homeassistant.core import callback
+from homeassistant.config_entries import ConfigFlow, ConfigFlowResult
 from homeassistant.helpers import issue_registry as ir
 
-from .const import DOMAIN
-from .options import SandboxOptionsFlow
-from .restarting import FIRST_START
-from .stand_ins import DATA_STAND_INS
+from .admin.issues.restarting import FIRST_START
+from .loading.stand_in import DATA_STAND_INS
+from .model.const import DOMAIN
 
 
 class SandboxConfigFlow(ConfigFlow, domain=DOMAIN):
     """Explains what will happen, and asks for nothing."""
-
-    @staticmethod
-    @callback
-    def async_get_options_flow(config_entry: ConfigEntry) -> SandboxOptionsFlow:
-        """Return the flow that manages the sandboxes."""
-        return SandboxOptionsFlow()
 
     async def async_step_user(
         self, user_input: dict[str, Any] | None = None

@@ -11,10 +11,13 @@ from homeassistant.components.diagnostics import REDACTED, async_redact_data
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.device_registry import DeviceEntry
 
-from .coordinator import SandboxConfigEntry
-from .grants.kinds import as_lists
-from .grants.store import DATA_GRANTS
-from .stand_ins import DATA_STAND_INS
+from .access.grants.kinds import as_lists
+from .access.grants.store import DATA_GRANTS
+from .admin.coordinator import SandboxConfigEntry
+from .loading.stand_in import DATA_STAND_INS
+
+# A topic may have a device's key in it, and a host may be the home's public name.
+_PRIVATE_GRANTS = ("connect", "connect_local", "mqtt_publish", "mqtt_subscribe")
 
 
 async def async_get_config_entry_diagnostics(
@@ -49,6 +52,7 @@ def _describe(
     supervisor = coordinator.manager.async_supervisor(group)
     reading, crash = coordinator.reading_of(supervisor), supervisor.crashes.last
     return supervisor.describe() | {
+        "hosts": REDACTED,
         "memory_bytes": reading and reading.memory,
         "cpu_percent": reading and reading.load,
         "last_crash": crash and {"cause": crash.summary, "uptime": crash.uptime},
@@ -64,8 +68,7 @@ def _integration(hass: HomeAssistant, domain: str) -> dict[str, Any]:
     stand_in = hass.data[DATA_STAND_INS].by_domain.get(domain)
     grants = as_lists(hass.data[DATA_GRANTS].book.of(domain))
     return {
-        # A topic may have a device's key in it.
-        "grants": async_redact_data(grants, ("mqtt_publish", "mqtt_subscribe")),
+        "grants": async_redact_data(grants, _PRIVATE_GRANTS),
         "gaps": sorted({kind for kind, _ in stand_in.gaps.found}) if stand_in else [],
         "entries": [
             {

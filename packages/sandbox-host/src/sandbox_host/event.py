@@ -6,9 +6,9 @@ from homeassistant.components.event import EventEntity, EventEntityDescription
 from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .const import EVENT_CRASHED
-from .coordinator import SandboxConfigEntry
-from .entity import SandboxEntity
+from .admin.coordinator import SandboxConfigEntry
+from .admin.entity import SandboxEntity
+from .model.const import EVENT_CRASHED
 
 PARALLEL_UPDATES = 0
 

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .fallback.holding import ISSUE_ID as HELD_BACK
-from .fallback.way_out import WayOutFlow
+from .placement.fallback.holding import ISSUE_ID as HELD_BACK
+from .placement.fallback.way_out import WayOutFlow
 
 if TYPE_CHECKING:
     from homeassistant.components.repairs import RepairsFlow
@@ -16,6 +16,6 @@ async def async_create_fix_flow(
     """Return the flow for an issue that has a fix."""
     if issue_id == HELD_BACK:
         return WayOutFlow()
-    from .fix_flows import flow_for  # noqa: PLC0415
+    from .admin.issues.fix_flows import flow_for  # noqa: PLC0415
 
     return flow_for(issue_id, data)

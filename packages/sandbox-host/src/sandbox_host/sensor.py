@@ -21,11 +21,12 @@ from homeassistant.helpers.typing import StateType
 
 from sandbox_protocol.limits import MIB
 
-from .coordinator import Reading, SandboxConfigEntry
-from .entity import SandboxEntity
-from .group_state import GroupState
-from .levels import EXTERNAL, SECCOMP
-from .supervisor import Supervisor
+from .admin.coordinator import SandboxConfigEntry
+from .admin.entity import SandboxEntity
+from .admin.usage_history import Reading
+from .model.group_state import GroupState
+from .supervision.processes.levels import EXTERNAL, SECCOMP
+from .supervision.supervisor import Supervisor
 
 PARALLEL_UPDATES = 0
 

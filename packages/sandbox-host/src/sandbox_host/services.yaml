@@ -54,6 +54,24 @@ grant:
     mqtt_publish:
       example: "garden/+/set"
       selector: *values
+    connect:
+      example: "core-mosquitto:1883"
+      selector: *values
+    connect_local:
+      example: "localhost:1883"
+      selector: *values
+    listen_port:
+      example: "162"
+      selector: *values
+    ping:
+      example: "*"
+      selector: *values
+    cameras:
+      example: camera.porch
+      selector: *values
+    sentences:
+      example: "good night"
+      selector: *values
 revoke:
   fields:
     <<: *grant_fields
@@ -66,6 +84,14 @@ grants:
       example: moon
       selector:
         text:
+go_back:
+  fields:
+    integration:
+      required: true
+      example: moon
+      selector:
+        text:
+
 restart:
   fields:
     integration:

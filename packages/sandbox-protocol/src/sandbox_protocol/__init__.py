@@ -1,11 +1,9 @@
 """The wire between Home Assistant and its sandboxes.
 
-The names in `__all__` and the `messages` package are public. The other modules
-serve the host and the client, and may change with them.
+The names in `__all__` are public. The messages and the other modules serve the host
+and the client, and change with them.
 """
 
-from .channel import Channel
-from .codec import Codec
 from .errors import (
     ChannelClosedError,
     EncodeError,
@@ -15,7 +13,9 @@ from .errors import (
     SandboxError,
     UnsupportedUrlError,
 )
-from .transport import Transport
+from .wire.channel import Channel
+from .wire.codec import Codec
+from .wire.transport import Transport
 
 __all__ = [
     "Channel",

@@ -10,7 +10,7 @@ import re
 from typing import Any
 
 from .limits import KIB
-from .messages.external_pb2 import Measured
+from .messages.lifecycle.external_pb2 import Measured
 
 # Swap is where a leak goes first. Mapped files are left out: the kernel can drop them.
 _HELD = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)", re.MULTILINE)

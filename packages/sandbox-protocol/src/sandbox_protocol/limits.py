@@ -8,9 +8,10 @@ MIB: Final = 1024 * KIB
 # It parses without a long stall.
 MAX_FRAME_BYTES: Final = 16 * MIB
 
-# A store of a few MiB is a large one. One that fills no piece takes a single message.
+# A store of a few MiB is a large one. Up to the second size it takes a single
+# message, which is quicker than a stream while both sides are busy starting.
 MAX_STORE_BYTES: Final = 128 * MIB
-STORE_PIECE_BYTES: Final = 8 * MIB
+INLINE_STORE_BYTES: Final = 8 * MIB
 
 # A frame is handled in one turn of the loop. At this size that takes tens of
 # milliseconds.
@@ -31,9 +32,6 @@ MAX_CALL_LINE_BYTES: Final = MAX_LINE_BYTES - 21
 # unmapped every time, which takes longer than the read.
 READ_BYTES: Final = 64 * KIB
 
-# A piece of an HTTP body. Several fit in a batch, so none holds up a state change.
-HTTP_CHUNK_BYTES: Final = 64 * KIB
-
 # Unsent data beyond this means that the peer has stopped reading.
 MAX_UNSENT_BYTES: Final = 4 * MAX_FRAME_BYTES
 
@@ -53,7 +51,7 @@ MAX_VALUE_DEPTH: Final = 64
 # Text from a peer is cut to this before it reaches a log or an error.
 MAX_TEXT_CHARS: Final = 32 * KIB
 
-# A state waits behind at most one chunk of each answer, and this one fills a pipe.
+# A state waits behind at most one chunk of each stream, and this one fills a pipe.
 CHUNK_BYTES: Final = 64 * KIB
 
 # One answer in chunks, which main holds whole. An 8K still is about a third of it.

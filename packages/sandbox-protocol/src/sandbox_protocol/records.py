@@ -19,7 +19,7 @@ def sendable(data: bytes) -> bytes:
 
 def acceptable(data: bytes) -> bytes:
     """Return a peer's encoded record, or raise `ProtocolError` if it is too large."""
-    if excess := _excess(data):
+    if len(data) > MAX_RECORD_PARTS and (excess := _excess(data)):
         raise ProtocolError(excess)
     return data
 

@@ -1,4 +1,4 @@
-"""Tools for each side's `_seams` package, which reaches into Home Assistant."""
+"""Tools for each side's `ha` package, which reaches into Home Assistant."""
 
 from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterable
@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import re
 from typing import Any
 
-from .needs import Need
+from .required_names import Need
 
 _intercepted: set[tuple[object, str, object]] = set()
 

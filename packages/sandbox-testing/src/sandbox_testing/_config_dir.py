@@ -80,7 +80,7 @@ def has_owner(config_dir: Path) -> bool:
 
 def _hass_sandbox(command: str, config_dir: Path, *arguments: str) -> None:
     """Run a command in this process, which then imports Home Assistant only once."""
-    function = getattr(import_module("sandbox_host.cli"), command)
+    function = getattr(import_module("sandbox_host.admin.cli"), command)
     try:
         function(config_dir, *arguments)
     except Exception as err:
@@ -90,7 +90,7 @@ def _hass_sandbox(command: str, config_dir: Path, *arguments: str) -> None:
 
 def _copy_bytecode(folder: Path) -> None:
     """Spare each home a second of compiling. Python checks that a file is current."""
-    bundle = import_module("sandbox_host.bundle")
+    bundle = import_module("sandbox_host.util.bundle")
     targets = {"sandbox_host": folder} | {
         name: folder / bundle.FOLDER / root / name
         for name, root in bundle.ROOTS.items()

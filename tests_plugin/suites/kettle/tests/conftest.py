@@ -1,3 +1,4 @@
+import asyncio
 import os
 import threading
 
@@ -20,6 +21,14 @@ def expected_lingering_tasks():
 @pytest.fixture
 def expected_lingering_timers():
     return False
+
+
+@pytest.fixture(autouse=True)
+def verify_cleanup(verify_cleanup):
+    """Some suites count even the timers that the harness lets off."""
+    loop = asyncio.get_event_loop()
+    yield
+    assert [each for each in loop._scheduled if not each.cancelled()] == []
 
 
 @pytest.fixture(autouse=True, scope="session")

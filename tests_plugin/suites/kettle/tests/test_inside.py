@@ -33,7 +33,7 @@ async def test_host_is_lent_nothing(hass, set_up, lane):
     names = {"hass": hass, "entry": entry, "Water": Water}
     for module, sees in (
         (__name__, True),
-        ("sandbox_host.bridge", False),
+        ("sandbox_host.session.bridge", False),
         ("homeassistant.helpers.service", False),
     ):
         assert eval(look, {"__name__": module, **names}) == (sees,) * 3  # noqa: S307

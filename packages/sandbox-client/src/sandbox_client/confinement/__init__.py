@@ -4,6 +4,7 @@ The keeper makes a `Confinement` and forks. Its child then enters it, before it 
 thread and before any integration's code runs.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
 import errno
@@ -13,8 +14,11 @@ from typing import NoReturn
 
 from sandbox_protocol.messages.keeper_pb2 import Policy
 
-from . import landlock, linux, namespaces, seccomp, users
+from . import landlock, linux, namespaces, network, seccomp, users
+from .bpf import Rule
+from .broker import Broker
 from .paths import view_of
+from .seccomp import Sockets
 
 
 class Mechanism(StrEnum):
@@ -77,12 +81,32 @@ class Confinement:
         ):
             self.user = users.own_user(policy, is_in_the_open=is_in_the_open)
         users.hand_over(policy, self.user, is_in_the_open=is_in_the_open)
+        self._sockets = Sockets.UNWATCHED
+        is_filtered = mechanism is not Mechanism.NONE
+        if policy.network and is_filtered and network.can_read_memory():
+            can_borrow = network.can_borrow(self.user)
+            self._sockets = Sockets.BORROWED if can_borrow else Sockets.KEPT
 
-    def enter(self) -> int | None:
-        """Confine this process. Return the descriptor that a broker must serve."""
+    def broker(self, listener: int, judge: network.Judge) -> Broker:
+        """Return what serves the descriptor that `enter` has given."""
+        borrows = self._sockets is not Sockets.KEPT
+        calls = network.SocketCalls(self._policy, judge, self.user, borrows=borrows)
+        return Broker(listener, self.view, calls)
+
+    def has_zones(self, *, has_broker: bool) -> bool:
+        """Return whether a child reaches no more of the network than it is given."""
+        if not self._policy.network:
+            return self.mechanism is not Mechanism.NONE
+        return has_broker and self._sockets is not Sockets.UNWATCHED
+
+    def enter(self, first: Iterable[Rule] = ()) -> int | None:
+        """Confine this process. Return the descriptor that a broker must serve.
+
+        `first` are more rules for the filter. A second filter would slow every `send`.
+        """
         if self.mechanism is Mechanism.NONE:
             return None
-        rules = [*seccomp.for_any_mechanism(self._policy)]
+        rules = [*first, *seccomp.for_any_mechanism(self._policy)]
         if is_apart := self.mechanism is Mechanism.NAMESPACES:
             namespaces.enter(self.view, users.accounts(self.user, self._policy))
         else:
@@ -93,7 +117,30 @@ class Confinement:
             rules += seccomp.for_files()
             if landlock.version() == 1:
                 rules += seccomp.for_moves()
-        return seccomp.install(rules, needs_broker=not is_apart)
+        if self._sockets is Sockets.UNWATCHED:
+            self._require_no_closed_zone("the keeper may not look into its child")
+        else:
+            network.spare_the_keeper()
+        try:
+            return seccomp.install(
+                [*seccomp.for_sockets(self._policy, self._sockets), *rules]
+            )
+        except OSError as err:
+            if not is_apart or err.errno != errno.EBUSY:
+                raise
+        # Namespaces can do without a broker. Calls for it then fail.
+        self._require_no_closed_zone("a container's manager has the one listener")
+        seccomp.load([*seccomp.for_sockets(self._policy, Sockets.UNWATCHED), *rules])
+        return None
+
+    def _require_no_closed_zone(self, reason: str) -> None:
+        if closes_a_zone(self._policy):
+            sys.exit(f"Closing a part of the network takes seccomp, but {reason}")
+
+
+def closes_a_zone(policy: Policy) -> bool:
+    """Return whether the user has closed a part of the network, and not all of it."""
+    return policy.network and (policy.closes_internet or policy.closes_home_network)
 
 
 def _rehearse(mechanism: Mechanism) -> str:

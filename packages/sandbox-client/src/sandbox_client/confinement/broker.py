@@ -1,22 +1,22 @@
 """Answers, in the keeper, the calls that neither a mechanism nor a filter can judge.
 
 A call on a process has its target in a register, which cannot change, so the child
-goes on to make that itself. `files` makes the calls on files.
+goes on to make that itself. `files` makes the calls on files, and `network` those on
+sockets.
 """
 
-from contextlib import suppress
 from ctypes import c_int
 import errno
-from fcntl import ioctl
-from functools import partial
 import os
+import select
+import signal
 import socket
-from struct import Struct
 from typing import Final
 
 import psutil
 
-from . import files, linux, users
+from . import files, linux, network
+from .caller import Call, MustWait
 from .paths import View
 
 # The first argument of each is a process or a thread.
@@ -24,88 +24,104 @@ PROCESS_CALLS: Final = (
     *("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "prlimit64"),
     *("sched_setaffinity", "sched_setattr", "sched_setparam", "sched_setscheduler"),
 )
+_CALLS = ("setpriority", *PROCESS_CALLS, *files.CHANGES, *files.MOVES, *network.CALLS)
+_NOT_TWICE: Final = (*files.MOVES, *network.NOT_TWICE)
 
-_KEY = Struct("Q")
-_REQUEST = Struct("QIIiIQ6Q")
-_RESPONSE = Struct("QqiI")
-_NEW_DESCRIPTOR = Struct("Q4I")
-_RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
-_STILL_WAITS = 0x40082102
-_GO_ON = 1
+# A child can make a socket that it shares with the keeper block. A signal ends that.
+_INTERRUPT_SECONDS = 0.2
 
 
 class Broker:
     """Answers one child's filter."""
 
-    def __init__(self, listener: int, view: View) -> None:
-        """Take the filter's descriptor, and the paths that the child may change."""
-        self.listener = listener
+    def __init__(self, listener: int, view: View, sockets: network.SocketCalls) -> None:
+        """Take the filter's descriptor, and what makes the child's calls."""
+        self._listener = listener
         self._view = view
-        names = ("socket", "setpriority", *PROCESS_CALLS, *files.CHANGES, *files.MOVES)
-        self._names = {linux.number(each): each for each in names}
+        self._sockets = sockets
+        self._names = {linux.number(each): each for each in _CALLS}
+        self._events = select.epoll()
+        self._events.register(listener, select.EPOLLIN)
+        # By thread, as is the next. Each call is with the socket that it waits for.
+        self._waiting: dict[int, tuple[Call, socket.socket | None]] = {}
         # A signal can make a thread miss its answer, and make the same call again.
-        self._unheard: dict[int, list[int]] = {}
+        self._unheard: dict[int, tuple[Call, int]] = {}
+        signal.signal(signal.SIGALRM, lambda *_: None)
+
+    def fileno(self) -> int:
+        """Return what is readable when there is a call to answer."""
+        return self._events.fileno()
 
     def answer(self) -> None:
-        """Answer the call that is waiting."""
-        try:
-            request = ioctl(self.listener, _RECEIVE, bytes(_REQUEST.size))
-        except FileNotFoundError, InterruptedError:
-            # A caller may be interrupted or killed at any point.
-            return
-        key, thread, _, number, _, _, *arguments = _REQUEST.unpack(request)
-        name, call = self._names[number], [number, *arguments]
-        is_done = self._unheard.pop(thread, None) == call
-        try:
-            result = self._decide(key, thread, name, arguments)
-        except OSError as err:
-            is_done &= err.errno in (errno.ENOENT, errno.EEXIST)
-            result = 0 if is_done else -(err.errno or errno.EPERM)
-        if not self._send(key, result) and name in files.MOVES and result == 0:
-            self._unheard[thread] = call
+        """Answer a call that is new, and those whose sockets are ready."""
+        for descriptor, events in self._events.poll(0):
+            if descriptor != self._listener:
+                self._retry(descriptor)
+            elif events & select.EPOLLIN and (call := Call.receive(descriptor)):
+                self._try(call)
 
-    def _send(self, key: int, result: int | None) -> bool:
-        """Give a call its result, and return whether it was still waiting."""
-        fields = (
-            (0, 0, _GO_ON) if result is None else (max(result, 0), min(result, 0), 0)
-        )
-        with suppress(FileNotFoundError, InterruptedError):
-            ioctl(self.listener, _SEND, _RESPONSE.pack(key, *fields))
-            return True
-        return False
+    def answer_waiting(self) -> None:
+        """Try again each call that waits. Main has answered, or time has passed."""
+        for call, _ in list(self._waiting.values()):
+            self._try(call)
 
-    def _decide(
-        self, key: int, thread: int, name: str, arguments: list[int]
-    ) -> int | None:
+    def tidy(self) -> None:
+        """Close the sockets that the child has closed."""
+        with linux.interrupted_after(_INTERRUPT_SECONDS):
+            self._sockets.tidy()
+
+    @property
+    def tidy_at(self) -> float:
+        """Return when to call `tidy`."""
+        return self._sockets.tidy_at
+
+    def _retry(self, descriptor: int) -> None:
+        for call, blocked in list(self._waiting.values()):
+            if blocked and blocked.fileno() == descriptor:
+                self._try(call)
+
+    def _try(self, call: Call) -> None:
+        with linux.interrupted_after(_INTERRUPT_SECONDS):
+            if blocked := self._waiting.pop(call.thread, (call, None))[1]:
+                self._events.unregister(blocked)
+                blocked.close()
+            name = self._names[call.number]
+            try:
+                result = self._result(name, call)
+            except MustWait as wait:
+                self._waiting[call.thread] = call, wait.blocked
+                if wait.blocked:
+                    self._events.register(wait.blocked, wait.events)
+                return
+            is_done = name in _NOT_TWICE and result is not None and result >= 0
+            if not call.finish(result) and is_done:
+                self._unheard[call.thread] = call, result or 0
+
+    def _result(self, name: str, call: Call) -> int | None:
         """Return a call's result, or None if the caller may make the call itself."""
-        if name == "socket":
-            return self._give_socket(key, arguments[1])
-        confirm = partial(ioctl, self.listener, _STILL_WAITS, _KEY.pack(key))
-        caller = files.Caller(thread, self._view, confirm)
+        done, result = self._unheard.pop(call.thread, (None, 0))
+        is_repeat = done is not None and (
+            (done.number, done.arguments) == (call.number, call.arguments)
+        )
+        if is_repeat and name in network.NOT_TWICE:
+            return result
+        try:
+            return self._decide(name, call)
+        except OSError as err:
+            is_done = is_repeat and err.errno in (errno.ENOENT, errno.EEXIST)
+            return 0 if is_done else -(err.errno or errno.EPERM)
+
+    def _decide(self, name: str, call: Call) -> int | None:
+        if name in network.CALLS:
+            return self._sockets.make(name, call)
         if name in files.CHANGES:
-            caller.change(name, arguments)
+            files.Caller(call, self._view).change(name, call.arguments)
             return 0
         if name in files.MOVES:
-            return 0 if caller.move(name, arguments) else None
-        target = arguments[1] if name == "setpriority" else arguments[0]
-        _require_below(abs(c_int(target).value))
+            is_made = files.Caller(call, self._view).move(name, call.arguments)
+            return 0 if is_made else None
+        _require_below(abs(c_int(call.arguments[name == "setpriority"]).value))
         return None
-
-    def _give_socket(self, key: int, kind: int) -> int:
-        """Give a netlink socket in place of a unix one, and return its number.
-
-        C libraries open a unix datagram socket only to ask the kernel about an
-        interface. Any socket will do for that, and this one reaches no unix socket.
-        """
-        # A socket keeps the capabilities that it was opened with.
-        with users.powerless():
-            stand_in = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW)
-        with stand_in:
-            stand_in.setblocking(not kind & socket.SOCK_NONBLOCK)
-            new = _NEW_DESCRIPTOR.pack(
-                key, 0, stand_in.fileno(), 0, kind & os.O_CLOEXEC
-            )
-            return int(ioctl(self.listener, _ADD_DESCRIPTOR, bytearray(new)))
 
 
 def _require_below(pid: int) -> None:

@@ -4,7 +4,7 @@ Each is made on a descriptor whose place was checked, so the child cannot swap t
 path in between, and with no more power than the child has.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ctypes import c_int, c_long
 import errno
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Final
 
 from . import linux, users
+from .caller import Call
 from .linux import AT_FDCWD
 from .paths import View
 
@@ -31,10 +32,10 @@ MOVES: Final = ("rename", "renameat", "renameat2", "link", "linkat")
 class Caller:
     """A thread of the child's that waits for an answer."""
 
-    def __init__(self, thread: int, view: View, confirm: Callable[[], object]) -> None:
-        """Take the thread's id, its paths, and what raises once it waits no more."""
-        self._confirm = confirm
-        self._own = b"/proc/%d/" % thread
+    def __init__(self, call: Call, view: View) -> None:
+        """Take the call, and the paths that the child may change."""
+        self._call = call
+        self._own = b"/proc/%d/" % call.thread
         self._view = view
 
     def change(self, name: str, arguments: list[int]) -> None:
@@ -110,9 +111,7 @@ class Caller:
                 raise PermissionError
 
     def _set_times(self, path: bytes, address: int, flags: int) -> None:
-        times = None
-        if address:
-            times = self._read(address, _TWO_TIMES_BYTES).ljust(_TWO_TIMES_BYTES, b"\0")
+        times = self._call.read(address, _TWO_TIMES_BYTES) if address else None
         with self._writable(path, flags) as handle, users.powerless():
             linux.libc("utimensat", AT_FDCWD, bytes(handle), times, 0)
 
@@ -142,23 +141,12 @@ class Caller:
 
     def _path(self, folder: int, address: int, flags: int = 0) -> bytes:
         """Return the keeper's name for a path that the caller gives from a folder."""
-        named = self._read(address, _PATH_BYTES).partition(b"\0")[0]
+        named = self._call.read_some(address, _PATH_BYTES).partition(b"\0")[0]
         if not named:
             return self._descriptor(folder) if flags & _EMPTY_PATH else b""
         if named.startswith(b"/proc/self/"):
             return self._own + named.removeprefix(b"/proc/self/")
         return os.path.join(self._descriptor(folder), named)  # noqa: PTH118
-
-    def _read(self, address: int, size: int) -> bytes:
-        """Return the caller's memory at an address, or as much of it as is mapped."""
-        with _opened(self._own + b"mem", os.O_RDONLY) as memory:
-            try:
-                content = os.pread(memory, size, address)
-            except OSError, OverflowError:
-                raise OSError(errno.EFAULT, "Bad address") from None
-        # A thread that has gone on may have put something else there.
-        self._confirm()
-        return content
 
 
 def _split(path: bytes) -> tuple[bytes, bytes]:

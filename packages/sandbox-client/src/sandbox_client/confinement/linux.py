@@ -1,14 +1,20 @@
 """System calls that Python does not wrap."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 import ctypes
 import os
+import signal
 from typing import Any, Final
 
 # Each machine's column in `_NUMBERS`, and its name in a seccomp filter.
 _MACHINES: Final = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
 _NUMBERS: Final[dict[str, tuple[int, int | None]]] = {
+    "accept": (43, 202),
+    "accept4": (288, 242),
     "add_key": (248, 217),
+    "bind": (49, 200),
     "bpf": (321, 280),
     "capget": (125, 90),
     "capset": (126, 91),
@@ -16,6 +22,9 @@ _NUMBERS: Final[dict[str, tuple[int, int | None]]] = {
     "chown": (92, None),
     "clone": (56, 220),
     "clone3": (435, 435),
+    "connect": (42, 203),
+    "creat": (85, None),
+    "fallocate": (285, 47),
     "fanotify_init": (300, 262),
     "fchmod": (91, 52),
     "fchmodat": (268, 53),
@@ -33,9 +42,12 @@ _NUMBERS: Final[dict[str, tuple[int, int | None]]] = {
     "lchown": (94, None),
     "link": (86, None),
     "linkat": (265, 37),
+    "listen": (50, 201),
     "lremovexattr": (198, 15),
     "lsetxattr": (189, 6),
     "migrate_pages": (256, 238),
+    "mkdir": (83, None),
+    "mkdirat": (258, 34),
     "mknod": (133, None),
     "mknodat": (259, 33),
     "move_pages": (279, 239),
@@ -70,8 +82,12 @@ _NUMBERS: Final[dict[str, tuple[int, int | None]]] = {
     "semget": (64, 190),
     "semop": (65, 193),
     "semtimedop": (220, 192),
+    "sendmmsg": (307, 269),
+    "sendmsg": (46, 211),
+    "sendto": (44, 206),
     "setns": (308, 268),
     "setpriority": (141, 140),
+    "setsockopt": (54, 208),
     "setxattr": (188, 5),
     "shmat": (30, 196),
     "shmctl": (31, 195),
@@ -95,6 +111,7 @@ _NUMBERS: Final[dict[str, tuple[int, int | None]]] = {
 _COMMON_NUMBERS: Final = {
     "pidfd_send_signal": 424,
     "io_uring_setup": 425,
+    "pidfd_open": 434,
     "clone3": 435,
     "openat2": 437,
     "pidfd_getfd": 438,
@@ -157,3 +174,13 @@ def prctl(option: int, value: int) -> None:
 def name_process(name: str) -> None:
     """Give this process the name that `top` shows. Children share a command line."""
     libc("prctl", PR_SET_NAME, name.encode()[:15], 0, 0, 0)
+
+
+@contextmanager
+def interrupted_after(seconds: float) -> Iterator[None]:
+    """End each call of `libc` that blocks for this long. SIGALRM needs a handler."""
+    signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 import ssl
 import sys
+import zoneinfo
 
 from sandbox_protocol.messages.keeper_pb2 import Policy
 
@@ -81,7 +82,7 @@ def matches(patterns: list[str]) -> list[str]:
 
 
 def python() -> list[str]:
-    """Return where this interpreter, its packages and its certificates are."""
+    """Return where this interpreter, its packages, certificates and zones are."""
     specs = filter(None, map(find_spec, _PACKAGES))
     certificates = ssl.get_default_verify_paths()
     names = (
@@ -90,6 +91,7 @@ def python() -> list[str]:
         *(f"{sys.prefix}/pyvenv.cfg", f"{sys.prefix}/bin"),
         *(each for spec in specs for each in spec.submodule_search_locations or ()),
         *(certificates.cafile, certificates.capath),
+        *zoneinfo.TZPATH,
         *map(os.environ.get, _CERTIFICATE_VARIABLES),
         *os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep),
         *os.environ.get("LD_PRELOAD", "").replace(os.pathsep, " ").split(),

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterator
 import ctypes
+from enum import Enum, auto
 import errno
 import os
+import resource
 import socket
 import struct
 
@@ -11,6 +13,7 @@ from sandbox_protocol.messages.keeper_pb2 import Policy
 
 from . import bpf, broker, files, linux
 from .bpf import ALLOW, ASK_BROKER, Argument, Rule
+from .network import options
 
 _REFUSE = bpf.fail(errno.EPERM)
 # Libraries take this for an older kernel, and fall back to a call that can be judged.
@@ -25,6 +28,16 @@ _FIOSETOWN, _SIOCSPGRP, _TIOCSTI = 0x8901, 0x8902, 0x5412
 _FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR = 0x40086602, 0x401C5820
 _F_SETOWN, _F_SETOWN_EX = 8, 15
 
+_PING = {socket.AF_INET: socket.IPPROTO_ICMP, socket.AF_INET6: socket.IPPROTO_ICMPV6}
+
+
+class Sockets(Enum):
+    """How the keeper gets at a child's sockets, to hold it to its zones."""
+
+    BORROWED = auto()
+    KEPT = auto()
+    UNWATCHED = auto()
+
 
 def _rules(names: str, action: int, *tests: Argument) -> Iterator[Rule]:
     for number in map(linux.number, names.split()):
@@ -33,7 +46,7 @@ def _rules(names: str, action: int, *tests: Argument) -> Iterator[Rule]:
 
 
 def for_any_mechanism(policy: Policy) -> Iterator[Rule]:
-    """Close the parts of the kernel that no child needs, and most sockets."""
+    """Close the parts of the kernel that no child needs."""
     yield from _rules(
         # Other processes' memory and descriptors.
         "ptrace process_vm_readv process_vm_writev process_madvise kcmp pidfd_getfd"
@@ -56,6 +69,12 @@ def for_any_mechanism(policy: Policy) -> Iterator[Rule]:
         # Restoring a backup replaces a link with a copy of whatever it points to.
         yield from _rules("symlink symlinkat", _REFUSE)
 
+
+def for_sockets(policy: Policy, sockets: Sockets) -> Iterator[Rule]:
+    """Close all sockets but TCP, UDP and ICMP, and show the keeper where those go."""
+    if sockets is not Sockets.UNWATCHED:
+        yield from _for_zones(policy)
+    opening = ASK_BROKER if sockets is Sockets.KEPT else ALLOW
     # A unix socket, even one of a datagram pair, could reach any other by its name.
     for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
         pair = Argument(0, socket.AF_UNIX), Argument(1, kind, _SOCKET_TYPE)
@@ -70,11 +89,48 @@ def for_any_mechanism(policy: Policy) -> Iterator[Rule]:
     yield from _rules("socket", no_such_family, Argument(0, socket.AF_UNIX))
     # This lists the machine's addresses.
     route = Argument(0, socket.AF_NETLINK), Argument(2, socket.NETLINK_ROUTE)
-    yield from _rules("socket", ALLOW, *route)
-    if policy.network:
-        for family in (socket.AF_INET, socket.AF_INET6):
-            yield from _rules("socket", ALLOW, Argument(0, family))
+    yield from _rules("socket", opening, *route)
+    for family, ping in _PING.items() if policy.network else ():
+        # Another protocol, such as SCTP, has ways of its own to name an address.
+        for kind, protocols, action in (
+            (socket.SOCK_STREAM, (0, socket.IPPROTO_TCP), opening),
+            (socket.SOCK_DGRAM, (0, socket.IPPROTO_UDP), opening),
+            (
+                socket.SOCK_DGRAM,
+                (ping,),
+                ALLOW if sockets is Sockets.UNWATCHED else ASK_BROKER,
+            ),
+            (
+                socket.SOCK_RAW,
+                () if sockets is Sockets.UNWATCHED else (ping,),
+                ASK_BROKER,
+            ),
+        ):
+            tests = Argument(0, family), Argument(1, kind, _SOCKET_TYPE)
+            for each in protocols:
+                yield from _rules("socket", action, *tests, Argument(2, each))
+        refusal = bpf.fail(errno.EPROTONOSUPPORT)
+        stream = Argument(1, socket.SOCK_STREAM, _SOCKET_TYPE)
+        # After this error, programs that try Multipath TCP go on without.
+        yield from _rules("socket", refusal, Argument(0, family), stream)
     yield from _rules("socket socketpair", bpf.fail(errno.EACCES))
+
+
+def _for_zones(policy: Policy) -> Iterator[Rule]:
+    # This is `send`: its address has no length.
+    yield from _rules("sendto", ALLOW, Argument(5, 0))
+    yield from _rules("sendmsg", ALLOW, Argument(0, _last_descriptor()))
+    yield from _rules("bind listen connect sendto sendmsg sendmmsg", ASK_BROKER)
+    if policy.closes_internet or policy.closes_home_network:
+        yield from _rules("accept accept4", ASK_BROKER)
+    for action, chosen in (
+        (_REFUSE, options.REFUSED.values()),
+        (ASK_BROKER, options.CHOOSING_AN_INTERFACE),
+    ):
+        for level, name in chosen:
+            yield from _rules(
+                "setsockopt", action, Argument(1, level), Argument(2, name)
+            )
 
 
 def for_files() -> Iterator[Rule]:
@@ -115,16 +171,26 @@ def for_processes() -> Iterator[Rule]:
     yield from _rules(" ".join(broker.PROCESS_CALLS), ASK_BROKER)
 
 
-def install(rules: Collection[Rule], *, needs_broker: bool) -> int | None:
+def install(rules: Collection[Rule]) -> int:
     """Filter this process's calls. Return the descriptor that a broker must serve."""
-    try:
-        return load(rules, _NEW_LISTENER)
-    except OSError as err:
-        if needs_broker or err.errno != errno.EBUSY:
-            raise
-    # A container's manager has taken the one listener. Calls for the broker then fail.
-    load(rules)
-    return None
+    return load(rules, _NEW_LISTENER)
+
+
+def hand_over(listener: int, keeper: socket.socket) -> None:
+    """Send the keeper the listener, which this process must not keep.
+
+    That message cannot itself wait for the keeper. So the filter lets it through on
+    the last descriptor, which a lower limit then puts out of reach for good.
+    """
+    last = _last_descriptor()
+    with socket.socket(fileno=os.dup2(keeper.fileno(), last)) as way:
+        socket.send_fds(way, [b"1"], [listener])
+    os.close(listener)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (last, last))
+
+
+def _last_descriptor() -> int:
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0] - 1
 
 
 def load(rules: Collection[Rule], flags: int = 0) -> int:

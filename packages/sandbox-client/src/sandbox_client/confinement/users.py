@@ -25,6 +25,8 @@ _RANGES = (range(0x6000_0000, 0x7000_0000), range(60_600, 61_100))
 # CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID and SETUID.
 _TO_KEEP_A_USER = 0b1110_1011
 
+LOW_PORTS, RAW_SOCKETS, TRACE = 1 << 10, 1 << 13, 1 << 19
+
 _THIS_THREAD = struct.pack("Ii", 0x20080522, 0)
 # The effective, permitted and inheritable capabilities, low halves first.
 _CAPABILITIES = struct.Struct("6I")
@@ -153,10 +155,30 @@ def drop_privileges(user: User | None) -> None:
 
 
 @contextmanager
-def powerless() -> Iterator[None]:
-    """Use no capability for a while, as when acting for the child."""
+def acting_as(user: User | None) -> Iterator[None]:
+    """Open files and sockets as the child's user. A container's root may not trace."""
+    _open_as(*((user.id, user.id) if user else (os.geteuid(), os.getegid())))
+    try:
+        yield
+    finally:
+        _open_as(os.geteuid(), os.getegid())
+
+
+def _open_as(user: int, group: int) -> None:
+    linux.libc("setfsgid", group)
+    linux.libc("setfsuid", user)
+
+
+def can(capability: int) -> bool:
+    """Return whether this process has one of the first 32 capabilities."""
+    return bool(_capabilities()[0] & capability)
+
+
+@contextmanager
+def powerless(but: int = 0) -> Iterator[None]:
+    """Use no other capability for a while, as when acting for the child."""
     held = _capabilities()
-    lowered = _CAPABILITIES.pack(0, *held[1:3], 0, *held[4:])
+    lowered = _CAPABILITIES.pack(held[0] & but, *held[1:3], 0, *held[4:])
     linux.syscall("capset", _THIS_THREAD, lowered)
     try:
         yield

@@ -1,58 +1,81 @@
 """What every feature has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
-from homeassistant.helpers import area_registry as ar, entity_registry as er
-from homeassistant.helpers.entity import entity_sources
+from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.event_type import EventType
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.channel_pb2 import Value
+from sandbox_protocol.ordering import Dependent
 from sandbox_protocol.records import acceptable
 
-from ..limits import MAX_AREAS, MAX_ENTRIES, MAX_NAME_CHARS
+from ..access.authority import Authority
+from ..model.limits import MAX_AREAS, MAX_ENTRIES, MAX_NAME_CHARS
+from .activity import Deed
+from .group import Group
+from .hosted import HostedIntegration
+from .peer import Peer
 
-if TYPE_CHECKING:
-    from ..bridge import SandboxBridge
-    from ..stand_in import StandIn
+
+@dataclass(frozen=True, slots=True)
+class FeatureContext:
+    """All that a feature is given."""
+
+    hass: HomeAssistant
+    peer: Peer
+    group: Group
+    authority: Authority
+    integrations: Mapping[str, HostedIntegration]
+    """Those in the process, by domain."""
 
 
-class Feature(ABC):
-    """Main's half of one thing that crosses. It lasts as long as one process."""
+class Feature(Dependent, ABC):
+    """Main's half of one thing that crosses. It lasts as long as one process.
 
-    def __init__(self, bridge: SandboxBridge) -> None:
+    A feature takes each step after those that it `needs`, and closes before them.
+    No other order is to be relied on.
+    """
+
+    def __init__(self, context: FeatureContext) -> None:
         """Keep what all features use."""
-        self.bridge = bridge
-        self.hass = bridge.hass
-        self.channel = bridge.channel
-        self.values = bridge.channel.codec.values
+        self.hass = context.hass
+        self.peer = context.peer
+        self.group = context.group
+        self.authority = context.authority
+        self.integrations = context.integrations
+        self.values = context.peer.values
         self.subscriptions: list[CALLBACK_TYPE] = []
 
     @abstractmethod
     def register(self) -> None:
         """Set up state and handlers. The child has not spoken yet."""
 
-    def start(self) -> None:  # noqa: B027
+    def start(self) -> None:
         """Begin to send. The child's Home Assistant is there."""
 
-    def attach(self, stand_in: StandIn) -> None:  # noqa: B027
+    def attach(self, hosted: HostedIntegration) -> None:
         """Send what the child needs to host one more integration."""
 
-    def grants_changed(self) -> None:  # noqa: B027
+    def grants_changed(self) -> None:
         """Give or take away what the child's grants now call for."""
 
-    def recovered(self) -> None:  # noqa: B027
+    def recovered(self) -> None:
         """Finish taking over from a process that crashed."""
 
-    async def async_take_up(self, stand_in: StandIn) -> None:  # noqa: B027
+    def absence_ended(self) -> None:
+        """Note that an integration is back, or is no longer waited for."""
+
+    async def async_take_up(self, hosted: HostedIntegration) -> None:
         """Finish what must be in place before an integration's waiting calls run."""
 
-    def leave(self) -> None:  # noqa: B027
+    def leave(self) -> None:
         """Hand over to the next process. This one has ended, or is asked to."""
 
     @property
@@ -60,7 +83,7 @@ class Feature(ABC):
         """Return whether a user would lose something if the process ended now."""
         return False
 
-    async def async_close(self) -> None:  # noqa: B027
+    async def async_close(self) -> None:
         """Free what served only this process, which has ended."""
 
     def listen(
@@ -78,6 +101,12 @@ class Feature(ABC):
         """Stop listening."""
         while self.subscriptions:
             self.subscriptions.pop()()
+
+    def note_deed(self, integration: str, deed: Deed) -> None:
+        """Keep a deed for the panel. If no one is named, it is everyone's here."""
+        named = self.integrations.get(integration)
+        for each in (named,) if named else self.integrations.values():
+            each.activity.deeds.add(deed)
 
     def answer(self, value: Any) -> Value:
         """Return a dynamic value as the result of a call."""
@@ -107,29 +136,6 @@ class Feature(ABC):
                 f" until the home has {MAX_AREAS}"
             )
         return registry.async_get_or_create(name).id
-
-    def require_network(self, purpose: str) -> None:
-        """Raise if main would use the network for a group that has none."""
-        if not has_network(self.bridge):
-            raise ProtocolError(f"A sandbox without network may not {purpose}")
-
-
-def has_network(bridge: SandboxBridge) -> bool:
-    """Return whether the user lets a group use the network."""
-    return bridge.supervisor.own.network
-
-
-def is_foreign(bridge: SandboxBridge, entity_id: str) -> bool:
-    """Return whether an entity exists, and is not the child's."""
-    hass = bridge.hass
-    if row := er.async_get(hass).async_get(entity_id):
-        return row.platform not in bridge.hosted
-    if source := entity_sources(hass).get(entity_id):
-        return source["domain"] not in bridge.hosted
-    return (
-        hass.states.get(entity_id) is not None
-        and entity_id.partition(".")[0] not in bridge.hosted
-    )
 
 
 def require_room_for_entry(hass: HomeAssistant, domain: str) -> None:

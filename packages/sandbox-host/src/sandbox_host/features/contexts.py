@@ -12,12 +12,12 @@ from time import monotonic
 from homeassistant.core import Context
 from lru import LRU
 
-from sandbox_protocol.messages import core_pb2 as pb
+from sandbox_protocol.messages.lifecycle import core_pb2 as pb
 
-from ..limits import CONTEXT_SECONDS, MAX_CONTEXTS
+from ..model.limits import CONTEXT_SECONDS, MAX_CONTEXTS
 
 calling_process: ContextVar[object] = ContextVar("sandbox_calling", default=None)
-"""Within a call that a child waits for, its bridge. Its set-up may be the caller."""
+"""Within a call that a child waits for, its peer. Its set-up may be the caller."""
 
 # Enough to keep together the states that one change in the child causes.
 _MAX_FRESH = 256
@@ -81,6 +81,10 @@ class Contexts:
     def show(self, context: Context) -> pb.Context:
         """Return the context of a state or an event that the child may see."""
         return self._give(context, self._shown)
+
+    def has_caller(self, user_id: str) -> bool:
+        """Return whether a user is behind one of the latest calls to the child."""
+        return any(each.user_id == user_id for each, _ in self._handed.values())
 
     def restore(self, context_id: str) -> Context:
         """Return the context that had this id, or one that main makes for it."""

@@ -1,6 +1,4 @@
-"""Which group each integration runs in."""
+"""Which group each integration runs in, and moving it with its data.
 
-from .placer import Placer
-from .rules import Placement, Reason, Records, classify
-
-__all__ = ["Placement", "Placer", "Reason", "Records", "classify"]
+This imports nothing, since `fallback` must load when the rest cannot.
+"""

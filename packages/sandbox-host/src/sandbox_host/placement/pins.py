@@ -9,9 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 import re
 
-from ..const import PINS_FILE, SOURCES_FOLDER
-from ..sources import GitSource
-from ..stores import reading_store, save_store
+from ..model.const import PINS_FILE, SOURCES_FOLDER
+from ..model.git_sources import GitSource
+from ..model.stores import reading_store, save_store
 
 VERSION = 1
 

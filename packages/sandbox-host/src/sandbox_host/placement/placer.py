@@ -4,21 +4,30 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 import json
+import os
 from pathlib import Path
 import re
 from threading import RLock
 from typing import Any
 
-from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
-
-from ..const import DOMAIN, MAIN
-from ..fallback.names import BUILT_IN_FOLDER
-from ..fallback.places import guess_groups, read_released
-from ..limits import MAX_MANIFEST_BYTES
-from ..sources import GitSource
-from ..unwritten import BACKLOG
+from ..model.const import BUILT_IN, CUSTOM, DOMAIN, MAIN, OWN_PREFIX
+from ..model.file_names import BUILT_IN_FOLDER
+from ..model.git_sources import GitSource
+from ..model.limits import MAX_MANIFEST_BYTES
+from ..model.settings import Settings
+from ..util.unwritten import BACKLOG
+from .dependencies import tied_groups
+from .fallback.places import guess_groups, read_released
 from .pins import code_folder, load_pins
-from .rules import Needs, Placement, Reason, Records, classify, needs
+from .rules import (
+    DEFAULT_INTEGRATIONS,
+    Needs,
+    Placement,
+    Reason,
+    Records,
+    classify,
+    needs,
+)
 from .store import are_intact, count_entries, load_placements, save_placements
 
 
@@ -31,7 +40,7 @@ class Placer:
         custom_folders: Iterable[Path] | None = None,
         in_yaml: Iterable[str] = (),
         *,
-        group_per_integration: bool = False,
+        settings: Settings | None = None,
     ) -> None:
         """Read the records. On first use, what is installed so far stays on main."""
         self.config_dir = config_dir
@@ -71,15 +80,22 @@ class Placer:
         }
         """Every domain that was installed when the records were read."""
         self.in_yaml = frozenset(in_yaml)
+        self.settings = self.respelled(settings or Settings())
+        """The home's, which a move keeps to and adds to."""
         self._records = Records(
-            placed,
-            self.entries,
-            self.in_yaml,
-            group_per_integration=group_per_integration,
+            placed, self.entries, self.in_yaml, settings=replace(self.settings)
         )
         self._follow_dependencies(
             {*custom, *placed, *self.entries, *self._records.in_yaml}
         )
+
+    def respelled(self, settings: Settings) -> Settings:
+        """Return settings whose YAML has each group under the name that it goes by."""
+        by_default = {OWN_PREFIX + each for each in self.custom}
+        if settings.group_per_integration:
+            by_default |= self.domains
+        stored = {BUILT_IN, CUSTOM, *self.stored_groups().values()} - {MAIN}
+        return settings.respelled(stored, settings.chosen.get("groups", ()), by_default)
 
     def _follow_dependencies(self, in_use: set[str]) -> None:
         """Note which side each integration in use needs its dependencies on."""
@@ -88,8 +104,6 @@ class Placer:
             folder: self._all_dependencies(folder)
             for folder in filter(None, map(self.find, names))
         }
-        # A stored placement has the first claim on a dependency.
-        users = sorted(below, key=lambda each: (each.name not in self.placed, each))
         for folder in filter(
             None, map(self.find, set().union(*below.values()) - names)
         ):
@@ -105,12 +119,24 @@ class Placer:
             on_main.update(self._records.needed_on_main)
             self._records = replace(self._records, needed_on_main=on_main)
             self._decided.clear()
-        in_group: dict[str, str] = {}
-        for folder in users:
-            if (group := self.place_folder(folder).group) != MAIN:
-                in_group = dict.fromkeys(below[folder], group) | in_group
-        self._records = replace(self._records, needed_in_group=in_group)
-        self._decided.clear()
+        self._tie(below, self.placed)
+
+    def _tie(self, folders: Iterable[Path], settled: Mapping[str, Placement]) -> None:
+        """Note the group that a dependency takes each to, but for the settled ones."""
+        places = {folder: self.place_folder(folder) for folder in folders}
+        places = {k: v for k, v in places.items() if v.group != MAIN}
+        tied = tied_groups(
+            {folder.name: _manifest(folder)["dependencies"] for folder in places},
+            {folder.name: place for folder, place in places.items()},
+            settled,
+            self.custom,
+        )
+        with self._lock:
+            tied |= self._records.needed_in_group
+            self._records = replace(self._records, needed_in_group=tied)
+            self._decided = {
+                k: v for k, v in self._decided.items() if k.name not in tied
+            }
 
     @property
     def released(self) -> dict[str, str]:
@@ -136,7 +162,12 @@ class Placer:
         self.pins = self.pins | {domain: source}
         self.custom = self.custom | {domain}
         self.domains = self.domains | {domain}
-        return self.place_folder(code_folder(self.config_dir, domain, source))
+        folder = code_folder(self.config_dir, domain, source)
+        others = {*self.custom, *self.placed, *_manifest(folder)["dependencies"]}
+        # The others may be running.
+        settled = self.place_all(others - {domain}) | self.placed
+        self._tie([folder, *filter(None, map(self.find, settled))], settled)
+        return self.place_folder(folder)
 
     @staticmethod
     def is_built_in(folder: Path) -> bool:
@@ -174,6 +205,11 @@ class Placer:
         return needs(manifest, _files(folder), self._in_sandboxes(manifest))
 
     @staticmethod
+    def dependencies(folder: Path) -> list[str]:
+        """Return the integrations that the one in a folder cannot do without."""
+        return list(_manifest(folder)["dependencies"])
+
+    @staticmethod
     def uses(folder: Path) -> list[str]:
         """Return the integrations that the one in a folder depends on, or may."""
         manifest = _manifest(folder)
@@ -197,6 +233,10 @@ class Placer:
             found |= new
             todo += filter(None, map(self.find, new))
         return found
+
+    def stored_groups(self) -> dict[str, str]:
+        """Return the group of each integration whose place is stored."""
+        return {domain: each.group for domain, each in self.placed.copy().items()}
 
     def neighbours(self, domain: str) -> list[str]:
         """Return the others in an integration's sandbox."""
@@ -251,11 +291,14 @@ def _integrations(root: Path) -> Iterator[Path]:
 
 def _files(folder: Path) -> set[str]:
     """Return the names of an integration's modules and packages."""
-    return {
-        each.name
-        for each in folder.iterdir()
-        if each.suffix == ".py" or (each / "__init__.py").exists()
-    }
+    # Each boot does this for some 100 integrations, and paths are slow to make.
+    with os.scandir(folder) as entries:
+        return {
+            each.name
+            for each in entries
+            if each.name.endswith(".py")
+            or os.access(f"{each.path}/__init__.py", os.F_OK)
+        }
 
 
 def _manifest(folder: Path) -> dict[str, Any]:

@@ -3,11 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-import re
 from typing import Any
-from zlib import crc32
 
-from homeassistant.bootstrap import DEFAULT_INTEGRATIONS
 from homeassistant.const import BASE_PLATFORMS
 
 from sandbox_protocol.tables.components import (
@@ -18,14 +15,22 @@ from sandbox_protocol.tables.components import (
 )
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 
-from ..const import BUILT_IN, CUSTOM, DOMAIN, MAIN
+from ..model.const import BUILT_IN, CUSTOM, DOMAIN, MAIN, OWN_PREFIX
+from ..model.group_names import own_group
+from ..model.settings import Settings
+from ..util.constants import constant_of
 from .lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
 
 type Manifest = Mapping[str, Any]
 
+DEFAULT_INTEGRATIONS: set[str] = constant_of(
+    "homeassistant.bootstrap", "DEFAULT_INTEGRATIONS"
+)
+
 # The components that a built-in integration may use in a sandbox and lose nothing.
-# A panel would wait for an admin's consent, and MQTT for grants.
-CROSSING = PRIVATE.union(REFERRERS) | FACADES - {"frontend", "mqtt", "panel_custom"}
+# A panel would wait for an admin's consent, and MQTT and sentences for grants.
+_ASKING = {"conversation", "frontend", "lovelace", "mqtt", "panel_custom"}
+CROSSING = PRIVATE.union(REFERRERS) | FACADES - _ASKING
 
 
 class Reason(StrEnum):
@@ -72,9 +77,10 @@ class Records:
     in_yaml: Collection[str] = ()
     needed_on_main: Collection[str] = ()
     needed_in_group: Mapping[str, str] = field(default_factory=dict)
+    """The group that a dependency, in either direction, ties each to."""
     in_sandboxes: Mapping[str, str] = field(default_factory=dict)
     """Which of this integration's dependencies run in a sandbox, and their group."""
-    group_per_integration: bool = False
+    settings: Settings = field(default_factory=Settings)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +105,7 @@ def needs(
 ) -> Needs:
     """Sort an integration's platforms and dependencies by their treatment."""
     modules = {name.removesuffix(".py") for name in files}
-    platforms = modules & (ABSENT_PLATFORMS | BASE_PLATFORMS - ENTITY_DOMAINS.keys())
+    platforms = modules & {*ABSENT_PLATFORMS, *BASE_PLATFORMS - ENTITY_DOMAINS.keys()}
     others = [
         each
         for each in manifest.get("dependencies", ())
@@ -129,24 +135,29 @@ def classify(manifest: Manifest, files: Collection[str], records: Records) -> Pl
         return placed
     if group := records.needed_in_group.get(domain):
         return Placement(group, Reason.TOGETHER)
-    if records.group_per_integration:
-        if together := needs(manifest, files, records.in_sandboxes).together:
-            return Placement(records.in_sandboxes[together[0]], Reason.TOGETHER)
-        return Placement(_own_group(domain, records), Reason.OWN_GROUP)
-    return (
-        Placement(BUILT_IN, Reason.BUILT_IN)
-        if built_in
-        else Placement(CUSTOM, Reason.CUSTOM)
-    )
+    together = needs(manifest, files, records.in_sandboxes).together
+    if built_in and together and records.settings.group_per_integration:
+        return Placement(records.in_sandboxes[together[0]], Reason.TOGETHER)
+    return _default_place(domain, records, is_built_in=built_in)
 
 
-def _own_group(domain: str, records: Records) -> str:
-    """Return the domain, unless it cannot name a group or names one of others."""
-    others = (each.group for each in records.placed.values())
-    taken = {name.casefold() for name in (MAIN, BUILT_IN, CUSTOM, *others)}
-    if re.fullmatch(r"[a-z0-9_]{1,50}", domain) and domain not in taken:
-        return domain
-    return f"{re.sub(r'\W', '_', domain)[:40]}-{crc32(domain.encode()):08x}"
+def _default_place(domain: str, records: Records, *, is_built_in: bool) -> Placement:
+    """Return the sandbox of an integration that nothing ties to another."""
+    settings = records.settings
+    taken = [MAIN, BUILT_IN, CUSTOM, *(each.group for each in records.placed.values())]
+    # A group that is named after the domain alone lacks the options of `custom`.
+    if settings.group_per_integration and (
+        is_built_in
+        or domain in settings.configured
+        or CUSTOM not in settings.configured
+    ):
+        return Placement(own_group("", domain, taken), Reason.OWN_GROUP)
+    if is_built_in:
+        return Placement(BUILT_IN, Reason.BUILT_IN)
+    # An external group has one client, which the user runs for all of them.
+    if settings.of(CUSTOM).external:
+        return Placement(CUSTOM, Reason.CUSTOM)
+    return Placement(own_group(OWN_PREFIX, domain, taken), Reason.CUSTOM)
 
 
 def _stays_on_main(

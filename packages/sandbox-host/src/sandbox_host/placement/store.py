@@ -7,12 +7,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..const import GROUP_NAME, PLACEMENTS_FILE, PLACEMENTS_SPARE
-from ..errors import NewerFormatError, PlacementError
-from ..fallback.disk import envelope, write_file
-from ..fallback.restore import ENTITY_REGISTRY, rows_by_domain
-from ..stores import reading, reading_store
-from ..unwritten import BACKLOG
+from ..model.const import GROUP_NAME, PLACEMENTS_FILE, PLACEMENTS_SPARE
+from ..model.errors import NewerFormatError, PlacementError
+from ..model.stores import reading, reading_store
+from ..util.disk import envelope, write_file
+from ..util.unwritten import BACKLOG
+from .fallback.restore import ENTITY_REGISTRY, rows_by_domain
 from .rules import Placement, Reason
 
 VERSION = 1

@@ -22,7 +22,7 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 @typing.final
 class Frame(google.protobuf.message.Message):
     """Throughout these files, a `bytes` field holds one dynamic value (see
-    docs/protocol.md) unless its comment says otherwise. "Up" is child to main.
+    docs/internals/protocol.md) unless its comment says otherwise. "Up" is child to main.
 
     What follows each length prefix: the messages of one turn of the event loop.
     """
@@ -58,7 +58,7 @@ class Envelope(google.protobuf.message.Message):
         KIND_ERROR: Envelope._Kind.ValueType  # 4
         KIND_CANCEL: Envelope._Kind.ValueType  # 5
         KIND_LINES: Envelope._Kind.ValueType  # 6
-        """The body is lines (see docs/protocol.md). Only for a peer that takes them."""
+        """The body is lines (see docs/internals/protocol.md)."""
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
     KIND_UNSPECIFIED: Envelope.Kind.ValueType  # 0
@@ -68,7 +68,7 @@ class Envelope(google.protobuf.message.Message):
     KIND_ERROR: Envelope.Kind.ValueType  # 4
     KIND_CANCEL: Envelope.Kind.ValueType  # 5
     KIND_LINES: Envelope.Kind.ValueType  # 6
-    """The body is lines (see docs/protocol.md). Only for a peer that takes them."""
+    """The body is lines (see docs/internals/protocol.md)."""
 
     KIND_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
@@ -157,7 +157,9 @@ Global___Value: typing_extensions.TypeAlias = Value
 
 @typing.final
 class Ready(google.protobuf.message.Message):
-    """Call, up: the child's first message. Answered with Welcome."""
+    """Call, up: the child's first message. Answered with Welcome. Its fields stay as they
+    are in every version, so that a mismatch can be named.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -165,12 +167,10 @@ class Ready(google.protobuf.message.Message):
     MAX_PROTOCOL_FIELD_NUMBER: builtins.int
     HOME_ASSISTANT_FIELD_NUMBER: builtins.int
     GROUP_FIELD_NUMBER: builtins.int
-    TAKES_LINES_FIELD_NUMBER: builtins.int
     min_protocol: builtins.int
     max_protocol: builtins.int
     home_assistant: builtins.str
     group: builtins.str
-    takes_lines: builtins.bool
     def __init__(
         self,
         *,
@@ -178,9 +178,8 @@ class Ready(google.protobuf.message.Message):
         max_protocol: builtins.int = ...,
         home_assistant: builtins.str = ...,
         group: builtins.str = ...,
-        takes_lines: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["group", b"group", "home_assistant", b"home_assistant", "max_protocol", b"max_protocol", "min_protocol", b"min_protocol", "takes_lines", b"takes_lines"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["group", b"group", "home_assistant", b"home_assistant", "max_protocol", b"max_protocol", "min_protocol", b"min_protocol"]) -> None: ...
 
 Global___Ready: typing_extensions.TypeAlias = Ready
 

@@ -7,6 +7,7 @@ import builtins
 import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import sys
 import typing
@@ -24,7 +25,7 @@ class Policy(google.protobuf.message.Message):
     keeper, which no integration's code can reach. When main shuts its end, the keeper
     kills everything below it.
 
-    The first and only frame down: what the child may touch and use.
+    The first frame down: what the child may touch and use.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -40,10 +41,14 @@ class Policy(google.protobuf.message.Message):
     WRITE_PATHS_FIELD_NUMBER: builtins.int
     DEVICES_FIELD_NUMBER: builtins.int
     NETWORK_FIELD_NUMBER: builtins.int
+    CLOSES_INTERNET_FIELD_NUMBER: builtins.int
+    CLOSES_HOME_NETWORK_FIELD_NUMBER: builtins.int
+    RESERVED_PORTS_FIELD_NUMBER: builtins.int
     LINKS_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     IS_INSTALLER_FIELD_NUMBER: builtins.int
+    HAS_FILLED_DISK_FIELD_NUMBER: builtins.int
     mechanism: builtins.str
     """"landlock", "namespaces", "seccomp" or "none". Empty is the best on offer."""
     is_mandatory: builtins.bool
@@ -56,12 +61,18 @@ class Policy(google.protobuf.message.Message):
     """The child's working and home folder, and its temp folder. Both become its own."""
     temp: builtins.str
     network: builtins.bool
+    """Without this, the child has no internet socket at all."""
+    closes_internet: builtins.bool
+    """The zones that the user has closed. This machine is always closed."""
+    closes_home_network: builtins.bool
     links: builtins.bool
     """Whether it may make symbolic links."""
     url: builtins.str
     """Where a child from the template finds main. A cold one is told by `--url`."""
     is_installer: builtins.bool
     """An installer's home is its group's code, which the group may read but not change."""
+    has_filled_disk: builtins.bool
+    """Whether the group's last process was ended, or held, for filling the disk."""
     @property
     def code(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Its integrations' code, which it reads besides Python and Home Assistant."""
@@ -74,6 +85,12 @@ class Policy(google.protobuf.message.Message):
     def write_paths(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
     def devices(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def reserved_ports(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Home Assistant's own ports, on which no child may listen. The keeper asks about
+        them on the home network too.
+        """
+
     @property
     def limits(self) -> Global___Usage: ...
     def __init__(
@@ -90,13 +107,17 @@ class Policy(google.protobuf.message.Message):
         write_paths: collections.abc.Iterable[builtins.str] | None = ...,
         devices: collections.abc.Iterable[builtins.str] | None = ...,
         network: builtins.bool = ...,
+        closes_internet: builtins.bool = ...,
+        closes_home_network: builtins.bool = ...,
+        reserved_ports: collections.abc.Iterable[builtins.int] | None = ...,
         links: builtins.bool = ...,
         limits: Global___Usage | None = ...,
         url: builtins.str = ...,
         is_installer: builtins.bool = ...,
+        has_filled_disk: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "devices", b"devices", "group", b"group", "hidden", b"hidden", "home", b"home", "is_installer", b"is_installer", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["closes_home_network", b"closes_home_network", "closes_internet", b"closes_internet", "code", b"code", "devices", b"devices", "group", b"group", "has_filled_disk", b"has_filled_disk", "hidden", b"hidden", "home", b"home", "is_installer", b"is_installer", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "reserved_ports", b"reserved_ports", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
 
 Global___Policy: typing_extensions.TypeAlias = Policy
 
@@ -110,12 +131,15 @@ class Usage(google.protobuf.message.Message):
     FILES_FIELD_NUMBER: builtins.int
     THREADS_FIELD_NUMBER: builtins.int
     PROCESSES_FIELD_NUMBER: builtins.int
+    DISK_FIELD_NUMBER: builtins.int
     memory: builtins.int
     """In MiB, beyond `Started.base_memory`."""
     files: builtins.int
     """Open files and sockets."""
     threads: builtins.int
     processes: builtins.int
+    disk: builtins.int
+    """In MiB, for its home and temp folders. Only a limit: `Disk` reports the use."""
     def __init__(
         self,
         *,
@@ -123,8 +147,9 @@ class Usage(google.protobuf.message.Message):
         files: builtins.int = ...,
         threads: builtins.int = ...,
         processes: builtins.int = ...,
+        disk: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["files", b"files", "memory", b"memory", "processes", b"processes", "threads", b"threads"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["disk", b"disk", "files", b"files", "memory", b"memory", "processes", b"processes", "threads", b"threads"]) -> None: ...
 
 Global___Usage: typing_extensions.TypeAlias = Usage
 
@@ -139,6 +164,9 @@ class Report(google.protobuf.message.Message):
     NEW_PATH_FIELD_NUMBER: builtins.int
     KEEPER_FIELD_NUMBER: builtins.int
     EXIT_CODE_FIELD_NUMBER: builtins.int
+    QUESTION_FIELD_NUMBER: builtins.int
+    CONTACTS_FIELD_NUMBER: builtins.int
+    DISK_FIELD_NUMBER: builtins.int
     new_path: builtins.str
     """A granted device or path has appeared, or a mount in one has come or gone, and
     only a new process can see that.
@@ -154,6 +182,14 @@ class Report(google.protobuf.message.Message):
     def exceeded(self) -> Global___Exceeded:
         """The keeper has killed the child for this."""
 
+    @property
+    def question(self) -> Global___Question: ...
+    @property
+    def contacts(self) -> Global___Contacts:
+        """Whom the child has talked to since the last such report."""
+
+    @property
+    def disk(self) -> Global___Disk: ...
     def __init__(
         self,
         *,
@@ -162,12 +198,121 @@ class Report(google.protobuf.message.Message):
         new_path: builtins.str = ...,
         keeper: builtins.int = ...,
         exit_code: builtins.int = ...,
+        question: Global___Question | None = ...,
+        contacts: Global___Contacts | None = ...,
+        disk: Global___Disk | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "started", b"started"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "started", b"started"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["started", "exceeded", "new_path", "keeper", "exit_code"] | None: ...
+    def HasField(self, field_name: typing.Literal["contacts", b"contacts", "disk", b"disk", "exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "question", b"question", "started", b"started"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["contacts", b"contacts", "disk", b"disk", "exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "question", b"question", "started", b"started"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["started", "exceeded", "new_path", "keeper", "exit_code", "question", "contacts", "disk"] | None: ...
 
 Global___Report: typing_extensions.TypeAlias = Report
+
+@typing.final
+class Question(google.protobuf.message.Message):
+    """A call of the child's that only a grant can allow. It waits for the `Verdict`, and
+    fails if that takes too long. For datagrams, a yes holds for up to a second.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    CONNECT_FIELD_NUMBER: builtins.int
+    LISTEN_FIELD_NUMBER: builtins.int
+    PING_FIELD_NUMBER: builtins.int
+    IS_QUIET_FIELD_NUMBER: builtins.int
+    id: builtins.int
+    listen: builtins.int
+    """To listen on this port, which is below 1024."""
+    ping: builtins.bool
+    """To open an ICMP socket."""
+    is_quiet: builtins.bool
+    """Whether a no is not worth putting to the user."""
+    @property
+    def connect(self) -> Global___Endpoint:
+        """To connect or send to an address in a closed zone."""
+
+    def __init__(
+        self,
+        *,
+        id: builtins.int = ...,
+        connect: Global___Endpoint | None = ...,
+        listen: builtins.int = ...,
+        ping: builtins.bool = ...,
+        is_quiet: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["connect", b"connect", "listen", b"listen", "ping", b"ping", "wish", b"wish"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["connect", b"connect", "id", b"id", "is_quiet", b"is_quiet", "listen", b"listen", "ping", b"ping", "wish", b"wish"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["wish", b"wish"]) -> typing.Literal["connect", "listen", "ping"] | None: ...
+
+Global___Question: typing_extensions.TypeAlias = Question
+
+@typing.final
+class Verdict(google.protobuf.message.Message):
+    """Every frame down after the policy."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    IS_ALLOWED_FIELD_NUMBER: builtins.int
+    id: builtins.int
+    is_allowed: builtins.bool
+    def __init__(
+        self,
+        *,
+        id: builtins.int = ...,
+        is_allowed: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "is_allowed", b"is_allowed"]) -> None: ...
+
+Global___Verdict: typing_extensions.TypeAlias = Verdict
+
+@typing.final
+class Endpoint(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ADDRESS_FIELD_NUMBER: builtins.int
+    PORT_FIELD_NUMBER: builtins.int
+    ZONE_FIELD_NUMBER: builtins.int
+    IS_DATAGRAM_FIELD_NUMBER: builtins.int
+    IS_OWN_FIELD_NUMBER: builtins.int
+    address: builtins.str
+    """As `sandbox_protocol.network.canonical` gives it, without a scope."""
+    port: builtins.int
+    """0 for ICMP."""
+    zone: builtins.str
+    """A `sandbox_protocol.network.Zone`."""
+    is_datagram: builtins.bool
+    is_own: builtins.bool
+    """Whether the child itself listens there."""
+    def __init__(
+        self,
+        *,
+        address: builtins.str = ...,
+        port: builtins.int = ...,
+        zone: builtins.str = ...,
+        is_datagram: builtins.bool = ...,
+        is_own: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["address", b"address", "is_datagram", b"is_datagram", "is_own", b"is_own", "port", b"port", "zone", b"zone"]) -> None: ...
+
+Global___Endpoint: typing_extensions.TypeAlias = Endpoint
+
+@typing.final
+class Contacts(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ENDPOINTS_FIELD_NUMBER: builtins.int
+    @property
+    def endpoints(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Endpoint]: ...
+    def __init__(
+        self,
+        *,
+        endpoints: collections.abc.Iterable[Global___Endpoint] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["endpoints", b"endpoints"]) -> None: ...
+
+Global___Contacts: typing_extensions.TypeAlias = Contacts
 
 @typing.final
 class Started(google.protobuf.message.Message):
@@ -178,6 +323,7 @@ class Started(google.protobuf.message.Message):
     REASON_FIELD_NUMBER: builtins.int
     HAS_OWN_USER_FIELD_NUMBER: builtins.int
     BASE_MEMORY_FIELD_NUMBER: builtins.int
+    HAS_ZONES_FIELD_NUMBER: builtins.int
     pid: builtins.int
     """The process that runs the integrations, as main sees it."""
     mechanism: builtins.str
@@ -188,6 +334,8 @@ class Started(google.protobuf.message.Message):
     """The bytes that the child held before it ran any integration's code, which count
     toward neither the limit nor the sensor. The keeper reports again once it knows.
     """
+    has_zones: builtins.bool
+    """Whether the kernel holds the child to the network's zones."""
     def __init__(
         self,
         *,
@@ -196,9 +344,10 @@ class Started(google.protobuf.message.Message):
         reason: builtins.str = ...,
         has_own_user: builtins.bool = ...,
         base_memory: builtins.int | None = ...,
+        has_zones: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_base_memory", b"_base_memory", "base_memory", b"base_memory"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_base_memory", b"_base_memory", "base_memory", b"base_memory", "has_own_user", b"has_own_user", "mechanism", b"mechanism", "pid", b"pid", "reason", b"reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_base_memory", b"_base_memory", "base_memory", b"base_memory", "has_own_user", b"has_own_user", "has_zones", b"has_zones", "mechanism", b"mechanism", "pid", b"pid", "reason", b"reason"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_base_memory", b"_base_memory"]) -> typing.Literal["base_memory"] | None: ...
 
 Global___Started: typing_extensions.TypeAlias = Started
@@ -221,3 +370,51 @@ class Exceeded(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["resource", b"resource", "used", b"used"]) -> None: ...
 
 Global___Exceeded: typing_extensions.TypeAlias = Exceeded
+
+@typing.final
+class Disk(google.protobuf.message.Message):
+    """The child has no room left on the disk, or has some again."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    class _State:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _StateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[Disk._State.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        STATE_UNSPECIFIED: Disk._State.ValueType  # 0
+        STATE_FILLED: Disk._State.ValueType  # 1
+        """The keeper has killed the child for it."""
+        STATE_HELD: Disk._State.ValueType  # 2
+        """The child has started without room, and can only read and delete."""
+        STATE_FREED: Disk._State.ValueType  # 3
+        """A new process would not be held."""
+
+    class State(_State, metaclass=_StateEnumTypeWrapper): ...
+    STATE_UNSPECIFIED: Disk.State.ValueType  # 0
+    STATE_FILLED: Disk.State.ValueType  # 1
+    """The keeper has killed the child for it."""
+    STATE_HELD: Disk.State.ValueType  # 2
+    """The child has started without room, and can only read and delete."""
+    STATE_FREED: Disk.State.ValueType  # 3
+    """A new process would not be held."""
+
+    STATE_FIELD_NUMBER: builtins.int
+    USED_FIELD_NUMBER: builtins.int
+    IS_OVER_QUOTA_FIELD_NUMBER: builtins.int
+    state: Global___Disk.State.ValueType
+    used: builtins.int
+    """In MiB."""
+    is_over_quota: builtins.bool
+    """Otherwise it is the disk that is nearly full."""
+    def __init__(
+        self,
+        *,
+        state: Global___Disk.State.ValueType = ...,
+        used: builtins.int = ...,
+        is_over_quota: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["is_over_quota", b"is_over_quota", "state", b"state", "used", b"used"]) -> None: ...
+
+Global___Disk: typing_extensions.TypeAlias = Disk

@@ -1,7 +1,7 @@
 """What a sandbox can run without, when a release of Home Assistant has changed it.
 
-Each side's `_seams/needs.py` lists the names that a capability needs there. Whatever
-is in no row is essential.
+Each side's `ha/required_names.py` lists the names that a capability needs there.
+Whatever is in no row is essential.
 """
 
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Capability:
     """An integration that has one of these modules, or of those domains, uses it."""
     signs: str = ""
     """So does one whose code or manifest has a match of this pattern."""
-    doors: tuple[str, ...] = ()
+    raising: tuple[str, ...] = ()
     """The functions of Home Assistant that raise in a child while it is off."""
     muted: tuple[str, ...] = ()
     """Those that do nothing then. They only register, and set-up should go on."""
@@ -39,16 +39,24 @@ def _component(domain: str) -> str:
 
 
 CAPABILITIES: Final = {
+    "accounts": Capability(
+        "looking up users", ("shared_home.accounts",), signs=r"\.auth\.async_get_"
+    ),
     "action_descriptions": Capability(
         "the descriptions of other integrations' actions",
         signs="async_get_all_descriptions",
     ),
     "analytics": Capability(
-        "its own settings for analytics", ("analytics",), files=("analytics",)
+        "its own settings for analytics", ("reporting.analytics",), files=("analytics",)
     ),
     "automations": Capability(
         "its own triggers, conditions and device actions",
-        ("attachments", "automations", "conditions", "triggers"),
+        (
+            "automation.attachments",
+            "automation.automations",
+            "automation.conditions",
+            "automation.triggers",
+        ),
         files=(
             "condition",
             "device_action",
@@ -58,41 +66,52 @@ CAPABILITIES: Final = {
         ),
     ),
     "cameras": Capability(
-        "cameras", ("cameras",), builds_on=("pictures",), domains=("camera",)
+        "cameras", ("media.cameras",), builds_on=("pictures",), domains=("camera",)
     ),
     "cloud": Capability(
         "Home Assistant Cloud",
-        ("cloud",),
+        ("web.cloud",),
         builds_on=("webhooks",),
         signs=_component("cloud"),
     ),
     "commands": Capability(
-        "its own WebSocket commands", ("commands",), signs="async_register_command"
+        "its own WebSocket commands",
+        ("web.commands", "web.sign_ins"),
+        signs="async_register_command",
+    ),
+    "components": Capability(
+        "knowing which other integrations are loaded",
+        ("shared_home.components",),
+        signs=r"config\.components|async_when_setup|async_wait_component",
     ),
     "condition_durations": Capability(
         "conditions that must hold for a time", files=("condition",)
     ),
     "delayed_saves": Capability(
         "keeping data that it saves with a delay through a crash",
-        ("delayed_saves",),
+        ("storage.delayed_saves",),
         signs="async_delay_save",
     ),
-    "diagnostics": Capability("diagnostics", ("diagnostics",), files=("diagnostics",)),
+    "deprecations": Capability("entities that describe their device in an old way"),
+    "diagnostics": Capability(
+        "diagnostics", ("reporting.diagnostics",), files=("diagnostics",)
+    ),
     "discovery": Capability(
         "one of the ways of being discovered",
         signs=r"async_step_(dhcp|hassio|homekit|zeroconf)\b",
     ),
-    "energy": Capability("solar forecasts", ("energy",), files=("energy",)),
+    "energy": Capability("solar forecasts", ("shared_home.energy",), files=("energy",)),
     "entity_actions": Capability(
         "actions on entities, except for administrators and by the action's name",
         signs=r"async_register_\w*entity_service|services\.(async_)?call\b",
     ),
     "fast_adding": Capability("adding many entities at once"),
+    "fast_states": Capability("writing states at full speed"),
     "flows": Capability(
         "adding, configuring, reauthenticating and repairing it in the UI",
-        ("flows",),
+        ("flows.flows",),
         files=("config_flow", "repairs"),
-        doors=(
+        raising=(
             *_in("config_entries", "ConfigEntriesFlowManager.async_init"),
             *_in("data_entry_flow", "FlowManager.async_init"),
         ),
@@ -102,26 +121,27 @@ CAPABILITIES: Final = {
         signs=r"\basync_update_entity\(\s*\w*\.?_?hass",
     ),
     "forecasts": Capability(
-        "live updates of forecasts", ("forecasts",), files=("weather",)
+        "live updates of forecasts", ("entities.forecasts",), files=("weather",)
     ),
     "frontend": Capability(
         "its own panels and scripts in the frontend",
-        ("frontend",),
+        ("web.frontend",),
         signs=r"async_register_(built_in_)?panel|add_extra_js_url",
         muted=_in("components.frontend", "add_extra_js_url", "remove_extra_js_url"),
     ),
     "gap_detection": Capability(
         "notices about objects that it looks for in other integrations",
-        ("reaching",),
+        ("reporting.reaching",),
         signs=r"\.get_entity\(",
     ),
     "git_sources": Capability("being loaded from a git source"),
+    "live_updates": Capability("being updated while Home Assistant runs"),
     "history": Capability(
         "reading history",
-        ("history",),
+        ("shared_home.history",),
         builds_on=("statistics",),
         signs=r"get_(full_)?significant_states|state_changes_during|get_last_state_ch",
-        doors=_in(
+        raising=_in(
             "components.recorder.history",
             "get_last_state_changes",
             "get_significant_states",
@@ -130,41 +150,50 @@ CAPABILITIES: Final = {
         ),
     ),
     "intents": Capability(
-        "its own intents", ("intents",), files=("intent",), signs="IntentHandler"
+        "its own intents",
+        ("actions.intents",),
+        files=("intent",),
+        signs="IntentHandler",
     ),
     "issues": Capability(
-        "its own repair issues", ("issues",), signs=r"\b(async_)?create_issue\b"
+        "its own repair issues",
+        ("reporting.issues",),
+        signs=r"\b(async_)?create_issue\b",
     ),
     "logbook": Capability(
-        "describing its events in the logbook", ("logbook",), files=("logbook",)
+        "describing its events in the logbook",
+        ("reporting.logbook",),
+        files=("logbook",),
     ),
     "media": Capability(
         "browsing and playing Home Assistant's media",
-        ("media",),
+        ("media.media",),
         signs=r"\basync_resolve_media\(\s*\w*\.?_?hass|media_source\.async_browse_media",
-        doors=_in(
+        raising=_in(
             "components.media_source", "async_browse_media", "async_resolve_media"
         ),
     ),
     "media_players": Capability("media players", domains=("media_player",)),
     "media_sources": Capability(
-        "its own media source", ("media_sources",), files=("media_source",)
+        "its own media source", ("media.media_sources",), files=("media_source",)
     ),
     "mqtt": Capability(
         "MQTT",
-        ("mqtt", "mqtt_publishing"),
+        ("connectivity.mqtt", "connectivity.mqtt_publishing"),
         signs=rf'{_component("mqtt")}|"mqtt":\s*\[\s*"',
-        doors=_in("components.mqtt", "async_publish", "async_subscribe", "publish"),
+        raising=_in("components.mqtt", "async_publish", "async_subscribe", "publish"),
     ),
     "notifications": Capability(
-        "persistent notifications", ("notifications",), signs="persistent_notification"
+        "persistent notifications",
+        ("reporting.notifications",),
+        signs="persistent_notification",
     ),
     "oauth": Capability(
         "signing in with OAuth",
-        ("oauth",),
+        ("flows.oauth",),
         files=("application_credentials",),
         signs="config_entry_oauth2_flow",
-        doors=_in(
+        raising=_in(
             "helpers.config_entry_oauth2_flow",
             "async_get_config_entry_implementation",
             "async_get_implementations",
@@ -175,49 +204,72 @@ CAPABILITIES: Final = {
         "its options, reconfiguring it, and subentries",
         signs=r"get_options_flow|options_flow =|step_reconfigure|supported_subentry_t",
     ),
+    "other_cameras": Capability(
+        "the streams and pictures of other integrations' cameras",
+        ("media.other_cameras",),
+        signs=r"async_get_(stream_source|image)\(\s*\w*\.?_?hass",
+    ),
+    "own_streams": Capability(
+        "making its cameras' streams itself",
+        ("media.own_streams",),
+        builds_on=("cameras", "web"),
+        signs=r"create_stream\b",
+    ),
     "pacing": Capability("being slowed down while the recorder is behind"),
     "pictures": Capability(
         "images and artwork", domains=("image",), files=("media_player",)
     ),
     "reading": Capability(
         "reading other integrations' entities and devices",
-        ("lookups", "others", "reading"),
+        (
+            *("registries.lookups", "registries.searches"),
+            *("shared_home.others", "shared_home.reading"),
+        ),
         signs=r"\bstates\.(get|is_state|async_all|all)\(|async_track_state_|\bTemplate\(",
     ),
     "references": Capability(
         "finding the automations and scripts that use its entities",
-        ("references",),
+        ("automation.references",),
         signs=r"(automations|scripts)_with_",
     ),
     "renaming": Capability("an entity's name in the moment that its id changes"),
     "requirements": Capability(
         "installing the Python packages that it needs",
         signs=r'"requirements":\s*\[\s*"',
-        doors=_in("util.package", "install_package"),
+        raising=_in("util.package", "install_package"),
+    ),
+    "resources": Capability(
+        "its own cards in dashboards",
+        ("web.resources",),
+        builds_on=("web",),
+        signs=r"(?i:lovelace).{0,40}resources",
     ),
     "scenes": Capability(
         "scenes with its own kind of entity",
-        ("reproduce_state",),
+        ("automation.reproduce_state",),
         builds_on=("automations",),
         files=("reproduce_state",),
     ),
+    "sentences": Capability(
+        "sentence triggers", ("automation.sentences",), signs="register_trigger"
+    ),
     "signatures": Capability(
         "signed links",
-        ("signatures",),
+        ("web.signatures",),
         builds_on=("web",),
         signs="async_sign_path|async_process_play_media_url",
-        doors=_in("components.http.auth", "async_sign_path"),
+        raising=_in("components.http.auth", "async_sign_path"),
     ),
     "significant_change": Capability(
         "telling which changes are significant",
-        ("significant_change",),
+        ("shared_home.significant_change",),
         files=("significant_change",),
     ),
     "ssdp": Capability(
         "looking for devices with SSDP",
-        ("ssdp",),
+        ("connectivity.ssdp",),
         signs=f"{_component('ssdp')}|async_step_ssdp",
-        doors=_in(
+        raising=_in(
             "components.ssdp",
             "async_get_discovery_info_by_st",
             "async_get_discovery_info_by_udn",
@@ -227,15 +279,15 @@ CAPABILITIES: Final = {
     ),
     "statistics": Capability(
         "reading and writing statistics",
-        ("equivalent_units", "statistics"),
+        ("shared_home.equivalent_units", "shared_home.statistics"),
         files=("recorder",),
         signs=r"recorder\.statistics|_statistics\(|statistics_during_period",
-        doors=_in("helpers.recorder", "get_instance"),
+        raising=_in("helpers.recorder", "get_instance"),
     ),
     "system_health": Capability(
-        "system health", ("system_health",), files=("system_health",)
+        "system health", ("reporting.system_health",), files=("system_health",)
     ),
-    "timers": Capability("timer lists", ("timers",), domains=("timer_list",)),
+    "timers": Capability("timer lists", ("entities.timers",), domains=("timer_list",)),
     "trackers": Capability("device trackers", domains=("device_tracker",)),
     "unrecorded_attributes": Capability(
         "keeping attributes out of history",
@@ -244,15 +296,15 @@ CAPABILITIES: Final = {
     ),
     "uploads": Capability(
         "uploading files",
-        ("uploads",),
+        ("flows.uploads",),
         signs="process_uploaded_file",
-        doors=_in("components.file_upload", "process_uploaded_file"),
+        raising=_in("components.file_upload", "process_uploaded_file"),
     ),
     "usb": Capability(
         "finding serial ports",
-        ("usb",),
+        ("connectivity.usb",),
         signs=f"{_component('usb')}|async_step_usb",
-        doors=_in(
+        raising=_in(
             "components.usb",
             "async_register_initial_scan_callback",
             "async_register_port_event_callback",
@@ -263,14 +315,20 @@ CAPABILITIES: Final = {
     ),
     "web": Capability(
         "its own pages and files on the web server",
-        ("http",),
+        ("web.http",),
         signs=r"register_(view|redirect|static_path)",
     ),
     "webhooks": Capability(
         "webhooks",
-        ("webhooks",),
+        ("web.webhooks",),
         builds_on=("web",),
         signs=rf"{_component('webhook')}|config_entry_flow\.register_webhook",
+    ),
+    "webrtc": Capability(
+        "its WebRTC provider and ICE servers",
+        ("media.webrtc",),
+        builds_on=("cameras", "other_cameras"),
+        signs=r"async_register_(webrtc_provider|ice_servers)",
     ),
     "yaml_check": Capability(
         "checking its YAML before a restart",
@@ -280,7 +338,7 @@ CAPABILITIES: Final = {
     "yaml_reload": Capability(
         "reloading its YAML",
         signs=r"helpers\.reload|setup_reload_service|async_hass_config_yaml",
-        doors=_in(
+        raising=_in(
             "helpers.reload",
             "async_integration_yaml_config",
             "async_reload_integration_platforms",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Final
 
-from ..codec import Codec
+from ..wire.codec import Codec
 
 ERRORS: Final = (
     "homeassistant.config_entries:OperationNotAllowed",

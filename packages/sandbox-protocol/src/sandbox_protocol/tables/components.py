@@ -10,11 +10,13 @@ FACADES: Final = frozenset(
         "application_credentials",
         "auth",
         "cloud",
+        "conversation",
         "diagnostics",
         "file_upload",
         "frontend",
         "http",
         "intent",
+        "lovelace",
         "media_source",
         "mqtt",
         "panel_custom",
@@ -62,15 +64,17 @@ YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - {"device_tracker"}
 
 # Files through which Home Assistant calls an integration, and which do not cross.
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.
-ABSENT_PLATFORMS: Final = frozenset(
-    {
-        "backup",
-        "cast",
-        "group",
-        "hardware",
-        "llm",
-    }
-)
+ABSENT_PLATFORMS: Final = {
+    "backup": ("async_get_backup_agents", "async_pre_backup"),
+    "cast": ("async_get_media_browser_root_object",),
+    "group": ("async_describe_on_off_states",),
+    "hardware": ("async_info",),
+    "llm": ("async_get_tools",),
+}
+"""Each with the functions of which a file has one, unless it is just a namesake."""
+
+# These are of use only through their objects, so a child is not told that they run.
+OUT_OF_REACH: Final = frozenset({"bluetooth", "hassio", "modbus"})
 
 # Home Assistant's own events. They are no integration's, whatever its domain.
 CORE_EVENTS: Final = frozenset(

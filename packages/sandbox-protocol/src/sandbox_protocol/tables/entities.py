@@ -15,10 +15,10 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Final
 
-from ..codec import Codec
+from ..wire.codec import Codec
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class EntityDomain:
     """How the entities of one domain cross. Names are the domain package's."""
 

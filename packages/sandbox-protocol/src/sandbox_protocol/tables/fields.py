@@ -3,7 +3,6 @@
 Main accepts no others. The rest of a record only ever travels down.
 """
 
-from collections.abc import Mapping
 from dataclasses import fields
 from functools import cache
 from operator import attrgetter
@@ -114,9 +113,30 @@ def fields_of(record: Any, without: object) -> dict[str, Any]:
     return {name: value for name, value in pairs if value is not without}
 
 
-def blank_fields(kind: type) -> Mapping[str, None]:
-    """Return every argument of a device's or a row's class, with no value."""
-    return dict.fromkeys(_arguments(kind)[0])
+@cache
+def _made_empty(kind: Any) -> frozenset[str]:
+    """Return the arguments that are an empty collection unless they are given."""
+    return frozenset(
+        field.name
+        for field in kind.__attrs_attrs__
+        if getattr(field.default, "factory", None) in (dict, list, set)
+    )
+
+
+def blank_fields(kind: Any) -> dict[str, None]:
+    """Return the arguments that rebuild a row together with its `filled_fields`."""
+    return {name: None for name in _arguments(kind)[0] if name not in _made_empty(kind)}
+
+
+def filled_fields(record: Any) -> dict[str, Any]:
+    """Return those of a row's arguments that have a value."""
+    names, read = _arguments(kind := record.__class__)
+    empty = _made_empty(kind)
+    return {
+        name: value
+        for name, value in zip(names, read(record), strict=True)
+        if value is not None and (value or name not in empty)
+    }
 
 
 def differing(record: Any, other: Any) -> dict[str, Any]:

@@ -17,7 +17,25 @@ class Kind(StrEnum):
     FILES = "files"
     MQTT_SUBSCRIBE = "mqtt_subscribe"
     MQTT_PUBLISH = "mqtt_publish"
+    CONNECT = "connect"
+    CONNECT_LOCAL = "connect_local"
+    LISTEN_PORT = "listen_port"
+    PING = "ping"
+    CAMERAS = "cameras"
+    SENTENCES = "sentences"
 
 
 ALL_YAML: Final = "**/*.yaml"
 """What a child asks for when an integration searches the whole config folder."""
+
+# Scopes that a child asks for, besides those of an entity, a domain or a record.
+EVERYTHING: Final = "*"
+AREAS: Final = "areas"
+"""The areas, floors and labels themselves, without what is in them."""
+USERS: Final = "users"
+OF_INTEGRATION: Final = "integration:"
+OF_ENTRY: Final = "entry:"
+"""No scope, but how a child names an integration of which it has only an entry's id."""
+
+USERS_FOLDERS: Final = ("/backup", "/media", "/share", "/ssl")
+"""Where users keep files for integrations, besides the config folder."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pkgutil import resolve_name
 from typing import Any, Final
 
-from ..codec import Codec
+from ..wire.codec import Codec
 
 PACKAGE: Final = "homeassistant.components.media_source"
 _PLAYER: Final = "homeassistant.components.media_player"

@@ -117,6 +117,11 @@ class ValueReader:
         if tag == "enum" and type(payload[1]) is str:
             return self._members.get((*payload,)) or self._read_enum(payload)
         # A tag and its payload are one level, as they were for the writer.
+        if tag == "datetime" and type(payload) is list and payload[1:] == [None]:
+            return datetime.fromisoformat(payload[0])
+        if tag == "keyed":
+            kinds, items = payload
+            return self._read_keyed(kinds, self._read_values(items, room))
         if tag == "dict":
             payload = [self._read_items(pair, room) for pair in payload]
         elif tag == "record":
@@ -140,6 +145,17 @@ class ValueReader:
     def _read_dict(self, pairs: list[Any]) -> dict[Any, Any]:
         _require_spread([key for key, _ in pairs])
         return dict(pairs)
+
+    def _read_keyed(self, kinds: list[Any], items: dict[str, Any]) -> dict[Any, Any]:
+        known = self._members.get
+        return {
+            key if kind is None else known((kind, key)) or self._key(kind, key): item
+            for kind, (key, item) in zip(kinds, items.items(), strict=True)
+        }
+
+    def _key(self, kind: str, text: str) -> Any:
+        member = self._read_enum([kind, text])
+        return member if member == text else text
 
     def _read_datetime(self, payload: list[Any]) -> datetime:
         text, zone = payload

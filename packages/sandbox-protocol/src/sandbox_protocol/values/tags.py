@@ -60,6 +60,8 @@ class Vocabulary:
         self.max_parts: int | None = None
         """How many lists and dictionaries a value to decode may have."""
         self.enums: dict[str, type[Enum]] = {}
+        self.names: dict[type, str] = {}
+        """The names of those enums."""
         self.members: dict[tuple[str, str], Enum] = {}
         """Those of allowed enums that have arrived, if their values are text."""
         self.records: dict[str, type] = {}
@@ -72,7 +74,8 @@ class Vocabulary:
         """
         for cls in classes:
             if issubclass(cls, Enum):
-                self.enums[class_name(cls)] = cls
+                self.names[cls] = name = class_name(cls)
+                self.enums[name] = cls
                 self.members.clear()
             else:
                 self.records[class_name(cls)] = cls

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from enum import Enum
+from enum import Enum, StrEnum
 from itertools import chain, islice
 from math import isfinite
 from types import NoneType
@@ -16,7 +16,6 @@ from ..text import well_formed
 from .objects import as_builtin, as_json, as_text, fields_of
 from .tags import (
     COLLECTIONS,
-    CONTAINERS,
     MAX_INTEGER,
     MIN_INTEGER,
     SCALARS,
@@ -36,6 +35,7 @@ class ValueWriter:
         """Write the classes of a vocabulary by their names."""
         self._vocabulary = vocabulary
         self._enums = vocabulary.enums
+        self._names = vocabulary.names
         # Members of enums that have crossed, and what was written for them.
         self._written: dict[type, dict[Enum, Any]] = {}
 
@@ -53,46 +53,62 @@ class ValueWriter:
             return value
         if not room:
             raise EncodeError(f"A value is nested more than {MAX_VALUE_DEPTH} deep")
-        if cls in CONTAINERS and not value:
-            return value
+        if cls is dict:
+            return self._write_mapping(value, room - 1) if value else value
+        if cls is list:
+            return self._write_items(value, room - 1) if value else value
         if (members := self._written.get(cls)) and value in members:
             return members[value]
         room -= 1
         if isinstance(value, dict):
             return self._write_mapping(value, room)
-        if cls is list:
-            return self._write_items(value, room)
         if isinstance(value, Enum):
             return self._write_enum(value, room)
         return self._write_object(value, room)
 
     def _write_items(self, items: Any, room: int) -> list[Any]:
         return [
-            item if type(item) in _WRITTEN_AS_IS else self._write(item, room)
+            item
+            if (cls := type(item)) in _WRITTEN_AS_IS
+            or (cls is int and MIN_INTEGER <= item <= MAX_INTEGER)
+            else self._write(item, room)
             for item in items
         ]
 
     def _write_mapping(self, value: Mapping[Any, Any], room: int) -> Any:
         written = {}
+        # The class of each key that is of an allowed enum, as most attributes' are.
+        kinds = {}
         for key, item in value.items():
-            if (type(key) is not str and not self._is_text(key)) or key == TAG:
+            if (cls := type(key)) is str:
+                text = key
+            elif not isinstance(key, str):
                 break
-            written[key if type(key) is str else str.__str__(key)] = (
+            elif (name := self._names.get(cls)) is None:
+                text = str.__str__(key)
+            elif isinstance(key, StrEnum):
+                kinds[text := str.__str__(key)] = name
+            else:
+                break
+            if text == TAG:
+                break
+            written[text] = (
                 item if type(item) in _WRITTEN_AS_IS else self._write(item, room)
             )
         else:
+            if kinds:
+                return {TAG: ["keyed", [[*map(kinds.get, written)], written]]}
             return written
         # What is written already must not be again: nested, that would be exponential.
-        pairs = [[*pair] for pair in written.items()]
+        pairs = [
+            [{TAG: ["enum", [kinds[text], text]]} if text in kinds else text, item]
+            for text, item in written.items()
+        ]
         pairs += (
             self._write_items(pair, room)
             for pair in islice(value.items(), len(pairs), None)
         )
         return {TAG: ["dict", pairs]}
-
-    def _is_text(self, key: Any) -> bool:
-        """Return whether a key loses nothing as JSON's. Attributes have enum keys."""
-        return isinstance(key, str) and class_name(type(key)) not in self._enums
 
     def _write_enum(self, member: Enum, room: int) -> Any:
         cls, inner = type(member), self._write(member._value_, room)

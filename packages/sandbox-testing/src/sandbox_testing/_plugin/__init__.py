@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import mocks, options
+from . import mocks, options, stepping
 from .tally import PROPERTY, Tally, Usage
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         config.stash[_BENCH] = bench = Bench(config)
         config.add_cleanup(bench.close)
         bench.prepare()
+        stepping.watch(config, session.items)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -15,13 +15,14 @@ from homeassistant.core import HomeAssistant
 from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS, Integration
 import pytest
 
-from sandbox_client import _seams as client_seams
-from sandbox_host import boot, resolving
-from sandbox_host._seams import check as host_seams, loader as loader_seam
-from sandbox_host.const import DATA_FILES_FOLDER, MAIN
-from sandbox_host.errors import GrantError
-from sandbox_host.grants.kinds import from_lists
-from sandbox_host.placement import Placer
+from sandbox_client import ha as client_seams
+from sandbox_host import boot
+from sandbox_host.access.grants.kinds import from_lists
+from sandbox_host.ha import check as host_seams, loader as loader_seam
+from sandbox_host.loading import resolving
+from sandbox_host.model.const import DATA_FILES_FOLDER, MAIN
+from sandbox_host.model.errors import GrantError
+from sandbox_host.placement.placer import Placer
 from sandbox_host.placement.rules import Placement, Reason
 from sandbox_host.placement.store import save_placements
 from sandbox_protocol.seams import intercept
@@ -56,6 +57,8 @@ class Bench:
             raise pytest.UsageError(f"--sandbox-grant: {err}") from None
         loader_seam.on_resolve(_resolve, lambda _: ())
         intercept(resolving, "copy_checked", _copy_once)
+        # Debuggers and coverage go by the path of the code in the checkout.
+        intercept(resolving, "own_code", lambda _, placer, installed: installed)
         lane.prepare()
         lending.prepare()
         mocks.watch_time()

@@ -15,7 +15,12 @@ from homeassistant.helpers import (
     restore_state,
 )
 
-from sandbox_host.bridge import SandboxBridge
+from sandbox_host.features.lifecycle.core import CoreConfigSender
+from sandbox_host.features.lifecycle.entries import EntryMirror
+from sandbox_host.features.registries.devices import DeviceMirror
+from sandbox_host.features.registries.rows import RowMirror
+from sandbox_host.features.shared_home.others import RecordFeed
+from sandbox_host.session.bridge import SandboxBridge
 from sandbox_protocol.tables.fields import CORE_CONFIG
 
 _REGISTRIES = (ar.DATA_REGISTRY, dr.DATA_REGISTRY, er.DATA_REGISTRY)
@@ -71,16 +76,16 @@ class CatchUp:
         bridge, entries = self._bridge, self._hass.config_entries
         if (surroundings := self._current_surroundings()) != self._surroundings:
             self._surroundings = surroundings
-            bridge.channel.push(bridge._core._config())
+            bridge.channel.push(bridge.feature(CoreConfigSender)._config())
             self._on_change()
         for entry in entries.async_entries():
             if entry.entry_id not in self._entries:
                 self._entries.add(entry.entry_id)
                 if entry.domain in bridge.hosted:
-                    bridge.entries._send(entry)
+                    bridge.feature(EntryMirror)._send(entry)
         if (registries := self._current_registries()) != self._registries:
             self._registries = registries
-            bridge.others.grants_changed()
+            bridge.feature(RecordFeed).grants_changed()
             for stand_in in bridge.hosted.values():
-                bridge.devices.attach(stand_in)
-                bridge.rows.attach(stand_in)
+                bridge.feature(DeviceMirror).attach(stand_in)
+                bridge.feature(RowMirror).attach(stand_in)

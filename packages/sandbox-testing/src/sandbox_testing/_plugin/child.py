@@ -15,11 +15,11 @@ from homeassistant.helpers.storage import Store
 from homeassistant.util import async_ as async_util
 from homeassistant.util.hass_dict import HassKey
 
-from sandbox_client.features.storage import NEVER_SAVED
-from sandbox_client.runtime import SandboxRuntime
+from sandbox_client.features.storage.storage import NEVER_SAVED
+from sandbox_client.runtime.runtime import SandboxRuntime
 from sandbox_protocol import Channel
-from sandbox_protocol.messages.capabilities_pb2 import Off
-from sandbox_protocol.messages.core_pb2 import RunState, Start
+from sandbox_protocol.messages.lifecycle.capabilities_pb2 import Off
+from sandbox_protocol.messages.lifecycle.core_pb2 import RunState, Start
 from sandbox_protocol.seams import intercept
 
 from . import mocks

@@ -10,6 +10,7 @@ import threading
 from typing import Any
 
 from homeassistant import core, loader
+from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import (
     EVENT_HOMEASSISTANT_START,
     EVENT_HOMEASSISTANT_STARTED,
@@ -17,26 +18,31 @@ from homeassistant.const import (
 )
 from homeassistant.core import Event, EventBus, HomeAssistant, State
 
-from sandbox_client.features import Features
-from sandbox_host._seams.checking import open_check
-from sandbox_host._seams.entries import open_entries
-from sandbox_host.bridge import SandboxBridge
-from sandbox_host.configuration.check import async_add_findings
-from sandbox_host.crashes import Crash
-from sandbox_host.equipment import Equipment
-from sandbox_host.supervisor import Supervisor
+from sandbox_client.features.reporting.gaps import GapReporter
+from sandbox_client.runtime.feature_table import Features
+from sandbox_host.features.configuration.configuration_check import async_add_findings
+from sandbox_host.features.lifecycle.core import CoreConfigSender
+from sandbox_host.ha.checking import open_check
+from sandbox_host.ha.entries import open_entries
+from sandbox_host.placement.equipment import MachineNeeds
+from sandbox_host.session.bridge import SandboxBridge
+from sandbox_host.supervision.crashes.crash import Crash
+from sandbox_host.supervision.supervisor import Supervisor
 from sandbox_protocol import SandboxError
-from sandbox_protocol.messages.core_pb2 import Start, Stop
+from sandbox_protocol.messages.lifecycle.core_pb2 import Start, Stop
 from sandbox_protocol.seams import intercept, rebind
 from sandbox_protocol.tables.components import CORE_EVENTS
 
-from . import child, layout, sharing, wire
+from . import child, layout, sharing, stepping, wire
 from .lane import Lane, lane_of
 from .lending import Lender
 
 # A call that is unanswered after this many turns in which nothing else is under way
 # waits for the test, or for time to pass.
 _QUIET_TURNS = 50
+# A child that only writes states for this many turns has a timer that is always due, as
+# a frozen clock can cause. `async_block_till_done` waits for no timer.
+_TALKING_TURNS = 3
 _JOB_SECONDS = 5
 _POLL_SECONDS = 0.0005
 # A child fires these itself, when a record that it has a copy of changes.
@@ -58,6 +64,7 @@ def prepare(root: Path) -> None:
 
     child.prepare()
     intercept(EventBus, "async_fire", _fire)
+    intercept(ConfigEntry, "async_unload", _async_unload)
     for helpers in layout.harness_helpers():
         intercept(helpers, "_async_fire_time_changed", _fire_time_changed)
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
@@ -89,6 +96,21 @@ def _fire(
     original(bus, event_type, event_data, *args, **kwargs)
 
 
+async def _async_unload(
+    original: Callable[..., Awaitable[bool]],
+    entry: ConfigEntry,
+    hass: HomeAssistant,
+    **kwargs: Any,
+) -> bool:
+    """Unload the sandbox's entries first, when the harness unloads all at once.
+
+    Else they would let go of something like MQTT after it has cleaned up.
+    """
+    if (lane := lane_of(hass)) and lane.is_ending and entry.domain not in lane.domains:
+        await lane.async_drain()
+    return await original(entry, hass, **kwargs)
+
+
 def _fire_time_changed(
     original: Callable[..., None], hass: HomeAssistant, *args: Any, **kwargs: Any
 ) -> None:
@@ -114,6 +136,9 @@ class InProcessLane(Lane):
         self.lender = Lender(self)
         sharing.keep_states_real(self.hass)
         self._jobs: set[asyncio.Future[Any]] = set()
+        self._gaps: GapReporter | None = None
+        self._integration_jobs = 0
+        stepping.listeners.append(self._on_line)
 
     def supervisor_class(self) -> type[Supervisor]:
         """Return a supervisor that starts no process."""
@@ -124,14 +149,25 @@ class InProcessLane(Lane):
         super().on_ready(bridge)
         assert self.guest
         assert self.guest.hass
+        self._gaps = self.guest.features[GapReporter]
         self.lender.on_child(self.guest.features, self.context)
         sharing.share_mocks(self, self.guest.hass)
+        vars(self.guest.hass)["async_block_till_done"] = partial(
+            self._block_in_child, self.guest.hass.async_block_till_done
+        )
         for event_type in (EVENT_HOMEASSISTANT_START, EVENT_HOMEASSISTANT_STARTED):
-            bridge._core.listen(event_type, self._pass_on)
+            bridge.feature(CoreConfigSender).listen(event_type, self._pass_on)
         loop = self.hass.loop
         vars(loop).setdefault(
             "run_in_executor", partial(self._run_in_executor, loop.run_in_executor)
         )
+
+    def _block_in_child(
+        self, original: Callable[..., Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        """Wait for both sides, for a test that has a lent object's `hass`."""
+        is_test = stepping.is_driving(sys._getframe(1))
+        return (self.async_block_till_done if is_test else original)(*args, **kwargs)
 
     def on_change(self) -> None:
         """Have the child follow, in order with the messages."""
@@ -152,9 +188,18 @@ class InProcessLane(Lane):
         )
 
     def _run_in_executor(self, original: Callable[..., Any], *args: Any) -> Any:
+        if self._gaps and self._gaps.culprit():
+            self._integration_jobs += 1
         self._jobs.add(job := original(*args))
         job.add_done_callback(self._jobs.discard)
         return job
+
+    def _on_line(self) -> None:
+        # It keeps a message for the rest of the turn, for more subscriptions to join.
+        if self.bridge and (mqtt := self.bridge.optional_feature("MqttBridge")):
+            mqtt._flush()
+        if any(each.is_sending for each in self.channels):
+            self.deliver()
 
     def deliver(self) -> None:
         """Handle the messages that are on their way, for a test that does not await."""
@@ -164,8 +209,14 @@ class InProcessLane(Lane):
                 sending[0].deliver()
 
     async def async_drain(self) -> None:
-        """Wait until the wire is quiet."""
-        await self._async_until_quiet(partial(asyncio.sleep, 0))
+        """Wait until the wire is quiet, or the integration gives the executor a job.
+
+        Locally the test would go on there, and it may have a mock to change.
+        """
+        jobs = self._integration_jobs
+        await self._async_until_quiet(
+            partial(asyncio.sleep, 0), lambda: self._integration_jobs != jobs
+        )
 
     async def async_settle(self, wait_background_tasks: bool) -> None:
         """Wait for both sides in turn, until neither has given the other more to do."""
@@ -181,20 +232,23 @@ class InProcessLane(Lane):
         await self._async_until_quiet(async_wait)
 
     async def _async_until_quiet(
-        self, async_wait: Callable[[], Awaitable[object]]
+        self,
+        async_wait: Callable[[], Awaitable[object]],
+        is_enough: Callable[[], bool] = bool,
     ) -> None:
         """Wait again and again, until that gives nothing and no message moves."""
-        quiet = 0
+        quiet = talking = 0
         while self.catch_up and not self.channels[0].is_closed:
+            down, up = self.channels
             self.catch_up.run()
-            before = sum(each.sent for each in self.channels)
-            if (
-                await async_wait()
-                or sum(each.sent for each in self.channels) != before
-                or any(each.is_sending for each in self.channels)
-            ):
+            progress, sent_up = down.progress, up.sent
+            if await async_wait() or down.progress != progress or down.is_sending:
+                quiet = talking = 0
+            elif (up.sent != sent_up or up.is_sending) and talking < _TALKING_TURNS:
+                quiet, talking = 0, talking + 1
+            elif self._take_from_child():
                 quiet = 0
-            elif not any(each.is_awaiting for each in self.channels):
+            elif is_enough() or not (down.is_awaiting or up.is_awaiting):
                 return
             elif self._jobs and quiet <= _QUIET_TURNS:
                 # A job that takes longer is waiting for the test.
@@ -202,6 +256,13 @@ class InProcessLane(Lane):
                 quiet = 0 if done else _QUIET_TURNS + 1
             elif (quiet := quiet + 1) > _QUIET_TURNS:
                 return
+
+    def _take_from_child(self) -> bool:
+        """Handle what the child has sent, and return whether that gave main work."""
+        down, up = self.channels
+        before = down.progress, {*self.hass._tasks}
+        up.deliver()
+        return down.is_sending or before != (down.progress, self.hass._tasks)
 
     async def _async_await_a_job(self, seconds: float) -> bool:
         """Return whether a job ends in time. The loop's clock may be frozen."""
@@ -232,6 +293,7 @@ class InProcessLane(Lane):
     def close(self) -> None:
         """Give the loop its own method back."""
         vars(self.hass.loop).pop("run_in_executor", None)
+        stepping.listeners.remove(self._on_line)
         self.lender.close()
 
 
@@ -249,7 +311,7 @@ class _GuestSupervisor(Supervisor):
         lane = lane_of(self.hass)
         assert isinstance(lane, InProcessLane)
         folders = [*filter(None, map(lane.placer.find, lane.domains))]
-        self._equipment = Equipment.of_folders(lane.placer, folders)
+        self._launcher.equipment = MachineNeeds.of_folders(lane.placer, folders)
         context = lane.context = Context()
         channel, far = lane.channels = wire.join(self.group, context)
         guest = lane.guest = child.GuestRuntime(self.group, far, self.hass)
@@ -257,7 +319,7 @@ class _GuestSupervisor(Supervisor):
         self._serving = asyncio.create_task(
             _async_serve(guest, far), context=context.copy()
         )
-        bridge = SandboxBridge(self, channel)
+        bridge = self.new_bridge(channel)
         problem: Exception
         try:
             await bridge.async_start()

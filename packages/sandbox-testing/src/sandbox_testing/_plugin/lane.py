@@ -8,26 +8,31 @@ from typing import Any
 from google.protobuf.message import Message
 from homeassistant import loader
 from homeassistant.core import HomeAssistant
+from homeassistant.setup import async_setup_component
 from homeassistant.util.hass_dict import HassKey
 from homeassistant.util.json import load_json_object
 import pytest
 
 import sandbox_host
-from sandbox_host._seams.entries import open_entries
-from sandbox_host.bridge import SandboxBridge
-from sandbox_host.const import DOMAIN
-from sandbox_host.errors import SandboxUnavailableError
-from sandbox_host.features.http import HttpBridge
-from sandbox_host.grants.asks import DATA_ASKS
-from sandbox_host.grants.kinds import Grant
-from sandbox_host.grants.store import DATA_GRANTS
-from sandbox_host.placement import Placer
-from sandbox_host.stand_ins import DATA_STAND_INS, StandIns
-from sandbox_host.supervisor import Supervisor
-from sandbox_protocol.messages.entries_pb2 import RunEntry
-from sandbox_protocol.messages.flows_pb2 import RunStep
-from sandbox_protocol.messages.integrations_pb2 import SetUpIntegration
+from sandbox_host.access.grants.asks import DATA_ASKS
+from sandbox_host.access.grants.kinds import Grant
+from sandbox_host.access.grants.store import DATA_GRANTS
+from sandbox_host.access.network.resolver import Resolver
+from sandbox_host.features.web.http import HttpBridge
+from sandbox_host.ha.entries import open_entries
+from sandbox_host.loading.stand_in import DATA_STAND_INS, StandIns
+from sandbox_host.model.const import DOMAIN
+from sandbox_host.model.errors import SandboxUnavailableError
+from sandbox_host.placement.placer import Placer
+from sandbox_host.session.bridge import SandboxBridge
+from sandbox_host.supervision.needs.proposing import Proposer
+from sandbox_host.supervision.supervisor import Supervisor
+from sandbox_protocol.messages.flows.flows_pb2 import RunStep
+from sandbox_protocol.messages.lifecycle.entries_pb2 import RunEntry
+from sandbox_protocol.messages.lifecycle.integrations_pb2 import SetUpIntegration
+from sandbox_protocol.network import Address, Zone
 from sandbox_protocol.seams import intercept
+from sandbox_protocol.tables.grants import Kind
 
 from .catching_up import CatchUp
 from .tally import Usage
@@ -37,6 +42,8 @@ _HOST = Path(sandbox_host.__file__).parent
 # Without its dependencies, which would give every test a web server.
 _MANIFEST: Any = load_json_object(_HOST / "manifest.json") | {"dependencies": []}
 _HOST_FILES = {each.name for each in _HOST.iterdir()}
+# A test's servers are there, and no user types their ports.
+_LOOPBACK = Grant(Kind.CONNECT_LOCAL, "localhost:*")
 
 
 def lane_of(hass: HomeAssistant) -> Lane | None:
@@ -45,9 +52,31 @@ def lane_of(hass: HomeAssistant) -> Lane | None:
 
 
 def prepare() -> None:
-    """Count what each child answers, and do without a web server."""
+    """Count what each child answers, and do without a web server or a network."""
+    intercept(Resolver, "_async_ask", _async_ask_dns)
+    intercept(Resolver, "_async_ask_kernel", _async_ask_kernel)
     intercept(SandboxBridge, "call", _async_call)
+    # A test answers no proposal, and must not be left with a scan that runs.
+    intercept(Proposer, "_look_soon", _look_soon)
     intercept(HttpBridge, "_on_route", _on_route)
+
+
+async def _async_ask_dns(
+    original: Callable[..., Any], resolver: Resolver, name: str
+) -> Any:
+    """Find no name, since the harness fails a test that looks one up."""
+    return [] if lane_of(resolver.hass) else await original(resolver, name)
+
+
+async def _async_ask_kernel(
+    original: Callable[..., Any], resolver: Resolver, address: Address
+) -> Any:
+    """Take a made-up address for a device's, since the harness allows no socket."""
+    return Zone.HOME if lane_of(resolver.hass) else await original(resolver, address)
+
+
+def _look_soon(original: Callable[..., Any], proposer: Proposer, domain: str) -> Any:
+    return None if lane_of(proposer.hass) else original(proposer, domain)
 
 
 def _on_route(
@@ -98,7 +127,7 @@ class Lane(ABC):
         self.is_ending = False
         self.bridge: SandboxBridge | None = None
         self.catch_up: CatchUp | None = None
-        self._grants = grants
+        self._grants = {*grants, _LOOPBACK}
         self._asks: set[str] = set()
         self._stand_ins = StandIns(placer, new_supervisor=self.new_supervisor)
         self._async_await_main = hass.async_block_till_done
@@ -129,6 +158,13 @@ class Lane(ABC):
         """Take the bridge to a child that has started."""
         self.bridge = bridge
         self.catch_up = CatchUp(bridge, self.on_change)
+
+    async def async_load(self, domain: str) -> None:
+        """Have a child with an integration's code loaded, and set nothing of it up."""
+        await loader.async_get_integration(self.hass, domain)
+        await async_setup_component(self.hass, DOMAIN, {})
+        await self._stand_ins.by_domain[domain].async_loaded_peer()
+        await self.async_drain()
 
     def on_change(self) -> None:  # noqa: B027
         """Follow something that the test has changed on main without an event."""

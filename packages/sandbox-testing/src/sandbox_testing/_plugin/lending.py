@@ -15,18 +15,23 @@ from types import FrameType
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry, ConfigEntryState
+from homeassistant.core import HomeAssistant
 from homeassistant.data_entry_flow import BaseServiceInfo, FlowResultType
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_component import EntityComponent
 
-from sandbox_client.features import Features
-from sandbox_client.features.entry_replica import ChildEntries
-from sandbox_host.features.proxy import ProxyEntity
-from sandbox_host.flow_handlers import Ticket
+from sandbox_client.features.entities.entities import EntityBridge
+from sandbox_client.features.flows.flows import FlowRunner
+from sandbox_client.features.lifecycle.entry_replica import ChildEntries
+from sandbox_client.ha.entries import set_state
+from sandbox_client.runtime.feature_table import Features
+from sandbox_host.features.entities.proxy import ProxyEntity
+from sandbox_host.features.flows.flow_handlers import Ticket
 
 from .lane import Lane
 from .lent_views import MISSING, LendingComponent, LendingData, LendingFlows
 from .mocks import of_class
+from .stepping import is_driving
 
 _NEVER = ("homeassistant.", "sandbox_")
 # These fetch from `hass.data` for their caller.
@@ -47,6 +52,16 @@ _current: Lender | None = None
 def prepare() -> None:
     """Open the places where tests look."""
     ConfigEntry.__getattr__ = _entry_attribute  # type: ignore[attr-defined]
+    HomeAssistant.__eq__ = _is_same_hass  # type: ignore[assignment,method-assign]
+
+
+def _is_same_hass(hass: HomeAssistant, other: object) -> Any:
+    """Let `assert_called_with(hass)` hold for a call with the child's."""
+    if hass is other or (
+        (lender := _current) and lender.are_both_sides(hass, other, sys._getframe(1))
+    ):
+        return True
+    return NotImplemented
 
 
 def _entry_attribute(entry: ConfigEntry, name: str) -> Any:
@@ -94,14 +109,22 @@ class Lender:
         if self.given:
             self._lane.lent.add("hass.data")
             child.hass.data.update(self.given)
-        self._flow_data = child.flows._kept_data = (
-            child.flows._kept_data | self._flow_data
+        self._flow_data = child[FlowRunner]._kept_data = (
+            child[FlowRunner]._kept_data | self._flow_data
         )
 
     def is_for_test(self, frame: FrameType | None) -> bool:
         """Return whether a caller is the test, or integration code that it calls."""
         module = _module_of(frame)
         return not module.startswith(_NEVER) or f"{module}.".startswith(self._own_code)
+
+    def are_both_sides(self, one: object, other: object, caller: FrameType) -> bool:
+        """Return whether the test is comparing its `hass` with the child's."""
+        sides = {id(self._hass), id(self._child and self._child.hass)}
+        if other is None or {id(one), id(other)} != sides or not is_driving(caller):
+            return False
+        self._lane.lent.add("hass")
+        return True
 
     def runtime_data(self, entry: ConfigEntry) -> Any:
         """Return what the integration keeps on its copy of one of main's entries."""
@@ -150,24 +173,34 @@ class Lender:
         if not (isinstance(entity, ProxyEntity) and self._child):
             return entity
         self._lane.lent.add("entity")
-        return self._child.entities.get(entity.handle)
+        return self._child[EntityBridge].get(entity.handle)
 
     def flow(self, flow: Any) -> Any:
         """Return the real flow behind one of main's."""
-        found = self._child and self._child.flows._flows.get(flow.flow_id)
+        found = self._child and self._child[FlowRunner]._flows.get(flow.flow_id)
         return self._lend("flow", found[1]) if found else flow
 
     def forward(self, name: str, entry: ConfigEntry, *args: Any, **kwargs: Any) -> Any:
-        """Set up or unload an entry's platforms in the child, if that runs it."""
-        if self._child is None:
-            return None
-        entries = self._child.hass.config_entries
-        twin = entries.async_get_entry(entry.entry_id)
-        if twin is None or twin.state is not ConfigEntryState.LOADED:
+        """Set up or unload an entry's platforms in the child, if it is loaded."""
+        if entry.state is not ConfigEntryState.LOADED:
             return None
         self._lane.lent.add("platforms")
+        return self._async_forward(name, entry, *args, **kwargs)
+
+    async def _async_forward(
+        self, name: str, entry: ConfigEntry, *args: Any, **kwargs: Any
+    ) -> Any:
+        # With `mock_state`, an entry is loaded without any set-up, or any child.
+        await self._lane.async_load(entry.domain)
+        assert self._child
+        entries = self._child.hass.config_entries
+        twin = entries.async_get_known_entry(entry.entry_id)
+        if twin.state is not entry.state:
+            set_state(self._child.hass, twin, entry.state)
         method = of_class(entries, ChildEntries, name)
-        return self._async_in_child(partial(method, twin, *args, **kwargs))
+        result = await self._async_in_child(partial(method, twin, *args, **kwargs))
+        self._lane.routed = True
+        return result
 
     def ticket_for(self, data: Any) -> Any:
         """Keep a flow's data for the child, as if it had started the flow itself."""
@@ -227,7 +260,9 @@ class Lender:
         """Put back the schema of a form, which has crossed as the frontend gets it."""
         if result["type"] in (FlowResultType.ABORT, FlowResultType.CREATE_ENTRY):
             await self._lane.async_drain()
-        made = self._child and self._child.flows._last_results.get(result["flow_id"])
+        made = self._child and self._child[FlowRunner]._last_results.get(
+            result["flow_id"]
+        )
         if made and made.get("data_schema") is not None and "data_schema" in result:
             return {**result, "data_schema": made["data_schema"]}
         return result

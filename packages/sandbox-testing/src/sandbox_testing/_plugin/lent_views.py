@@ -2,22 +2,33 @@
 
 import sys
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_component import EntityComponent
 
-if TYPE_CHECKING:
-    from .lending import Lender
-
 MISSING: Any = object()
+
+
+class Source(Protocol):
+    """What these containers ask of the `Lender`, which documents each."""
+
+    given: dict[Any, Any]
+
+    def is_for_test(self, frame: FrameType | None) -> bool: ...
+    def data(self, key: Any, caller: FrameType) -> Any: ...
+    def give(self, key: Any, value: Any, caller: FrameType) -> None: ...
+    def take(self, key: Any, caller: FrameType) -> Any: ...
+    def component(self, component: EntityComponent[Any], caller: FrameType) -> Any: ...
+    def entity(self, entity: Entity | None) -> Entity | None: ...
+    def flow(self, flow: Any) -> Any: ...
 
 
 class LendingData(dict[Any, Any]):
     """Main's `hass.data`, behind which a test finds the child's."""
 
     __slots__ = ("lender",)
-    lender: Lender
+    lender: Source
 
     def _find(self, key: Any, caller: FrameType) -> Any:
         value = dict.get(self, key, MISSING)
@@ -71,7 +82,7 @@ class LendingFlows(dict[str, Any]):
     """A manager's flows in progress, among which a test finds the child's."""
 
     __slots__ = ("lender",)
-    lender: Lender
+    lender: Source
 
     def _find(self, flow: Any, caller: FrameType) -> Any:
         return self.lender.flow(flow) if self.lender.is_for_test(caller) else flow
@@ -88,7 +99,7 @@ class LendingFlows(dict[str, Any]):
 class LendingComponent:
     """One of main's entity components, as a test sees it."""
 
-    def __init__(self, lender: Lender, component: EntityComponent[Any]) -> None:
+    def __init__(self, lender: Source, component: EntityComponent[Any]) -> None:
         vars(self).update(_lender=lender, _component=component)
 
     def __getattr__(self, name: str) -> Any:

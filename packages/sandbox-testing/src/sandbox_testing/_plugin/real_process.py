@@ -10,14 +10,15 @@ from homeassistant.helpers.restore_state import DATA_RESTORE_STATE
 from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
 import pytest
 
-from sandbox_host.bridge import SandboxBridge
-from sandbox_host.const import PRIVATE_FOLDER, STORES_FOLDER
-from sandbox_host.errors import SandboxUnavailableError
-from sandbox_host.stand_in import StandIn
-from sandbox_host.supervisor import Supervisor
-from sandbox_host.tidying import remove_tree
-from sandbox_protocol.messages.configuration_pb2 import AwaitPlatforms
-from sandbox_protocol.messages.keeper_pb2 import Policy
+from sandbox_host.features.entities.proxy import ProxyIndex
+from sandbox_host.features.hosted import HostedIntegration
+from sandbox_host.model.const import PRIVATE_FOLDER, STORES_FOLDER
+from sandbox_host.model.errors import SandboxUnavailableError
+from sandbox_host.model.tidying import remove_tree
+from sandbox_host.session.bridge import SandboxBridge
+from sandbox_host.supervision.processes.external_process import Process
+from sandbox_host.supervision.supervisor import Supervisor
+from sandbox_protocol.messages.configuration.configuration_pb2 import AwaitPlatforms
 
 from . import mocks
 from .lane import Lane, lane_of
@@ -93,7 +94,7 @@ class _Refuser(Lender):
         return super().data(key, caller)
 
     def entity(self, entity: Any) -> Any:
-        if self._lane.bridge and self._lane.bridge.entities.named(
+        if self._lane.bridge and self._lane.bridge.feature(ProxyIndex).named(
             entity and entity.entity_id
         ):
             self._lane.skip(_OBJECTS)
@@ -119,11 +120,15 @@ class _CheckingSupervisor(Supervisor):
         assert isinstance(lane, SubprocessLane)
         return lane
 
-    async def async_bridge(self, stand_in: StandIn) -> SandboxBridge:
+    async def async_bridge(self, integration: HostedIntegration) -> SandboxBridge:
         self._lane.require_no_mocks(self.group)
-        return await super().async_bridge(stand_in)
+        return await super().async_bridge(integration)
 
-    def _prepare(self, in_use: list[Path]) -> Policy:
+    async def _async_new_process(self) -> Process:
+        await self.hass.async_add_executor_job(self._copy_config)
+        return await super()._async_new_process()
+
+    def _copy_config(self) -> None:
         """Start the private folder as a copy of the test's config folder."""
         source = Path(self.hass.config.config_dir)
         if source.is_dir() and not self.folders.private.exists():
@@ -134,7 +139,6 @@ class _CheckingSupervisor(Supervisor):
                 ignore=left_out,
                 ignore_dangling_symlinks=True,
             )
-        return super()._prepare(in_use)
 
     async def _async_on_ready(self, bridge: SandboxBridge) -> None:
         self._lane.on_ready(bridge)

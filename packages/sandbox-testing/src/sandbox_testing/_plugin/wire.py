@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from sandbox_protocol import Channel, ChannelClosedError, SandboxError, Transport
 from sandbox_protocol.messages.channel_pb2 import Envelope
 from sandbox_protocol.tables.classes import home_assistant_codec
-from sandbox_protocol.turns import Turns
+from sandbox_protocol.wire.turns import Turns
 
 
 class _End(Transport):
@@ -73,6 +73,11 @@ class WiredChannel(Channel):
     def sent(self) -> int:
         """Return how many frames have gone."""
         return self._transport.sent
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Return what changes with each frame that goes, and each answer that comes."""
+        return self.sent, len(self._waiting)
 
     def take_turns(self) -> Turns[Envelope]:
         """Hold no peer up. That takes timers, which stand still in frozen time."""

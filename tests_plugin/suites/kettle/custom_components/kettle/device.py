@@ -1,7 +1,9 @@
 from datetime import timedelta
 import logging
 import time
+from types import SimpleNamespace
 
+from homeassistant.helpers import llm
 from homeassistant.helpers.aiohttp_client import async_get_clientsession
 from homeassistant.helpers.storage import Store
 from homeassistant.helpers.update_coordinator import DataUpdateCoordinator
@@ -37,6 +39,9 @@ class Kettle(DataUpdateCoordinator):
         if "clock" in settings:
             return dt_util.utcnow().strftime("%Y %H:%M")
         return await self.hass.async_add_executor_job(read_water)
+
+    def offer_tools(self):
+        llm.async_register_api(self.hass, SimpleNamespace(id="kettle"))
 
     async def async_boil(self):
         await self.hass.async_add_executor_job(time.sleep, 0.02)

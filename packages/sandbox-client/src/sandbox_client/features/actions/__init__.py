@@ -1,0 +1,1 @@
+"""Actions and intents: an integration's own, and those that it calls."""

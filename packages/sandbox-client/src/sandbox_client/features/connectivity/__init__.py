@@ -1,0 +1,1 @@
+"""Main's connections that a sandbox shares: MQTT, SSDP and USB."""

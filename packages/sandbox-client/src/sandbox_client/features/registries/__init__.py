@@ -1,0 +1,1 @@
+"""An integration's own devices and entity rows."""

@@ -1,0 +1,1 @@
+"""What an integration tells the user: logs, issues and diagnostics."""

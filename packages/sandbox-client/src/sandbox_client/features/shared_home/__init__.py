@@ -1,0 +1,1 @@
+"""The rest of the home: others' states, events and history."""

@@ -1,0 +1,1 @@
+"""What is private in the components that only some integrations use."""

@@ -1,0 +1,233 @@
+"""The moment between an entity getting its row and being added.
+
+Main assigns entity ids, and an entity must have its final one before
+`async_added_to_hass`. No public hook runs there. And Home Assistant adds a list of
+entities one by one, which would cost a round trip for each. Without those, one list
+is added before the next begins, and integrations count on that order.
+"""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager, closing
+from contextvars import ContextVar
+from functools import partial
+from math import inf
+from typing import Any
+
+from homeassistant.const import DEVICE_DEFAULT_NAME
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers import entity_platform, entity_registry as er, frame
+from homeassistant.helpers.entity import Entity
+from homeassistant.helpers.entity_platform import EntityPlatform
+from homeassistant.util.hass_dict import HassKey
+
+from sandbox_protocol.seams import intercept
+
+from .lookahead import Lookahead, Turn
+
+# From 2026.10, adding is two methods with that moment between them.
+_IS_SPLIT = hasattr(EntityPlatform, "_async_add_entity_impl")
+
+type Admit = Callable[[EntityPlatform, Entity], Awaitable[bool]]
+type Orders = Callable[[EntityPlatform], Any]
+"""Returns what is to stand for the registry as a long list is added, if anything."""
+
+_ORDERS: HassKey[Orders] = HassKey("sandbox_client.orders")
+_ADMIT: HassKey[Admit] = HassKey("sandbox_client.admit")
+# The entities that wait for their id, by the key of their row.
+_ASKING: HassKey[dict[tuple[str, str, str], Entity]] = HassKey("sandbox_client.asking")
+# The turn of the last list of each entry, or of each integration's YAML platforms.
+_LAST: HassKey[dict[str, Turn]] = HassKey("sandbox_client.last_turns")
+_TURN: ContextVar[Turn] = ContextVar("sandbox_turn")
+_ADDER: ContextVar[str] = ContextVar("sandbox_adder")
+
+# An entity gets its row before this share of its list has been added, at most. So a
+# short list, where it would gain little, is added strictly in order.
+_SHARE_AHEAD = 8
+_MOST_AHEAD = 64
+
+
+def open_adding(hass: HomeAssistant, admit: Admit) -> None:
+    """Let `admit` change each new entity's id, or turn the entity away."""
+    hass.data[_ADMIT] = admit
+    hass.data[_ASKING] = {}
+    hass.data[_LAST] = {}
+    intercept(EntityPlatform, "async_add_entities", _add_a_copy)
+    intercept(EntityPlatform, "_entity_id_already_exists", _entity_id_already_exists)
+    if _IS_SPLIT:
+        intercept(EntityPlatform, "_async_add_entity_impl", _async_add_entity_impl)
+    else:
+        intercept(Entity, "add_to_platform_finish", _add_to_platform_finish)
+
+
+def open_looking_ahead(hass: HomeAssistant, orders: Orders) -> None:
+    """Have the entities of a long list ask for their ids ahead of their turn."""
+    hass.data[_ORDERS] = orders
+    intercept(EntityPlatform, "_async_add_entities", _async_add_entities)
+
+
+def open_deprecations() -> None:
+    """Have what is deprecated in a new entity count as its integration's.
+
+    Home Assistant looks for the integration on the stack, where it no longer is after
+    a wait for main. It would take the use for its own, and raise instead of warning.
+    """
+    intercept(frame, "_report_usage", _report_usage)
+
+
+def _report_usage(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+    if not (kwargs["integration_domain"] or kwargs["integration_frame"]):
+        kwargs["integration_domain"] = _ADDER.get(None)
+    original(*args, **kwargs)
+
+
+async def _add_a_copy(
+    original: Callable[..., Awaitable[None]],
+    platform: EntityPlatform,
+    new_entities: Iterable[Entity],
+    *args: Any,
+    **kwargs: Any,
+) -> None:
+    if (last := platform.hass.data.get(_LAST)) is None:
+        return await original(platform, new_entities, *args, **kwargs)
+    entry = platform.config_entry
+    owner = entry.entry_id if entry else platform.platform_name
+    turn = last[owner] = Turn(last.get(owner))
+    with closing(turn), _TURN.set(turn), _ADDER.set(platform.platform_name):
+        # Locally adding ends before the integration could reuse its list.
+        return await original(platform, [*new_entities], *args, **kwargs)
+
+
+@asynccontextmanager
+async def asking_main(entity: Entity) -> AsyncIterator[None]:
+    """Let later entities ask meanwhile, but none take this one's row or its turn."""
+    asking, key = entity.hass.data[_ASKING], None
+    if entity.unique_id is not None and (row := entity.registry_entry):
+        asking[key := (row.domain, row.platform, row.unique_id)] = entity
+    # An entity that is renamed is added again, in no list.
+    (turn := _TURN.get(None) or Turn(None)).hold()
+    try:
+        yield
+        await turn.async_wait()
+    finally:
+        turn.release()
+        if key:
+            asking.pop(key, None)
+
+
+def _entity_id_already_exists(
+    original: Callable[..., tuple[bool, bool]], platform: EntityPlatform, entity_id: str
+) -> tuple[bool, bool]:
+    """Count the id of an entity that waits for main as taken, as it is locally."""
+    if (
+        (asking := platform.hass.data.get(_ASKING))
+        and (row := er.async_get(platform.hass).entities.data.get(entity_id))
+        and (row.domain, row.platform, row.unique_id) in asking
+    ):
+        return True, False
+    return original(platform, entity_id)
+
+
+class _LookingAhead:
+    """Stands for a platform in its own loop over new entities."""
+
+    def __init__(self, platform: EntityPlatform, ahead: Lookahead[Entity]) -> None:
+        self._platform = platform
+        self._ahead = ahead
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._platform, name)
+
+    def _async_add_entity(self, *args: Any) -> Awaitable[None]:
+        # It may have asked main long ago.
+        _TURN.get().hold()
+        return self._ahead.async_next()
+
+
+async def _async_add_entities(
+    original: Callable[..., Awaitable[None]],
+    platform: EntityPlatform,
+    entities: list[Entity],
+    timeout: float,
+    subentry_id: str | None,
+) -> None:
+    if (asking := platform.hass.data.get(_ASKING)) is None:
+        return await original(platform, entities, timeout, subentry_id)
+    if (reach := min(_MOST_AHEAD, len(entities) // _SHARE_AHEAD)) < 2:
+        return await original(platform, entities, timeout, subentry_id)
+    registry = er.async_get(platform.hass)
+    # Home Assistant counts the rows that exist against its limit.
+    most = getattr(entity_platform, "MAX_ENABLED_ENTITIES_PER_CONFIG_ENTRY", inf)
+    if _IS_SPLIT and len(registry.entities) + len(entities) < most:
+        orders = platform.hass.data.get(_ORDERS)
+        registry = (orders and orders(platform)) or registry
+    ahead = Lookahead(
+        entities,
+        lambda each: platform._async_add_entity(each, False, registry, subentry_id),
+        lambda each: next(reversed(asking.values()), None) is each,
+        reach,
+    )
+    with closing(ahead):
+        return await original(
+            _LookingAhead(platform, ahead), entities, timeout, subentry_id
+        )
+
+
+async def _async_add_entity_impl(
+    original: Callable[..., Awaitable[bool | None]],
+    platform: EntityPlatform,
+    entity: Entity,
+    *args: Any,
+) -> bool | None:
+    restored = await original(platform, entity, *args)
+    if restored is None or (admit := platform.hass.data.get(_ADMIT)) is None:
+        return restored
+    if not await admit(platform, entity):
+        entity.add_to_platform_abort()
+        return None
+    return platform._entity_id_already_exists(entity.entity_id)[1]
+
+
+async def _add_to_platform_finish(
+    original: Callable[..., Awaitable[None]], entity: Entity
+) -> None:
+    """Take back the listing of an entity, and list it again under its final id."""
+    if (admit := entity.hass.data.get(_ADMIT)) is None or not entity._on_remove:
+        return await original(entity)
+    platform, states = entity.platform, entity.hass.states
+    entity._on_remove.pop()()
+    states._reservations.discard(entity.entity_id)
+    is_admitted = False
+    try:
+        is_admitted = await admit(platform, entity)
+    finally:
+        if not is_admitted:
+            entity.add_to_platform_abort()
+    if not is_admitted:
+        return None
+    if not platform._entity_id_already_exists(entity.entity_id)[1]:
+        states.async_reserve(entity.entity_id)
+    for listed in (
+        platform.entities,
+        platform.domain_entities,
+        platform.domain_platform_entities,
+    ):
+        listed[entity.entity_id] = entity
+        entity.async_on_remove(partial(listed.__delitem__, entity.entity_id))
+    return await original(entity)
+
+
+def wanted_object_id(entity: Entity) -> str:
+    """Return what an entity without a row wants its id to be made from."""
+    if chosen := entity.internal_integration_suggested_object_id:
+        return chosen
+    object_id = str(entity.suggested_object_id or "")
+    if (namespace := entity.platform.entity_namespace) is not None:
+        return f"{namespace} {object_id or DEVICE_DEFAULT_NAME}"
+    return object_id
+
+
+def unrecorded_attributes(entity: Entity) -> frozenset[str]:
+    """Return the attributes that the recorder should leave out."""
+    return (
+        entity._entity_component_unrecorded_attributes | entity._unrecorded_attributes
+    )

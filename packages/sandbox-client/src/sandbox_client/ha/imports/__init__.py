@@ -1,0 +1,1 @@
+"""Keeps the heavy parts of Home Assistant out of a child until it uses them."""

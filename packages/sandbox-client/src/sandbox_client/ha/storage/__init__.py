@@ -1,0 +1,1 @@
+"""Where a `Store` reads and writes, and what it is waiting to write."""

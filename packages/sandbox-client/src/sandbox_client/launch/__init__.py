@@ -1,0 +1,1 @@
+"""The processes that come before a child's runtime, or stand beside it."""

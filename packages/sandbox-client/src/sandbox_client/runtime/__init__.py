@@ -1,0 +1,1 @@
+"""A child's private Home Assistant, with its features."""

@@ -1,5 +1,0 @@
-"""Everything private in Home Assistant that the host relies on.
-
-No module outside this package uses such a name. Each module here says why it must,
-and `needs` lists the names. A seam acts only on the `hass` it was opened for.
-"""

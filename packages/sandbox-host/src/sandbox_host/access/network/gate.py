@@ -1,0 +1,238 @@
+"""Decides where one group may go, and where main may go for it."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Mapping
+from typing import Protocol
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.typing import ConfigType
+
+from sandbox_protocol.messages.keeper_pb2 import Endpoint, Question
+from sandbox_protocol.network import Address, Zone, canonical, is_own_port
+from sandbox_protocol.tables.grants import Kind
+
+from ...model.limits import MAX_LOOK_UPS
+from ...model.settings import GroupSettings
+from ..grants.store import DATA_GRANTS
+from .asking import ConnectionAsker, Refusal
+from .contacts import Contacts
+from .fields import targets_in
+from .given_addresses import DATA_GIVEN
+from .landmarks import (
+    SensitivePlace,
+    async_guard_at,
+    guard_named,
+    is_add_on_name,
+    is_terminal,
+)
+from .resolver import HAS_ZONES, resolver_of
+from .rules import ANY_HOST
+from .targets import LOCALHOST, Location, Target
+
+_CLOSED = {
+    Zone.MACHINE: "on this machine, without permission",
+    Zone.HOME: "on the home network, which is closed to it",
+    Zone.INTERNET: "on the internet, which is closed to it",
+}
+
+
+class Group(Protocol):
+    """What a gate needs to know of its group."""
+
+    @property
+    def own(self) -> GroupSettings:
+        """Return its settings."""
+
+    @property
+    def yaml(self) -> Mapping[str, ConfigType]:
+        """Return the integrations that have needed it, each with its own YAML."""
+
+    def workers(self) -> list[int]:
+        """Return the processes that run them. This blocks."""
+
+
+class NetworkGate:
+    """Answers from the records as they are now, so a change needs no restart."""
+
+    def __init__(self, hass: HomeAssistant, group: Group) -> None:
+        """Start with nothing asked."""
+        self._hass = hass
+        self._group = group
+        self._resolver = resolver_of(hass)
+        self._asker = ConnectionAsker(hass, self._members)
+        self._in_yaml: dict[str, tuple[ConfigType, set[Target]]] = {}
+        self._turns = asyncio.Semaphore(MAX_LOOK_UPS)
+        self.contacts = Contacts()
+        self.proxies: Collection[Target] = ()
+        """Those in the child's environment, which lead to the internet."""
+
+    def _members(self) -> dict[str, set[Target]]:
+        """Return the group's integrations, each with what its YAML names."""
+        known, self._in_yaml = self._in_yaml, {}
+        for domain, config in self._group.yaml.items():
+            read = known.get(domain)
+            is_current = read is not None and read[0] is config
+            self._in_yaml[domain] = (
+                read
+                if read and is_current
+                else (config, targets_in(config, [LOCALHOST]))
+            )
+        return {domain: targets for domain, (_, targets) in self._in_yaml.items()}
+
+    def in_yaml(self, domain: str) -> set[Target]:
+        """Return the hosts that an integration's YAML names with a port."""
+        return {each for each in self._members().get(domain, ()) if each.port}
+
+    async def async_admit(self, domain: str) -> None:
+        """Get ready for an integration, before any child of the group hosts it."""
+        await self._hass.data[DATA_GIVEN].async_admit(domain, self._members()[domain])
+
+    def is_open(self, zone: Zone) -> bool:
+        """Return whether the group may go anywhere in a zone."""
+        own = self._group.own
+        switches = {Zone.INTERNET: own.internet, Zone.HOME: own.home_network}
+        return own.network and switches.get(zone, False)
+
+    async def async_answer(self, question: Question) -> bool:
+        """Return whether the keeper may allow a call. If not, ask the user."""
+        match question.WhichOneof("wish"):
+            case "connect":
+                return await self._async_answer_connect(question)
+            case "listen":
+                kind, value = Kind.LISTEN_PORT, str(question.listen)
+            case _:
+                kind, value = Kind.PING, ANY_HOST
+        is_allowed = value in self._granted(kind)
+        if not (is_allowed or question.is_quiet):
+            self._asker.ask_for(kind, value)
+        return is_allowed
+
+    def note_contacts(self, endpoints: Iterable[Endpoint]) -> None:
+        """Take a keeper's report of whom its child has talked to."""
+        for each in endpoints:
+            self.contacts.note([each])
+            if each.is_own:
+                self._asker.forget_own(canonical(each.address), each.port)
+
+    async def _async_answer_connect(self, question: Question) -> bool:
+        endpoint = question.connect
+        wish = Refusal(canonical(endpoint.address), endpoint.port, Zone(endpoint.zone))
+        self._resolver.note_zone(wish.address, wish.zone)
+        # It has been granted its ICMP socket, and a ping opens no service.
+        is_harmless = not wish.port and wish.zone is Zone.MACHINE
+        if is_harmless or await self._async_allows(*wish):
+            self._asker.forget(wish)
+            return True
+        if wish.port and not question.is_quiet:
+            await self._asker.async_ask(wish)
+        return False
+
+    async def async_fault(
+        self, domain: str, url: str, *, is_harmless_on_main: bool = False
+    ) -> str | None:
+        """Return why main may not open a URL for an integration, and ask the user.
+
+        The words hold none of the URL's secrets. With `is_harmless_on_main`, it may
+        lead to Home Assistant itself.
+        """
+        if not self._group.own.network:
+            return "without network"
+        try:
+            location = Location.parse(url)
+        except ValueError:
+            return "with an unclear host or port"
+        if not HAS_ZONES:
+            return None
+        zones = await self._resolver.async_resolve_fully(location.host, self._turns)
+        if not zones:
+            return self._fault_of_unknown(location)
+        for port in location.ports or (0,):
+            refused = [
+                Refusal(address, port, zone)
+                for address, zone in zones.items()
+                if not await self._async_allows(address, port, zone)
+            ]
+            if not refused or await self._async_is_own(
+                location, refused, is_harmless_on_main
+            ):
+                continue
+            for each in refused if port else ():
+                await self._asker.async_ask(each, domain)
+            return _CLOSED[refused[0].zone]
+        return None
+
+    def _fault_of_unknown(self, location: Location) -> str | None:
+        """Judge a name that does not resolve now, but may when it is opened."""
+        named, is_local = self._targets(Kind.CONNECT), is_add_on_name(location.host)
+        is_named = all(
+            any(
+                each.host == location.host and each.has_port(port)
+                for each in (named | self._local(port) if is_local else named)
+            )
+            for port in location.ports or (0,)
+        )
+        is_all_open = self.is_open(Zone.INTERNET) and self.is_open(Zone.HOME)
+        if is_named or (is_all_open and not is_local):
+            return None
+        return "at a host that cannot be found"
+
+    async def _async_is_own(
+        self, location: Location, refused: list[Refusal], is_harmless_on_main: bool
+    ) -> bool:
+        """Return whether these all lead to the child itself, directly or by main."""
+        if any(each.zone is not Zone.MACHINE for each in refused):
+            return False
+        hass = self._hass
+        guards = {await async_guard_at(hass, e.address, e.port) for e in refused}
+        if guards != {None}:
+            return is_harmless_on_main and guards == {SensitivePlace.HOME_ASSISTANT}
+
+        def is_listening() -> bool:
+            pids = self._group.workers()
+            is_datagram = location.scheme in ("rtp", "srt", "udp")
+            found = (
+                is_own_port(each.address, each.port, pids, is_datagram=is_datagram)
+                for each in refused
+            )
+            # A server for `localhost` often listens on only one of its addresses.
+            return any(found) if location.host == LOCALHOST else all(found)
+
+        return await hass.async_add_executor_job(is_listening)
+
+    async def _async_allows(self, address: Address, port: int, zone: Zone) -> bool:
+        """Return whether the group may go somewhere. Port 0 is any, as for a ping."""
+        hass, granted = self._hass, self._targets(Kind.CONNECT)
+        if await async_guard_at(hass, address, port):
+            plain = (e.host for e in granted if e.port == port and guard_named(hass, e))
+            return await self._resolver.async_has(plain, address)
+        if self.is_open(zone):
+            return True
+        if zone is Zone.MACHINE:
+            granted |= self._local(port)
+        if self.is_open(Zone.INTERNET):
+            granted.update(self.proxies)
+        hosts = (each.host for each in granted if not port or each.has_port(port))
+        if not await self._resolver.async_has(hosts, address):
+            return False
+        for domain in self._group.yaml:
+            hass.data[DATA_GIVEN].async_settle(domain)
+        return True
+
+    def _local(self, port: int) -> set[Target]:
+        """Return what is open only for as long as it is on this machine.
+
+        A wildcard is left out if this port of its host is a terminal's.
+        """
+        members = self._members()
+        targets = {
+            *self._targets(Kind.CONNECT_LOCAL),
+            *self._hass.data[DATA_GIVEN].of(members),
+            *(each for targets in members.values() for each in targets if each.port),
+        }
+        return {e for e in targets if e.port or not is_terminal(Target(e.host, port))}
+
+    def _granted(self, kind: Kind) -> frozenset[str]:
+        return self._hass.data[DATA_GRANTS].values(self._group.yaml, kind)
+
+    def _targets(self, kind: Kind) -> set[Target]:
+        return set(map(Target.parse, self._granted(kind)))

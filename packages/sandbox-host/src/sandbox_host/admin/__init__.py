@@ -1,0 +1,1 @@
+"""What an administrator uses: the options, actions, commands and repair issues."""

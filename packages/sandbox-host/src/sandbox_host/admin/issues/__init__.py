@@ -1,0 +1,1 @@
+"""Sandbox's own repair issues, and their fix flows."""

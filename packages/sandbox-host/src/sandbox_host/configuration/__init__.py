@@ -1,1 +1,0 @@
-"""The part that `configuration.yaml` has in a sandboxed integration."""

@@ -1,1 +1,0 @@
-"""A group whose process someone else starts, and which dials main."""

@@ -1,0 +1,1 @@
+"""Triggers, conditions and device actions, and what automations refer to."""

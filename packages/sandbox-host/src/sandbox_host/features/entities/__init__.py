@@ -1,0 +1,1 @@
+"""Entities, their states and the actions on them."""

@@ -1,0 +1,1 @@
+"""Config, options, subentry and repair flows."""

@@ -1,0 +1,66 @@
+"""What features know of the group that their process runs."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from homeassistant.config_entries import (
+    DISCOVERY_SOURCES,
+    SOURCE_REAUTH,
+    ConfigFlowContext,
+)
+from homeassistant.core import callback
+from homeassistant.loader import Integration
+
+from ..access.network.gate import NetworkGate
+from ..model.folders import GroupFolders
+from ..model.settings import GroupSettings, Settings
+from ..placement.placer import Placer
+from .storage.copies import CopyKeeper
+
+
+@dataclass(slots=True)
+class Backlog:
+    """What one process of a group leaves for the next to take up."""
+
+    is_due: bool = False
+    """Whether integrations have yet to be set up again."""
+    needing_reauth: set[str] = field(default_factory=set)
+    discoveries: list[tuple[str, ConfigFlowContext, Any]] = field(default_factory=list)
+
+    @callback
+    def async_note_flow(self, domain: str, context: dict[str, Any], data: Any) -> None:
+        """Remember a lost config flow, if it is one that no user would start again."""
+        source = context.get("source")
+        if source == SOURCE_REAUTH:
+            self.needing_reauth.add(context["entry_id"])
+        elif source in DISCOVERY_SOURCES and data is not None:
+            kept: Any = {
+                key: context[key]
+                for key in context.keys() & {"source", "discovery_key"}
+            }
+            self.discoveries.append((domain, kept, data))
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A group, for as long as one of its processes runs."""
+
+    name: str
+    all_settings: Settings
+    placer: Placer
+    folders: GroupFolders
+    copies: CopyKeeper
+    network: NetworkGate
+    backlog: Backlog
+    set_up_again: Callable[[], None]
+    """Tries again, in the running process, all that has failed to set up."""
+    restart: Callable[[], None]
+    """Has the process replaced soon, which sets everything up anew."""
+    async_install: Callable[[Integration, list[str]], Awaitable[None]]
+    """Installs some of an integration's requirements into the group's folder."""
+
+    @property
+    def settings(self) -> GroupSettings:
+        """Return the group's own settings."""
+        return self.all_settings.of(self.name)

@@ -1,0 +1,1 @@
+"""Stores, restore state and files."""

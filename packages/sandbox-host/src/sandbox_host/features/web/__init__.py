@@ -1,0 +1,1 @@
+"""Routes, webhooks, WebSocket commands and panels."""

@@ -1,0 +1,1 @@
+"""What Home Assistant's loader gets in place of a sandboxed integration."""

@@ -1,0 +1,1 @@
+"""Plain data, and the formats and places in which it is stored."""

@@ -1,0 +1,441 @@
+"""Every limit and timeout on main, with the reason for its value."""
+
+from typing import Final
+
+# A process that wants to run is starved if it gets less of a core than this. It is a
+# little under what a child's niceness leaves it beside one busy process.
+FAIR_SHARE: Final = 0.2
+# One that uses this much is at work. An event loop's timers take far less.
+WORKING_SHARE: Final = 0.02
+# A process that is starved gets up to this many times as long, and so does one that is
+# at work on a start, an install or an import. The slowest boards take minutes to import
+# a large library without bytecode.
+PATIENCE: Final = 20
+
+# A start waits for nothing but the machine, so one that rests this long is stuck.
+READY_SECONDS: Final = 30
+# Home Assistant gives a set-up this long. A start, and then the loading of the code,
+# get as much again each, and after that go on while the rest of the home starts.
+LOAD_SECONDS: Final = 300
+# A try that fails for lack of space, memory or processes costs little.
+SHORTAGE_SECONDS: Final = 5
+
+# A fork takes milliseconds. A template that takes this long is stuck.
+FORK_SECONDS: Final = 5
+# With no child left, its memory is given back. A restart comes sooner than this.
+TEMPLATE_LINGER_SECONDS: Final = 60
+# Long enough for a user who has closed a form to open it again.
+IDLE_SECONDS: Final = 60
+
+# A client that is running dials several times in this, so one that has not is away.
+DOOR_SECONDS: Final = 5
+# One that is refused, or crashes as it starts, is let in no more often than this.
+READMIT_SECONDS: Final = 1
+# The files of one custom integration, which are copied, or sent to an external group.
+MAX_CODE_BYTES: Final = 256 * 1024 * 1024
+MAX_CODE_FILES: Final = 20_000
+# What a copy of code must leave free, which is enough for the stores of a large home.
+CODE_SPARE_BYTES: Final = 64 * 1024 * 1024
+# Listing the installed folders is cheap, but a small board should seldom do it.
+CODE_WATCH_SECONDS: Final = 30
+# A folder has settled when two looks agree. Unpacking to an SD card pauses for less
+# than is between them, and ends before the last.
+CODE_SETTLE_SECONDS: Final = 2
+CODE_SETTLE_LOOKS: Final = 15
+# A new version that has done as well as the last for this long is no longer blamed
+# for what fails. That is time for a few polls, and to spend a crash budget.
+TRIAL_SECONDS: Final = 600
+
+# How long an integration's entities stay as they are, and its calls wait, while its
+# process is replaced. Longer, and a lock that is out of reach would look fine.
+GRACE_SECONDS: Final = 30
+# What may wait meanwhile, of each kind. A busy home has some 100 changes a second.
+MAX_WAITING_CALLS: Final = 2000
+MAX_MISSED: Final = 10_000
+MAX_MISSED_MQTT_BYTES: Final = 16 * 1024 * 1024
+# The states of one entity that are kept until its new process has set up.
+MAX_HELD_STATES: Final = 100
+
+# Soon after room is made on a full disk, since a power cut loses what waits.
+WRITE_RETRY_SECONDS: Final = 5
+
+# How often the sensors measure, and how long an external group has to answer.
+MEASURE_SECONDS: Final = 30
+MEASURE_ANSWER_SECONDS: Final = 5
+# A process is also measured this long after it has started, or loaded an integration.
+SETTLE_SECONDS: Final = 2
+
+# How often an open panel gets new figures, and its rest after each change in a burst.
+PANEL_SECONDS: Final = 2
+PANEL_REST_SECONDS: Final = 0.25
+# A chart's points, and the least time between two. The sensors' pace gives 20 minutes.
+CHART_POINTS: Final = 40
+CHART_SECONDS: Final = 10
+# Of an integration's log and of its deeds: a few screens, in under half a MiB.
+KEPT_LINES: Final = 100
+KEPT_LINE_CHARS: Final = 2000
+KEPT_DEED_ENTITIES: Final = 5
+# Beyond this the panel shows no disk use, since a walk on an SD card takes too long.
+MAX_MEASURED_FILES: Final = 50_000
+
+# Longer than any pause of a working event loop.
+HANG_SECONDS: Final = 30
+
+# For a group and all the processes that it starts. An idle child adds a few MiB to the
+# runtime. It has 20 files and a few threads, to which Home Assistant may add 64.
+MEMORY_MIB: Final = 1024
+FILES: Final = 2048
+THREADS: Final = 512
+# Room for an ffmpeg for each camera.
+PROCESSES: Final = 64
+# For its private and temp folders together. Room for maps, firmware and some video.
+DISK_MIB: Final = 4096
+
+# Far longer than uv waits for a server. With patience, it lets the slowest boards
+# compile a large library.
+INSTALL_SECONDS: Final = 10 * 60
+# For one answer of the package index. Home Assistant waits as long.
+INSTALL_HTTP_SECONDS: Final = 60
+# A compiler needs more than a running integration does.
+INSTALL_MEMORY_MIB: Final = 2048
+# For a group's requirements and what their builds leave. Some take gigabytes.
+INSTALL_DISK_MIB: Final = 16384
+
+# An integration's data files. The largest built-in ones have a tenth of this, and
+# the size also counts with YAML's aliases expanded and each key given its full path.
+MAX_MANIFEST_BYTES: Final = 256 * 1024
+MAX_DATA_FILE_BYTES: Final = 2 * 1024 * 1024
+MAX_DATA_DEPTH: Final = 32
+# Room for every language that Home Assistant has, and all brand images.
+MAX_DATA_FILES: Final = 200
+MAX_DATA_BYTES: Final = 32 * 1024 * 1024
+
+# A git source's archive holds its whole repository, pictures for the README included.
+MAX_ARCHIVE_BYTES: Final = 100 * 1024 * 1024
+MAX_UNPACKED_BYTES: Final = 256 * 1024 * 1024
+MAX_ARCHIVE_MEMBERS: Final = 20_000
+DOWNLOAD_SECONDS: Final = 10 * 60
+# A home often starts before its network does. The wait for another download doubles.
+FIRST_RETRY_SECONDS: Final = 15
+LAST_RETRY_SECONDS: Final = 60 * 60
+
+# Backing up and restoring recurse, and put a prefix before a path of at most 4096.
+MAX_FOLDER_DEPTH: Final = 64
+MAX_FOLDER_PATH_BYTES: Final = 2048
+
+# One crash is bad luck. This many in a row is a fault that a restart will not mend.
+CRASH_BUDGET: Final = 3
+CRASH_WINDOW_SECONDS: Final = 60
+# Enough to show a pattern in diagnostics, and each has its stacks.
+KEPT_CRASHES: Final = 10
+# Each sandbox that is parted from a group gets a copy of a file or folder that is no
+# one's by its name. Tokens and caches are far smaller, and recordings far larger.
+MAX_UNCLAIMED_BYTES: Final = 32 * 1024 * 1024
+# Splitting a group at the start copies all such files, and Home Assistant waits for
+# it. A memory card takes a minute or two for this much.
+MAX_SPLIT_BYTES: Final = 1024 * 1024 * 1024
+
+# A failed group is tried again after a wait that doubles, so a fault that passes by
+# itself is noticed and one that stays costs little.
+FIRST_BACK_OFF_SECONDS: Final = 60
+LAST_BACK_OFF_SECONDS: Final = 900
+
+# After a crash, a child is told that Home Assistant has started once its entries are
+# back, as at boot. One slow entry holds the others up for no longer than this.
+RECOVERY_SECONDS: Final = 30
+
+# From the request to stop until SIGTERM, and from there until SIGKILL.
+STOP_SECONDS: Final = 20
+TERMINATE_SECONDS: Final = 5
+# All the patience that fits in the 100 s that Home Assistant gives its own stop stage.
+STOP_PATIENCE: Final = 3
+
+# Enough of a child's standard error for a library's last words.
+OUTPUT_TAIL_BYTES: Final = 8 * 1024
+# Python dumps the stacks of at most 100 threads, and a usual one has 2 KiB.
+STACKS_BYTES: Final = 512 * 1024
+# Main rests this long after reading a child's output, which lets some 12 MiB a second
+# through a pipe at a hundredth of a core.
+OUTPUT_REST_SECONDS: Final = 0.005
+
+# By the changes in the recorder's queue, how many states and events a child may add
+# each second. The recorder may give up at 65,000, and is slowest with a long run of
+# one entity's states.
+SLOWED_CHANGES_PER_SECOND: Final = {10_000: 250, 20_000: 50}
+# The same for a few changes that are large.
+RECORDER_BACKLOG_BYTES: Final = 16 * 1024 * 1024
+SLOWED_BYTES_PER_SECOND: Final = 1024 * 1024
+
+# For a group's entities, and for its states without an entity. It is twice what Home
+# Assistant allows one entry.
+MAX_ENTITIES: Final = 20_000
+
+# Main asks how an entity stands before it decides on one itself. The rest of the call
+# waits meanwhile, so a child that is busy for longer is taken at its last word.
+REFRESH_SECONDS: Final = 1
+
+# Lists and dictionaries in a value that main decodes in its event loop, which takes
+# it a few tenths of a second. A larger answer is decoded in a thread.
+MAX_VALUE_PARTS: Final = 100_000
+
+# A device may take minutes to confirm an action, but a context must not be usable
+# for ever. The count is some hours of a busy home.
+CONTEXT_SECONDS: Final = 15 * 60
+MAX_CONTEXTS: Final = 4096
+
+# Far beyond any integration seen, and small beside an SD card.
+MAX_STORE_BYTES_PER_GROUP: Final = 256 * 1024 * 1024
+MAX_STORES_PER_GROUP: Final = 2000
+# A file name has 255 bytes, and a corrupt store is renamed to a longer one.
+MAX_STORE_KEY_BYTES: Final = 200
+
+# Python never frees a logger.
+MAX_LOGGERS: Final = 2000
+# The integrations that a record's name lists. Beyond that it names their group.
+MAX_LOG_AUTHORS: Final = 5
+
+# The sentences of one process's triggers. Assist tries each in the event loop.
+MAX_SENTENCES: Final = 1000
+MAX_SENTENCE_CHARS: Final = 1000
+# The ways to say one. Ten optional words and a choice among twenty come to this.
+MAX_SENTENCE_READINGS: Final = 20_480
+
+# Routes of one integration, which are never freed, and webhooks or commands of one
+# process. The largest built-in integrations have about a hundred.
+MAX_WEB_NAMES: Final = 1000
+MAX_URL_CHARS: Final = 1000
+# With one chunk under way for each, the channel's buffer is at most half full.
+MAX_OPEN_REQUESTS: Final = 512
+# How long a WebSocket's view may take over what its client sent before it left.
+SOCKET_LINGER_SECONDS: Final = 5
+# Dashboard resources of one integration. The largest have a dozen cards.
+MAX_RESOURCES: Final = 100
+# A browser keeps some 180 for one host, and drops the oldest, whoever has set it.
+MAX_COOKIES: Final = 16
+MAX_COOKIE_BYTES: Final = 4096
+# Room for a firmware image. A view that reads a body whole has Home Assistant's limit.
+MAX_REQUEST_BYTES: Final = 128 * 1024 * 1024
+# For a cloudhook, whose response main must hold whole.
+MAX_WHOLE_RESPONSE_BYTES: Final = 16 * 1024 * 1024
+# A command may send events after its result without subscribing, until this many
+# later ones on its connection have been answered.
+MAX_ANSWERED_COMMANDS: Final = 1024
+
+# Main keeps the key of each kind of trigger and condition. Integrations have dozens.
+MAX_AUTOMATION_KEYS: Final = 1000
+
+# More than a reader of one repair issue would take in.
+MAX_GAPS: Final = 40
+
+# For an integration's repair issues, and for a group's notifications. One for each
+# device of a large home, with a few pages of text.
+MAX_NOTICES: Final = 1000
+MAX_NOTICE_BYTES: Final = 64 * 1024
+
+# An integration imports one application credential from YAML, or one for each account.
+MAX_CREDENTIALS: Final = 100
+MAX_CREDENTIAL_BYTES: Final = 16 * 1024
+
+# A description takes a round trip. The logbook shows live events within a second,
+# and may name one as the cause of a change some time after.
+LOGBOOK_SECONDS: Final = 2
+MAX_LIVE_DESCRIPTIONS: Final = 2048
+
+# Home Assistant's own picture tokens have twice as many hexadecimal digits.
+MIN_TOKEN_CHARS: Final = 32
+
+# Statistics that one process writes. A large solar farm has one for each panel.
+MAX_STATISTICS: Final = 10_000
+# The width of the recorder's columns for ids, names and units.
+MAX_STATISTIC_CHARS: Final = 255
+# The recorder stops recording when its queue is too long. This is over a hundred
+# years of hourly rows, and each change counts as some rows for its own transaction.
+MAX_QUEUED_ROWS: Final = 1_000_000
+ROWS_PER_CHANGE: Final = 50
+# Half of the recorder's threads for reading, so that history still loads.
+MAX_STATISTICS_QUERIES: Final = 2
+
+# One query of history: a day of a state that changes each second. Main holds all its
+# rows with their attributes, and the answer must fit in a frame.
+MAX_HISTORY_ROWS: Final = 100_000
+MAX_HISTORY_READ_BYTES: Final = 64 * 1024 * 1024
+MAX_HISTORY_ANSWER_BYTES: Final = 15 * 1024 * 1024
+
+# Main would lose its connection over a topic that the broker refuses. Mosquitto allows
+# 200 levels.
+MAX_TOPIC_CHARS: Final = 1024
+MAX_TOPIC_LEVELS: Final = 64
+# One for each entity of a group. Main tests each wildcard against every new topic,
+# and subscribes to each in a round trip of its own.
+MAX_MQTT_SUBSCRIPTIONS: Final = 20_000
+MAX_MQTT_WILDCARDS: Final = 1000
+# Room for a camera's still, within a frame.
+MAX_MQTT_PAYLOAD_BYTES: Final = 8 * 1024 * 1024
+# What a child publishes is slowed to this, once it is some seconds ahead. A small
+# board's broker keeps up, and the rest of the home still gets through.
+MQTT_MESSAGES_PER_SECOND: Final = 500
+MQTT_BYTES_PER_SECOND: Final = 4 * 1024 * 1024
+MQTT_BURST_SECONDS: Final = 4
+# Some 8,000 small messages that wait for their turn, or for the broker.
+MAX_MQTT_WAITING_BYTES: Final = 32 * 1024 * 1024
+# A built-in manifest has three topics at most. Main remembers the last message on so
+# many that match, to start no flow for a repeat.
+MAX_DISCOVERY_TOPICS: Final = 20
+MAX_MQTT_DISCOVERIES: Final = 1000
+
+# Reloading automations changes hundreds of states, and needs one update.
+REFERENCES_SECONDS: Final = 1
+
+# Intents of one process. Home Assistant has about fifty.
+MAX_INTENTS: Final = 1000
+MAX_INTENT_BYTES: Final = 64 * 1024
+
+# A verdict is used as its state arrives, or a few turns of the loop later.
+MAX_JUDGED_CHANGES: Final = 1024
+
+# An integration has one or two callbacks for each device, and matches a few headers.
+# Main tests every one against each announcement.
+MAX_SSDP_SUBSCRIPTIONS: Final = 500
+MAX_SSDP_MATCH_BYTES: Final = 4096
+
+# An entry has one cloudhook, and each is a record in the user's cloud account.
+MAX_CLOUDHOOKS: Final = 100
+# Nothing announces that a subscription has run out, or remote access is turned on.
+CLOUD_CHECK_SECONDS: Final = 60
+
+# A file that a child gets a copy of. It is Home Assistant's own limit on an upload.
+MAX_COPY_BYTES: Final = 100 * 1024 * 1024
+
+# Look-ups that main checks again as each component loads. An integration has a few.
+MAX_REACHES: Final = 200
+
+# The copies of config files that one group is granted. A large home has some hundreds
+# of YAML files, and its entity registry, the largest store, about 10 MiB.
+MAX_COPIED_FILES: Final = 5000
+MAX_COPIED_FILE_BYTES: Final = 32 * 1024 * 1024
+MAX_COPIED_BYTES: Final = 128 * 1024 * 1024
+# A folder of a camera's snapshots can have any number.
+MAX_NAMES_SEARCHED: Final = 100_000
+# How often main looks for changes, and the most of its time that this may take.
+COPY_CHECK_SECONDS: Final = 2
+COPY_CHECK_SHARE: Final = 0.05
+
+# A player may wake its device in a task, and only then resolve what it is to play.
+MEDIA_LOAN_SECONDS: Final = 30
+# Beyond this many, which is a call every 30 ms, a loan ends with its call.
+MAX_LOANS: Final = 1000
+# As long as Home Assistant's own signatures for media last.
+MEDIA_URL_SECONDS: Final = 24 * 60 * 60
+
+# A recording from a child's own stream, which main writes to its disk. That is above a
+# 4K camera's rate, and the recorder waits for whole segments at both ends.
+RECORDING_BYTES_PER_SECOND: Final = 8 * 1024 * 1024
+RECORDING_SLACK_SECONDS: Final = 30
+# Pictures of other cameras, which main holds whole until the child has read them.
+MAX_PICTURES_UNDER_WAY: Final = 32
+# Of one process. An integration has one provider, or one for each of its servers.
+MAX_WEBRTC_PROVIDERS: Final = 16
+MAX_ICE_SERVER_BYTES: Final = 16 * 1024
+# The sources on which a provider's verdict is remembered.
+MAX_STREAM_SOURCES: Final = 1000
+# How long a provider may hold up a camera. Home Assistant gives a still 10 s in all.
+PROVIDER_SECONDS: Final = 8
+
+# How often a camera is told of its stream's outputs. One that ends an idle stream
+# looks about every 10 s.
+STREAM_WATCH_SECONDS: Final = 1
+
+# What one group may have in each of main's registries and tables: a count, and bytes
+# in all. Home Assistant allows an entry 10,000 enabled entities.
+MAX_DEVICES: Final = 20_000
+MAX_ROWS: Final = 50_000
+MAX_ACTIONS: Final = 2000
+MAX_FLOWS: Final = 2000
+MAX_RECORDS_BYTES: Final = 64 * 1024 * 1024
+
+# Nothing records who made an area, so a child makes none in a home that has this many.
+MAX_AREAS: Final = 1000
+# For an area or an action, as Home Assistant has it for an entity id.
+MAX_NAME_CHARS: Final = 255
+
+# One for each device of a large home, where an integration has no hub.
+MAX_ENTRIES: Final = 1000
+
+# For one integration. A large home has about this many entities.
+MAX_GRANTS: Final = 5000
+# The fields and pre-filled values of one flow's forms. Beyond this, no pick counts.
+MAX_FORM_WORDS: Final = 5000
+# What main remembers of one integration's asks, and what it puts to a user at a time.
+MAX_ASKS: Final = 1000
+MAX_ASKS_SHOWN: Final = 50
+# The repair issue changes at most this often, so a set-up's asks arrive together.
+ASK_SECONDS: Final = 1
+# A scan of an integration's source. The largest take a second, and 100 MiB.
+SCAN_SECONDS: Final = 120
+SCAN_MEMORY_MIB: Final = 512
+MAX_FINDINGS_BYTES: Final = 128 * 1024
+# The stores of one integration that are searched for entities and actions, and the
+# names that are kept. What a panel saves is a tenth of this, and more is a cache.
+MAX_NAMING_STORES: Final = 100
+MAX_NAMING_STORE_BYTES: Final = 2 * 1024 * 1024
+MAX_NAMES: Final = 20_000
+# The share of a processor that main spends on that for one integration.
+NAMING_SHARE: Final = 0.01
+# How long a set-up waits for the components that its manifest names. The wait counts
+# toward the 300 s after which Home Assistant gives a set-up up for good.
+AWAIT_COMPONENTS_SECONDS: Final = 60
+# A search counts as part of a set-up for this long after it, and after the home's
+# start, which many integrations wait for.
+SET_UP_SEARCH_SECONDS: Final = 30
+# A flow that is longer than this asks for permissions through a repair issue only.
+MAX_REPEATED_STEPS: Final = 20
+# How often the folders of integrations with grants are looked for, and how long one
+# must be gone to count as removed. An update deletes it before it downloads.
+FOLDER_LOOK_SECONDS: Final = 60
+FOLDER_GONE_SECONDS: Final = 600
+
+# A keeper's questions that wait for a name to resolve. Any more are refused.
+MAX_QUESTIONS: Final = 256
+# The child's call waits meanwhile, and may hold up its event loop.
+RESOLVE_SECONDS: Final = 2
+# An add-on that restarts may get another address, and takes longer than this.
+RESOLVED_SECONDS: Final = 5
+MAX_RESOLVED: Final = 4096
+# Each takes one of Home Assistant's threads, for as long as a name server likes.
+MAX_LOOK_UPS: Final = 4
+MAX_NAMES_TRIED: Final = 16
+# What main reads of an integration's entries to find their addresses.
+MAX_ADDRESS_FIELDS: Final = 20_000
+MAX_HOSTS_PER_PORT: Final = 32
+# What a group may ask for in one run. An integration needs a few ports of a host or
+# two, and a scan or a cloud with many addresses must not bury the user.
+MAX_ASKS_PER_ZONE: Final = 12
+MAX_ASKS_PER_HOST: Final = 5
+# The refusals that a form names, and those that main looks into while a user waits.
+MAX_DIALOG_REFUSALS: Final = 3
+MAX_SECOND_LOOKS: Final = 32
+# For each zone of a group. A large home has about this many devices.
+MAX_CONTACTS: Final = 256
+MAX_CONTACT_PORTS: Final = 16
+
+# A child's calls of main's actions. The burst is one for each light of a large home.
+# Later ones wait their turn, which also slows a loop of calls to what main bears.
+ACTION_BURST: Final = 1000
+ACTIONS_PER_SECOND: Final = 200
+# Those that wait or run. This ends an action that calls itself by way of main.
+MAX_ACTIONS_IN_FLIGHT: Final = 1000
+# Keys and values in one call's data, each of which main checks in its event loop.
+MAX_ACTION_VALUES: Final = 10_000
+# A call that has another's context gets a line in this many entities' logbooks.
+MAX_LOGGED_TARGETS: Final = 20
+
+# Event types that one process listens to without a grant. Integrations have a few.
+MAX_LISTENED_EVENTS: Final = 1000
+
+# Start-up waits this long for a sandbox's YAML platforms, as it does for a local one.
+PLATFORMS_SECONDS: Final = 60
+# Checking the configuration may start a process and install requirements, but a user
+# waits for it, and so does a restart.
+CHECK_SECONDS: Final = 60
+# Errors, and warnings, of one integration in a check. Nobody reads more.
+MAX_FINDINGS: Final = 100

@@ -1,0 +1,1 @@
+"""One connection to a child: the handshake, and the features on it."""

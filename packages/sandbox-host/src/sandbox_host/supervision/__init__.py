@@ -1,0 +1,1 @@
+"""Keeps each group's process running."""

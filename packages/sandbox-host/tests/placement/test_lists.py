@@ -1,0 +1,113 @@
+"""The built-in integrations that are placed in a sandbox use only what crosses."""
+
+import ast
+import re
+
+from sandbox_host.placement import rules
+from sandbox_host.placement.lists import (
+    REACHES_INTO_MAIN,
+    READS_ALLOWED,
+    WRITES_ALLOWED,
+)
+from sandbox_host.placement.placer import Placer
+from sandbox_host.placement.rules import Reason
+
+# Parsing only these is much faster than parsing whole files.
+IMPORTS = re.compile(r"from homeassistant\.components\S* import (?:\([^)]*\)|.*)")
+
+# Imports that need nothing of main: types, helpers, or a harmless question.
+HARMLESS_IMPORTS = {"analytics", "device_automation", "logbook", "mjpeg", "onboarding"}
+
+SIGNS = {
+    "other integrations' states": (
+        "async_track_state_change",
+        "find_coordinates",
+        " EVENT_STATE_CHANGED",
+        "states.async_all",
+        "EntitySelector",
+        "TemplateSelector",
+        "entityfilter",
+        "render_complex",
+    ),
+    "other integrations' actions": ("services.async_call", "services.call"),
+    "other integrations' intents": ("intent.async_handle(",),
+    "tools for language models": ("llm.async_register_api",),
+    "other integrations' pictures": ("camera.async_get_image(",),
+    "its own streams": ("create_stream(", "register_webrtc_provider"),
+    "main's database": ("get_instance(hass).db_url", "session_scope"),
+    "main's users": ("hass.auth",),
+    "main's web server": ("http.app", "web.WebSocketResponse"),
+}
+# These were found by reading: no one word in their code shows it.
+BY_READING = {
+    "adax",
+    "androidtv",
+    "apple_tv",
+    "asuswrt",
+    "august",
+    "collection_image",
+    "downloader",
+    "energenie_power_sockets",
+    "icloud",
+    "ios",
+    "keyboard_remote",
+    "local_file",
+    "nibe_heatpump",
+    "nmap_tracker",
+    "ping",
+    "profiler",
+    "ps4",
+    "sentry",
+    "shopping_list",
+    "systemmonitor",
+    "telegram_bot",
+    "vlc_telnet",
+    "yale",
+    "zerproc",
+}
+# In these, a sign concerns only the integration's own entities and actions.
+OWN_ONLY = {"comelit", "lifx", "purpleair"}
+
+
+def first_sign(folder):
+    """Return what an integration's code uses of main, if anything."""
+    text = "".join(path.read_text() for path in sorted(folder.rglob("*.py")))
+    imported = set()
+    for statement in IMPORTS.findall(text):
+        [node] = ast.parse(statement).body
+        _, _, *below = node.module.split(".")
+        imported.update(below[:1] or (each.name for each in node.names))
+    signs = [sign for sign, marks in SIGNS.items() if any(m in text for m in marks)]
+    if folder.name in OWN_ONLY:
+        del signs[0]
+    signs += sorted(imported - rules.CROSSING - HARMLESS_IMPORTS - {folder.name})
+    return next(iter(signs), None)
+
+
+def test_the_list_is_what_the_source_shows(tmp_path, monkeypatch):
+    monkeypatch.setattr(rules, "REACHES_INTO_MAIN", {})
+    placer = Placer(tmp_path)
+    folders = filter(None, map(placer.find, sorted(placer.domains)))
+    placed = [f for f in folders if placer.place_folder(f).reason is Reason.BUILT_IN]
+
+    found = {f.name: sign for f in placed if (sign := first_sign(f))}
+
+    assert len(placed) > 200
+    assert {k: v for k, v in REACHES_INTO_MAIN.items() if k not in BY_READING} == {
+        k: v for k, v in found.items() if k not in BY_READING
+    }
+    assert REACHES_INTO_MAIN.keys() >= BY_READING
+
+
+def test_those_that_open_allowed_files_are_known(tmp_path):
+    placer = Placer(tmp_path)
+    folders = filter(None, map(placer.find, placer.domains))
+
+    found = {
+        folder.name
+        for folder in folders
+        if placer.place_folder(folder).reason is Reason.BUILT_IN
+        and any("is_allowed_path" in each.read_text() for each in folder.rglob("*.py"))
+    }
+
+    assert found == READS_ALLOWED | WRITES_ALLOWED

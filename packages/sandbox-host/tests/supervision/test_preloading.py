@@ -1,0 +1,60 @@
+"""When the template starts, and what it is asked to import."""
+
+import os
+from unittest.mock import Mock
+
+import pytest
+
+from sandbox_host.model.settings import Settings
+from sandbox_host.placement.placer import Placer
+from sandbox_host.placement.rules import Placement, Reason
+from sandbox_host.supervision.preloading import components_named, start_early
+
+SOURCE = """
+from homeassistant.components.recorder.statistics import get_metadata
+from homeassistant.components import frontend as pages, camera
+from homeassistant.components import (
+    light,
+    mqtt,
+)
+group = "lovelace"
+"""
+
+
+def placer_of(tmp_path, group, *, in_yaml=("lamp",), **options):
+    (folder := tmp_path / "custom_components/lamp/parts").mkdir(parents=True)
+    (folder.parent / "manifest.json").write_text("{}")
+    (folder / "sums.py").write_text(SOURCE)
+    os.mkfifo(folder / "pipe.py")
+    Placer(tmp_path).keep({})
+    Placer(tmp_path).replace({"lamp": Placement(group, Reason.ASSIGNED)})
+    placer = Placer(tmp_path, in_yaml=in_yaml)
+    placer.settings = Mock(of=lambda _: Mock(**vars_of(group) | options))
+    return placer
+
+
+def vars_of(group):
+    own = Settings().of(group)
+    return {each: getattr(own, each) for each in ("cold_start", "python", "external")}
+
+
+def test_the_heavy_components_that_a_sandbox_imports_are_named(tmp_path):
+    named = components_named(placer_of(tmp_path, "lamp"))
+
+    assert named == {"frontend", "mqtt", "recorder"}
+
+
+@pytest.mark.parametrize(
+    ("group", "options", "starts"),
+    [
+        ("lamp", {}, True),
+        ("main", {}, False),
+        ("lamp", {"in_yaml": ()}, False),
+        ("lamp", {"cold_start": True}, False),
+        ("lamp", {"external": True}, False),
+    ],
+)
+def test_only_a_boot_that_will_fork_starts_it(tmp_path, group, options, starts):
+    start_early(hass := Mock(), placer_of(tmp_path, group, **options))
+
+    assert hass.loop.call_soon_threadsafe.called is starts

@@ -1,0 +1,1 @@
+"""An integration's part of `configuration.yaml`."""

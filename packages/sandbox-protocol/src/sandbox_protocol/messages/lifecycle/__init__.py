@@ -1,0 +1,1 @@
+"""Loading an integration, and setting it and its entries up."""

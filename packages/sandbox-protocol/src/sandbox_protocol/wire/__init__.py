@@ -1,0 +1,1 @@
+"""Calls, pushes and streams between two processes."""

@@ -1,0 +1,1 @@
+"""Has cameras whose streams cannot run outside its sandbox."""

@@ -1,0 +1,1 @@
+"""No platform: Home Assistant would call async_pre_backup in one."""

@@ -1,0 +1,1 @@
+"""A platform that is never set up."""

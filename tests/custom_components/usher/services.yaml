@@ -1,0 +1,3 @@
+peek:
+renew:
+quit:
