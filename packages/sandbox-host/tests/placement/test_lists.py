@@ -3,10 +3,12 @@
 import ast
 import re
 
+from sandbox_host.access.grants.kinds import as_lists, from_lists
 from sandbox_host.placement import rules
 from sandbox_host.placement.lists import (
     REACHES_INTO_MAIN,
     READS_ALLOWED,
+    RIGHTS,
     WRITES_ALLOWED,
 )
 from sandbox_host.placement.placer import Placer
@@ -99,6 +101,16 @@ def test_the_list_is_what_the_source_shows(tmp_path, monkeypatch):
     assert REACHES_INTO_MAIN.keys() >= BY_READING
 
 
+def test_each_with_rights_has_valid_ones_and_a_sandbox_of_its_own(tmp_path):
+    placed = Placer(tmp_path).place_all(RIGHTS)
+
+    assert {k: v.group for k, v in placed.items()} == {
+        domain: f"built-in.{domain}" for domain in RIGHTS
+    }
+    for rights in RIGHTS.values():
+        assert as_lists(from_lists(rights)) == {k: sorted(v) for k, v in rights.items()}
+
+
 def test_those_that_open_allowed_files_are_known(tmp_path):
     placer = Placer(tmp_path)
     folders = filter(None, map(placer.find, placer.domains))
@@ -106,7 +118,7 @@ def test_those_that_open_allowed_files_are_known(tmp_path):
     found = {
         folder.name
         for folder in folders
-        if placer.place_folder(folder).reason is Reason.BUILT_IN
+        if placer.place_folder(folder).reason in (Reason.BUILT_IN, Reason.OWN_RIGHTS)
         and any("is_allowed_path" in each.read_text() for each in folder.rglob("*.py"))
     }
 

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Protocol
 
+from sandbox_protocol.tables.grants import Kind
+
 
 class Inventory(Protocol):
     """The integrations of one config folder."""
@@ -24,6 +26,9 @@ class Inventory(Protocol):
 
     def neighbours(self, domain: str) -> Collection[str]:
         """Return the others in an integration's sandbox."""
+
+    def rights(self, domain: str, beside: Collection[str]) -> Mapping[Kind, list[str]]:
+        """Return what an integration may do unasked, in a process with these others."""
 
     def find(self, domain: str) -> Path | None:
         """Return the folder of an integration's code. This blocks."""

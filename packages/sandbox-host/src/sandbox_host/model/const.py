@@ -18,6 +18,8 @@ BUILT_IN: Final = "built-in"
 CUSTOM: Final = "custom"
 OWN_PREFIX: Final = f"{CUSTOM}."
 """Before a custom integration's domain, it names the group that is its own."""
+BUILT_IN_PREFIX: Final = f"{BUILT_IN}."
+"""The same for a built-in integration that has rights which the others lack."""
 # A group's name is also the name of its folders.
 GROUP_NAME: Final = re.compile(r"\w([\w .-]{0,48}\w)?")
 

@@ -5,7 +5,7 @@ from itertools import count
 import re
 from zlib import crc32
 
-from .const import GROUP_NAME
+from .const import BUILT_IN, BUILT_IN_PREFIX, GROUP_NAME
 from .errors import PlacementError
 
 
@@ -17,6 +17,11 @@ def check_group_name(name: str) -> str:
             " spaces, '.' and '-' between them"
         ).worded("bad_name", name=name)
     return name
+
+
+def is_for_built_ins(group: str) -> bool:
+    """Return whether a group is one that built-in integrations get by default."""
+    return group == BUILT_IN or group.startswith(BUILT_IN_PREFIX)
 
 
 def own_group(prefix: str, domain: str, taken: Iterable[str] = ()) -> str:

@@ -14,6 +14,8 @@ from ..ha.releases import vol
 from ..util.spelling import spelled, tidied
 from . import limits
 from .const import (
+    BUILT_IN,
+    BUILT_IN_PREFIX,
     CUSTOM,
     DOMAIN,
     GROUP_NAME,
@@ -131,7 +133,8 @@ class Settings:
     def origins(self, group: str) -> list[str]:
         """Return the groups whose options one follows, the weakest first."""
         lineage = self.lineage(group)
-        return [CUSTOM] * lineage[0].startswith(OWN_PREFIX) + lineage[:-1]
+        usual = {OWN_PREFIX: CUSTOM, BUILT_IN_PREFIX: BUILT_IN}
+        return [v for k, v in usual.items() if lineage[0].startswith(k)] + lineage[:-1]
 
     def lineage(self, group: str) -> list[str]:
         """Return the groups that one was parted from, oldest first, and then itself."""

@@ -7,7 +7,7 @@ naming one, custom code gets neither among the built-ins nor into a group of the
 
 from collections.abc import Collection, Iterable, Mapping
 
-from ..model.const import BUILT_IN
+from ..model.group_names import is_for_built_ins
 from .rules import Placement, Reason
 
 
@@ -32,7 +32,6 @@ def tied_groups(
     `alone` has the place that each sandboxed integration would have by itself.
     """
     closed = {each.group for each in placed.values() if each.reason is Reason.ASSIGNED}
-    closed.add(BUILT_IN)
     stored = sorted(alone.keys() & placed.keys())
     groups: dict[str, str] = {}
     new = {each: dependencies[each] for each in alone if each not in placed}
@@ -46,7 +45,7 @@ def tied_groups(
         hosts = [
             each
             for each in hosts
-            if not (is_custom and alone[each].group == BUILT_IN)
+            if not (is_custom and is_for_built_ins(alone[each].group))
             and not (is_custom and each in needed and alone[each].group in closed)
         ]
         # Without a host, the group is that of a custom one on which others depend.

@@ -1,8 +1,11 @@
 """What no manifest shows about built-in integrations."""
 
+from collections.abc import Mapping
 from typing import Final
 
 from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
+
+from sandbox_protocol.tables.grants import Kind
 
 # Other integrations import these, or use their managers.
 SHARED: Final = frozenset({"bluetooth", "modbus", "mqtt", "sun", "thread", "zeroconf"})
@@ -54,6 +57,25 @@ READS_ALLOWED: Final = frozenset(
 )
 WRITES_ALLOWED: Final = frozenset({"blink", "reolink"})
 
+# The grants that Home Assistant's own code has without asking. Each integration with a
+# row gets a sandbox of its own, `built-in.<domain>`, so that no other gains by them.
+#
+# To add a row, read the integration's source and name the least that it needs, with
+# the kinds and values that `sandbox.grant` takes. Take it out of `REACHES_INTO_MAIN`.
+# An empty row is for one that needs only what the user picks in its forms.
+RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
+    # Backups
+    # Bluetooth
+    # Events
+    # Files
+    # Media
+    # MQTT
+    # The network
+    # Other integrations' states
+    "open_meteo": {Kind.READ: ["zone.*"]},
+    # Voice and language models
+}
+
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {
     "adax": "bluetooth",
@@ -90,7 +112,6 @@ REACHES_INTO_MAIN: Final = {
     "nmap_tracker": "raw sockets",
     "ntfy": "tts",
     "nws": "other integrations' states",
-    "open_meteo": "other integrations' states",
     "ping": "raw sockets",
     "profiler": "main's process",
     "ps4": "ports below 1024",

@@ -1,7 +1,7 @@
 """Applies the rules to the integrations on disk. Everything here blocks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 import json
 import os
@@ -10,7 +10,9 @@ import re
 from threading import RLock
 from typing import Any
 
-from ..model.const import BUILT_IN, CUSTOM, DOMAIN, MAIN, OWN_PREFIX
+from sandbox_protocol.tables.grants import Kind
+
+from ..model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, DOMAIN, MAIN, OWN_PREFIX
 from ..model.file_names import BUILT_IN_FOLDER
 from ..model.git_sources import GitSource
 from ..model.limits import MAX_MANIFEST_BYTES
@@ -18,6 +20,7 @@ from ..model.settings import Settings
 from ..util.unwritten import BACKLOG
 from .dependencies import tied_groups
 from .fallback.places import guess_groups, read_released
+from .lists import RIGHTS
 from .pins import code_folder, load_pins
 from .rules import (
     DEFAULT_INTEGRATIONS,
@@ -49,6 +52,7 @@ class Placer:
         )
         self._lock = RLock()
         self._decided: dict[Path, Placement] = {}
+        self._placed_custom: set[str] = set()
         self.entries = count_entries(config_dir)
         custom = {
             each.name for root in self._custom_folders for each in _integrations(root)
@@ -92,6 +96,7 @@ class Placer:
     def respelled(self, settings: Settings) -> Settings:
         """Return settings whose YAML has each group under the name that it goes by."""
         by_default = {OWN_PREFIX + each for each in self.custom}
+        by_default |= {BUILT_IN_PREFIX + each for each in RIGHTS}
         if settings.group_per_integration:
             by_default |= self.domains
         stored = {BUILT_IN, CUSTOM, *self.stored_groups().values()} - {MAIN}
@@ -181,6 +186,9 @@ class Placer:
 
     def place_folder(self, folder: Path) -> Placement:
         """Return the placement of the integration in a folder, until it moves."""
+        if not self.is_built_in(folder):
+            # It may have been installed since the records were read.
+            self._placed_custom.add(folder.name)
         if folder.name in self.released:
             return Placement(MAIN, Reason.RELEASED)
         with self._lock:
@@ -242,6 +250,18 @@ class Placer:
         """Return the others in an integration's sandbox."""
         groups = self.groups().values()
         return sorted({*next((g for g in groups if domain in g), ())} - {domain})
+
+    def rights(self, domain: str, beside: Collection[str]) -> Mapping[Kind, list[str]]:
+        """Return what an integration may do unasked, in a process with these others.
+
+        Custom code, and all that shares its sandbox, gets only what the user grants.
+        """
+        if domain not in RIGHTS or any(
+            each in self.custom or each in self._placed_custom
+            for each in (domain, *beside, *self.neighbours(domain))
+        ):
+            return {}
+        return RIGHTS[domain]
 
     def groups(self) -> dict[str, list[str]]:
         """Return the domains stored as placed in each sandbox. This does not block."""

@@ -15,11 +15,11 @@ from sandbox_protocol.tables.components import (
 )
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 
-from ..model.const import BUILT_IN, CUSTOM, DOMAIN, MAIN, OWN_PREFIX
+from ..model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, DOMAIN, MAIN, OWN_PREFIX
 from ..model.group_names import own_group
 from ..model.settings import Settings
 from ..util.constants import constant_of
-from .lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
+from .lists import REACHES_INTO_MAIN, RIGHTS, SHARED, WORKS_ON_OTHERS
 
 type Manifest = Mapping[str, Any]
 
@@ -31,6 +31,8 @@ DEFAULT_INTEGRATIONS: set[str] = constant_of(
 # A panel would wait for an admin's consent, and MQTT and sentences for grants.
 _ASKING = {"conversation", "frontend", "lovelace", "mqtt", "panel_custom"}
 CROSSING = PRIVATE.union(REFERRERS) | FACADES - _ASKING
+# Those of the others that need only grants, and so cross for a row in `RIGHTS`.
+_GRANTABLE = {"conversation", "mqtt"}
 
 
 class Reason(StrEnum):
@@ -48,6 +50,7 @@ class Reason(StrEnum):
     CUSTOM = "custom"
     BUILT_IN = "built_in"
     OWN_GROUP = "own_group"
+    OWN_RIGHTS = "own_rights"
     FOUND = "found"
     RELEASED = "released"
     PARTED = "parted"
@@ -136,8 +139,10 @@ def classify(manifest: Manifest, files: Collection[str], records: Records) -> Pl
     if group := records.needed_in_group.get(domain):
         return Placement(group, Reason.TOGETHER)
     together = needs(manifest, files, records.in_sandboxes).together
-    if built_in and together and records.settings.group_per_integration:
-        return Placement(records.in_sandboxes[together[0]], Reason.TOGETHER)
+    if built_in and together:
+        group = records.in_sandboxes[together[0]]
+        if records.settings.group_per_integration or group.startswith(BUILT_IN_PREFIX):
+            return Placement(group, Reason.TOGETHER)
     return _default_place(domain, records, is_built_in=built_in)
 
 
@@ -152,9 +157,11 @@ def _default_place(domain: str, records: Records, *, is_built_in: bool) -> Place
         or CUSTOM not in settings.configured
     ):
         return Placement(own_group("", domain, taken), Reason.OWN_GROUP)
+    # An external group has one client, which the user runs for all of them.
+    if is_built_in and domain in RIGHTS and not settings.of(BUILT_IN).external:
+        return Placement(own_group(BUILT_IN_PREFIX, domain, taken), Reason.OWN_RIGHTS)
     if is_built_in:
         return Placement(BUILT_IN, Reason.BUILT_IN)
-    # An external group has one client, which the user runs for all of them.
     if settings.of(CUSTOM).external:
         return Placement(CUSTOM, Reason.CUSTOM)
     return Placement(own_group(OWN_PREFIX, domain, taken), Reason.CUSTOM)
@@ -183,6 +190,8 @@ def _stays_on_main(
         ),
         *(key for key in ("bluetooth", "lorawan", "mqtt") if key in manifest),
     ]
+    if domain in RIGHTS:
+        lacking = [each for each in lacking if each not in _GRANTABLE]
     if domain in REACHES_INTO_MAIN:
         lacking.append(REACHES_INTO_MAIN[domain])
     if lacking:

@@ -67,12 +67,23 @@ class Grants:
         )
         await self.forgetter.async_start()
 
+    def standing(self, domain: str, beside: Collection[str] = ()) -> frozenset[Grant]:
+        """Return what a built-in integration has unasked, unless the user said no."""
+        rights = self._inventory.rights(domain, beside)
+        listed = (Grant(kind, each) for kind in rights for each in rights[kind])
+        return frozenset(listed) - self.book.declined_of(domain)
+
+    def held(self, domain: str, beside: Collection[str] = ()) -> frozenset[Grant]:
+        """Return all that an integration has, from the user or unasked."""
+        return self.book.of(domain) | self.standing(domain, beside)
+
     def values(self, domains: Iterable[str], kind: Kind) -> frozenset[str]:
         """Return the values of one kind that any of these integrations has."""
+        group = list(domains)
         return frozenset(
             grant.value
-            for domain in domains
-            for grant in self.book.of(domain)
+            for domain in group
+            for grant in self.held(domain, group)
             if grant.kind is kind
         )
 

@@ -10,9 +10,10 @@ from homeassistant.helpers.typing import VolDictType
 
 from ...ha.releases import vol
 from ...loading.stand_in import DATA_STAND_INS
-from ...model.const import BUILT_IN, CUSTOM, MAIN, OWN_PREFIX
+from ...model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, MAIN, OWN_PREFIX
 from ...model.errors import PlacementError
 from ...model.group_names import own_group
+from ...placement.lists import RIGHTS
 from ...placement.names import group_named, known_domains
 from ...placement.placer import Placer
 from ...supervision.needs.preview import async_preview
@@ -104,8 +105,13 @@ def _usual_groups(
         first = min(part, key=lambda each: (each not in placer.custom, each))
         taken = [MAIN, BUILT_IN, CUSTOM, *(k for k in groups if {*groups[k]} - part)]
         if first not in placer.custom:
-            is_alone = is_separate or settings.group_per_integration
-            found[domain] = own_group("", first, taken) if is_alone else BUILT_IN
+            entitled = sorted(part & RIGHTS.keys())
+            if is_separate or settings.group_per_integration:
+                found[domain] = own_group("", first, taken)
+            elif entitled and not settings.of(BUILT_IN).external:
+                found[domain] = own_group(BUILT_IN_PREFIX, entitled[0], taken)
+            else:
+                found[domain] = BUILT_IN
         elif settings.of(CUSTOM).external and not is_separate:
             found[domain] = CUSTOM
         else:

@@ -77,8 +77,8 @@ class ActionCaller(Feature):
 
     def _likeliest_caller(self) -> str:
         """Return the integration with the most grants. The child has named none."""
-        book = self.hass.data[DATA_GRANTS].book
-        caller = max(self.integrations, key=lambda e: len(book.of(e)), default="")
+        grants = self.hass.data[DATA_GRANTS]
+        caller = max(self.integrations, key=lambda e: len(grants.held(e)), default="")
         self.authority.require_integration(caller)
         return caller
 

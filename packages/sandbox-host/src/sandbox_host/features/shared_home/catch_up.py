@@ -75,9 +75,9 @@ class CatchUp(Feature):
         """
         if self.group.backlog.is_due:
             return
-        book = self.hass.data[DATA_GRANTS].book
+        grants = self.hass.data[DATA_GRANTS]
         if not self._missed or any(
-            each.presence.phase is Phase.AWAY and book.of(domain)
+            each.presence.phase is Phase.AWAY and grants.held(domain)
             for domain, each in self.integrations.items()
         ):
             return
