@@ -18,10 +18,15 @@ from sandbox_protocol.messages.automation import (
     sentences_pb2 as sentences,
     triggers_pb2 as triggers,
 )
-from sandbox_protocol.messages.configuration import configuration_pb2 as configuration
+from sandbox_protocol.messages.configuration import (
+    configuration_pb2 as configuration,
+    dashboards_pb2 as dashboards,
+)
 from sandbox_protocol.messages.connectivity import (
+    mdns_pb2 as mdns,
     mqtt_pb2 as mqtt,
     ssdp_pb2 as ssdp,
+    thread_pb2 as thread,
     usb_pb2 as usb,
 )
 from sandbox_protocol.messages.entities import (
@@ -354,6 +359,13 @@ def examples(flow_id):
         gaps.Gap(integration=OWN, kind="own", name="own"),
         gaps.Reach(integration=OWN, module="sensor", key="lovelace"),
         accounts.GetUsers(integration=OWN, user_id="own"),
+        accounts.AddToken(integration=OWN, user_id="own", access_seconds=60),
+        accounts.RemoveAccount(user_id="own"),
+        accounts.RemoveToken(id="own"),
+        accounts.WriteAccount(integration=OWN, name="own", group_ids=["system-users"]),
+        dashboards.ReadDashboard(key="own"),
+        mdns.FollowCache(),
+        thread.GetDataset(integration=OWN, dataset_id="own"),
         components.AwaitComponents(domains=["own"]),
         files.LacksPath(integration=OWN, path="own.yaml"),
         grants.Ask(integration=OWN, kind="read", value="sensor.own"),

@@ -118,7 +118,7 @@ async def test_a_cameras_own_stream(kit, device):
     async def scenario(home, see):
         async def play(entity_id):
             url = (await home.ws("camera/stream", entity_id=entity_id))["url"]
-            assert url.startswith("/api/projector_hls/") is home.sandboxed
+            assert url.startswith("/api/hls/_projector/") is home.sandboxed
             return await asyncio.to_thread(shape_of, await first_segment(home, url))
 
         camera = {"entity_id": "camera.custom"}

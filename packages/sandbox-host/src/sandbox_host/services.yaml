@@ -69,6 +69,12 @@ grant:
     cameras:
       example: camera.porch
       selector: *values
+    account:
+      example: Wall tablet
+      selector: *values
+    use:
+      example: dashboards
+      selector: *values
     sentences:
       example: "good night"
       selector: *values

@@ -74,6 +74,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         "helpers.condition:EntityConditionBase.",
         "_async_refine_anchors_from_history _hass",
     ),
+    "dashboards": names("components.lovelace~", "ConfigNotFound LovelaceData"),
     "delayed_saves": names(
         "helpers.storage:Store.", "_async_write_data _data _encoder _read_only"
     ),
@@ -177,6 +178,10 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         *names("components.recorder.models~", "StatisticMeanType"),
         *names("components.recorder.statistics~", " ".join(QUERIES)),
         *names("helpers.recorder:", "DATA_INSTANCE"),
+    ),
+    "thread": names(
+        "components.thread.dataset_store~",
+        "async_add_dataset async_get_dataset async_get_preferred_dataset",
     ),
     "unrecorded_attributes": names(
         _ENTITY, "_entity_component_unrecorded_attributes _unrecorded_attributes"

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
+from homeassistant.auth.models import User
 from homeassistant.config_entries import ConfigEntry, UnknownEntry
 from homeassistant.const import MAX_LENGTH_EVENT_EVENT_TYPE, Platform
 from homeassistant.core import (
@@ -34,7 +35,7 @@ from ..ha.releases import AnyDeviceEntry, get_device
 from ..model.errors import GrantError
 from ..model.file_names import is_named_after
 from ..model.settings import GroupSettings
-from . import namespaces
+from . import accounts, namespaces
 from .cloudhooks import DATA_CLOUDHOOKS
 from .grants.asks import DATA_ASKS
 from .grants.call_data import require_safe
@@ -268,6 +269,10 @@ class Authority:
         if len(self._own_events) < _MAX_REMEMBERED_EVENTS:
             self._own_events.add(event_type)
         return True
+
+    def owns_account(self, user: User) -> bool:
+        """Return whether the child may change a user, and sign it in."""
+        return accounts.is_among(user, self.granted(Kind.ACCOUNT))
 
     # The network
 

@@ -99,7 +99,17 @@ LINE: Final = "line"
 
 GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     LINE: (_ENTITY,),
-    "accounts.GetUsers": (_integration(), InHandler(Authority.allows)),
+    "accounts.AddToken": (_integration(), InHandler(Authority.owns_account)),
+    "accounts.GetUsers": (
+        _integration(),
+        InHandler(Authority.allows, Authority.owns_account),
+    ),
+    "accounts.RemoveAccount": (InHandler(Authority.owns_account),),
+    "accounts.RemoveToken": (InHandler(Authority.hosts),),
+    "accounts.WriteAccount": (
+        _integration(),
+        InHandler(Authority.allows, Authority.owns_account),
+    ),
     "action_list.DescribeActions": (InHandler(Authority.allows, Authority.scope),),
     "cameras.StartMjpeg": (_only_among("viewers"),),
     "cameras.StopStream": (_ENTITY,),
@@ -125,6 +135,7 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
         _integration(may_be_empty=True),
         InHandler(Authority.judge_call, Authority.allows, Authority.async_fault_of_url),
     ),
+    "dashboards.ReadDashboard": (InHandler(Authority.allows),),
     "delayed_saves.HoldStore": (_STORE,),
     "devices.WriteDevice": (
         InHandler(
@@ -175,6 +186,7 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     ),
     "logs.LogRecord": (_LOG,),
     "logs.LogsLeftOut": (_LOG,),
+    "mdns.FollowCache": (InHandler(Authority.may_reach),),
     "media.ListSources": (_LOAN,),
     "media.UseMedia": (_LOAN, InHandler(Authority.owns_namespace)),
     "mqtt.Publish": (_integration(may_be_empty=True), InHandler(Authority.allows)),
@@ -236,6 +248,7 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "storage.SetStoreAside": (_STORE,),
     "streams.Read": (_only_among("open streams"),),
     "streams.Write": (_only_among("open streams"),),
+    "thread.GetDataset": (_integration(), InHandler(Authority.allows)),
     "timers.TimerChanged": (_ENTITY,),
     "triggers.NotTriggered": (_ATTACHED, _KNOWN_STATES),
     "triggers.Triggered": (_ATTACHED, _KNOWN_STATES),

@@ -12,6 +12,7 @@ from ..access.consent import Consent
 from ..access.grants.asks import Asks
 from ..access.grants.store import Grants
 from ..access.network.given_addresses import GivenAddresses
+from ..access.signing_out import async_follow_grants
 from ..features import optional
 from ..loading.sources.tracker import SourceTracker
 from ..loading.stand_in import DATA_STAND_INS
@@ -54,6 +55,7 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
         raise CapabilityOffError("git_sources")
     await Consent(hass, stand_ins.placer).async_load()
     await Grants(hass, stand_ins.placer).async_load()
+    await async_follow_grants(hass, stand_ins.placer)
     Asks(hass, stand_ins.neighbours).async_start()
     await GivenAddresses(hass, stand_ins.placer).async_load()
     await CloudhookOwners(hass).async_load()

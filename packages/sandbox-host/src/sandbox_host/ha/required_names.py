@@ -160,6 +160,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
             names("helpers.entity_registry:", "async_get_full_entity_name"),
         ),
     ),
+    "dashboards": names("components.lovelace~", "ConfigNotFound dashboards"),
     "resources": names("components.lovelace~", "async_get_info resource_mode"),
     "sentences": names(
         "components.conversation.agent_manager~", "get_agent_manager register_trigger"

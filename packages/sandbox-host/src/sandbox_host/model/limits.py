@@ -303,6 +303,13 @@ MAX_CLOUDHOOKS: Final = 100
 # Nothing announces that a subscription has run out, or remote access is turned on.
 CLOUD_CHECK_SECONDS: Final = 60
 
+# An integration has a system user for each entry at most, and signs each in once. Main
+# stores them all, and those of an entry that was never removed properly stay.
+MAX_ACCOUNTS: Final = 32
+MAX_ACCOUNT_TOKENS: Final = 32
+# As long as a long-lived access token lasts.
+MAX_ACCESS_SECONDS: Final = 3650 * 24 * 3600
+
 # A file that a child gets a copy of. It is Home Assistant's own limit on an upload.
 MAX_COPY_BYTES: Final = 100 * 1024 * 1024
 

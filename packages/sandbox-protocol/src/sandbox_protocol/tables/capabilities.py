@@ -40,7 +40,9 @@ def _component(domain: str) -> str:
 
 CAPABILITIES: Final = {
     "accounts": Capability(
-        "looking up users", ("shared_home.accounts",), signs=r"\.auth\.async_get_"
+        "looking up users",
+        ("shared_home.accounts",),
+        signs=r"\.auth\.async_(get_|create_system_user)",
     ),
     "action_descriptions": Capability(
         "the descriptions of other integrations' actions",
@@ -86,6 +88,11 @@ CAPABILITIES: Final = {
     ),
     "condition_durations": Capability(
         "conditions that must hold for a time", files=("condition",)
+    ),
+    "dashboards": Capability(
+        "reading dashboards",
+        ("configuration.dashboards",),
+        signs=r"\.dashboards\b|lovelace_view",
     ),
     "delayed_saves": Capability(
         "keeping data that it saves with a delay through a crash",
@@ -165,6 +172,11 @@ CAPABILITIES: Final = {
         ("reporting.logbook",),
         files=("logbook",),
     ),
+    "mdns": Capability(
+        "knowing the devices that Zeroconf has found",
+        ("connectivity.mdns",),
+        signs=r"zeroconf\.async_get_(async_)?instance",
+    ),
     "media": Capability(
         "browsing and playing Home Assistant's media",
         ("media.media",),
@@ -241,7 +253,7 @@ CAPABILITIES: Final = {
     "resources": Capability(
         "its own cards in dashboards",
         ("web.resources",),
-        builds_on=("web",),
+        builds_on=("dashboards", "web"),
         signs=r"(?i:lovelace).{0,40}resources",
     ),
     "scenes": Capability(
@@ -286,6 +298,11 @@ CAPABILITIES: Final = {
     ),
     "system_health": Capability(
         "system health", ("reporting.system_health",), files=("system_health",)
+    ),
+    "thread": Capability(
+        "the credentials of your Thread network",
+        ("connectivity.thread",),
+        signs=_component("thread"),
     ),
     "timers": Capability("timer lists", ("entities.timers",), domains=("timer_list",)),
     "trackers": Capability("device trackers", domains=("device_tracker",)),

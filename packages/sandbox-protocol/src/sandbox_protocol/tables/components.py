@@ -25,6 +25,7 @@ FACADES: Final = frozenset(
         "ssdp",
         "stream",
         "system_health",
+        "thread",
         "unifi_discovery",
         "usb",
         "webhook",

@@ -22,7 +22,17 @@ class Kind(StrEnum):
     LISTEN_PORT = "listen_port"
     PING = "ping"
     CAMERAS = "cameras"
+    ACCOUNT = "account"
+    USE = "use"
     SENTENCES = "sentences"
+
+
+class Facility(StrEnum):
+    """The values of `use`. They are stored."""
+
+    DASHBOARDS = "dashboards"
+    THREAD = "thread"
+    WEB_SERVER = "web_server"
 
 
 ALL_YAML: Final = "**/*.yaml"

@@ -27,6 +27,14 @@ _ERRORS: Final = (
 )
 
 
+def own_hls_root(domain: str) -> str:
+    """Return where the streams that run in an integration's child are served.
+
+    Players know HLS by `/api/hls/`. Main's own URLs go on with hexadecimal digits.
+    """
+    return f"/api/hls/_{domain}/"
+
+
 def allow_media_classes(codec: Codec) -> None:
     """Let media and its errors keep their class. `PACKAGE` must be imported."""
     codec.values.allow(*map(resolve_name, _CLASSES))

@@ -1,6 +1,7 @@
 """Runs the streams that an integration makes itself, with the child's own PyAV.
 
-Their HLS is served below the integration's name, since `/api/hls/` is main's.
+Their HLS is served below the integration's name, since the rest of `/api/hls/` is
+main's.
 """
 
 from collections.abc import Awaitable, Callable
@@ -22,6 +23,7 @@ from sandbox_protocol.messages.lifecycle.payloads_pb2 import Payload
 from sandbox_protocol.messages.media import own_streams_pb2 as pb
 from sandbox_protocol.ordering import needs
 from sandbox_protocol.seams import intercept
+from sandbox_protocol.tables.media import own_hls_root
 
 from ..base import Feature
 from ..lifecycle.payloads import PayloadSender
@@ -75,7 +77,7 @@ class StreamRunner(Feature):
         stream.endpoint_url = served_url
 
     def _serve(self, domain: str) -> str:
-        root, routes = f"/api/{domain}_hls/", self.http.routes
+        root, routes = own_hls_root(domain), self.http.routes
         if domain not in self._served:
             self._served.add(domain)
             for view in map(copy, routes.private_views):

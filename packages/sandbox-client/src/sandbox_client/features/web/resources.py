@@ -8,12 +8,14 @@ from sandbox_protocol.ordering import needs
 
 from ...ha.components.tables import LOVELACE
 from ..base import Feature
+from ..configuration.dashboards import DashboardReader
 from ..reporting.gaps import GapReporter
 
 
 class ResourceMirror(Feature):
     """The child's half of dashboard resources."""
 
+    dashboards = needs(DashboardReader)
     gaps = needs(GapReporter)
 
     def register(self) -> None:
@@ -67,8 +69,9 @@ class _Dashboards:
 
     @property
     def dashboards(self) -> dict[str | None, Any]:
-        mirror = self._mirror
-        mirror.gaps.report("direct access to", "your dashboards", mirror.writer())
-        return {}
+        return self._mirror.dashboards.listed()
 
-    yaml_dashboards = dashboards
+    @property
+    def yaml_dashboards(self) -> dict[str | None, Any]:
+        listed = self.dashboards.items()
+        return {key: each.config for key, each in listed if key and each.mode == "yaml"}

@@ -11,6 +11,7 @@ from sandbox_protocol.text import one_line
 from ...model.errors import GrantError
 from ...model.limits import MAX_NAME_CHARS
 from ...util.phrases import Phrase
+from .. import accounts, facilities
 from ..network import rules as network
 from . import actions, events, paths, scope, sentences, topics
 from .rule import Rule
@@ -43,6 +44,8 @@ KINDS: Final[Mapping[Kind, KindDescription]] = {
     Kind.LISTEN_PORT: KindDescription(network.LISTEN_PORT, "PORT", "bad_port"),
     Kind.PING: KindDescription(network.PING, network.ANY_HOST, "bad_ping"),
     Kind.CAMERAS: KindDescription(scope.CAMERAS, "SCOPE", "bad_scope"),
+    Kind.ACCOUNT: KindDescription(accounts.RULE, "NAME", "bad_account"),
+    Kind.USE: KindDescription(facilities.RULE, "PART", "bad_facility"),
     Kind.SENTENCES: KindDescription(sentences.RULE, "SENTENCE", "bad_sentence"),
 }
 

@@ -9,7 +9,7 @@ from homeassistant.helpers.typing import ConfigType
 
 from sandbox_protocol.messages.keeper_pb2 import Endpoint, Question
 from sandbox_protocol.network import Address, Zone, canonical, is_own_port
-from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.grants import Facility, Kind
 
 from ...model.limits import MAX_LOOK_UPS
 from ...model.settings import GroupSettings
@@ -202,7 +202,10 @@ class NetworkGate:
     async def _async_allows(self, address: Address, port: int, zone: Zone) -> bool:
         """Return whether the group may go somewhere. Port 0 is any, as for a ping."""
         hass, granted = self._hass, self._targets(Kind.CONNECT)
-        if await async_guard_at(hass, address, port):
+        if guard := await async_guard_at(hass, address, port):
+            is_mains = guard is SensitivePlace.HOME_ASSISTANT
+            if is_mains and Facility.WEB_SERVER in self._granted(Kind.USE):
+                return True
             plain = (e.host for e in granted if e.port == port and guard_named(hass, e))
             return await self._resolver.async_has(plain, address)
         if self.is_open(zone):

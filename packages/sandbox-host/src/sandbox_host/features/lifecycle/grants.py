@@ -19,7 +19,7 @@ from .integrations import IntegrationBridge
 from .set_up_searches import SetUpSearches
 
 # Main sees for itself when it refuses any other kind.
-_NOTICED_BY_CHILD = (Kind.READ, Kind.LISTEN)
+_NOTICED_BY_CHILD = (Kind.READ, Kind.LISTEN, Kind.USE)
 
 
 class GrantKeeper(Feature):

@@ -19,6 +19,7 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.channel_pb2 import Value
 from sandbox_protocol.messages.media import media_pb2 as pb, media_sources_pb2 as uses
 from sandbox_protocol.ordering import needs
+from sandbox_protocol.tables.grants import Facility, Kind
 from sandbox_protocol.tables.media import (
     BROWSE_ERROR,
     PACKAGE,
@@ -189,7 +190,9 @@ class MediaLender(Feature):
         actions = [each for each in loans if each.purpose is Purpose.ACTION]
         if media.path and actions:
             copy = await self._async_copy(actions[-1], request.media_id, media.path)
-        return [media.url, media.mime_type, media.path is not None, copy]
+        # A player that may fetch the URL does not miss the file.
+        can_fetch = not actions and self.authority.allows(Kind.USE, Facility.WEB_SERVER)
+        return [media.url, media.mime_type, bool(media.path) and not can_fetch, copy]
 
     async def _async_copy(
         self, loan: Loan, media_id: str, path: Path

@@ -70,7 +70,8 @@ def _fault_on_main(peer: Peer, hosted: HostedIntegration, path: str) -> str | No
     http: HttpBridge = peer.optional_feature("HttpBridge")
     entity = peer.feature(ProxyIndex).named(entity_served_at(path))
     owner = entity.integration if entity else http and http.owner_of(path)
-    if owner == hosted.domain or path.startswith(_PUBLIC):
+    # A player shows the library of another integration in its process, as Cast does.
+    if (owner and peer.authority.hosts(owner)) or path.startswith(_PUBLIC):
         return None
     return f"at {'/'.join(path.split('/')[:3]):.100}"
 

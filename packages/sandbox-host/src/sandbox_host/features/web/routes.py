@@ -17,6 +17,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.web import http_pb2 as pb
+from sandbox_protocol.tables.media import own_hls_root
 
 from ...access.authority import Authority
 from ...model.errors import SandboxUnavailableError
@@ -207,6 +208,8 @@ def owner_of(hass: HomeAssistant, path: str) -> str | None:
 
 def _is_mains(hosted: HostedIntegration, shape: Shape, mains: list[Shape]) -> bool:
     """Return whether a route of main's, or a page of its frontend, overlaps."""
+    if shape.url.startswith(own_hls_root(hosted.domain)):
+        return False
     page = shape.segments[0]
     if frontend.async_panel_exists(hosted.hass, page) and not (
         hosted.has_namespace and page.replace("-", "_") == hosted.domain

@@ -1,6 +1,7 @@
-"""The list of resources that dashboards load, whether stored or from YAML.
+"""The dashboards, and the list of resources that they load.
 
-`lovelace` offers it only through `hass.data`, and one from YAML has no ids or methods.
+`lovelace` offers both only through `hass.data`, and a list from YAML has no ids or
+methods.
 """
 
 from collections.abc import Callable
@@ -75,3 +76,9 @@ def resource_list(hass: HomeAssistant) -> ResourceList | None:
     if (data := hass.data.get(LOVELACE)) is None:
         return None
     return (_YamlList if data.resource_mode == "yaml" else ResourceList)(data.resources)
+
+
+def dashboards_of(hass: HomeAssistant) -> dict[str | None, Any] | None:
+    """Return the dashboards by their path, if the home runs any."""
+    data = hass.data.get(LOVELACE)
+    return None if data is None else data.dashboards

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sandbox_protocol.messages.web import http_pb2 as sandbox__protocol_dot_messages_dot_web_dot_http__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n4sandbox_protocol/messages/shared_home/accounts.proto\x12\x10sandbox.accounts\x1a(sandbox_protocol/messages/web/http.proto\"A\n\x08GetUsers\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x14\n\x07user_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_user_id\"?\n\x05Users\x12!\n\x05users\x18\x01 \x03(\x0b\x32\x12.sandbox.http.User\x12\x13\n\x0bis_complete\x18\x02 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n4sandbox_protocol/messages/shared_home/accounts.proto\x12\x10sandbox.accounts\x1a(sandbox_protocol/messages/web/http.proto\"A\n\x08GetUsers\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x14\n\x07user_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_user_id\"|\n\x05Users\x12!\n\x05users\x18\x01 \x03(\x0b\x32\x12.sandbox.http.User\x12\x13\n\x0bis_complete\x18\x02 \x01(\x08\x12\'\n\x06tokens\x18\x03 \x03(\x0b\x32\x17.sandbox.accounts.Token\x12\x12\n\nlocal_only\x18\x04 \x03(\t\"\\\n\x05Token\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05token\x18\x03 \x01(\t\x12\x0f\n\x07jwt_key\x18\x04 \x01(\t\x12\x16\n\x0e\x61\x63\x63\x65ss_seconds\x18\x05 \x01(\x01\"\x8d\x01\n\x0cWriteAccount\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x14\n\x07user_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\tgroup_ids\x18\x04 \x03(\t\x12\x11\n\tis_active\x18\x05 \x01(\x08\x12\x12\n\nlocal_only\x18\x06 \x01(\x08\x42\n\n\x08_user_id\" \n\rRemoveAccount\x12\x0f\n\x07user_id\x18\x01 \x01(\t\"H\n\x08\x41\x64\x64Token\x12\x13\n\x0bintegration\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x16\n\x0e\x61\x63\x63\x65ss_seconds\x18\x03 \x01(\x01\"\x19\n\x0bRemoveToken\x12\n\n\x02id\x18\x01 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,5 +35,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETUSERS']._serialized_start=116
   _globals['_GETUSERS']._serialized_end=181
   _globals['_USERS']._serialized_start=183
-  _globals['_USERS']._serialized_end=246
+  _globals['_USERS']._serialized_end=307
+  _globals['_TOKEN']._serialized_start=309
+  _globals['_TOKEN']._serialized_end=401
+  _globals['_WRITEACCOUNT']._serialized_start=404
+  _globals['_WRITEACCOUNT']._serialized_end=545
+  _globals['_REMOVEACCOUNT']._serialized_start=547
+  _globals['_REMOVEACCOUNT']._serialized_end=579
+  _globals['_ADDTOKEN']._serialized_start=581
+  _globals['_ADDTOKEN']._serialized_end=653
+  _globals['_REMOVETOKEN']._serialized_start=655
+  _globals['_REMOVETOKEN']._serialized_end=680
 # @@protoc_insertion_point(module_scope)

@@ -48,18 +48,152 @@ class Users(google.protobuf.message.Message):
 
     USERS_FIELD_NUMBER: builtins.int
     IS_COMPLETE_FIELD_NUMBER: builtins.int
+    TOKENS_FIELD_NUMBER: builtins.int
+    LOCAL_ONLY_FIELD_NUMBER: builtins.int
     is_complete: builtins.bool
     """None was left out for lack of a grant."""
     @property
     def users(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[sandbox_protocol.messages.web.http_pb2.User]:
         """Without contexts, so that nothing can be done in their names."""
 
+    @property
+    def tokens(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Token]:
+        """The sign-ins that the child has made for those that are its own accounts."""
+
+    @property
+    def local_only(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids of those that may sign in only from the home network."""
+
     def __init__(
         self,
         *,
         users: collections.abc.Iterable[sandbox_protocol.messages.web.http_pb2.User] | None = ...,
         is_complete: builtins.bool = ...,
+        tokens: collections.abc.Iterable[Global___Token] | None = ...,
+        local_only: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["is_complete", b"is_complete", "users", b"users"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["is_complete", b"is_complete", "local_only", b"local_only", "tokens", b"tokens", "users", b"users"]) -> None: ...
 
 Global___Users: typing_extensions.TypeAlias = Users
+
+@typing.final
+class Token(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    USER_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    TOKEN_FIELD_NUMBER: builtins.int
+    JWT_KEY_FIELD_NUMBER: builtins.int
+    ACCESS_SECONDS_FIELD_NUMBER: builtins.int
+    user_id: builtins.str
+    id: builtins.str
+    token: builtins.str
+    jwt_key: builtins.str
+    access_seconds: builtins.float
+    def __init__(
+        self,
+        *,
+        user_id: builtins.str = ...,
+        id: builtins.str = ...,
+        token: builtins.str = ...,
+        jwt_key: builtins.str = ...,
+        access_seconds: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["access_seconds", b"access_seconds", "id", b"id", "jwt_key", b"jwt_key", "token", b"token", "user_id", b"user_id"]) -> None: ...
+
+Global___Token: typing_extensions.TypeAlias = Token
+
+@typing.final
+class WriteAccount(google.protobuf.message.Message):
+    """Call, up: make a system user, or change one of the child's. Answered with Users,
+    which is not complete if the name is not granted.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INTEGRATION_FIELD_NUMBER: builtins.int
+    USER_ID_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    GROUP_IDS_FIELD_NUMBER: builtins.int
+    IS_ACTIVE_FIELD_NUMBER: builtins.int
+    LOCAL_ONLY_FIELD_NUMBER: builtins.int
+    integration: builtins.str
+    user_id: builtins.str
+    """Absent for a new one."""
+    name: builtins.str
+    is_active: builtins.bool
+    local_only: builtins.bool
+    @property
+    def group_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        integration: builtins.str = ...,
+        user_id: builtins.str | None = ...,
+        name: builtins.str = ...,
+        group_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        is_active: builtins.bool = ...,
+        local_only: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_user_id", b"_user_id", "user_id", b"user_id"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_user_id", b"_user_id", "group_ids", b"group_ids", "integration", b"integration", "is_active", b"is_active", "local_only", b"local_only", "name", b"name", "user_id", b"user_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_user_id", b"_user_id"]) -> typing.Literal["user_id"] | None: ...
+
+Global___WriteAccount: typing_extensions.TypeAlias = WriteAccount
+
+@typing.final
+class RemoveAccount(google.protobuf.message.Message):
+    """Call, up: delete one of the child's accounts."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    USER_ID_FIELD_NUMBER: builtins.int
+    user_id: builtins.str
+    def __init__(
+        self,
+        *,
+        user_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["user_id", b"user_id"]) -> None: ...
+
+Global___RemoveAccount: typing_extensions.TypeAlias = RemoveAccount
+
+@typing.final
+class AddToken(google.protobuf.message.Message):
+    """Call, up: sign one of the child's accounts in. Answered with a Token."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INTEGRATION_FIELD_NUMBER: builtins.int
+    USER_ID_FIELD_NUMBER: builtins.int
+    ACCESS_SECONDS_FIELD_NUMBER: builtins.int
+    integration: builtins.str
+    user_id: builtins.str
+    access_seconds: builtins.float
+    def __init__(
+        self,
+        *,
+        integration: builtins.str = ...,
+        user_id: builtins.str = ...,
+        access_seconds: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["access_seconds", b"access_seconds", "integration", b"integration", "user_id", b"user_id"]) -> None: ...
+
+Global___AddToken: typing_extensions.TypeAlias = AddToken
+
+@typing.final
+class RemoveToken(google.protobuf.message.Message):
+    """Push, up: end one of those sign-ins."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+Global___RemoveToken: typing_extensions.TypeAlias = RemoveToken

@@ -8,6 +8,8 @@ export const KINDS = {
   history: { symbol: "history", isScope: true },
   tokens: { symbol: "key-outline", isScope: true },
   cameras: { symbol: "cctv", isScope: true },
+  account: { symbol: "account-key-outline", example: "Wall tablet" },
+  use: { symbol: "puzzle-outline", example: "dashboards" },
   actions: { symbol: "play-circle-outline", example: "notify.mobile_app_phone" },
   listen: { symbol: "ear-hearing", example: "zha_event" },
   fire: { symbol: "bullhorn-outline", example: "doorbell_rang" },

@@ -1,0 +1,69 @@
+"""Gives a child's Zeroconf what main's has heard.
+
+The child hears each multicast itself. But it starts later than main, devices do not
+repeat what main says that it knows, and a unicast reply reaches only one process.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from homeassistant.components.zeroconf import async_get_async_zeroconf
+from zeroconf import (  # type: ignore[attr-defined]
+    DNSOutgoing,
+    DNSRecord,
+    RecordUpdate,
+    RecordUpdateListener,
+    Zeroconf,
+    current_time_millis,
+)
+
+from sandbox_protocol.messages.connectivity import mdns_pb2 as pb
+from sandbox_protocol.network import Zone
+
+from ..base import Feature
+from ..lifecycle.core import when_loaded
+
+# The flags of an authoritative response.
+_RESPONSE = 0x8400
+
+
+class CacheFeed(Feature):
+    """Sends nothing until an integration has asked for Zeroconf."""
+
+    def register(self) -> None:
+        """Wait for the child."""
+        self._is_followed = False
+        self.peer.on_call(pb.FollowCache, self._async_follow)
+
+    async def _async_follow(self, _: pb.FollowCache) -> None:
+        if self.authority.may_reach(Zone.HOME) and not self._is_followed:
+            self._is_followed = True
+            when_loaded(self, "zeroconf", self._begin)
+
+    def _begin(self, _: object) -> None:
+        zeroconf = async_get_async_zeroconf(self.hass).zeroconf
+        cache, listener = zeroconf.cache, _Listener(self._send)
+        self._send(e for name in cache.names() for e in cache.entries_with_name(name))
+        zeroconf.async_add_listener(listener, None)
+        self.subscriptions.append(partial(zeroconf.async_remove_listener, listener))
+
+    def _send(self, records: Iterable[DNSRecord]) -> None:
+        now = current_time_millis()
+        by_scope = defaultdict[int | None, DNSOutgoing](partial(DNSOutgoing, _RESPONSE))
+        for each in records:
+            by_scope[getattr(each, "scope_id", None)].add_answer_at_time(each, now)
+        for scope_id, response in by_scope.items():
+            self.peer.push(pb.Records(packets=response.packets(), scope_id=scope_id))
+
+
+class _Listener(RecordUpdateListener):
+    def __init__(self, send: Callable[[Iterable[DNSRecord]], None]) -> None:
+        self._send = send
+
+    def async_update_records(
+        self, zc: Zeroconf, now: float, records: list[RecordUpdate]
+    ) -> None:
+        # A response goes whole, since an address in it displaces those that are not.
+        if any(each.old is None for each in records):
+            self._send(each.new for each in records)
