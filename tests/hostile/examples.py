@@ -27,6 +27,7 @@ from sandbox_protocol.messages.connectivity import (
     mqtt_pb2 as mqtt,
     ssdp_pb2 as ssdp,
     thread_pb2 as thread,
+    tags_pb2 as tags,
     usb_pb2 as usb,
 )
 from sandbox_protocol.messages.entities import (
@@ -38,6 +39,7 @@ from sandbox_protocol.messages.entities import (
 from sandbox_protocol.messages.flows import (
     flows_pb2 as flows,
     oauth_pb2 as oauth,
+    referrals_pb2 as referrals,
     uploads_pb2 as uploads,
 )
 from sandbox_protocol.messages.lifecycle import (
@@ -352,6 +354,9 @@ def examples(flow_id):
         flow(OWN, flows.FLOW_KIND_REPAIR, issue_id="own"),
         flows.ContinueFlow(flow_id=flow_id, user_input=data),
         flows.EndFlow(flow_id=flow_id),
+        referrals.ReferDevice(
+            integration=OWN, handler="zwave_js", data=data, discovery_key=value(None)
+        ),
         flows.FlowChanged(flow_id=flow_id, context=value(context), progress=0.5),
         forecasts.Forecast(handle=2, forecast_type="daily", forecast=data),
         frontend.Addition(integration=OWN, name=OWN, json=b'{"component_name":"own"}'),
@@ -480,6 +485,7 @@ def examples(flow_id):
         triggers.NotTriggered(handle=1, reason="own", data=data),
         triggers.Triggered(handle=1, trigger=data, context_id="own"),
         uploads.UploadUsed(file_id="own"),
+        tags.ScanTag(integration=OWN, tag_id="04-A1", device_id=DEVICE_ID),
         usb.ListPorts(),
         usb.RequestScan(),
         webhooks.AddWebhook(

@@ -121,6 +121,9 @@ def lacking(hass, action, data, control=(), actions=()):
         ("acme.sync", {"media_player": "all"}, ["media_player.*"], ["acme.*"], []),
         ("acme.wipe", {}, ["*"], ["acme.*"], ["acme.wipe"]),
         ("acme.wipe", {}, [], ["acme.wipe"], []),
+        ("acme.sync", {}, [], ["*"], []),
+        ("acme.wipe", {}, ["*"], ["*"], ["acme.wipe"]),
+        ("sandbox.assign", {}, ["*"], ["*"], ["sandbox.assign"]),
         ("acme.flash", {"entity_id": DESK}, ["*"], ["acme.*"], ["acme.flash"]),
         (
             "recorder.purge_entities",
@@ -232,7 +235,7 @@ async def test_braces_pass_only_where_a_schema_takes_them_as_text(hass):
 @pytest.mark.parametrize(
     ("kind", "value"),
     [
-        (Kind.ACTIONS, "*"),
+        (Kind.ACTIONS, "*.*"),
         (Kind.ACTIONS, "notify"),
         (Kind.ACTIONS, "Sandbox.*"),
         (Kind.LISTEN, "*"),

@@ -186,6 +186,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     "unrecorded_attributes": names(
         _ENTITY, "_entity_component_unrecorded_attributes _unrecorded_attributes"
     ),
+    "tags": names("components.tag~", "async_scan_tag"),
     "uploads": names(
         "components.file_upload:", "FileUploadData.files FileUploadData.temp_dir _DATA"
     ),

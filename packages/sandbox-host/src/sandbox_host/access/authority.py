@@ -25,7 +25,7 @@ from homeassistant.helpers.storage import STORAGE_DIR
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.network import Zone
-from sandbox_protocol.tables.components import in_namespace
+from sandbox_protocol.tables.components import REFERRALS, in_namespace
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS, ROW_ISSUES
 from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.text import one_line
@@ -73,6 +73,8 @@ class Authority:
         self._own_events: set[str] = set()
         self.flow_ids: Container[str] = ()
         """The flows that main has given the child to run."""
+        self.referred_flows: set[str] = set()
+        """Those of other integrations, for devices that the child has found."""
         self.shown_devices: set[str] = set()
         """The devices of others that main has shown the child, as it may read them."""
 
@@ -118,6 +120,14 @@ class Authority:
         """Raise unless the child runs a flow."""
         if flow_id not in self.flow_ids:
             raise UnknownFlow(one_line(flow_id))
+
+    def require_referral(self, integration: str, handler: str) -> None:
+        """Raise unless the child may have another integration discover a device."""
+        is_trusted = all(each.is_built_in for each in self._members.values())
+        if not (is_trusted and (integration, handler) in REFERRALS):
+            raise ProtocolError(
+                f"This sandbox may not start a flow of {one_line(handler)}"
+            )
 
     # Devices
 

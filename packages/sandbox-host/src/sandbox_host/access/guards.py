@@ -205,6 +205,7 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "other_cameras.GetPicture": (_integration(), InHandler(Authority.may_use_entity)),
     "other_cameras.GetSource": (_integration(), InHandler(Authority.may_use_entity)),
     "others.HideEntity": (InHandler(Authority.scope),),
+    "referrals.ReferDevice": (_integration(), InHandler(Authority.require_referral)),
     "refusals.Unsent": (Unneeded("It only adds to the group's own repair issues."),),
     "requirements.Install": (InHandler(Authority.require_integration),),
     "resources.LoadResources": (Unneeded("It names nothing, and only waits."),),
@@ -249,6 +250,10 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "streams.Read": (_only_among("open streams"),),
     "streams.Write": (_only_among("open streams"),),
     "thread.GetDataset": (_integration(), InHandler(Authority.allows)),
+    "tags.ScanTag": (
+        _integration(),
+        InHandler(Authority.allows, Authority.require_device),
+    ),
     "timers.TimerChanged": (_ENTITY,),
     "triggers.NotTriggered": (_ATTACHED, _KNOWN_STATES),
     "triggers.Triggered": (_ATTACHED, _KNOWN_STATES),

@@ -173,6 +173,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     ),
     "timers": (Since("2026.12", names("components.timer_list~", "_update_listeners")),),
     "trackers": names(_ENTITY, "_async_calculate_state"),
+    "tags": names("components.tag~", "async_scan_tag"),
     "uploads": names(
         "components.file_upload:",
         "FileUploadData.file_path FileUploadData.has_file _DATA",

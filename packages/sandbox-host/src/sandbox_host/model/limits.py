@@ -358,6 +358,10 @@ MAX_DEVICES: Final = 20_000
 MAX_ROWS: Final = 50_000
 MAX_ACTIONS: Final = 2000
 MAX_FLOWS: Final = 2000
+# Each is a radio that waits under Discovered, and few homes have two.
+MAX_REFERRALS: Final = 32
+# A reader adds each tag that it sees, and a jukebox of cards has some hundreds.
+MAX_TAGS: Final = 5000
 MAX_RECORDS_BYTES: Final = 64 * 1024 * 1024
 
 # Nothing records who made an area, so a child makes none in a home that has this many.

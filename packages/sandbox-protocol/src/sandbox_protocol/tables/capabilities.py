@@ -244,6 +244,12 @@ CAPABILITIES: Final = {
         ("automation.references",),
         signs=r"(automations|scripts)_with_",
     ),
+    "referrals": Capability(
+        "passing the devices that it finds on to another integration",
+        ("flows.referrals",),
+        builds_on=("flows",),
+        signs="SOURCE_ESPHOME",
+    ),
     "renaming": Capability("an entity's name in the moment that its id changes"),
     "requirements": Capability(
         "installing the Python packages that it needs",
@@ -304,6 +310,7 @@ CAPABILITIES: Final = {
         ("connectivity.thread",),
         signs=_component("thread"),
     ),
+    "tags": Capability("scanning tags", ("connectivity.tags",), signs="async_scan_tag"),
     "timers": Capability("timer lists", ("entities.timers",), domains=("timer_list",)),
     "trackers": Capability("device trackers", domains=("device_tracker",)),
     "unrecorded_attributes": Capability(

@@ -33,6 +33,7 @@ ERRORS: Final = (
 RECORDS: Final = (
     "homeassistant.helpers.discovery_flow:DiscoveryKey",
     "homeassistant.helpers.service_info.dhcp:DhcpServiceInfo",
+    "homeassistant.helpers.service_info.esphome:ESPHomeServiceInfo",
     "homeassistant.helpers.service_info.hassio:HassioServiceInfo",
     "homeassistant.helpers.service_info.mqtt:MqttServiceInfo",
     "homeassistant.helpers.service_info.ssdp:SsdpServiceInfo",

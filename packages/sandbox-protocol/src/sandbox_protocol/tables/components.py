@@ -26,6 +26,7 @@ FACADES: Final = frozenset(
         "stream",
         "system_health",
         "thread",
+        "tag",
         "unifi_discovery",
         "usb",
         "webhook",
@@ -73,6 +74,14 @@ ABSENT_PLATFORMS: Final = {
     "llm": ("async_get_tools",),
 }
 """Each with the functions of which a file has one, unless it is just a namesake."""
+
+REFERRALS: Final = {
+    ("esphome", "zwave_js"): (
+        "esphome",
+        "homeassistant.helpers.service_info.esphome:ESPHomeServiceInfo",
+    ),
+}
+"""Which built-in integration finds devices for which: the source, and its data."""
 
 # These are of use only through their objects, so a child is not told that they run.
 OUT_OF_REACH: Final = frozenset({"bluetooth", "hassio", "modbus"})

@@ -1,13 +1,15 @@
 """The child's `usb`: main scans, and the integration opens the port itself."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 import logging
 import sys
 from typing import Any
 
-from homeassistant.core import CALLBACK_TYPE
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback as in_loop
 from homeassistant.generated.usb import USB
+from homeassistant.helpers.event import async_track_time_interval
 
 from sandbox_protocol.messages.connectivity import usb_pb2 as pb
 from sandbox_protocol.ordering import needs
@@ -21,6 +23,8 @@ _LOGGER = logging.getLogger(__name__)
 
 # Only code that has imported the component gets here, and no other child pays for it.
 _COMPONENT = "homeassistant.components.usb"
+# Not every integration tells when it has a new port.
+_LOOK_AGAIN = timedelta(minutes=1)
 
 type _Port = dict[str, Any]
 type _Callbacks = dict[object, Callable[..., None]]
@@ -41,12 +45,14 @@ class UsbFacade(Feature):
         self._on_ports: _Callbacks = {}
         self._on_scan: _Callbacks = {}
         self._on_first_scan: _Callbacks = {}
+        self._on_own_ports: _Callbacks = {}
         self.channel.on_push(pb.Devices, self._on_devices)
         self.channel.on_push(pb.Scanning, lambda _: _call(self._on_scan))
         self.channel.on_push(pb.FirstScanDone, self._on_first_scan_done)
         seam.open_usb(self.hass, self)
 
     def _on_devices(self, message: pb.Devices) -> None:
+        self.hass.config.components.add("usb")
         before, self._devices = self._devices, self.values.decode(message.ports)
         if self._on_ports:
             old, new = set(map(_port, before)), set(map(_port, self._devices))
@@ -95,14 +101,32 @@ class UsbFacade(Feature):
         """Return the built-in matchers that fit a device best."""
         return self._discovery().async_get_usb_matchers_for_device(device)
 
-    def async_register_serial_port_scanner(self, scanner: object) -> CALLBACK_TYPE:
-        """Report ports that only this process could open."""
+    def async_register_serial_port_scanner(
+        self, scanner: Callable[[HomeAssistant], list[Any]]
+    ) -> CALLBACK_TYPE:
+        """Report it once an integration has a port, which only it could open."""
+        integration = self.gaps.blame()
+
+        @in_loop
+        def look(_: object = None) -> None:
+            if scanner(self.hass):
+                self.gaps.report("offering", "serial ports", integration)
+
+        stop_timer = async_track_time_interval(
+            self.hass, look, _LOOK_AGAIN, cancel_on_shutdown=True
+        )
+        stop_listening = _add(self._on_own_ports, look, look)
         self.async_delayed_add_remove_scan()
-        return async_noop
+
+        def stop() -> None:
+            stop_timer()
+            stop_listening()
+
+        return stop
 
     def async_delayed_add_remove_scan(self) -> None:
-        """Report a change in such ports."""
-        self.gaps.report("offering", "serial ports")
+        """Look for such ports now."""
+        _call(self._on_own_ports)
 
     def _discovery(self) -> Any:
         devices = set(map(_port, self._devices))

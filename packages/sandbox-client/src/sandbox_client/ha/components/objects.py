@@ -1,19 +1,27 @@
 """Where `usb`, `ssdp` and `cloud` keep the object that does their work.
 
 Their public functions only pass each call to that object, so the child puts its own
-there.
+there. `tag` has only one function, which is replaced as it is imported.
 """
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
 
 from homeassistant.core import HomeAssistant
+from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.messages.web.cloud_pb2 import Status
+from sandbox_protocol.seams import intercept
+
+from ..imports.watching import when_imported
 
 SIGNAL_CONNECTION = "CLOUD_CONNECTION_STATE"
 SIGNAL_CLOUDHOOKS = "CLOUDHOOKS_UPDATED"
+
+type _Scan = Callable[..., Awaitable[None]]
+
+_SCAN: HassKey[_Scan] = HassKey("sandbox_client.tags")
 
 
 def open_usb(hass: HomeAssistant, discovery: object) -> None:
@@ -28,6 +36,23 @@ def idle_usb_discovery(
     discovery = usb.USBDiscovery(hass, list(matchers))
     discovery._last_processed_devices = devices
     return discovery
+
+
+def open_tags(hass: HomeAssistant, scan: _Scan) -> None:
+    """Send the arguments of each `async_scan_tag` to `scan`."""
+    hass.data[_SCAN] = scan
+    when_imported(
+        "homeassistant.components.tag",
+        lambda tag: intercept(tag, "async_scan_tag", _scan_tag),
+    )
+
+
+def _scan_tag(
+    original: _Scan, /, hass: HomeAssistant, *args: Any, **kwargs: Any
+) -> Awaitable[None]:
+    if scan := hass.data.get(_SCAN):
+        return scan(*args, **kwargs)
+    return original(hass, *args, **kwargs)
 
 
 def open_ssdp(hass: HomeAssistant, scanner: object) -> None:

@@ -1,16 +1,18 @@
-"""Values that name actions: `notify.phone`, or `notify.*` for those of a domain."""
+"""Values that name actions: `notify.phone`, `notify.*` for a domain's, or `*`."""
 
 from collections.abc import Collection
 import re
 
 from homeassistant.core import HomeAssistant, Service
 
+from sandbox_protocol.tables.grants import EVERYTHING
+
 from ...ha.services import is_admin_only
 from ...model.const import DOMAIN
 from ...util.phrases import Phrase
 from .rule import Rule, as_it_is
 
-_VALUE = re.compile(r"\w+\.(\*|[\w-]+)")
+_VALUE = re.compile(r"\*|\w+\.(\*|[\w-]+)")
 
 # Whether or not Home Assistant keeps these for admins, they run code, change the
 # system or its records, or reach entities that their data does not name.
@@ -61,18 +63,20 @@ def _check(value: str) -> str:
 
 
 def _covers(hass: HomeAssistant, granted: Collection[str], wanted: str) -> bool:
-    return wanted in granted or (
-        f"{wanted.partition('.')[0]}.*" in granted and not needs_naming(hass, wanted)
-    )
+    domain = wanted.partition(".")[0]
+    is_among = f"{domain}.*" in granted or (EVERYTHING in granted and domain != DOMAIN)
+    return wanted in granted or (is_among and not needs_naming(hass, wanted))
 
 
 def _exists(hass: HomeAssistant, value: str) -> bool:
     if value.endswith(".*"):
         return bool(hass.services.async_services_for_domain(value[:-2]))
-    return find(hass, value) is not None
+    return value == EVERYTHING or find(hass, value) is not None
 
 
 def _wording(hass: HomeAssistant, value: str) -> Phrase:
+    if value == EVERYTHING:
+        return Phrase("everything")
     domain, _, name = value.partition(".")
     if domain == "notify":
         return Phrase("notify_all" if name == "*" else "notify", {"value": value})
@@ -82,6 +86,8 @@ def _wording(hass: HomeAssistant, value: str) -> Phrase:
 
 
 def _warning(hass: HomeAssistant, value: str) -> Phrase | None:
+    if value == EVERYTHING:
+        return Phrase("warning.controls_all")
     if value in ("system_log.write", "system_log.*"):
         return Phrase("warning.writes_log")
     return Phrase("warning.administers") if needs_naming(hass, value) else None

@@ -22,7 +22,8 @@ from .forms import AddressReader
 from .landmarks import guard_named, is_terminal
 from .targets import Location, Target, address_of
 
-_UPDATED = ("reauth_successful", "reconfigure_successful")
+# With the last, an integration keeps an add-on's address without an entry for it.
+_UPDATED = ("reauth_successful", "reconfigure_successful", "service_received")
 _FAILED = re.compile(r"connect|error|fail|found|reach|timeout|unknown")
 
 

@@ -279,7 +279,9 @@ class FlowBridge(Feature):
         if not isinstance(result.get("step_id", ""), str):
             raise ProtocolError("A flow's step must be text")
         if "next_flow" in result:
-            self.authority.require_flow(result["next_flow"][1])
+            flow_id = result["next_flow"][1]
+            if flow_id not in self.authority.referred_flows:
+                self.authority.require_flow(flow_id)
         return {key: value for key, value in result.items() if key not in _LOCAL_KEYS}
 
     def _progress_task(self, flow: RemoteFlow, number: int) -> Any:
