@@ -5,7 +5,7 @@ from typing import Final
 
 from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
 
-from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.grants import Facility, Kind
 
 # Other integrations import these, or use their managers.
 SHARED: Final = frozenset({"bluetooth", "modbus", "mqtt", "sun", "thread", "zeroconf"})
@@ -57,6 +57,13 @@ READS_ALLOWED: Final = frozenset(
 )
 WRITES_ALLOWED: Final = frozenset({"blink", "reolink"})
 
+# Each uses the objects of these, if they are set up. `links` keeps them together.
+LINKS: Final = {
+    "cast": ("plex",),
+    "forked_daapd": ("spotify",),
+    "sonos": ("plex", "spotify"),
+}
+
 # The grants that Home Assistant's own code has without asking. Each integration with a
 # row gets a sandbox of its own, `built-in.<domain>`, so that no other gains by them.
 #
@@ -69,6 +76,16 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # Events
     # Files
     # Media
+    "apple_tv": {Kind.USE: [Facility.WEB_SERVER]},
+    "cast": {Kind.ACCOUNT: ["Home Assistant Cast"], Kind.USE: [Facility.DASHBOARDS]},
+    # Its still is often another entity's picture, or a file in `www`.
+    "generic": {Kind.TOKENS: ["*"], Kind.USE: [Facility.WEB_SERVER]},
+    # It must not offer to pair with the home's own HomeKit Bridge.
+    "homekit_controller": {
+        Kind.READ: ["integration:homekit"],
+        Kind.USE: [Facility.THREAD],
+    },
+    "tuya": {Kind.FILES: ["tuya_quirks"]},
     # MQTT
     # The network
     # Other integrations' states
@@ -80,7 +97,6 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
 REACHES_INTO_MAIN: Final = {
     "adax": "bluetooth",
     "androidtv": "files on main",
-    "apple_tv": "main's mDNS cache",
     "asuswrt": "files on main",
     "august": "another integration's flows",
     "azure_data_explorer": "other integrations' states",
@@ -95,7 +111,6 @@ REACHES_INTO_MAIN: Final = {
     "energyid": "other integrations' states",
     "file": "other integrations' states",
     "forecast_solar": "other integrations' states",
-    "generic": "its own streams",
     "google_travel_time": "other integrations' states",
     "here_travel_time": "other integrations' states",
     "icloud": "other integrations' states",
@@ -123,7 +138,6 @@ REACHES_INTO_MAIN: Final = {
     "sql": "other integrations' states",
     "systemmonitor": "main's process",
     "telegram_bot": "events without its name",
-    "tuya": "its own streams",
     "vlc_telnet": "the Supervisor",
     "waze_travel_time": "other integrations' states",
     "yale": "another integration's flows",
@@ -132,8 +146,10 @@ REACHES_INTO_MAIN: Final = {
 
 # The same for older code, with the oldest supported release that does without.
 _REACHED_BEFORE: Final = {
+    "cast": ("main's users", (2026, 12)),
     "google_assistant_sdk": ("other integrations' actions", (2026, 12)),
     "music_assistant": ("main's users", (2026, 10)),
+    "plex": ("cast", (2026, 12)),
     "reolink": ("its own streams", (2026, 12)),
 }
 REACHES_INTO_MAIN.update(

@@ -20,6 +20,7 @@ from ..model.settings import Settings
 from ..util.unwritten import BACKLOG
 from .dependencies import tied_groups
 from .fallback.places import guess_groups, read_released
+from .links import LINKED, PLAYERS, places_beside, used_by_custom
 from .lists import RIGHTS
 from .pins import code_folder, load_pins
 from .rules import (
@@ -89,6 +90,7 @@ class Placer:
         self._records = Records(
             placed, self.entries, self.in_yaml, settings=replace(self.settings)
         )
+        self._follow_links()
         self._follow_dependencies(
             {*custom, *placed, *self.entries, *self._records.in_yaml}
         )
@@ -96,11 +98,29 @@ class Placer:
     def respelled(self, settings: Settings) -> Settings:
         """Return settings whose YAML has each group under the name that it goes by."""
         by_default = {OWN_PREFIX + each for each in self.custom}
-        by_default |= {BUILT_IN_PREFIX + each for each in RIGHTS}
+        by_default |= {BUILT_IN_PREFIX + each for each in RIGHTS} | {PLAYERS}
         if settings.group_per_integration:
             by_default |= self.domains
         stored = {BUILT_IN, CUSTOM, *self.stored_groups().values()} - {MAIN}
         return settings.respelled(stored, settings.chosen.get("groups", ()), by_default)
+
+    def _follow_links(self) -> None:
+        """Note where each has to be, for those whose objects it uses or that use its."""
+        settled = dict.fromkeys({*self.entries, *self.in_yaml}, MAIN)
+        settled |= self.stored_groups() | dict.fromkeys(self._released, MAIN)
+        for domain in self.custom:
+            if settled.get(domain) == MAIN and (folder := self.find(domain)):
+                for each in used_by_custom(self.uses(folder), _files(folder)):
+                    settled.setdefault(each, MAIN)
+        closed = {settled[each] for each in self.custom if each in settled}
+        own = {k: v for k, v in settled.items() if k in LINKED - self.custom}
+        places = own | places_beside(own, closed)
+        new = {k: v for k, v in places.items() if k not in {*self.custom, *self.placed}}
+        self._records = replace(
+            self._records,
+            needed_on_main={k for k, v in new.items() if v == MAIN} - self.in_yaml,
+            needed_in_group={k: v for k, v in new.items() if v != MAIN},
+        )
 
     def _follow_dependencies(self, in_use: set[str]) -> None:
         """Note which side each integration in use needs its dependencies on."""

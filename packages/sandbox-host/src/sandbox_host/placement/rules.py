@@ -19,6 +19,7 @@ from ..model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, DOMAIN, MAIN, OWN_P
 from ..model.group_names import own_group
 from ..model.settings import Settings
 from ..util.constants import constant_of
+from .links import LINKED, PLAYERS, partners
 from .lists import REACHES_INTO_MAIN, RIGHTS, SHARED, WORKS_ON_OTHERS
 
 type Manifest = Mapping[str, Any]
@@ -29,10 +30,10 @@ DEFAULT_INTEGRATIONS: set[str] = constant_of(
 
 # The components that a built-in integration may use in a sandbox and lose nothing.
 # A panel would wait for an admin's consent, and MQTT and sentences for grants.
-_ASKING = {"conversation", "frontend", "lovelace", "mqtt", "panel_custom"}
+_ASKING = {"conversation", "frontend", "lovelace", "mqtt", "panel_custom", "thread"}
 CROSSING = PRIVATE.union(REFERRERS) | FACADES - _ASKING
 # Those of the others that need only grants, and so cross for a row in `RIGHTS`.
-_GRANTABLE = {"conversation", "mqtt"}
+_GRANTABLE = {"conversation", "mqtt", "thread"}
 
 
 class Reason(StrEnum):
@@ -51,6 +52,7 @@ class Reason(StrEnum):
     BUILT_IN = "built_in"
     OWN_GROUP = "own_group"
     OWN_RIGHTS = "own_rights"
+    LINKED = "linked"
     FOUND = "found"
     RELEASED = "released"
     PARTED = "parted"
@@ -109,6 +111,8 @@ def needs(
     """Sort an integration's platforms and dependencies by their treatment."""
     modules = {name.removesuffix(".py") for name in files}
     platforms = modules & {*ABSENT_PLATFORMS, *BASE_PLATFORMS - ENTITY_DOMAINS.keys()}
+    if manifest.get("is_built_in") and manifest["domain"] in LINKED:
+        platforms.difference_update(partners(manifest["domain"]))
     others = [
         each
         for each in manifest.get("dependencies", ())
@@ -150,6 +154,8 @@ def _default_place(domain: str, records: Records, *, is_built_in: bool) -> Place
     """Return the sandbox of an integration that nothing ties to another."""
     settings = records.settings
     taken = [MAIN, BUILT_IN, CUSTOM, *(each.group for each in records.placed.values())]
+    if is_built_in and domain in LINKED and not settings.of(BUILT_IN).external:
+        return Placement(PLAYERS, Reason.LINKED)
     # A group that is named after the domain alone lacks the options of `custom`.
     if settings.group_per_integration and (
         is_built_in
@@ -190,6 +196,7 @@ def _stays_on_main(
         ),
         *(key for key in ("bluetooth", "lorawan", "mqtt") if key in manifest),
     ]
+    lacking = [each for each in lacking if each not in partners(domain)]
     if domain in RIGHTS:
         lacking = [each for each in lacking if each not in _GRANTABLE]
     if domain in REACHES_INTO_MAIN:

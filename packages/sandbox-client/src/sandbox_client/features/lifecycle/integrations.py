@@ -102,7 +102,9 @@ class IntegrationRunner(Feature):
         for gap in await self.hass.async_add_executor_job(
             absent_in, integration.file_path, elsewhere
         ):
-            self.gaps.report(*gap, domain)
+            # Main knows where Cast runs, and says so if that is not beside Plex.
+            if not (integration.is_built_in and gap == ("platform", "cast")):
+                self.gaps.report(*gap, domain)
 
     def _read_custom(self, folder: Path) -> loader.Integration:
         """Read a custom integration from the folder that main has named."""

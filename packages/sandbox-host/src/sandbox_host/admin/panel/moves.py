@@ -13,6 +13,7 @@ from ...loading.stand_in import DATA_STAND_INS
 from ...model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, MAIN, OWN_PREFIX
 from ...model.errors import PlacementError
 from ...model.group_names import own_group
+from ...placement.links import LINKED, PLAYERS, places_beside
 from ...placement.lists import RIGHTS
 from ...placement.names import group_named, known_domains
 from ...placement.placer import Placer
@@ -101,12 +102,16 @@ def _usual_groups(
                 joined = parts[domain] | parts[other]
                 parts |= dict.fromkeys(joined, joined)
     groups, settings, found = placer.groups(), placer.settings, {}
+    staying = {e: k for k, v in groups.items() for e in v if e not in domains}
+    beside = places_beside(staying, {staying.get(e, MAIN) for e in placer.custom})
     for domain, part in parts.items():
         first = min(part, key=lambda each: (each not in placer.custom, each))
         taken = [MAIN, BUILT_IN, CUSTOM, *(k for k in groups if {*groups[k]} - part)]
         if first not in placer.custom:
             entitled = sorted(part & RIGHTS.keys())
-            if is_separate or settings.group_per_integration:
+            if first in LINKED and not settings.of(BUILT_IN).external:
+                found[domain] = beside.get(first, PLAYERS)
+            elif is_separate or settings.group_per_integration:
                 found[domain] = own_group("", first, taken)
             elif entitled and not settings.of(BUILT_IN).external:
                 found[domain] = own_group(BUILT_IN_PREFIX, entitled[0], taken)

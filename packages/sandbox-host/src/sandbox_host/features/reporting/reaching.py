@@ -9,10 +9,11 @@ from homeassistant.core import Event
 from sandbox_protocol.messages.reporting.gaps_pb2 import Reach
 
 from ...model.limits import MAX_NAME_CHARS, MAX_REACHES
+from ...placement.links import partners
 from ...util.phrases import Phrase
 from ..base import Feature
 from ..connectivity.broker.connection import MQTT
-from ..hosted import DATA_HOSTED
+from ..hosted import DATA_HOSTED, HostedIntegration
 
 # What a user knows a component's objects as.
 _OBJECTS = {
@@ -41,6 +42,16 @@ class ReachCollector(Feature):
         self.peer.on_push(Reach, self._on_reach)
         self.listen(EVENT_COMPONENT_LOADED, self._on_loaded)
 
+    def attach(self, hosted: HostedIntegration) -> None:
+        """Name the integrations that it works with only in one process."""
+        for other in () if hosted.custom_folder else partners(hosted.domain):
+            there = self.hass.data[DATA_HOSTED].get(other)
+            lost = Phrase("reach.integration", {"domain": other}).in_words(self.hass)
+            if there and there.group == self.group.name:
+                hosted.gaps.async_remove("direct access to", lost)
+            elif self.hass.config_entries.async_entries(other, include_ignore=False):
+                hosted.gaps.async_add("direct access to", lost)
+
     def _on_reach(self, reach: Reach) -> None:
         if reach.ByteSize() > 3 * MAX_NAME_CHARS or self._add_gap(reach):
             return
@@ -48,6 +59,8 @@ class ReachCollector(Feature):
             self._waiting.append(reach)
 
     def _on_loaded(self, _: Event[Any]) -> None:
+        for hosted in self.integrations.values():
+            self.attach(hosted)
         # The child reports each only once, however often it looks again.
         self._waiting = [each for each in self._waiting if not self._add_gap(each)]
 

@@ -10,11 +10,14 @@ import os
 from pathlib import Path, PurePath
 from typing import Any
 
+from sandbox_protocol.tables.grants import Kind
+
 from ...model.errors import PlacementError
 from ...model.file_moves import is_shared
 from ...model.file_names import is_cores, owner
 from ...util.strings import strings_in
 from ..fallback.includes import included_paths
+from ..lists import RIGHTS
 from ..placer import Placer
 from ..rules import is_runtime
 from ..store import load_entries
@@ -34,6 +37,8 @@ class Claims:
         """Return who else has a claim to a name, in words."""
         if is_cores(name):
             return "it is Home Assistant's own"
+        if any(map(name.is_relative_to, RIGHTS.get(domain, {}).get(Kind.FILES, ()))):
+            return "you edit it, and the sandbox gets a copy"
         for other, names in self._named.items():
             if other != domain and any(map(name.is_relative_to, names)):
                 return f"it belongs to {other}"
