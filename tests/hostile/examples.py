@@ -25,6 +25,8 @@ from sandbox_protocol.messages.configuration import (
 from sandbox_protocol.messages.connectivity import (
     mdns_pb2 as mdns,
     mqtt_pb2 as mqtt,
+    other_signals_pb2 as other_signals,
+    signals_pb2 as signals,
     ssdp_pb2 as ssdp,
     thread_pb2 as thread,
     tags_pb2 as tags,
@@ -245,6 +247,7 @@ def world():
         entity(1, unique_id="own"),
         entity(2, "weather", "WeatherEntity"),
         entity(3, "timer_list", "TimerListEntity"),
+        entity(90, "infrared", "InfraredReceiverEntity"),
         entity(4, "camera", "Camera"),
         action(),
         issue(is_fixable=True),
@@ -286,6 +289,13 @@ def examples(flow_id):
         cameras.StartMjpeg(sink=1, status=200, content_type="image/jpeg"),
         other_cameras.GetPicture(integration=OWN, entity_id="camera.own", sink=1),
         other_cameras.GetSource(integration=OWN, entity_id="camera.own"),
+        other_signals.Send(
+            integration=OWN,
+            entity_id="infrared.own",
+            signal=signals.Signal(timings=[900, -450], frequency=38_000),
+        ),
+        other_signals.Tune(integration=OWN, entity_id="infrared.own", is_on=True),
+        signals.Received(handle=90, signal=signals.Signal(timings=[900, -450])),
         webrtc.IceServers(
             integration=OWN, servers=[webrtc.IceServer(urls=["stun:own"])]
         ),

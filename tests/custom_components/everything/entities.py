@@ -72,6 +72,8 @@ def _entity(domain, base, methods="", key="it", **attributes):
             attributes.setdefault("supported_features", flags(sum(flags)))
     attributes |= {"name": key, "unique_id": key, "should_poll": False}
     members |= {f"_attr_{name}": value for name, value in attributes.items()}
+    if domain == "radio_frequency":
+        members["supported_frequency_ranges"] = [(1, 2)]
     if domain == "device_tracker" and "is_connected" in attributes:
         members["is_connected"] = attributes["is_connected"]
     base = getattr(package, base)
@@ -161,6 +163,7 @@ _entity(
     max_humidity=60,
 )
 _entity("image", "ImageEntity", "image", image_last_updated=NOON)
+_entity("infrared", "InfraredEmitterEntity", "send_command")
 _entity(
     "lawn_mower", "LawnMowerEntity", "start_mowing dock pause stop", activity="docked"
 )
@@ -203,6 +206,7 @@ _entity(
     native_unit_of_measurement="°C",
     native_value=20.0,
 )
+_entity("radio_frequency", "RadioFrequencyTransmitterEntity", "send_command")
 _entity(
     "remote",
     "RemoteEntity",

@@ -35,7 +35,8 @@ from sandbox_protocol.wire.codec import Codec
 
 DOMAINS = """air_quality alarm_control_panel binary_sensor button calendar camera
     climate cover date datetime device_tracker event fan geo_location humidifier image
-    lawn_mower light lock media_player notify number remote scene select sensor siren
+    infrared lawn_mower light lock media_player notify number radio_frequency
+    remote scene select sensor siren
     switch text time timer_list todo update vacuum valve water_heater weather"""
 
 # What the table has and older releases lack, by the oldest one that has it.
@@ -46,6 +47,7 @@ SINCE = {
         "update.has_update",
     },
     (2026, 12): {
+        "radio_frequency.RadioFrequencyReceiverEntity",
         "timer_list",
         "update.UpdateReleaseNotesMessage",
         "update.release_notes_messages",
@@ -117,6 +119,7 @@ NOT_ENTITIES = {
     "search",
     "self",
     "self._hass.config.units",
+    "super()",
 }
 
 
@@ -125,7 +128,8 @@ def package_of(domain):
 
 
 def bases_of(domain):
-    return [getattr(package_of(domain), name) for name in ENTITY_DOMAINS[domain].bases]
+    names = (e for e in ENTITY_DOMAINS[domain].bases if f"{domain}.{e}" not in NOT_YET)
+    return [getattr(package_of(domain), name) for name in names]
 
 
 @cache
@@ -252,7 +256,6 @@ def holes(domain, base, spec):
 
 def test_the_domains():
     assert list(ENTITY_DOMAINS) == DOMAINS.split()
-    assert len(ENTITY_DOMAINS) == 37
 
 
 @pytest.mark.parametrize("domain", SPECS)

@@ -94,7 +94,7 @@ def test_a_platform_that_does_not_cross_keeps_a_built_in_on_main(platform, suffi
     ("manifest", "detail"),
     [
         (built_in(dependencies=["bluetooth_adapters"]), "bluetooth_adapters"),
-        (built_in(dependencies=["infrared", "zone"]), "infrared"),
+        (built_in(dependencies=["alexa", "zone"]), "alexa"),
         (built_in(after_dependencies=["history"]), "history"),
         (built_in(bluetooth=[{"local_name": "Lamp"}]), "bluetooth"),
     ],
@@ -142,10 +142,10 @@ def test_any_other_built_in_goes_to_its_group():
 
 
 def test_each_dependency_gets_one_treatment():
-    manifest = custom(dependencies=["http", "zone", "hub", "infrared"])
+    manifest = custom(dependencies=["http", "zone", "hub", "alexa"])
 
     assert needs(manifest, {"light.py", "tts.py"}, {"hub"}) == Needs(
-        together=("hub",), absent=(("platform", "tts"), ("dependency", "infrared"))
+        together=("hub",), absent=(("platform", "tts"), ("dependency", "alexa"))
     )
 
 

@@ -90,6 +90,8 @@ FEATURES: list[type[Feature] | str] = [
     "configuration.dashboards:DashboardReader",
     "connectivity.mdns:CacheFollower",
     "connectivity.mqtt:MqttFacade",
+    "connectivity.other_signals:SignalBorrower",
+    "connectivity.signals:SignalMirror",
     "connectivity.ssdp:SsdpFacade",
     "connectivity.thread:DatasetReader",
     "connectivity.tags:TagScanner",

@@ -41,7 +41,7 @@ from .grants.asks import DATA_ASKS
 from .grants.call_data import require_safe
 from .grants.calls import CallChecker, Verdict
 from .grants.kinds import KINDS, Grant
-from .grants.picks import Pick
+from .grants.picks import Pick, kinds_given_by
 from .grants.scope import Scope
 from .grants.store import DATA_GRANTS
 from .namespaces import Member
@@ -365,7 +365,8 @@ class Authority:
                 continue
             if is_users:
                 with suppress(GrantError):
-                    chosen.add(Grant.checked(Kind.READ, name))
+                    chosen.update(Grant.checked(k, name) for k in kinds_given_by(name))
             else:
-                self.ask(integration, Kind.READ, name)
+                for kind in kinds_given_by(name):
+                    self.ask(integration, kind, name)
         self._hass.data[DATA_GRANTS].async_change(integration, add=chosen)

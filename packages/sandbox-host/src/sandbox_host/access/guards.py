@@ -204,6 +204,8 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     ),
     "other_cameras.GetPicture": (_integration(), InHandler(Authority.may_use_entity)),
     "other_cameras.GetSource": (_integration(), InHandler(Authority.may_use_entity)),
+    "other_signals.Send": (_integration(), InHandler(Authority.may_use_entity)),
+    "other_signals.Tune": (_integration(), InHandler(Authority.may_use_entity)),
     "others.HideEntity": (InHandler(Authority.scope),),
     "referrals.ReferDevice": (_integration(), InHandler(Authority.require_referral)),
     "refusals.Unsent": (Unneeded("It only adds to the group's own repair issues."),),
@@ -228,6 +230,7 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     ),
     "services.RegisterService": (_integration(), InHandler(Authority.may_name_action)),
     "services.RemoveService": (_only_among("actions"),),
+    "signals.Received": (_ENTITY,),
     "significant_change.Insignificant": (
         Check(Authority.require_namespace, ("domain",)),
     ),

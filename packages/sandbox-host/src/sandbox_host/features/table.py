@@ -48,6 +48,8 @@ FEATURES = [
     "connectivity.mdns:CacheFeed",
     "connectivity.mqtt:MqttBridge",
     "connectivity.mqtt_publishing:MqttPublisher",
+    "connectivity.other_signals:SignalLender",
+    "connectivity.signals:SignalMirror",
     "connectivity.ssdp:SsdpBridge",
     "connectivity.thread:DatasetReader",
     "connectivity.tags:TagScanner",

@@ -340,6 +340,8 @@ RECORDING_BYTES_PER_SECOND: Final = 8 * 1024 * 1024
 RECORDING_SLACK_SECONDS: Final = 30
 # Pictures of other cameras, which main holds whole until the child has read them.
 MAX_PICTURES_UNDER_WAY: Final = 32
+# The infrared and radio receivers that a child hears. A home has one for each room.
+MAX_RECEIVERS: Final = 1000
 # Of one process. An integration has one provider, or one for each of its servers.
 MAX_WEBRTC_PROVIDERS: Final = 16
 MAX_ICE_SERVER_BYTES: Final = 16 * 1024

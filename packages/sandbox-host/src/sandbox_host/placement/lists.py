@@ -75,6 +75,19 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # Bluetooth
     # Events
     # Files
+    # Infrared and radio. They list the emitters, and use the one that the user picks.
+    **{
+        f"{each}_infrared": {Kind.READ: ["infrared.*"]}
+        for each in (
+            *("alpha_bidet", "benq_projector", "croma", "daikin", "dyson", "edifier"),
+            *("fujitsu", "gree", "led", "lg", "marantz", "nad", "osram", "persang"),
+            *("philips", "samsung", "silvercrest", "sony"),
+        )
+    },
+    **{
+        each: {Kind.READ: ["radio_frequency.*"]}
+        for each in ("honeywell_string_lights", "klik_aan_klik_uit", "novy_cooker_hood")
+    },
     # Media
     "apple_tv": {Kind.USE: [Facility.WEB_SERVER]},
     "cast": {Kind.ACCOUNT: ["Home Assistant Cast"], Kind.USE: [Facility.DASHBOARDS]},

@@ -221,6 +221,12 @@ CAPABILITIES: Final = {
         ("media.other_cameras",),
         signs=r"async_get_(stream_source|image)\(\s*\w*\.?_?hass",
     ),
+    "other_signals": Capability(
+        "the infrared and radio entities of other integrations",
+        ("connectivity.other_signals",),
+        builds_on=("reading",),
+        signs=f"{_component('infrared')}|{_component('radio_frequency')}",
+    ),
     "own_streams": Capability(
         "making its cameras' streams itself",
         ("media.own_streams",),
@@ -270,6 +276,11 @@ CAPABILITIES: Final = {
     ),
     "sentences": Capability(
         "sentence triggers", ("automation.sentences",), signs="register_trigger"
+    ),
+    "signals": Capability(
+        "its infrared and radio entities",
+        ("connectivity.signals",),
+        domains=("infrared", "radio_frequency"),
     ),
     "signatures": Capability(
         "signed links",

@@ -223,6 +223,7 @@ ENTITY_DOMAINS: Final = {
         main_actions=("snapshot",),
         readings=("access_tokens",),
     ),
+    "infrared": _row("InfraredReceiverEntity InfraredEmitterEntity"),
     "lawn_mower": _row("LawnMowerEntity"),
     "light": _row("LightEntity"),
     "lock": _row("LockEntity"),
@@ -237,6 +238,10 @@ ENTITY_DOMAINS: Final = {
     ),
     "notify": _row("NotifyEntity"),
     "number": _row("NumberEntity"),
+    "radio_frequency": _row(
+        "RadioFrequencyReceiverEntity RadioFrequencyTransmitterEntity",
+        "supported_frequency_ranges",
+    ),
     "remote": _row("RemoteEntity"),
     "scene": _row("BaseScene"),
     "select": _row("SelectEntity"),

@@ -269,7 +269,10 @@ class EntityBridge(Feature):
             )
             spec.allow_classes(self.channel.codec, package)
             self.packages[domain] = package
-        bases: list[type[Entity]] = [getattr(package, name) for name in spec.bases]
+        # An older release may lack one.
+        bases: list[type[Entity]] = [
+            getattr(package, name) for name in spec.bases if hasattr(package, name)
+        ]
         return next((base for base in bases if isinstance(entity, base)), bases[-1])
 
     @callback

@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.json import json_loads
 
+from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.signals import signal_domain
+
 from ...model.limits import MAX_FORM_WORDS
 
 # What each selector's values are prefixed with in a scope.
@@ -29,6 +32,11 @@ class Pick(NamedTuple):
     """Not checked. That of a selector is as a scope has it."""
     is_users: bool
     """Whether the user chose it, and not the form."""
+
+
+def kinds_given_by(value: str) -> tuple[Kind, ...]:
+    """Return what a pick grants. An emitter or a receiver is picked to be used."""
+    return (Kind.READ, Kind.CONTROL) if signal_domain(value) else (Kind.READ,)
 
 
 class SelectorReader:

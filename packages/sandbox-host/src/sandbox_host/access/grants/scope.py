@@ -249,6 +249,8 @@ def _warning_for_control(hass: HomeAssistant, value: str) -> Phrase | None:
         return Phrase("warning.controls_everything")
     if _reaches(hass, value, _KEEP_PEOPLE_OUT):
         return Phrase("warning.unlocks")
+    if _reaches(hass, value, ("radio_frequency",)):
+        return Phrase("warning.radio")
     return Phrase("warning.controls_all") if value.endswith(".*") else None
 
 

@@ -15,7 +15,9 @@ from ..web.web_names import PICTURE_VIEWS
 _MIXINS = {
     "camera": ("cameras", "media.camera_proxy", "CameraProxy"),
     "image": ("pictures", "media.pictures", "PictureProxy"),
+    "infrared": ("signals", "connectivity.signals", "SignalProxy"),
     "media_player": ("media_players", "media.media_players", "MediaPlayerProxy"),
+    "radio_frequency": ("signals", "connectivity.signals", "RadioProxy"),
     "timer_list": ("timers", "entities.timers", "TimerListProxy"),
     "weather": ("forecasts", "entities.forecasts", "ForecastWatcher"),
 }

@@ -1,5 +1,6 @@
 """Shows a child the states that it has been granted, and each change to them."""
 
+from collections.abc import Callable
 from typing import Any
 
 from homeassistant.const import ATTR_RESTORED, EVENT_STATE_CHANGED, EVENT_STATE_REPORTED
@@ -32,6 +33,8 @@ class StateFeed(Feature):
         self._shown: dict[str, bool] = {}
         self._listeners: list[CALLBACK_TYPE] = []
         self._too_large: set[str] = set()
+        self.before_showing: dict[str, Callable[[str], None]] = {}
+        """By domain, who has more to tell of an entity ahead of each of its states."""
         self._catch_up.show_change = self.show_change
         self.subscriptions += (
             self._stop_listening,
@@ -142,6 +145,8 @@ class StateFeed(Feature):
 
     def _show(self, state: State, old: State | None) -> None:
         entity_id = state.entity_id
+        if tell := self.before_showing.get(state.domain):
+            tell(entity_id)
         has_tokens = self._has_tokens(entity_id)
         message = self._message(state, has_tokens)
         if (

@@ -18,6 +18,7 @@ from homeassistant.helpers import entity_registry as er
 from sandbox_protocol.tables.components import in_namespace
 from sandbox_protocol.tables.findings import ANY, Findings, Sign, Use, checked
 from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.signals import SIGNAL_DOMAINS
 
 from ...access.grants import actions, scope
 from ...access.grants.call_data import ENTITY_DOMAINS
@@ -113,6 +114,9 @@ class _Judge:
         if "." not in name:
             return False
         domain = _domain(name)
+        if domain in SIGNAL_DOMAINS:
+            # These have no actions, and are used through their domain's code.
+            return domain in self.findings[Sign.IMPORTS]
         return domain in self._called or (
             ANY in self._called and domain not in _ONLY_READ
         )

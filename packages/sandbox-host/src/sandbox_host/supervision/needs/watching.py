@@ -1,7 +1,8 @@
 """Lets an integration that leaves main go on seeing what it saw there.
 
 On main it could read everything, so nothing that it has stored there gains it more.
-The move is the user's word. Anything that acts on the home is still only proposed.
+The move is the user's word. Anything that acts on the home is still only proposed,
+except for the emitters and receivers in its entries, which the user has picked.
 """
 
 from collections.abc import Collection, Iterable
@@ -13,9 +14,11 @@ from pathlib import Path
 from homeassistant.core import HassJob, HomeAssistant, callback
 
 from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.signals import signal_domain
 
 from ...access.grants.kinds import Grant
 from ...access.grants.paths import file_named
+from ...access.grants.picks import kinds_given_by
 from ...access.grants.store import DATA_GRANTS
 from ...features.hosted import DATA_HOSTED
 from ...ha.tracking import async_tracked
@@ -65,6 +68,12 @@ async def async_watching(
     names, files = await hass.async_add_executor_job(look)
     read = of_others(hass, domain, {*tracked, *names.words, *names.looked_at})
     pairs = [*((Kind.READ, e) for e in read), *((Kind.FILES, e) for e in files)]
+    picked = of_others(hass, domain, strings_in(chosen))
+    pairs += (
+        (kind, each)
+        for each in filter(signal_domain, picked)
+        for kind in kinds_given_by(each)
+    )
     declined = hass.data[DATA_GRANTS].book.declined_of(domain)
     return [each for each in as_grants(pairs) if each not in declined]
 
