@@ -105,7 +105,7 @@ class Placer:
         return settings.respelled(stored, settings.chosen.get("groups", ()), by_default)
 
     def _follow_links(self) -> None:
-        """Note where each has to be, for those whose objects it uses or that use its."""
+        """Note where each has to be, in order to share objects with another."""
         settled = dict.fromkeys({*self.entries, *self.in_yaml}, MAIN)
         settled |= self.stored_groups() | dict.fromkeys(self._released, MAIN)
         for domain in self.custom:
