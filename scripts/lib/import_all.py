@@ -7,6 +7,12 @@ import sys
 # Imported only once Home Assistant has installed what their component requires. If
 # another module imported one of these, that module would fail here.
 WITH_A_COMPONENT = {
+    "sandbox_protocol.bluetooth.gatt_client",
+    "sandbox_protocol.bluetooth.rebuilding",
+    "sandbox_client.ha.bluetooth.manager",
+    "sandbox_client.features.bluetooth.child_manager",
+    "sandbox_client.features.bluetooth.replica",
+    "sandbox_client.features.bluetooth.scanner_copies",
     "sandbox_host.ha.components.cameras",
     "sandbox_host.features.media.camera_proxy",
     "sandbox_host.features.media.webrtc_provider",

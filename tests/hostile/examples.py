@@ -18,6 +18,11 @@ from sandbox_protocol.messages.automation import (
     sentences_pb2 as sentences,
     triggers_pb2 as triggers,
 )
+from sandbox_protocol.messages.bluetooth import (
+    advertisements_pb2 as advertisements,
+    gatt_pb2 as gatt,
+    readings_pb2 as readings,
+)
 from sandbox_protocol.messages.configuration import (
     configuration_pb2 as configuration,
     dashboards_pb2 as dashboards,
@@ -28,8 +33,8 @@ from sandbox_protocol.messages.connectivity import (
     other_signals_pb2 as other_signals,
     signals_pb2 as signals,
     ssdp_pb2 as ssdp,
-    thread_pb2 as thread,
     tags_pb2 as tags,
+    thread_pb2 as thread,
     usb_pb2 as usb,
 )
 from sandbox_protocol.messages.entities import (
@@ -497,6 +502,19 @@ def examples(flow_id):
         uploads.UploadUsed(file_id="own"),
         tags.ScanTag(integration=OWN, tag_id="04-A1", device_id=DEVICE_ID),
         usb.ListPorts(),
+        advertisements.Listen(integration=OWN),
+        advertisements.Wish(number=1, address="AA:00:00:00:00:01", scan_interval=60),
+        advertisements.EndWish(number=1),
+        advertisements.Amend(address="AA:00:00:00:00:01", interval=60),
+        advertisements.ScanActively(duration=5),
+        gatt.Connect(number=1, address="AA:00:00:00:00:01", integration=OWN),
+        gatt.Operate(number=1, handle=2, data=b"on", option=True),
+        gatt.Notification(number=1, handle=2, data=b"on"),
+        gatt.Disconnected(number=1),
+        gatt.Abandon(number=1),
+        gatt.Reset(address="AA:00:00:00:00:01"),
+        readings.LoadReadings(integration=OWN),
+        readings.KeepReadings(entry_id=ENTRY_ID, readings=b'{"sensor": {}}'),
         usb.RequestScan(),
         webhooks.AddWebhook(
             integration=OWN, webhook_id="own", name="Own", methods=["POST"]

@@ -66,6 +66,12 @@ grant:
     ping:
       example: "*"
       selector: *values
+    bluetooth_scan:
+      example: "A4:C1:38:12:34:56"
+      selector: *values
+    bluetooth_connect:
+      example: "A4:C1:38:12:34:56"
+      selector: *values
     cameras:
       example: camera.porch
       selector: *values

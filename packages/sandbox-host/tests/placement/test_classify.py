@@ -93,10 +93,9 @@ def test_a_platform_that_does_not_cross_keeps_a_built_in_on_main(platform, suffi
 @pytest.mark.parametrize(
     ("manifest", "detail"),
     [
-        (built_in(dependencies=["bluetooth_adapters"]), "bluetooth_adapters"),
         (built_in(dependencies=["alexa", "zone"]), "alexa"),
         (built_in(after_dependencies=["history"]), "history"),
-        (built_in(bluetooth=[{"local_name": "Lamp"}]), "bluetooth"),
+        (built_in(lorawan=[{}]), "lorawan"),
     ],
 )
 def test_a_need_that_does_not_cross_keeps_a_built_in_on_main(manifest, detail):

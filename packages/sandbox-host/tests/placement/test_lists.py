@@ -36,13 +36,13 @@ SIGNS = {
     "tools for language models": ("llm.async_register_api",),
     "other integrations' pictures": ("camera.async_get_image(",),
     "its own streams": ("create_stream(", "register_webrtc_provider"),
+    "a Bluetooth scanner": ("async_register_scanner(",),
     "main's database": ("get_instance(hass).db_url", "session_scope"),
     "main's users": ("hass.auth",),
     "main's web server": ("http.app", "web.WebSocketResponse"),
 }
 # These were found by reading: no one word in their code shows it.
 BY_READING = {
-    "adax",
     "androidtv",
     "apple_tv",
     "asuswrt",
@@ -51,6 +51,7 @@ BY_READING = {
     "downloader",
     "energenie_power_sockets",
     "icloud",
+    "improv_ble",
     "ios",
     "keyboard_remote",
     "local_file",
@@ -65,7 +66,6 @@ BY_READING = {
     "telegram_bot",
     "vlc_telnet",
     "yale",
-    "zerproc",
 }
 # In these, a sign concerns only the integration's own entities and actions.
 OWN_ONLY = {"comelit", "lifx", "purpleair"}

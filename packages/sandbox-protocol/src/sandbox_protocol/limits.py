@@ -102,3 +102,16 @@ LOG_RECORDS_PER_SECOND: Final = 200
 LOG_RECORD_CHARS: Final = KIB
 # How often a flood's left-out records are counted in the log.
 LOG_COUNT_SECONDS: Final = 5
+
+# The Bluetooth connections of one process, in each direction. A proxy has 3 to 9 slots.
+MAX_GATT_CONNECTIONS: Final = 64
+# bleak-retry-connector gives up on an attempt after a minute.
+MAX_GATT_CONNECT_SECONDS: Final = 60
+# The next process needs the slots of the last, but must not wait long for one device.
+GATT_CLOSE_SECONDS: Final = 3
+# A characteristic holds at most 512 bytes.
+MAX_GATT_REQUEST_BYTES: Final = 4096
+# The services of a HomeKit lock, which has over 100 attributes, take about 10 KiB.
+MAX_GATT_OUTCOME_BYTES: Final = 128 * 1024
+# An error that no scanner reaches a device describes each scanner.
+MAX_GATT_ERROR_CHARS: Final = 2000

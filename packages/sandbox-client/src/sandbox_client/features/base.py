@@ -8,6 +8,7 @@ from typing import Any
 from google.protobuf.message import Message
 from homeassistant.core import Event, HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
+from homeassistant.loader import Integration
 
 from sandbox_protocol import Channel
 from sandbox_protocol.messages.channel_pb2 import Value
@@ -44,6 +45,10 @@ class FeatureContext:
     """Who may have to tell main something ahead of a change of state."""
     before_events: list[Callable[[Event[Any]], None]] = field(default_factory=list)
     """Likewise for any event. Listeners would take time while they have nothing."""
+    before_imports: list[Callable[[Integration], Awaitable[None]]] = field(
+        default_factory=list
+    )
+    """Each prepares what an integration's code expects to find when it is imported."""
     before_steps: list[Callable[[Any], Awaitable[Any]]] = field(default_factory=list)
     """Each returns a flow step's input, as its kind of discovery would give it."""
 

@@ -64,6 +64,23 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     "action_descriptions": names(
         "helpers.service:", "ALL_SERVICE_DESCRIPTIONS_CACHE SERVICE_DESCRIPTION_CACHE"
     ),
+    "bluetooth": (
+        *names(
+            "components.bluetooth~",
+            """DATA_MANAGER PassiveBluetoothProcessorData _all_history
+            _connectable_history _discover_service_info all_restore_data
+            async_register_hass_scanner""",
+        ),
+        *(
+            f"habluetooth~{name}"
+            for name in (
+                "_adapters",
+                "_last_detection",
+                "_loop",
+                "_previous_service_info",
+            )
+        ),
+    ),
     "cameras": names("util.aiohttp:MockRequest.", "_payload_writer _prepare_hook"),
     "cloud": names(
         "components.cloud~",

@@ -92,6 +92,8 @@ _ATTACHED = _only_among("triggers and conditions")
 _STORE = Unneeded("`StoreFolder` opens a key only within the group's own folder.")
 _LOG = Unneeded("Any integration may log, under any logger's name.")
 _PORTS = Unneeded("Any integration may know which serial ports there are.")
+_RADIO = InHandler(Authority.allows, Authority.granted, Authority.hosts)
+"""These are what `BluetoothReach` goes by, besides the manifests and the entries."""
 _LOAN = Unneeded("`Loans` has only the media that main's own calls have named.")
 
 LINE: Final = "line"
@@ -111,6 +113,11 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
         InHandler(Authority.allows, Authority.owns_account),
     ),
     "action_list.DescribeActions": (InHandler(Authority.allows, Authority.scope),),
+    "advertisements.Amend": (_RADIO,),
+    "advertisements.EndWish": (_only_among("wishes"),),
+    "advertisements.Listen": (_integration(), _RADIO),
+    "advertisements.ScanActively": (Unneeded("It names nothing, and shows no more."),),
+    "advertisements.Wish": (_RADIO,),
     "cameras.StartMjpeg": (_only_among("viewers"),),
     "cameras.StopStream": (_ENTITY,),
     "cameras.UpdateStreamSource": (_ENTITY, InHandler(Authority.async_fault_of_url)),
@@ -174,6 +181,12 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "frontend.Addition": (_integration(), InHandler(Authority.may_name_route)),
     "gaps.Gap": (_integration(),),
     "gaps.Reach": (_integration(),),
+    "gatt.Abandon": (_only_among("Bluetooth connections"),),
+    "gatt.Connect": (_integration(may_be_empty=True), _RADIO),
+    "gatt.Disconnected": (_only_among("Bluetooth connections"),),
+    "gatt.Notification": (_only_among("Bluetooth connections"),),
+    "gatt.Operate": (_only_among("Bluetooth connections"),),
+    "gatt.Reset": (_RADIO,),
     "grants.Ask": (_integration(),),
     "history.QueryHistory": (InHandler(Authority.may_use_entity),),
     "http.Route": (_integration(), InHandler(Authority.may_name_route)),
@@ -208,6 +221,8 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "other_signals.Tune": (_integration(), InHandler(Authority.may_use_entity)),
     "others.HideEntity": (InHandler(Authority.scope),),
     "referrals.ReferDevice": (_integration(), InHandler(Authority.require_referral)),
+    "readings.KeepReadings": (_entry(),),
+    "readings.LoadReadings": (_integration(),),
     "refusals.Unsent": (Unneeded("It only adds to the group's own repair issues."),),
     "requirements.Install": (InHandler(Authority.require_integration),),
     "resources.LoadResources": (Unneeded("It names nothing, and only waits."),),

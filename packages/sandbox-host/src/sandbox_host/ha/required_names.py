@@ -66,6 +66,16 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         *names(_CONDITION, "_async_check _async_setup _async_unload"),
         Since("2026.10", names(_CONDITION, "_async_track_changes needs_polling")),
     ),
+    "bluetooth": (
+        *names(
+            "components.bluetooth~",
+            """BluetoothCallbackReplay BluetoothMatcherIndex PASSIVE_UPDATE_PROCESSOR
+            _get_manager async_get_restore_data async_register_coordinator_for_restore
+            restore_key""",
+        ),
+        "bleak_retry_connector~_has_valid_services_in_cache",
+        "habluetooth~_is_retry_client",
+    ),
     "cameras": (
         *names("components.camera~", "_async_get_webrtc_client_configuration"),
         Since(

@@ -194,6 +194,31 @@ MAX_LOGGERS: Final = 2000
 # The integrations that a record's name lists. Beyond that it names their group.
 MAX_LOG_AUTHORS: Final = 5
 
+# A custom manifest with more Bluetooth matchers needs a permission. Of the built-in
+# integrations, one has 64 and the next 31.
+MAX_BLUETOOTH_MATCHERS: Final = 100
+# The addresses that count in one entry, or in one integration's YAML.
+MAX_BLUETOOTH_ADDRESSES: Final = 200
+# Each device takes up to three of a process's wishes.
+MAX_BLUETOOTH_WISHES: Final = 2000
+# A dialog that a user has left open stops showing its sandbox the devices nearby.
+BLUETOOTH_DIALOG_SECONDS: Final = 10 * 60
+# In a stream of advertisements, a message for each would cost more than all the rest.
+BLUETOOTH_BATCH_SECONDS: Final = 0.05
+MAX_SIGHTINGS_IN_BATCH: Final = 200
+# How old a device's signal and time may be in a child. One that may hear everything is
+# likely to locate devices, and looks each second.
+BLUETOOTH_SWEEP_SECONDS: Final = 5
+BLUETOOTH_WIDE_SWEEP_SECONDS: Final = 1
+# Home Assistant scans actively for at most 35 seconds at a time.
+MAX_ACTIVE_SCAN_SECONDS: Final = 60
+# Some sensors advertise only once a day.
+MAX_FALLBACK_INTERVAL_SECONDS: Final = 7 * 24 * 3600
+# What the Bluetooth entities of one entry, and of one process, are restored from. An
+# entity takes about 400 bytes.
+MAX_READINGS_BYTES: Final = 256 * 1024
+MAX_READINGS_TOTAL_BYTES: Final = 4 * 2**20
+
 # The sentences of one process's triggers. Assist tries each in the event loop.
 MAX_SENTENCES: Final = 1000
 MAX_SENTENCE_CHARS: Final = 1000

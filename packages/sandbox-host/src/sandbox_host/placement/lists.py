@@ -73,6 +73,8 @@ LINKS: Final = {
 RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # Backups
     # Bluetooth
+    # It finds a phone by trying its key on each random address.
+    "private_ble_device": {Kind.BLUETOOTH_SCAN: ["*"]},
     # Events
     # Files
     # Infrared and radio. They list the emitters, and use the one that the user picks.
@@ -108,7 +110,6 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
 
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {
-    "adax": "bluetooth",
     "androidtv": "files on main",
     "asuswrt": "files on main",
     "august": "another integration's flows",
@@ -129,6 +130,7 @@ REACHES_INTO_MAIN: Final = {
     "icloud": "other integrations' states",
     "ifttt": "other integrations' actions",
     "imap": "other integrations' states",
+    "improv_ble": "another integration's flows",
     "influxdb": "other integrations' states",
     "ios": "files on main",
     "keyboard_remote": "devices",
@@ -143,9 +145,12 @@ REACHES_INTO_MAIN: Final = {
     "ping": "raw sockets",
     "profiler": "main's process",
     "ps4": "ports below 1024",
+    "ruuvi_gateway": "a Bluetooth scanner",
     "sentry": "main's process",
+    "shelly": "a Bluetooth scanner",
     "shopping_list": "files on main",
     "slack": "other integrations' states",
+    "smlight": "a Bluetooth scanner",
     "smtp": "tts",
     "splunk": "other integrations' states",
     "sql": "other integrations' states",
@@ -154,7 +159,6 @@ REACHES_INTO_MAIN: Final = {
     "vlc_telnet": "the Supervisor",
     "waze_travel_time": "other integrations' states",
     "yale": "another integration's flows",
-    "zerproc": "bluetooth",
 }
 
 # The same for older code, with the oldest supported release that does without.

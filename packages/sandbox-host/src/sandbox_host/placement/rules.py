@@ -194,7 +194,7 @@ def _stays_on_main(
             for each in uses
             if each not in CROSSING and each not in records.in_sandboxes
         ),
-        *(key for key in ("bluetooth", "lorawan", "mqtt") if key in manifest),
+        *(key for key in ("lorawan", "mqtt") if key in manifest),
     ]
     lacking = [each for each in lacking if each not in partners(domain)]
     if domain in RIGHTS:

@@ -67,6 +67,11 @@ CAPABILITIES: Final = {
             "trigger",
         ),
     ),
+    "bluetooth": Capability(
+        "Bluetooth",
+        ("bluetooth.advertisements", "bluetooth.gatt", "bluetooth.readings"),
+        signs=rf'{_component("bluetooth")}|"bluetooth_adapters"|(from|import) bleak',
+    ),
     "cameras": Capability(
         "cameras", ("media.cameras",), builds_on=("pictures",), domains=("camera",)
     ),

@@ -9,6 +9,8 @@ FACADES: Final = frozenset(
     {
         "application_credentials",
         "auth",
+        "bluetooth",
+        "bluetooth_adapters",
         "cloud",
         "conversation",
         "diagnostics",
@@ -84,7 +86,7 @@ REFERRALS: Final = {
 """Which built-in integration finds devices for which: the source, and its data."""
 
 # These are of use only through their objects, so a child is not told that they run.
-OUT_OF_REACH: Final = frozenset({"bluetooth", "hassio", "modbus"})
+OUT_OF_REACH: Final = frozenset({"hassio", "modbus"})
 
 # Home Assistant's own events. They are no integration's, whatever its domain.
 CORE_EVENTS: Final = frozenset(

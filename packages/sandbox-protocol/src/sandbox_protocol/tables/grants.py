@@ -21,6 +21,8 @@ class Kind(StrEnum):
     CONNECT_LOCAL = "connect_local"
     LISTEN_PORT = "listen_port"
     PING = "ping"
+    BLUETOOTH_SCAN = "bluetooth_scan"
+    BLUETOOTH_CONNECT = "bluetooth_connect"
     CAMERAS = "cameras"
     ACCOUNT = "account"
     USE = "use"

@@ -8,6 +8,7 @@ from .entities import ENTITY_DOMAINS
 ON_REQUEST: Final = frozenset(
     {
         "automation",
+        "bluetooth",
         "calendar",
         "device_tracker",
         "frontend",

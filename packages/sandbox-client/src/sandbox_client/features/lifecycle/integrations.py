@@ -87,6 +87,8 @@ class IntegrationRunner(Feature):
         integration = await loader.async_get_integration(hass, domain)
         await self.outages.async_look_at(integration)
         await async_process_deps_reqs(hass, {}, integration)
+        for prepare in self.context.before_imports:
+            await prepare(integration)
         await self.outages.async_disable_functions()
         if domain not in self._looked_at:
             self._looked_at.add(domain)

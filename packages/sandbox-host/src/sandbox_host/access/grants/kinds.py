@@ -12,6 +12,7 @@ from ...model.errors import GrantError
 from ...model.limits import MAX_NAME_CHARS
 from ...util.phrases import Phrase
 from .. import accounts, facilities
+from ..bluetooth import rules as bluetooth
 from ..network import rules as network
 from . import actions, events, paths, scope, sentences, topics
 from .rule import Rule
@@ -43,6 +44,10 @@ KINDS: Final[Mapping[Kind, KindDescription]] = {
     ),
     Kind.LISTEN_PORT: KindDescription(network.LISTEN_PORT, "PORT", "bad_port"),
     Kind.PING: KindDescription(network.PING, network.ANY_HOST, "bad_ping"),
+    Kind.BLUETOOTH_SCAN: KindDescription(bluetooth.SCAN, "ADDRESS", "bad_bluetooth"),
+    Kind.BLUETOOTH_CONNECT: KindDescription(
+        bluetooth.CONNECT, "ADDRESS", "bad_bluetooth"
+    ),
     Kind.CAMERAS: KindDescription(scope.CAMERAS, "SCOPE", "bad_scope"),
     Kind.ACCOUNT: KindDescription(accounts.RULE, "NAME", "bad_account"),
     Kind.USE: KindDescription(facilities.RULE, "PART", "bad_facility"),

@@ -44,6 +44,7 @@ from .forms import SerialisedForm
 from .permission_step import STEP, may_sign_in
 
 if TYPE_CHECKING:
+    from ..bluetooth.advertisements import BluetoothBridge
     from ..connectivity.usb import UsbBridge
     from .oauth import OAuthBridge
     from .uploads import UploadSender
@@ -129,7 +130,7 @@ class FlowBridge(Feature):
         if isinstance(user_input, Ticket):
             request.new_flow.ticket = user_input.number
         else:
-            request.user_input = self.values.encode(user_input)
+            request.user_input = self.values.encode(self._as_sent(flow, user_input))
         # Only a step that has shown a form can have had a file submitted to it.
         if flow.flow_id in self._flows and flow.flow_id not in self._continued:
             if self._uploads:
@@ -151,6 +152,14 @@ class FlowBridge(Feature):
                 if name in user_request.headers:
                     request.origin.headers[name] = user_request.headers[name]
         return request
+
+    def _as_sent(self, flow: RemoteFlow, data: Any) -> Any:
+        """Return a step's data as it crosses, once the child has its devices."""
+        bluetooth: BluetoothBridge = self.peer.optional_feature("BluetoothBridge")
+        if not bluetooth:
+            return data
+        is_users = is_in_dialog(flow) and flow.flow_id not in self._continued
+        return bluetooth.before_step(flow, data, is_users=is_users)
 
     async def async_run_step(
         self, flow: RemoteFlow, step_id: str, user_input: Any

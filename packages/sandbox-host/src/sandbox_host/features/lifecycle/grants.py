@@ -52,6 +52,10 @@ class GrantKeeper(Feature):
             if entry is None or self.authority.hosts(entry.domain):
                 return
             value = f"{OF_INTEGRATION}{entry.domain}"
+        if message.kind == Kind.BLUETOOTH_SCAN:
+            if bluetooth := self.peer.optional_feature("BluetoothBridge"):
+                bluetooth.on_sought(domain, value)
+            return
         if message.kind == Kind.FILES:
             self._config_files.on_sought(domain, value)
         elif message.kind in _NOTICED_BY_CHILD:

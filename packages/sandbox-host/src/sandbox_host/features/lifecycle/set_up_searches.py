@@ -64,7 +64,7 @@ class SetUpSearches(Feature):
             grant = Grant.checked(kind, value)
             for watched, lacked in self._watchers.values():
                 # Whether a file is worth asking for is known only later.
-                is_told = watched == domain and kind is Kind.READ
+                is_told = watched == domain and kind is not Kind.FILES
                 if is_told and len(lacked) < MAX_ASKS_SHOWN:
                     lacked.update(
                         worth_asking(self.hass, domain, self.integrations, [grant])

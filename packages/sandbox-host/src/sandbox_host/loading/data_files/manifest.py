@@ -23,7 +23,18 @@ _SHAPES: dict[str, Any] = {
     "documentation issue_tracker": _LINK,
     "after_dependencies categories connectivity dependencies": [str],
     "loggers requirements": [str],
-    "bluetooth dhcp": [{str: vol.Any(str, int, [int])}],
+    # One that raised in Bluetooth's manager would stop every device of the home.
+    "bluetooth": [
+        {
+            "connectable": bool,
+            "local_name": vol.All(str, vol.Match(r"[^*[]{3}|[^*[]*\Z")),
+            "manufacturer_data_start": [vol.All(int, vol.Range(0, 255))],
+            "manufacturer_id": int,
+            "service_data_uuid": str,
+            "service_uuid": str,
+        }
+    ],
+    "dhcp": [{str: vol.Any(str, int, [int])}],
     "homekit": {str: [str]},
     "mqtt": vol.All([vol.All(str, check_filter)], vol.Length(max=MAX_DISCOVERY_TOPICS)),
     "preview_features": {str: {str: _LINK}},

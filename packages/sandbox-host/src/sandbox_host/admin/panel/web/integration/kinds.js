@@ -20,5 +20,7 @@ export const KINDS = {
   connect_local: { symbol: "server-network", example: "core-mosquitto:1883" },
   listen_port: { symbol: "access-point-network", example: "80" },
   ping: { symbol: "radar", only: "*" },
+  bluetooth_scan: { symbol: "bluetooth", example: "A4:C1:38:12:34:56" },
+  bluetooth_connect: { symbol: "bluetooth-connect", example: "A4:C1:38:12:34:56" },
   sentences: { symbol: "microphone-outline", example: "good night" },
 };

@@ -1,0 +1,1 @@
+"""Which Bluetooth devices a sandbox may hear, and connect to."""

@@ -1,0 +1,1 @@
+"""Bluetooth: advertisements, scanners and connections."""
