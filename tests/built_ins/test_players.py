@@ -1,4 +1,4 @@
-"""Players, cameras and a lock, each found and used across a network as in a real home."""
+"""Players, cameras and a lock, each found and used across a network."""
 
 import asyncio
 from io import BytesIO
@@ -44,7 +44,7 @@ async def discovered(home, domain, unique_id=None):
             and unique_id in (None, each["context"].get("unique_id"))
         ]
 
-    flow_id = (await eventually(flows, 90))[0]["flow_id"]
+    flow_id = (await eventually(flows, 60))[0]["flow_id"]
     return await home.request("GET", f"/api/config/config_entries/flow/{flow_id}")
 
 
@@ -67,7 +67,7 @@ def play(home, player, kind, content):
 
 
 async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
-    tv, den = "media_player.tv", "media_player.den"
+    tv, den = "media_player.tv", "media_player.den_den"
     await (chromecast := Chromecast()).start(lan, kit.directory)
     await lan.start((sonos := Sonos()).running())
     await lan.start(plex.plex_server())
@@ -185,7 +185,7 @@ class Meeting:
 
 
 async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):  # noqa: F811
-    player, door = "media_player.kitchen", "lock.door"
+    player, door = "media_player.kitchen_kitchen", "lock.door"
     await (speaker := AirPlaySpeaker()).start(lan)
     locks = [
         await lan.start(homekit_lock(lan, "Lock", 5000 + each, kit.directory / name))
@@ -274,14 +274,16 @@ async def test_generic_and_tuya_cameras(kit, lan):  # noqa: F811
         await home.entry("tuya", timeout=90)
         see("tuya", await home.snapshot("tuya"))
         see("yard", await look(home, "camera.yard"))
-        await home.call("switch.turn_on", entity_id="switch.socket_socket_1")
+        await home.call("switch.turn_on", entity_id="switch.socket_socket")
         assert list(home.config_dir.rglob("quirk_ran"))
 
     async def scenario(home, see):
         await asyncio.gather(use_generic(home, see), use_tuya(home, see))
         assert not await kit.issues(home)
 
-    seen = await kit.twin(scenario, "generic", "tuya", forked=False)
+    seen = await kit.twin(
+        scenario, "generic", "tuya", configuration="stream:", forked=False
+    )
 
     assert (seen["preview"], seen["preview's still"]) == ([64, 64], (32, 32))
     assert (seen["generic"], seen["yard"]) == (

@@ -1,4 +1,4 @@
-"""An RTSP camera with grey H.264 video, and an AirPlay speaker, which speaks RTSP too."""
+"""An RTSP camera with grey H.264 video, and an AirPlay speaker (also RTSP)."""
 
 import asyncio
 from base64 import b64encode

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from homeassistant.components import zeroconf
+from homeassistant.components import zeroconf as component
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.loader import async_get_loaded_integration
@@ -37,9 +37,9 @@ class CacheFollower(Feature):
         self._prepared: dict[str, asyncio.Task[None]] = {}
         self.hass.data[_FOLLOWER] = self
         self.channel.on_push(pb.Records, self._on_records)
-        intercept(zeroconf, "async_get_instance", _async_get)
-        intercept(zeroconf, "async_get_async_instance", _async_get)
-        intercept(zeroconf, "async_get_async_zeroconf", _get)
+        intercept(component, "async_get_instance", _async_get)
+        intercept(component, "async_get_async_instance", _async_get)
+        intercept(component, "async_get_async_zeroconf", _get)
 
     def prepare(self, domain: str) -> asyncio.Task[None]:
         """Return the work of getting Zeroconf ready for an integration."""
@@ -58,7 +58,7 @@ class CacheFollower(Feature):
         if not types:
             return
         browser = AsyncServiceBrowser(
-            zeroconf.async_get_async_zeroconf(self.hass).zeroconf,
+            component.async_get_async_zeroconf(self.hass).zeroconf,
             sorted(types),
             handlers=[lambda **_: None],
             # All processes share one port, so the reply has to reach them all.
@@ -71,7 +71,7 @@ class CacheFollower(Feature):
         self.hass.bus.async_listen_once(EVENT_HOMEASSISTANT_STOP, async_stop)
 
     def _on_records(self, message: pb.Records) -> None:
-        manager = zeroconf.async_get_async_zeroconf(self.hass).zeroconf.record_manager
+        manager = component.async_get_async_zeroconf(self.hass).zeroconf.record_manager
         scope_id = message.scope_id if message.HasField("scope_id") else None
         for each in message.packets:
             manager.async_updates_from_response(DNSIncoming(each, scope_id=scope_id))
