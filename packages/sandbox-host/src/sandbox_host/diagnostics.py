@@ -66,7 +66,7 @@ def _describe(
 
 def _integration(hass: HomeAssistant, domain: str) -> dict[str, Any]:
     stand_in = hass.data[DATA_STAND_INS].by_domain.get(domain)
-    grants = as_lists(hass.data[DATA_GRANTS].book.of(domain))
+    grants = as_lists(hass.data[DATA_GRANTS].held(domain))
     return {
         "grants": async_redact_data(grants, _PRIVATE_GRANTS),
         "gaps": sorted({kind for kind, _ in stand_in.gaps.found}) if stand_in else [],

@@ -50,25 +50,24 @@ BY_READING = {
     "collection_image",
     "downloader",
     "energenie_power_sockets",
-    "icloud",
     "improv_ble",
     "ios",
     "keyboard_remote",
     "local_file",
     "nibe_heatpump",
     "nmap_tracker",
-    "ping",
+    "owntracks",
     "profiler",
     "ps4",
     "sentry",
     "shopping_list",
+    "sql",
     "systemmonitor",
-    "telegram_bot",
     "vlc_telnet",
     "yale",
 }
 # In these, a sign concerns only the integration's own entities and actions.
-OWN_ONLY = {"comelit", "lifx", "purpleair"}
+OWN_ONLY = {"comelit", "ifttt", "lifx", "purpleair"}
 
 
 def first_sign(folder):

@@ -49,7 +49,9 @@ async def async_grant(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str,
 async def async_revoke(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
     """Withdraw grants, and describe the integration."""
     domain, grants = data["integration"], hass.data[DATA_GRANTS]
-    grants.async_change(domain, remove=to_withdraw(grants.book, domain, data))
+    withdrawn = to_withdraw(grants.held(domain), domain, data)
+    grants.async_change(domain, remove=withdrawn)
+    grants.async_decline(domain, grants.standing(domain).intersection(withdrawn))
     await grants.async_save()
     await hass.data[DATA_STAND_INS].manager.async_refresh_copies(domain)
     return _describe(hass, domain)
@@ -73,7 +75,7 @@ def _describe(hass: HomeAssistant, domain: str) -> dict[str, Any]:
     asks = hass.data[DATA_ASKS]
     waiting = asks.open(domain)
     return {
-        "grants": as_lists(hass.data[DATA_GRANTS].book.of(domain)),
+        "grants": as_lists(hass.data[DATA_GRANTS].held(domain)),
         "asks": as_lists(waiting),
         "refused": as_lists(e for e in waiting if asks.is_refused(domain, e)),
         "declined": as_lists(hass.data[DATA_GRANTS].book.declined_of(domain)),

@@ -31,7 +31,7 @@ from ..supervision.manager import SandboxManager
 from ..supervision.needs import proposing
 from ..util.phrases import english
 from . import panel, services, websocket_api
-from .issues import startup_notices
+from .issues import move_offer, startup_notices
 from .issues.full_disk import DiskWatch
 from .issues.leaving import Uninstaller, sandboxed
 from .issues.restarting import FIRST_START, async_ask_for_restart
@@ -95,6 +95,7 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
         startup_notices.async_note_lost_placements(hass, sandboxed(stand_ins.placer))
     startup_notices.async_note_release(hass)
     startup_notices.async_offer_way_back(hass)
+    await move_offer.async_offer(hass)
 
 
 async def _async_start_late(hass: HomeAssistant) -> None:

@@ -7,6 +7,8 @@ from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
 
 from sandbox_protocol.tables.grants import Facility, Kind
 
+from ..util.ping import has_ping_sockets
+
 # Other integrations import these, or use their managers.
 SHARED: Final = frozenset({"bluetooth", "modbus", "mqtt", "sun", "thread", "zeroconf"})
 
@@ -44,7 +46,7 @@ WORKS_ON_OTHERS: Final = frozenset(
 OPENS_SERIAL_PORTS: Final = frozenset(
     {
         *("alarmdecoder", "aqualogic", "arcam_fmj", "bryant_evolution", "elkm1"),
-        *("epson", "litejet", "opentherm_gw"),
+        *("epson", "litejet", "mysensors", "opentherm_gw"),
     }
 )
 
@@ -53,9 +55,15 @@ READS_ALLOWED: Final = frozenset(
     {
         *("discord", "filesize", "folder", "folder_watcher", "google_photos"),
         *("nfandroidtv", "pushbullet", "pushover", "transmission"),
+        *("color_extractor", "slack"),
     }
 )
-WRITES_ALLOWED: Final = frozenset({"blink", "reolink"})
+WRITES_ALLOWED: Final = frozenset({"blink", "reolink", "telegram_bot"})
+
+# A Tasmota device's full topic has one of three words, after as many levels as the user
+# likes. It asks for a topic that is deeper than these.
+_TASMOTA_LEVELS: Final = ("", "+/", "+/+/", "+/+/+/")
+_PLACES: Final = ["device_tracker.*", "person.*", "zone.*"]
 
 # Each uses the objects of these, if they are set up. `links` keeps them together.
 LINKS: Final = {
@@ -76,6 +84,12 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # It finds a phone by trying its key on each random address.
     "private_ble_device": {Kind.BLUETOOTH_SCAN: ["*"]},
     # Events
+    "telegram_bot": {
+        Kind.FIRE: [
+            f"telegram_{each}"
+            for each in ("attachment", "callback", "command", "sent", "text")
+        ]
+    },
     # Files
     # Infrared and radio. They list the emitters, and use the one that the user picks.
     **{
@@ -102,10 +116,77 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     },
     "tuya": {Kind.FILES: ["tuya_quirks"]},
     # MQTT
-    # The network
+    "airzone": {},
+    "axis": {Kind.MQTT_SUBSCRIBE: ["axis/#"]},
+    "drop_connect": {
+        Kind.MQTT_SUBSCRIBE: ["drop_connect/#"],
+        Kind.MQTT_PUBLISH: ["drop_connect/+/cmd/+"],
+    },
+    "dsmr_reader": {Kind.MQTT_SUBSCRIBE: ["dsmr/#"]},
+    "fully_kiosk": {Kind.MQTT_SUBSCRIBE: ["fully/#"]},
+    "greencell": {
+        Kind.MQTT_SUBSCRIBE: ["/greencell/#"],
+        Kind.MQTT_PUBLISH: ["/greencell/broadcast", "/greencell/evse/+/cmd"],
+    },
+    "inels": {Kind.MQTT_SUBSCRIBE: ["inels/#"], Kind.MQTT_PUBLISH: ["inels/set/#"]},
+    "mysensors": {},
+    "pglab": {Kind.MQTT_SUBSCRIBE: ["pglab/#"], Kind.MQTT_PUBLISH: ["pglab/#"]},
+    "qbus": {
+        Kind.MQTT_SUBSCRIBE: ["cloudapp/QBUSMQTTGW/#"],
+        Kind.MQTT_PUBLISH: ["cloudapp/QBUSMQTTGW/#"],
+    },
+    "silla_prism": {Kind.MQTT_SUBSCRIBE: ["prism/#"], Kind.MQTT_PUBLISH: ["prism/#"]},
+    "tasmota": {
+        Kind.MQTT_SUBSCRIBE: [
+            "tasmota/discovery/#",
+            *(f"{up}{word}/#" for up in _TASMOTA_LEVELS for word in ("stat", "tele")),
+        ],
+        Kind.MQTT_PUBLISH: [
+            "tasmota/discovery/#",
+            *(f"{up}cmnd/#" for up in _TASMOTA_LEVELS),
+        ],
+    },
+    # The network. Where anyone may ping, nobody needs a raw socket for it.
+    **({} if has_ping_sockets() else {"ping": {Kind.PING: ["*"]}}),
+    # Other integrations' actions
+    "color_extractor": {Kind.CONTROL: ["light.*"]},
+    "media_extractor": {Kind.CONTROL: ["media_player.*"]},
     # Other integrations' states
-    "open_meteo": {Kind.READ: ["zone.*"]},
+    "azure_data_explorer": {Kind.READ: ["*"]},
+    "azure_event_hub": {Kind.READ: ["*"]},
+    "datadog": {Kind.READ: ["*"], Kind.LISTEN: ["logbook_entry"]},
+    "dwd_weather_warnings": {},
+    "energyid": {Kind.READ: ["sensor.*"]},
+    "forecast_solar": {},
+    # Its action takes any place, as does that of Waze.
+    "google_travel_time": {Kind.READ: _PLACES},
+    "here_travel_time": {Kind.READ: ["zone.*"]},
+    "icloud": {Kind.READ: ["zone.*"]},
+    # It asks for what the user's templates read, as does Slack.
+    "imap": {},
+    "influxdb": {Kind.READ: ["*"]},
+    "nws": {},
+    "open_meteo": {},
+    "slack": {},
+    "splunk": {Kind.READ: ["*"]},
+    "waze_travel_time": {Kind.READ: _PLACES},
     # Voice and language models
+}
+
+_BELOW_TOPIC: Final = {Kind.MQTT_SUBSCRIBE: "{}/#", Kind.MQTT_PUBLISH: "{}/#"}
+_ROUTE: Final = {"origin": {Kind.READ: "{}"}, "destination": {Kind.READ: "{}"}}
+
+# What one of those gets besides for each text that the user types into these fields.
+TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
+    "airzone": {"mqtt_topic": _BELOW_TOPIC},
+    "google_travel_time": _ROUTE,
+    "mysensors": {
+        "topic_in_prefix": {Kind.MQTT_SUBSCRIBE: "{}/#"},
+        "topic_out_prefix": {Kind.MQTT_PUBLISH: "{}/#"},
+    },
+    "silla_prism": {"base_topic": _BELOW_TOPIC},
+    "tasmota": {"discovery_prefix": _BELOW_TOPIC},
+    "waze_travel_time": _ROUTE,
 }
 
 # What each one's code uses without declaring it. A test derives this from the source.
@@ -113,51 +194,32 @@ REACHES_INTO_MAIN: Final = {
     "androidtv": "files on main",
     "asuswrt": "files on main",
     "august": "another integration's flows",
-    "azure_data_explorer": "other integrations' states",
-    "azure_event_hub": "other integrations' states",
     "collection_image": "main's media",
-    "color_extractor": "other integrations' actions",
-    "datadog": "other integrations' states",
     "dialogflow": "other integrations' intents",
     "downloader": "files on main",
-    "dwd_weather_warnings": "other integrations' states",
     "energenie_power_sockets": "devices",
-    "energyid": "other integrations' states",
     "file": "other integrations' states",
-    "forecast_solar": "other integrations' states",
-    "google_travel_time": "other integrations' states",
-    "here_travel_time": "other integrations' states",
-    "icloud": "other integrations' states",
-    "ifttt": "other integrations' actions",
-    "imap": "other integrations' states",
     "improv_ble": "another integration's flows",
-    "influxdb": "other integrations' states",
     "ios": "files on main",
     "keyboard_remote": "devices",
     "local_file": "files on main",
     "mastodon": "tts",
     "mcp": "tools for language models",
-    "media_extractor": "other integrations' actions",
     "nibe_heatpump": "main's users",
     "nmap_tracker": "raw sockets",
     "ntfy": "tts",
-    "nws": "other integrations' states",
-    "ping": "raw sockets",
+    "owntracks": "its own zones",
     "profiler": "main's process",
     "ps4": "ports below 1024",
     "ruuvi_gateway": "a Bluetooth scanner",
     "sentry": "main's process",
     "shelly": "a Bluetooth scanner",
     "shopping_list": "files on main",
-    "slack": "other integrations' states",
     "smlight": "a Bluetooth scanner",
     "smtp": "tts",
-    "splunk": "other integrations' states",
-    "sql": "other integrations' states",
+    "sql": "main's database",
     "systemmonitor": "main's process",
-    "telegram_bot": "events without its name",
     "vlc_telnet": "the Supervisor",
-    "waze_travel_time": "other integrations' states",
     "yale": "another integration's flows",
 }
 

@@ -1,7 +1,7 @@
 """Applies the rules to the integrations on disk. Everything here blocks."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 import json
 import os
@@ -17,6 +17,7 @@ from ..model.file_names import BUILT_IN_FOLDER
 from ..model.git_sources import GitSource
 from ..model.limits import MAX_MANIFEST_BYTES
 from ..model.settings import Settings
+from ..util.disk import write_file
 from ..util.unwritten import BACKLOG
 from .dependencies import tied_groups
 from .fallback.places import guess_groups, read_released
@@ -222,6 +223,18 @@ class Placer:
                 self._decided[folder] = classify(manifest, _files(folder), records)
             return self._decided[folder]
 
+    def place_afresh(self, folder: Path) -> Placement:
+        """Return the placement that an integration would get if it were new."""
+        manifest = _manifest(folder)
+        records = replace(
+            self._records,
+            placed={k: v for k, v in self.placed.copy().items() if k != folder.name},
+            with_entries=(),
+            in_sandboxes=self._in_sandboxes(manifest),
+            settings=self.settings,
+        )
+        return classify(manifest, _files(folder), records)
+
     def place_all(self, domains: Iterable[str]) -> dict[str, Placement]:
         """Return the placements of those of these domains that are installed."""
         folders = filter(None, map(self.find, domains))
@@ -303,10 +316,14 @@ class Placer:
             )
             self.placed.update({**placements, **self.placed})
 
-    def replace(self, placements: Mapping[str, Placement]) -> None:
-        """Store the placements that a move has made."""
+    def replace(
+        self,
+        placements: Mapping[str, Placement],
+        write: Callable[[Path, bytes], None] = write_file,
+    ) -> None:
+        """Store the placements that a move has made, or new reasons for the same."""
         with self._lock:
-            save_placements(self.config_dir, {**self.placed, **placements})
+            save_placements(self.config_dir, {**self.placed, **placements}, write)
             self.placed.update(placements)
             for folder in list(self._decided):
                 if folder.name in placements:
@@ -323,6 +340,20 @@ class Placer:
                 in (Reason.PREEXISTING, Reason.DOES_NOT_CROSS, Reason.YAML)
             }
         )
+        self.replace(dict(self._reasons_now()), BACKLOG.write)
+
+    def _reasons_now(self) -> Iterator[tuple[str, Placement]]:
+        """Judge anew those that a sandbox could not run. All stay on main."""
+        for domain, stored in self.placed.copy().items():
+            is_held = stored.reason in (Reason.DOES_NOT_CROSS, Reason.CAN_MOVE)
+            if is_held and (folder := self.find(domain)):
+                now = self.place_afresh(folder)
+                if now.reason in (Reason.DOES_NOT_CROSS, Reason.YAML):
+                    yield domain, now
+                elif now.group != MAIN and self.is_built_in(folder):
+                    yield domain, Placement(MAIN, Reason.CAN_MOVE)
+                else:
+                    yield domain, Placement(MAIN, Reason.PREEXISTING)
 
 
 def _integrations(root: Path) -> Iterator[Path]:

@@ -46,6 +46,7 @@ class Reason(StrEnum):
     NEEDED_ON_MAIN = "needed_on_main"
     WORKS_ON_OTHERS = "works_on_others"
     DOES_NOT_CROSS = "does_not_cross"
+    CAN_MOVE = "can_move"
     YAML = "yaml"
     TOGETHER = "together"
     CUSTOM = "custom"
@@ -134,11 +135,15 @@ def classify(manifest: Manifest, files: Collection[str], records: Records) -> Pl
         return Placement(MAIN, Reason.ITSELF)
     if placed := records.placed.get(domain):
         return placed
-    # An entry in a sandbox has its placement stored first, so this one was main's.
-    if domain in records.with_entries:
-        return Placement(MAIN, Reason.PREEXISTING)
     built_in = manifest["is_built_in"]
-    if built_in and (placed := _stays_on_main(manifest, files, records)):
+    placed = _stays_on_main(manifest, files, records) if built_in else None
+    # An entry in a sandbox has its placement stored first, so this one was main's.
+    # What it lacks is stored, so that a later release can offer the move.
+    if domain in records.with_entries and not (
+        placed and placed.reason is Reason.DOES_NOT_CROSS
+    ):
+        return Placement(MAIN, Reason.PREEXISTING)
+    if placed:
         return placed
     if group := records.needed_in_group.get(domain):
         return Placement(group, Reason.TOGETHER)
@@ -163,7 +168,7 @@ def _default_place(domain: str, records: Records, *, is_built_in: bool) -> Place
         or CUSTOM not in settings.configured
     ):
         return Placement(own_group("", domain, taken), Reason.OWN_GROUP)
-    # An external group has one client, which the user runs for all of them.
+    # An external group has one client, which the user runs for all that it would get.
     if is_built_in and domain in RIGHTS and not settings.of(BUILT_IN).external:
         return Placement(own_group(BUILT_IN_PREFIX, domain, taken), Reason.OWN_RIGHTS)
     if is_built_in:

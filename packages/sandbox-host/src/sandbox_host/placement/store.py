@@ -7,17 +7,20 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..model.const import GROUP_NAME, PLACEMENTS_FILE, PLACEMENTS_SPARE
+from ..model.const import GROUP_NAME, MAIN, PLACEMENTS_FILE, PLACEMENTS_SPARE
 from ..model.errors import NewerFormatError, PlacementError
 from ..model.stores import reading, reading_store
 from ..util.disk import envelope, write_file
 from ..util.unwritten import BACKLOG
 from .fallback.restore import ENTITY_REGISTRY, rows_by_domain
+from .first_release import DID_NOT_CROSS
 from .rules import Placement, Reason
 
 VERSION = 1
 
 _ENTRIES_FILE = ".storage/core.config_entries"
+# The first release did not write this key.
+_TRUE_REASONS = "true_reasons"
 
 
 def load_placements(config_dir: Path) -> dict[str, Placement] | None:
@@ -47,7 +50,7 @@ def _load(path: Path) -> dict[str, Placement] | None:
     with reading_store(path, VERSION) as data:
         if data is None:
             return None
-        return {
+        placed = {
             domain: Placement(
                 _stored_group(each["group"]),
                 Reason(each["reason"]),
@@ -55,6 +58,11 @@ def _load(path: Path) -> dict[str, Placement] | None:
             )
             for domain, each in data["domains"].items()
         }
+        if _TRUE_REASONS not in data:
+            for domain in placed.keys() & DID_NOT_CROSS:
+                if placed[domain].reason is Reason.PREEXISTING:
+                    placed[domain] = Placement(MAIN, Reason.DOES_NOT_CROSS)
+        return placed
 
 
 def _stored_group(name: str) -> str:
@@ -74,7 +82,7 @@ def save_placements(
         for domain, each in sorted(placements.items())
     }
     path, spare = config_dir / PLACEMENTS_FILE, config_dir / PLACEMENTS_SPARE
-    content = envelope(path, VERSION, {"domains": domains})
+    content = envelope(path, VERSION, {"domains": domains, _TRUE_REASONS: True})
     if BACKLOG.read(path) != content:
         write(path, content)
     if BACKLOG.read(spare) != content:

@@ -125,19 +125,19 @@ def to_give(inventory: Inventory, domain: str, lists: Mapping[str, Any]) -> set[
 
 
 def to_withdraw(
-    book: GrantRecords, domain: str, lists: Mapping[str, Any]
+    has: frozenset[Grant], domain: str, lists: Mapping[str, Any]
 ) -> Collection[Grant]:
-    """Return the grants that a user names, or with `all` every one.
+    """Return the grants that a user names, or with `all` every one that it has.
 
     One that it does not have is an error, lest the user think that access has ended
     which a wider grant still gives.
     """
     if lists.get("all"):
-        return book.of(domain)
+        return has
     named = _named(lists)
-    if lacking := sorted(named - book.of(domain)):
+    if lacking := sorted(named - has):
         kind, value = lacking[0]
-        held = as_lists(book.of(domain)).get(kind)
+        held = as_lists(has).get(kind)
         raise GrantError(
             f"{one_line(domain, 100)} has no grant {kind} {value}, so nothing was"
             " withdrawn"

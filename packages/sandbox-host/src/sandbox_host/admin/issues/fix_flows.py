@@ -16,7 +16,7 @@ from ...model.const import MAIN
 from ...model.errors import GoBackError, UpdateError
 from ...supervision.needs.proposing import ADVICE
 from ...util.markdown import code
-from . import leaving, startup_notices
+from . import leaving, move_offer, startup_notices
 from .grant_flow import GrantFlow
 from .restarting import RestartFlow
 
@@ -106,6 +106,7 @@ _FOR_THE_HOME: dict[str, Callable[[], RepairsFlow]] = {
     "restart_": RestartFlow,
     startup_notices.MOVE_BACK: startup_notices.MoveBackFlow,
     leaving.ISSUE_ID: leaving.LeaveFlow,
+    move_offer.ISSUE_ID: move_offer.MoveOfferFlow,
 }
 
 

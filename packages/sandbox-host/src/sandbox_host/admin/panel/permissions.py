@@ -46,16 +46,17 @@ def listed(hass: HomeAssistant, grants: Iterable[Grant]) -> list[dict[str, Any]]
 
 def describe(hass: HomeAssistant, domain: str, neighbours: list[str]) -> dict[str, Any]:
     """Return what it has, waits for and was declined, and what its neighbours have."""
-    book, answers = hass.data[DATA_GRANTS].book, hass.data[DATA_CONSENT].answers
+    grants, answers = hass.data[DATA_GRANTS], hass.data[DATA_CONSENT].answers
     question = ir.async_get(hass).async_get_issue(DOMAIN, ISSUE_PREFIX + domain)
     return {
-        "allowed": listed(hass, sorted(book.of(domain))),
+        "allowed": listed(hass, sorted(grants.held(domain))),
+        "unasked": [each._asdict() for each in sorted(grants.standing(domain))],
         "asked": listed(hass, hass.data[DATA_ASKS].open(domain)),
-        "declined": listed(hass, sorted(book.declined_of(domain))),
+        "declined": listed(hass, sorted(grants.book.declined_of(domain))),
         "shared": {
-            each: listed(hass, sorted(book.of(each)))
+            each: listed(hass, sorted(held))
             for each in neighbours
-            if book.of(each)
+            if (held := grants.held(each))
         },
         "frontend": answers.in_words(domain)
         or ("asked" if question and question.active else None),

@@ -26,11 +26,13 @@ from sandbox_protocol.messages.flows import flows_pb2 as pb
 from sandbox_protocol.ordering import needs
 
 from ...access.grants.picks import words_in
+from ...access.grants.store import DATA_GRANTS
 from ...access.network.fields import targets_in
 from ...access.network.given_addresses import DATA_GIVEN
 from ...ha.releases import vol
 from ...model.errors import SandboxUnavailableError
 from ...model.limits import MAX_FLOWS
+from ...placement.typed_rights import typed_rights
 from ...util.links import require_link
 from ..base import Feature, require_room_for_entry, require_storable
 from ..hosted import HostedIntegration
@@ -274,6 +276,16 @@ class FlowBridge(Feature):
         if _is_by_user():
             picks = flow.picker.picks(user_input)
             self.authority.take_picks(flow.hosted.domain, picks)
+            self._take_typed(flow, user_input)
+
+    def _take_typed(self, flow: RemoteFlow, user_input: Any) -> None:
+        """Give built-in code the topics and entities that the user has typed."""
+        typed = [each.value for each in flow.picker.texts(user_input) if each.is_users]
+        if typed and not any(e.custom_folder for e in self.integrations.values()):
+            domain = flow.hosted.domain
+            fields = {k: v for k, v in user_input.items() if v in typed}
+            given = {*typed_rights(domain, fields)}
+            self.hass.data[DATA_GRANTS].async_change(domain, add=given)
 
     async def async_entry_created(
         self, flow: RemoteFlow, result: ConfigFlowResult

@@ -29,6 +29,7 @@ from ...model.limits import MAX_NAME_CHARS
 from ...placement.lists import READS_ALLOWED, WRITES_ALLOWED
 from ...placement.moving.arrivals import Arrivals
 from ...placement.placer import Placer
+from ...placement.typed_rights import typed_rights
 from ...util.strings import strings_in
 from .names import Names, chosen_in, names_in_stores
 from .records import keeps_to_itself
@@ -74,6 +75,8 @@ async def async_watching(
         for each in filter(signal_domain, picked)
         for kind in kinds_given_by(each)
     )
+    if domain not in placer.custom:
+        pairs += (each for part in chosen for each in typed_rights(domain, part))
     declined = hass.data[DATA_GRANTS].book.declined_of(domain)
     return [each for each in as_grants(pairs) if each not in declined]
 

@@ -44,7 +44,7 @@ def revoke(config_dir: Path, domain: str, **lists: Any) -> str:
     """
     with _changing(config_dir) as book:
         domain = _domain(Placer(config_dir), book, domain)
-        book.change(domain, remove=to_withdraw(book, domain, lists))
+        book.change(domain, remove=to_withdraw(book.of(domain), domain, lists))
     return grants(config_dir, domain)
 
 

@@ -89,6 +89,7 @@ export interface Permission extends Grant {
 
 export interface Permissions {
   allowed: Permission[];
+  unasked: Grant[];
   asked: Permission[];
   declined: Permission[];
   shared: Record<string, Permission[]>;

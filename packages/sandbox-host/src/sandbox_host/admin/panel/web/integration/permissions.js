@@ -85,13 +85,18 @@ class Permissions extends View {
 
   #switches() {
     const { app, subject } = this.props;
-    const { allowed, declined, frontend } = subject.detail.permissions;
+    const { allowed, declined, frontend, unasked } = subject.detail.permissions;
     const has = new Set(allowed);
+    const standing = new Set(unasked.map(keyOf));
+    const about = (/** @type {Permission} */ each) =>
+      standing.has(keyOf(each))
+        ? { ...this.#about(each), hint: app.t("permissions.unasked") }
+        : this.#about(each);
     // In one order whatever their state, so that a switch stays under the finger.
     const lines = [...allowed, ...declined]
       .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind) || (a.value < b.value ? -1 : 1))
       .map((each) =>
-        this.#switch(keyOf(each), this.#about(each), has.has(each), (on) => answer([each], on)),
+        this.#switch(keyOf(each), about(each), has.has(each), (on) => answer([each], on)),
       );
     if (frontend === "allowed" || frontend === "declined") {
       const isOn = frontend === "allowed";

@@ -10,6 +10,7 @@ import { listed } from "./ordering.js";
 import { memory, protection } from "./summary.js";
 import { integrationTable } from "./table.js";
 
+const MOVABLE = new Set(["preexisting", "can_move"]);
 const WELCOMED = "sandbox-panel-welcomed";
 
 /** @typedef {{app: App, home: Home, isCompact: boolean}} Props */
@@ -28,7 +29,7 @@ class Overview extends View {
   /** @override */
   draw() {
     const { app, home } = this.props;
-    const earlier = this.#rows((row) => row.reason === "preexisting" && !row.moves_to);
+    const earlier = this.#rows((row) => MOVABLE.has(row.reason) && !row.moves_to);
     const propose = () => app.openMove({ rows: earlier, isProposal: true });
     const isFirstRun =
       earlier.size > 0 &&
