@@ -23,7 +23,6 @@ detour:
 input_number:
   level: {min: 0, max: 9, initial: 1}
 """
-AUTOMATION = "automation: !include automations.yaml\n"
 PLUG = {
     "dn": "Plug",
     "fn": ["Pump"],
@@ -106,10 +105,7 @@ async def test_tasmota(kit):
                 await has_own_sandbox(kit, home, "tasmota")
                 await rights_can_be_withdrawn(kit, home)
 
-    for name in ("plain", "sandboxed"):
-        (kit.directory / name).mkdir()
-        (kit.directory / name / "automations.yaml").write_text("[]")
-    await kit.twin(scenario, "uptime", configuration=AUTOMATION)
+    await kit.twin(scenario, "uptime", configuration="device_automation:\n")
 
 
 async def a_button_triggers(kit, home, see):
@@ -186,10 +182,8 @@ class Servers:
 
 async def estimate(request):
     """Yield a kilowatt-hour for each degree of the plane's slope."""
-    today = {
-        datetime.now(UTC).date().isoformat(): int(float(request.match_info["slope"]))
-        * 1000
-    }
+    slope = int(float(request.match_info["slope"]))
+    today = {datetime.now(UTC).date().isoformat(): slope * 1000}
     result = {"watts": {}, "watt_hours_period": {}, "watt_hours_day": today}
     message = {"ratelimit": {"limit": 12}, "info": {"timezone": "UTC"}}
     return web.json_response(
@@ -275,11 +269,9 @@ async def chatting(kit, home, see, servers, url):
     }
     entry_id = await add(1, "polling")
     (photo := home.config_dir / "www/door.jpg").write_text("a door")
-    for action, data in (
-        ("message", {"message": "Hi"}),
-        ("photo", {"file": str(photo)}),
-    ):
-        await home.call(f"telegram_bot.send_{action}", config_entry_id=entry_id, **data)
+    call = partial(home.call, config_entry_id=entry_id)
+    await call("telegram_bot.send_message", message="Hi")
+    await call("telegram_bot.send_photo", file=str(photo))
     servers.updates.put_nowait(update("/open gate"))
     await eventually(lambda: heard["command"])
 

@@ -78,10 +78,10 @@ def test_what_is_typed(domain, fields, expected):
 
 
 def test_the_first_release_kept_some_on_main_for_what_now_crosses(config):
-    old = dict.fromkeys(
-        ("tasmota", "season", "systemmonitor", "ping"),
-        {"group": "main", "reason": "preexisting", "detail": ""},
-    )
+    old = {
+        each: {"group": "main", "reason": "preexisting", "detail": ""}
+        for each in ("tasmota", "season", "systemmonitor", "ping")
+    }
     config.add_custom("ping")
     config.set_entries(*old)
     stored = {"version": 1, "key": "sandbox.placements", "data": {"domains": old}}
