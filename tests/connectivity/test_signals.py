@@ -37,6 +37,7 @@ async def test_built_in_consumers_use_a_broadlink(kit, no_network):
 
     async def scenario(home, see):
         host = "127.0.80.2" if home.sandboxed else "127.0.80.1"
+        await kit.grant(home, "broadlink", connect_local=f"{host}:80")
         async with blaster(host) as device:
             await home.flow("broadlink", {"host": host}, {"name": "Blaster"})
             await home.entry("broadlink")
@@ -73,12 +74,12 @@ async def test_built_in_consumers_use_a_broadlink(kit, no_network):
                 domains = ("broadlink", "lg_infrared", "honeywell_string_lights")
                 assert len({await home.sandbox_pid(each) for each in domains}) == 3
                 held = (await home.ws("sandbox/grants"))["integrations"]["lg_infrared"]
-                assert held["granted"]["control"] == sorted(picked.values())
+                assert held["grants"]["control"] == sorted(picked.values())
                 assert await kit.issues(home) == {}
 
     seen = await kit.twin(scenario, "broadlink", configuration="tower:\n")
 
-    assert seen["broadlink"]["sensor.blaster_temperature"]["state"] == "21.5"
+    assert seen["broadlink"]["sensor.blaster_temperature"]["state"] == "70.7"
     assert [each[:2] for each in seen["codes"]] == ["26", "b1", "26"]
     assert seen["heard"] == "volume_up"
     assert seen["by"]

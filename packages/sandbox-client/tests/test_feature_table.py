@@ -60,6 +60,7 @@ async def describe_child(folder):
     blank = HomeAssistant(folder).config
     config = {name: getattr(blank, name) for name in CORE_CONFIG} | {
         "allowlist_external_dirs": [],
+        "has_supervisor": False,
         "api": ["127.0.0.1", "127.0.0.1", 8124, False],
         "time_zone": "UTC",
         "unit_system": "metric",

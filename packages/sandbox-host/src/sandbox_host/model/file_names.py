@@ -34,6 +34,13 @@ _CORE_STORAGE = (
     *("core.*", "frontend_panels", "frontend_theme", "lovelace_dashboards"),
     *("lovelace_resources", "sandbox", "sandbox.*"),
 )
+# Where built-in integrations keep their data, under names that begin with a dot. Other
+# such names are no integration's, or one could call itself `ssh`.
+_HIDDEN = {
+    ".ios.conf": "ios",
+    ".ps4-games.*.json": "ps4",
+    ".shopping_list.json": "shopping_list",
+}
 
 
 def store_path(group: str, name: PurePath) -> PurePath:
@@ -77,6 +84,15 @@ def installed(config_dir: Path) -> set[str]:
     return installed_custom(config_dir).union(built_in)
 
 
+def with_hidden_data(config_dir: Path) -> set[str]:
+    """Return the integrations that have left a hidden file of theirs on main."""
+    return {
+        domain
+        for pattern, domain in _HIDDEN.items()
+        if not all(each.is_symlink() for each in config_dir.glob(pattern))
+    }
+
+
 def is_cores(name: PurePath) -> bool:
     """Return whether a name is one of Home Assistant's own."""
     patterns = _CORE_STORAGE if STORAGE in name.parents else _CORE
@@ -100,4 +116,6 @@ def _top(name: PurePath) -> str:
 
 
 def _prefixes(text: str) -> list[str]:
+    if hidden := [v for k, v in _HIDDEN.items() if fnmatchcase(text, k)]:
+        return hidden
     return [text[: each.start()] for each in re.finditer(r"[._-]|\Z", text)]

@@ -20,6 +20,7 @@ from homeassistant.util.unit_system import get_unit_system
 from sandbox_protocol.messages.lifecycle import core_pb2 as pb
 from sandbox_protocol.tables.fields import CORE_CONFIG
 
+from ...ha.components.loaded import HAS_SUPERVISOR
 from ..base import Feature
 
 
@@ -93,6 +94,7 @@ class CoreFollower(Feature):
             config.path("www"),
             config.path("media"),
         }
+        self.hass.data[HAS_SUPERVISOR] = values["has_supervisor"]
         config.units = get_unit_system(values["unit_system"])
         config.api = ApiConfig(*values["api"]) if values["api"] else None
         # Reading the zone here, and not in the executor, keeps pushes in order.

@@ -33,6 +33,7 @@ class Others(Protocol):
 
 
 _OTHERS: HassKey[Others] = HassKey("sandbox_client.others")
+HAS_SUPERVISOR: HassKey[bool] = HassKey("sandbox_client.has_supervisor")
 
 
 def is_on_main(hass: HomeAssistant, domain: str) -> bool:
@@ -59,6 +60,12 @@ def _caller() -> FrameType:
     return frame
 
 
+def _wants_only_the_address(frame: FrameType) -> bool:
+    """Return whether `is_hassio` is asked to tell the URL by which add-ons reach main."""
+    asker = frame.f_back
+    return bool(asker and asker.f_code.co_name == "get_supervisor_network_url")
+
+
 def open_components(hass: HomeAssistant, main: Others) -> None:
     """Let some callers see main's components, and hear of new ones."""
     own = hass.config.components
@@ -68,6 +75,8 @@ def open_components(hass: HomeAssistant, main: Others) -> None:
             if set.__contains__(self, name):
                 return True
             frame = sys._getframe(1)
+            if name == "hassio" and _wants_only_the_address(frame):
+                return hass.data.get(HAS_SUPERVISOR, False)
             is_helper = frame.f_globals is vars(setup)
             return name in main.others(_caller() if is_helper else frame, name)
 

@@ -4,7 +4,7 @@ A folder stands for all below it. Some names are never given, and some only to a
 that spells them, so that a wide grant sweeps in nothing that a user would not expect.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase, translate
 from pathlib import PurePath
@@ -138,6 +138,14 @@ def file_named(config_dir: PurePath, text: str) -> PurePath | None:
     ):
         return None
     return name
+
+
+def files_named(config_dir: PurePath, texts: Iterable[str]) -> Iterator[PurePath]:
+    """Like `file_named`, for each text. A key comes with its public half."""
+    for text in texts:
+        if name := file_named(config_dir, text):
+            yield name
+            yield name.with_name(f"{name.name}.pub")
 
 
 def _check(value: str) -> str:

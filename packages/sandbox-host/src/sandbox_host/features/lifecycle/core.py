@@ -108,6 +108,7 @@ class CoreConfigSender(Feature):
         values = {name: getattr(config, name) for name in CORE_CONFIG} | {
             "allowlist_external_dirs": config.allowlist_external_dirs,
             "time_zone": config.time_zone,
+            "has_supervisor": "hassio" in config.components,
             "unit_system": "metric"
             if config.units is METRIC_SYSTEM
             else "us_customary",

@@ -12,7 +12,7 @@ from sandbox_protocol.messages.storage.files_pb2 import HasCopies, LacksPath
 from sandbox_protocol.tables.grants import USERS_FOLDERS, Kind
 
 from ...access.grants.kinds import Grant
-from ...access.grants.paths import file_named, selects
+from ...access.grants.paths import file_named, files_named, selects
 from ...access.grants.picks import Pick
 from ...access.grants.store import DATA_GRANTS
 from ...model.errors import GrantError
@@ -128,9 +128,8 @@ class ConfigFileWatcher(Feature):
         folders = self.group.folders
         return sorted(
             str(name)
-            for name in (file_named(folders.config, each) for each in texts)
-            if name
-            and (path := folders.config / name).is_file()
+            for name in files_named(folders.config, texts)
+            if (path := folders.config / name).is_file()
             and not any(map(path.is_relative_to, reachable))
             and not os.path.lexists(folders.private / name)
         )

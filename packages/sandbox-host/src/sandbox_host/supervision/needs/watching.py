@@ -5,7 +5,7 @@ The move is the user's word. Anything that acts on the home is still only propos
 except for the emitters and receivers in its entries, which the user has picked.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 import glob
 import logging
@@ -17,7 +17,7 @@ from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.tables.signals import signal_domain
 
 from ...access.grants.kinds import Grant
-from ...access.grants.paths import file_named
+from ...access.grants.paths import files_named
 from ...access.grants.picks import kinds_given_by
 from ...access.grants.store import DATA_GRANTS
 from ...features.hosted import DATA_HOSTED
@@ -64,7 +64,7 @@ async def async_watching(
             # Nothing else tells what one that is set up in its own panel follows.
             if not tracked:
                 names += names_in_stores(placer, domain, group).values()
-        return Names.of_all(names), _files(placer, domain, group, strings_in(chosen))
+        return Names.of_all(names), _files(hass, placer, domain, group, chosen)
 
     names, files = await hass.async_add_executor_job(look)
     read = of_others(hass, domain, {*tracked, *names.words, *names.looked_at})
@@ -81,19 +81,21 @@ async def async_watching(
     return [each for each in as_grants(pairs) if each not in declined]
 
 
-def _files(placer: Placer, domain: str, group: str, texts: Iterable[str]) -> list[str]:
-    """Return the files that these name, and that the move leaves out of its reach."""
-    if domain in READS_ALLOWED | WRITES_ALLOWED:
-        return []
+def _files(
+    hass: HomeAssistant, placer: Placer, domain: str, group: str, chosen: object
+) -> list[str]:
+    """Return the files that its entries name, and that the move leaves out of reach."""
     root, own = placer.config_dir.absolute(), placer.settings.of(group)
     reachable = [root / e for e in (*own.read_paths, *own.write_paths, f"www/{domain}")]
+    if domain in READS_ALLOWED | WRITES_ALLOWED:
+        reachable += map(Path, hass.config.allowlist_external_dirs)
     return sorted(
         {
             glob.escape(str(name))
-            for text in texts
+            for text in strings_in(chosen)
             if len(text) <= MAX_NAME_CHARS
-            and (name := file_named(root, text))
-            and (root / name).is_file()
+            for name in files_named(root, [text])
+            if (root / name).is_file()
             and not any(map((root / name).is_relative_to, reachable))
             and (Path(text.strip()).is_absolute() or not is_named_after(name, domain))
         }
