@@ -43,7 +43,6 @@ SIGNS = {
 }
 # These were found by reading: no one word in their code shows it.
 BY_READING = {
-    "androidtv",
     "apple_tv",
     "asuswrt",
     "august",
@@ -51,19 +50,15 @@ BY_READING = {
     "downloader",
     "energenie_power_sockets",
     "improv_ble",
-    "ios",
     "keyboard_remote",
     "local_file",
     "nibe_heatpump",
     "nmap_tracker",
     "owntracks",
     "profiler",
-    "ps4",
     "sentry",
-    "shopping_list",
     "sql",
     "systemmonitor",
-    "vlc_telnet",
     "yale",
 }
 # In these, a sign concerns only the integration's own entities and actions.

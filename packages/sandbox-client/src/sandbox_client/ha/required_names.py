@@ -86,7 +86,10 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         "components.cloud~",
         "CLOUDHOOKS_UPDATED CLOUD_CONNECTION_STATE CloudConnectionState",
     ),
-    "components": names("setup:", "_async_when_setup"),
+    "components": (
+        *names("setup:", "_async_when_setup"),
+        *names("helpers.network:", "get_supervisor_network_url"),
+    ),
     "condition_durations": names(
         "helpers.condition:EntityConditionBase.",
         "_async_refine_anchors_from_history _hass",

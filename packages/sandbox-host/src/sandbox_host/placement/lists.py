@@ -58,7 +58,7 @@ READS_ALLOWED: Final = frozenset(
         *("color_extractor", "slack"),
     }
 )
-WRITES_ALLOWED: Final = frozenset({"blink", "reolink", "telegram_bot"})
+WRITES_ALLOWED: Final = frozenset({"androidtv", "blink", "reolink", "telegram_bot"})
 
 # A Tasmota device's full topic has one of three words, after as many levels as the user
 # likes. It asks for a topic that is deeper than these.
@@ -91,6 +91,7 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
         ]
     },
     # Files
+    "androidtv": {},
     # Infrared and radio. They list the emitters, and use the one that the user picks.
     **{
         f"{each}_infrared": {Kind.READ: ["infrared.*"]}
@@ -151,6 +152,8 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # Other integrations' actions
     "color_extractor": {Kind.CONTROL: ["light.*"]},
     "media_extractor": {Kind.CONTROL: ["media_player.*"]},
+    # It poses as a console, to which the phone's app then gives its sign-in.
+    "ps4": {Kind.LISTEN_PORT: ["987", "997"]},
     # Other integrations' states
     "azure_data_explorer": {Kind.READ: ["*"]},
     "azure_event_hub": {Kind.READ: ["*"]},
@@ -191,7 +194,6 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
 
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {
-    "androidtv": "files on main",
     "asuswrt": "files on main",
     "august": "another integration's flows",
     "collection_image": "main's media",
@@ -200,7 +202,6 @@ REACHES_INTO_MAIN: Final = {
     "energenie_power_sockets": "devices",
     "file": "other integrations' states",
     "improv_ble": "another integration's flows",
-    "ios": "files on main",
     "keyboard_remote": "devices",
     "local_file": "files on main",
     "mastodon": "tts",
@@ -210,16 +211,13 @@ REACHES_INTO_MAIN: Final = {
     "ntfy": "tts",
     "owntracks": "its own zones",
     "profiler": "main's process",
-    "ps4": "ports below 1024",
     "ruuvi_gateway": "a Bluetooth scanner",
     "sentry": "main's process",
     "shelly": "a Bluetooth scanner",
-    "shopping_list": "files on main",
     "smlight": "a Bluetooth scanner",
     "smtp": "tts",
     "sql": "main's database",
     "systemmonitor": "main's process",
-    "vlc_telnet": "the Supervisor",
     "yale": "another integration's flows",
 }
 

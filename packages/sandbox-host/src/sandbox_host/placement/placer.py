@@ -13,7 +13,7 @@ from typing import Any
 from sandbox_protocol.tables.grants import Kind
 
 from ..model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, DOMAIN, MAIN, OWN_PREFIX
-from ..model.file_names import BUILT_IN_FOLDER
+from ..model.file_names import BUILT_IN_FOLDER, with_hidden_data
 from ..model.git_sources import GitSource
 from ..model.limits import MAX_MANIFEST_BYTES
 from ..model.settings import Settings
@@ -88,8 +88,10 @@ class Placer:
         self.in_yaml = frozenset(in_yaml)
         self.settings = self.respelled(settings or Settings())
         """The home's, which a move keeps to and adds to."""
+        # One that is added again would start in a sandbox without the data that it left.
+        was_on_main = {*self.entries, *with_hidden_data(config_dir)}
         self._records = Records(
-            placed, self.entries, self.in_yaml, settings=replace(self.settings)
+            placed, was_on_main, self.in_yaml, settings=replace(self.settings)
         )
         self._follow_links()
         self._follow_dependencies(
