@@ -13,6 +13,12 @@ from sandbox_protocol.messages.actions import (
     intents_pb2 as intents,
     services_pb2 as services,
 )
+from sandbox_protocol.messages.assist import (
+    chat_logs_pb2 as chat_logs,
+    conversations_pb2 as conversations,
+    tool_offers_pb2 as tool_offers,
+    tools_pb2 as tools,
+)
 from sandbox_protocol.messages.automation import (
     conditions_pb2 as conditions,
     sentences_pb2 as sentences,
@@ -410,6 +416,15 @@ def examples(flow_id):
             integration=OWN,
             item=resources.Resource(id="own", url=f"/{OWN}/card.js", type="module"),
         ),
+        chat_logs.Delta(turn=1, piece={"role": "assistant", "content": "Hi"}),
+        chat_logs.EditLog(turn=1, start=0, replaced=1, content=[{"role": "system"}]),
+        conversations.SetAgent(entry_id=ENTRY_ID, languages=value(["en"])),
+        tool_offers.OfferApi(integration=OWN, api={"id": OWN, "name": "Own"}),
+        tool_offers.WithdrawApi(api_id=OWN),
+        tools.CallTool(turn=1, api_id="assist", call={"name": "a", "arguments": data}),
+        tools.GetTools(turn=1, api_id="assist"),
+        tools.ListApis(),
+        tools.UseIntent(turn=1, intent_type="HassTurnOn", slots=data),
         sentences.SetTrigger(
             trigger=sentences.Trigger(integration=OWN, sentences=["hello {name}"])
         ),

@@ -84,6 +84,12 @@ grant:
     sentences:
       example: "good night"
       selector: *values
+    tools:
+      example: assist
+      selector: *values
+    add_tools:
+      example: assist
+      selector: *values
 revoke:
   fields:
     <<: *grant_fields

@@ -95,6 +95,12 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         "_async_refine_anchors_from_history _hass",
     ),
     "dashboards": names("components.lovelace~", "ConfigNotFound LovelaceData"),
+    "conversations": (
+        *names("components.conversation.chat_log~", "current_chat_log"),
+        *names("components.conversation.entity~", "internal_async_process"),
+        *names("components.ai_task.entity~", "internal_async_generate_data"),
+        *names("helpers.llm~", "llm_apis"),
+    ),
     "delayed_saves": names(
         "helpers.storage:Store.", "_async_write_data _data _encoder _read_only"
     ),
@@ -132,10 +138,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
             get_significant_states_with_session state_changes_during_period""",
         ),
     ),
-    "intents": (
-        *names("helpers.intent:", "DATA_KEY"),
-        *names("helpers.llm~", "llm_apis"),
-    ),
+    "intents": names("helpers.intent:", "DATA_KEY"),
     "media": (
         *names(
             "components.media_source~",

@@ -246,6 +246,15 @@ class Authority:
         """Return whether an integration may handle an intent, if that is free."""
         return namespaces.is_own_intent(self._members[integration], name)
 
+    def may_name_api(self, integration: str, api_id: str) -> bool:
+        """Return whether it may offer an API for language models, if that is free."""
+        member = self._members[integration]
+        return namespaces.is_own_api(member, api_id, self._installed())
+
+    def may_name_tool(self, integration: str, name: str) -> bool:
+        """Return whether it may add a tool to those of Home Assistant's own APIs."""
+        return namespaces.is_own_tool(self._members[integration], name)
+
     def may_name_route(self, integration: str, parts: Sequence[str]) -> bool:
         """Return whether it may have a URL, command or panel, split at its slashes."""
         member = self._members[integration]

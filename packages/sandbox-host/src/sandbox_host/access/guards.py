@@ -89,6 +89,7 @@ def _only_among(what: str) -> Unneeded:
 _ENTITY = _only_among("entities")
 _KNOWN_STATES = InHandler(Authority.is_foreign_entity, Authority.may_read_foreign)
 _ATTACHED = _only_among("triggers and conditions")
+_IN_TURN = (_only_among("open turns"), InHandler(Authority.allows))
 _STORE = Unneeded("`StoreFolder` opens a key only within the group's own folder.")
 _LOG = Unneeded("Any integration may log, under any logger's name.")
 _PORTS = Unneeded("Any integration may know which serial ports there are.")
@@ -124,6 +125,8 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "cameras.WebRtcSignal": (_ENTITY,),
     "capabilities.Missed": (_integration(),),
     "channel.Ready": (Unneeded("The handshake compares the group with main's own."),),
+    "chat_logs.Delta": (_only_among("open turns"),),
+    "chat_logs.EditLog": (_only_among("open turns"),),
     "cloud.CreateCloudhook": (
         _zone(Zone.INTERNET, "make a cloudhook"),
         _integration(),
@@ -143,6 +146,7 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
         InHandler(Authority.judge_call, Authority.allows, Authority.async_fault_of_url),
     ),
     "dashboards.ReadDashboard": (InHandler(Authority.allows),),
+    "conversations.SetAgent": (_entry(), _ENTITY),
     "delayed_saves.HoldStore": (_STORE,),
     "devices.WriteDevice": (
         InHandler(
@@ -273,6 +277,12 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
         InHandler(Authority.allows, Authority.require_device),
     ),
     "timers.TimerChanged": (_ENTITY,),
+    "tool_offers.OfferApi": (_integration(), InHandler(Authority.may_name_api)),
+    "tool_offers.WithdrawApi": (_only_among("APIs"),),
+    "tools.CallTool": _IN_TURN,
+    "tools.GetTools": _IN_TURN,
+    "tools.ListApis": (Unneeded("Any form may offer a choice among the APIs."),),
+    "tools.UseIntent": _IN_TURN,
     "triggers.NotTriggered": (_ATTACHED, _KNOWN_STATES),
     "triggers.Triggered": (_ATTACHED, _KNOWN_STATES),
     "uploads.UploadUsed": (_only_among("uploads"),),

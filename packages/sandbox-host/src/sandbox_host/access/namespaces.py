@@ -10,6 +10,7 @@ from pathlib import PurePath
 import re
 
 from homeassistant.const import BASE_PLATFORMS
+from homeassistant.util import slugify
 
 from sandbox_protocol.tables.components import reload_event
 
@@ -31,6 +32,14 @@ _MAINS_NOTIFIERS = ("mobile_app_", "persistent_notification", "send_message")
 
 # Home Assistant's own sentences lead to these, whoever has registered them.
 _CORE_INTENTS = re.compile(r"Hass(?![a-z])")
+
+# Until 2026.10, Home Assistant's own tools have no domain before their names.
+_OLD_CORE_TOOLS = (
+    "GetDateTime",
+    "GetLiveContext",
+    "calendar_get_events",
+    "todo_get_items",
+)
 
 # The frontend loads scripts from these, whether or not main serves them yet.
 _RESERVED_PATHS = frozenset(
@@ -89,6 +98,23 @@ def is_own_intent(member: Member, name: str) -> bool:
         and member.has_namespace
         and re.match(rf"{own}[A-Z]", name) is not None
     )
+
+
+def is_own_api(member: Member, api_id: str, installed: Collection[str]) -> bool:
+    """Return whether an id is no other's, as `assist`, `knx` and `mcp-home` are."""
+    # Merged APIs are told apart by the slugs of their ids.
+    owner = slugify(api_id.partition("-")[0])
+    if owner == member.domain and member.has_namespace:
+        return owner != "assist"
+    return owner != "assist" and owner not in installed
+
+
+def is_own_tool(member: Member, name: str) -> bool:
+    """Return whether a tool could not be taken for another integration's."""
+    prefix, separator, _ = name.partition("__")
+    if separator:
+        return member.has_namespace and prefix == member.domain
+    return is_own_intent(member, name) and name not in _OLD_CORE_TOOLS
 
 
 def is_own_web_name(

@@ -172,6 +172,13 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     ),
     "dashboards": names("components.lovelace~", "ConfigNotFound dashboards"),
     "resources": names("components.lovelace~", "async_get_info resource_mode"),
+    "conversations": (
+        *names("components.conversation.chat_log~", "_async_notify_subscribers"),
+        *names("components.conversation.entity~", "_async_handle_message"),
+        *names("components.ai_task.entity~", "internal_async_generate_data"),
+        *names("helpers.llm~", "llm_apis"),
+    ),
+    "tool_offers": names("components.llm~", "async_get_tools selector_serializer"),
     "sentences": names(
         "components.conversation.agent_manager~", "get_agent_manager register_trigger"
     ),

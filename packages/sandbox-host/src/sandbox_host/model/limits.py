@@ -225,6 +225,23 @@ MAX_SENTENCE_CHARS: Final = 1000
 # The ways to say one. Ten optional words and a choice among twenty come to this.
 MAX_SENTENCE_READINGS: Final = 20_480
 
+# What an agent writes in one turn. The longest answers have some 100,000 pieces.
+MAX_TURN_BYTES: Final = 16 * 2**20
+# What each piece or message counts for, besides its own size.
+CONTENT_BYTES: Final = 64
+# Tools are for a turn that someone waits for. A slow local model takes minutes, and
+# Home Assistant's own integrations stop after 1,000 rounds. A call counts twice.
+TOOL_SECONDS: Final = 30 * 60
+MAX_TOOL_CALLS: Final = 5000
+# A thousand languages with their regions take half of this.
+MAX_LANGUAGES_BYTES: Final = 32 * 2**10
+# The APIs that one process offers, such as one for each MCP server, and the prompt
+# and tools of each. A large server's take a fifth of this.
+MAX_APIS: Final = 100
+MAX_TOOLS_BYTES: Final = 2**20
+# Every conversation with a model waits for each `llm` platform, which should not block.
+PLATFORM_TOOLS_SECONDS: Final = 5
+
 # Routes of one integration, which are never freed, and webhooks or commands of one
 # process. The largest built-in integrations have about a hundred.
 MAX_WEB_NAMES: Final = 1000

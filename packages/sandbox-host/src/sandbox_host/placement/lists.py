@@ -174,6 +174,7 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     "splunk": {Kind.READ: ["*"]},
     "waze_travel_time": {Kind.READ: _PLACES},
     # Voice and language models
+    "ollama": {Kind.TOOLS: ["*"]},
 }
 
 _BELOW_TOPIC: Final = {Kind.MQTT_SUBSCRIBE: "{}/#", Kind.MQTT_PUBLISH: "{}/#"}

@@ -29,9 +29,9 @@ DEFAULT_INTEGRATIONS: set[str] = constant_of(
 )
 
 # The components that a built-in integration may use in a sandbox and lose nothing.
-# A panel would wait for an admin's consent, and MQTT and sentences for grants.
+# A panel would wait for an admin's consent, and MQTT and conversations for grants.
 _ASKING = {"conversation", "frontend", "lovelace", "mqtt", "panel_custom", "thread"}
-CROSSING = PRIVATE.union(REFERRERS) | FACADES - _ASKING
+CROSSING = PRIVATE.union(REFERRERS, FACADES) - _ASKING
 # Those of the others that need only grants, and so cross for a row in `RIGHTS`.
 _GRANTABLE = {"conversation", "mqtt", "thread"}
 

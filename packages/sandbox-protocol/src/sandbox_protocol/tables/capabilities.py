@@ -94,6 +94,16 @@ CAPABILITIES: Final = {
     "condition_durations": Capability(
         "conditions that must hold for a time", files=("condition",)
     ),
+    "conversations": Capability(
+        "conversation agents, AI tasks and their tools",
+        (
+            *("assist.ai_tasks", "assist.chat_logs"),
+            *("assist.conversations", "assist.tools"),
+        ),
+        builds_on=("intents", "sentences"),
+        domains=("ai_task", "conversation"),
+        signs=r"async_set_agent|async_get_apis?\(",
+    ),
     "dashboards": Capability(
         "reading dashboards",
         ("configuration.dashboards",),
@@ -328,6 +338,13 @@ CAPABILITIES: Final = {
     ),
     "tags": Capability("scanning tags", ("connectivity.tags",), signs="async_scan_tag"),
     "timers": Capability("timer lists", ("entities.timers",), domains=("timer_list",)),
+    "tool_offers": Capability(
+        "its own tools for language models",
+        ("assist.tool_offers",),
+        builds_on=("conversations",),
+        files=("llm",),
+        signs="async_register_api",
+    ),
     "trackers": Capability("device trackers", domains=("device_tracker",)),
     "unrecorded_attributes": Capability(
         "keeping attributes out of history",

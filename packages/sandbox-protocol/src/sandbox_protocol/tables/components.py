@@ -7,6 +7,7 @@ from .entities import ENTITY_DOMAINS
 # The real one runs on main. The child's accepts registrations and binds no port.
 FACADES: Final = frozenset(
     {
+        "ai_task",
         "application_credentials",
         "auth",
         "bluetooth",
@@ -18,6 +19,7 @@ FACADES: Final = frozenset(
         "frontend",
         "http",
         "intent",
+        "llm",
         "lovelace",
         "media_source",
         "mqtt",
@@ -36,6 +38,9 @@ FACADES: Final = frozenset(
         "zeroconf",
     }
 )
+
+# Of these facades the child runs only what holds the entities.
+ONLY_ENTITIES: Final = frozenset({"ai_task", "conversation"})
 
 # Main tells the child which of these components' entities use the child's own.
 REFERRERS: Final = ("automation", "script")
@@ -64,7 +69,7 @@ PRIVATE: Final = frozenset(
 
 # The domains whose `platform:` in YAML crosses. Legacy device trackers share one list
 # of devices on main, in which nothing says whose a device is.
-YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - {"device_tracker"}
+YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - ONLY_ENTITIES - {"device_tracker"}
 
 # Files through which Home Assistant calls an integration, and which do not cross.
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.
@@ -73,7 +78,6 @@ ABSENT_PLATFORMS: Final = {
     "cast": ("async_get_media_browser_root_object",),
     "group": ("async_describe_on_off_states",),
     "hardware": ("async_info",),
-    "llm": ("async_get_tools",),
 }
 """Each with the functions of which a file has one, unless it is just a namesake."""
 

@@ -154,6 +154,8 @@ CLIENT_SEEN: Final = "device_tracker_connected_device_registered"
 ROW_ISSUES: Final = {"vacuum": "segments_changed_"}
 
 ENTITY_DOMAINS: Final = {
+    # A task opens a turn, so no method of the domain's own is simply forwarded.
+    "ai_task": _row("AITaskEntity", methods=UPDATE_METHOD),
     "air_quality": _row("AirQualityEntity"),
     "alarm_control_panel": _row("AlarmControlPanelEntity"),
     "binary_sensor": _row("BinarySensorEntity"),
@@ -201,6 +203,12 @@ ENTITY_DOMAINS: Final = {
         ),
     ),
     "climate": _row("ClimateEntity", passes_target=True),
+    "conversation": _row(
+        "ConversationEntity",
+        "supported_languages supports_streaming",
+        "async_prepare",
+        defaults=("async_process",),
+    ),
     "cover": _row("CoverEntity"),
     "date": _row("DateEntity"),
     "datetime": _row("DateTimeEntity"),

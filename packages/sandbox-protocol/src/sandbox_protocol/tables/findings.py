@@ -5,7 +5,7 @@ from enum import StrEnum
 import re
 from typing import Final
 
-REVISION: Final = 3
+REVISION: Final = 4
 """Raise this when the scan changes, so that all code is scanned again."""
 
 ANY: Final = "*"
@@ -59,6 +59,8 @@ class Use(StrEnum):
     HISTORY = "history"
     INSTALLING = "installing"
     """It puts other integrations into `custom_components`."""
+    TOOLS = "tools"
+    """It adds tools to Home Assistant's own, for language models."""
 
 
 type Findings = Mapping[Sign, list[str]]

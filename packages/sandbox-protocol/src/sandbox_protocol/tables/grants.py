@@ -27,6 +27,8 @@ class Kind(StrEnum):
     ACCOUNT = "account"
     USE = "use"
     SENTENCES = "sentences"
+    TOOLS = "tools"
+    ADD_TOOLS = "add_tools"
 
 
 class Facility(StrEnum):

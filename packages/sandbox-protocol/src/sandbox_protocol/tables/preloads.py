@@ -7,9 +7,11 @@ from .entities import ENTITY_DOMAINS
 # Each takes megabytes, so it is imported only in a home whose sandboxes name it.
 ON_REQUEST: Final = frozenset(
     {
+        "ai_task",
         "automation",
         "bluetooth",
         "calendar",
+        "conversation",
         "device_tracker",
         "frontend",
         "group",

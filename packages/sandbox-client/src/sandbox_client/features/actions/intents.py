@@ -9,13 +9,12 @@ from sandbox_protocol.messages.actions import intents_pb2 as pb
 from sandbox_protocol.ordering import needs
 from sandbox_protocol.tables.intents import ERRORS
 
-from ...ha.components.intents import LLM_APIS, open_intents
+from ...ha.components.intents import open_intents
 from ...ha.releases import to_openapi, vol
 from ..base import Feature
 from ..lifecycle.core import context_from
 from ..lifecycle.platform_files import on_platform_file
 from ..reporting.gaps import GapReporter
-from ..watched_dict import WatchedDict
 
 # A handler of one of Home Assistant's own classes puts no integration on the stack.
 _HANDLING: ContextVar[str | None] = ContextVar("handling", default=None)
@@ -30,7 +29,6 @@ class IntentRunner(Feature):
         """Watch the table of handlers, and take main's requests."""
         self._handlers: dict[str, tuple[str, intent.IntentHandler]] = {}
         open_intents(self.hass, self)
-        self.hass.data[LLM_APIS] = WatchedDict(self._on_llm_api)
         on_platform_file(self.context, "intent", self._async_process)
         self.channel.on_call(pb.HandleIntent, self._async_handle)
 
@@ -58,10 +56,6 @@ class IntentRunner(Feature):
         if self._handlers.pop(intent_type, None):
             self.channel.push(pb.RemoveIntent(intent_type=intent_type))
 
-    def _on_llm_api(self, _: str, api: object) -> None:
-        if api is not None:
-            self.gaps.report("offering", "tools for language models")
-
     def on_gap(self, kind: str) -> None:
         """Report a use of timers, or a search that finds only the group's entities."""
         self.gaps.report(kind, "intents", _HANDLING.get())
@@ -78,11 +72,7 @@ class IntentRunner(Feature):
             response = await handler.async_handle(given)
         except intent.IntentError as err:
             return pb.Handled(failure=self._failure(err))
-        fields = vars(response) | {
-            "intent": None,
-            "matched_states": [each.entity_id for each in response.matched_states],
-            "unmatched_states": [each.entity_id for each in response.unmatched_states],
-        }
+        fields = response_fields(response)
         return pb.Handled(response=self.values.encode(fields, lenient=True))
 
     def _failure(self, error: intent.IntentError) -> pb.Failure:
@@ -98,6 +88,15 @@ class IntentRunner(Feature):
             message=str(error),
             fields=self.values.encode(fields, lenient=True),
         )
+
+
+def response_fields(response: intent.IntentResponse) -> dict[str, Any]:
+    """Return the attributes of a response as main takes them."""
+    return vars(response) | {
+        "intent": None,
+        "matched_states": [each.entity_id for each in response.matched_states],
+        "unmatched_states": [each.entity_id for each in response.unmatched_states],
+    }
 
 
 def _slot(key: Any, validator: Any) -> pb.Slot:

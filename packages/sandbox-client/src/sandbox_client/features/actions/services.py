@@ -146,6 +146,11 @@ class ServiceMirror(Feature):
             )
         return self.answer(response)
 
+    def know_caller(self, user_id: str, caller: pb.Caller) -> None:
+        """Note what main has said of a user, on another occasion than an action."""
+        known = self._callers.setdefault(user_id, pb.Caller())
+        known.name, known.is_admin = caller.name, caller.is_admin
+
     async def _async_get_user(self, user_id: str) -> User:
         """Return a user as main last described them.
 

@@ -29,6 +29,8 @@ class SentenceRunner(Feature):
     def register(self) -> None:
         """Stand where `get_agent_manager` looks."""
         self._triggers: dict[bytes, _Respond] = {}
+        self.on_agent: Callable[[str, Any], None] = lambda *_: None
+        """Is told of each entry's agent as it is set, and of None as it is unset."""
         self.hass.data[AGENT_MANAGER] = _AgentManager(self)
         self.channel.on_call(pb.Heard, self._async_respond)
 
@@ -82,7 +84,7 @@ class SentenceRunner(Feature):
 
 
 class _AgentManager:
-    """Passes triggers to main. Agents stay there, so any other use is a gap."""
+    """Passes triggers and agents to main. Any use of main's agents is a gap."""
 
     def __init__(self, runner: SentenceRunner) -> None:
         self._runner = runner
@@ -92,8 +94,16 @@ class _AgentManager:
     ) -> CALLBACK_TYPE:
         return self._runner.add(sentences, trigger_callback)
 
+    def async_set_agent(self, agent_id: str, agent: object) -> None:
+        self._private.async_set_agent(agent_id, agent)
+        self._runner.on_agent(agent_id, agent)
+
+    def async_unset_agent(self, agent_id: str) -> None:
+        self._private.async_unset_agent(agent_id)
+        self._runner.on_agent(agent_id, None)
+
     @cached_property
-    def _private(self) -> object:
+    def _private(self) -> Any:
         from homeassistant.components.conversation import agent_manager  # noqa: PLC0415
 
         return agent_manager.AgentManager(self._runner.hass)

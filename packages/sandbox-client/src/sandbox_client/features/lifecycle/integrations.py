@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from itertools import chain
+import logging
 from pathlib import Path
 from typing import Any
 
 from homeassistant import loader
 from homeassistant.config import extract_domain_configs
 from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers import translation
+from homeassistant.helpers.entity_component import EntityComponent
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.setup import async_process_deps_reqs, async_setup_component
 from homeassistant.util.json import load_json_object
@@ -17,6 +20,7 @@ from sandbox_protocol.messages.lifecycle import integrations_pb2 as pb
 from sandbox_protocol.ordering import needs
 from sandbox_protocol.tables.components import (
     FACADES,
+    ONLY_ENTITIES,
     OPTIONAL_FACADES,
     PRIVATE,
     REFERRERS,
@@ -60,7 +64,12 @@ class IntegrationRunner(Feature):
         """Return what to set a component up with, or None if it does not run here."""
         if domain in self.context.hosted:
             return await self.configuration.async_config_for(domain)
-        if domain in PRIVATE:
+        if domain in ONLY_ENTITIES:
+            await loader.async_get_integration(self.hass, domain)
+            await translation.async_load_integrations(self.hass, {domain})
+            logger = logging.getLogger(f"homeassistant.components.{domain}")
+            self.hass.data[domain] = EntityComponent(logger, domain, self.hass)
+        elif domain in PRIVATE:
             return given
         if domain in FACADES - OPTIONAL_FACADES:
             self.hass.config.components.add(domain)

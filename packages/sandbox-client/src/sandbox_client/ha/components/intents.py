@@ -7,7 +7,7 @@ targets would find none of main's entities, and the user must be told of that.
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from homeassistant.core import HomeAssistant
+from homeassistant.core import Context, HomeAssistant
 from homeassistant.helpers import intent
 from homeassistant.util.hass_dict import HassKey
 
@@ -31,6 +31,10 @@ LLM_APIS = "llm_apis"
 # By its value, so that a child need not import the component.
 _TIMERS = "intent.timer"
 _WATCHER: HassKey[Watcher] = HassKey("sandbox_client.intents")
+
+type _Find = Callable[[Context | None], Callable[..., Any] | None]
+
+_FIND: HassKey[_Find] = HassKey("sandbox_client.other_intents")
 
 
 class _Handlers(dict[str, intent.IntentHandler]):
@@ -69,6 +73,35 @@ def open_intents(hass: HomeAssistant, watcher: Watcher) -> None:
     hass.data[intent.DATA_KEY] = _Handlers(watcher)
     hass.data[_TIMERS] = _Timers(watcher)
     intercept(intent, "async_match_targets", _match)
+
+
+def open_handling(hass: HomeAssistant, find: _Find) -> None:
+    """Ask `find` for what handles an intent for which the child has no handler."""
+    hass.data[_FIND] = find
+    intercept(intent, "async_handle", _async_handle)
+
+
+async def _async_handle(
+    original: Callable[..., Any],
+    /,
+    hass: HomeAssistant,
+    platform: str,
+    intent_type: str,
+    slots: object = None,
+    text_input: str | None = None,
+    context: Context | None = None,
+    *args: Any,
+    **kwargs: Any,
+) -> Any:
+    if (
+        (find := hass.data.get(_FIND))
+        and intent_type not in hass.data[intent.DATA_KEY]
+        and (handle := find(context))
+    ):
+        return await handle(intent_type, slots)
+    return await original(
+        hass, platform, intent_type, slots, text_input, context, *args, **kwargs
+    )
 
 
 def _match(

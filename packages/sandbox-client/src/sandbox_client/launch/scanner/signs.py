@@ -35,6 +35,7 @@ _LISTING = r"states\.(async_)?(all|entity_ids)"
 
 # What is told by the mere mention of a name.
 _MENTIONS: dict[str, tuple[Sign, str]] = {
+    "LLMTools": (Sign.USES, Use.TOOLS),
     "async_get_stream_source": (Sign.USES, Use.CAMERAS),
     **dict.fromkeys(
         ("async_call", "async_call_from_config", "call_from_config", "Script"),

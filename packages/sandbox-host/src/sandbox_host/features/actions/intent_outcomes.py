@@ -3,6 +3,7 @@
 from collections.abc import Container
 from typing import Any
 
+from homeassistant.core import HomeAssistant
 from homeassistant.helpers import intent
 
 from sandbox_protocol import ProtocolError
@@ -43,14 +44,16 @@ _RESPONSE = vol.Schema(
 
 
 def response_from(
-    given: dict[str, Any], request: intent.Intent, own_entities: Container[str]
+    given: dict[str, Any],
+    response: intent.IntentResponse,
+    hass: HomeAssistant,
+    own_entities: Container[str],
 ) -> intent.IntentResponse:
-    """Return a response. Main would speak of its states, so they are the child's."""
+    """Fill a response in. Main would speak of its states, so they are the child's."""
     fields = _RESPONSE(given)
     for name in ("matched_states", "unmatched_states"):
         own = (each for each in fields[name] if each in own_entities)
-        fields[name] = list(filter(None, map(request.hass.states.get, own)))
-    response = request.create_response()
+        fields[name] = list(filter(None, map(hass.states.get, own)))
     vars(response).update(fields)
     require_storable({"response": response.as_dict()})
     return response

@@ -102,7 +102,8 @@ class _ChildHandler(intent.IntentHandler):
         try:
             return response_from(
                 values.decode_dict(handled.response),
-                intent_obj,
+                intent_obj.create_response(),
+                intent_obj.hass,
                 peer.feature(ProxyIndex).entity_ids(),
             )
         except vol.Invalid as err:

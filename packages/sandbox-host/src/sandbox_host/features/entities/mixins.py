@@ -13,7 +13,9 @@ from ..web.web_names import PICTURE_VIEWS
 
 # By domain: the capability, the module and the class.
 _MIXINS = {
+    "ai_task": ("conversations", "assist.task_proxy", "TaskProxy"),
     "camera": ("cameras", "media.camera_proxy", "CameraProxy"),
+    "conversation": ("conversations", "assist.agent_proxies", "ConversationProxy"),
     "image": ("pictures", "media.pictures", "PictureProxy"),
     "infrared": ("signals", "connectivity.signals", "SignalProxy"),
     "media_player": ("media_players", "media.media_players", "MediaPlayerProxy"),
@@ -27,10 +29,10 @@ async def async_prepare(hass: HomeAssistant, off: Outages, domain: str) -> None:
     """Get ready for a domain's first proxy, or turn off what fails."""
     if domain in PICTURE_VIEWS.values():
         attempt(off, "media.pictures", "confine_pictures", hass)
-    if domain == "camera" and "cameras" not in off:
-        # This brings NumPy with it, which a home without cameras does not need.
-        with off.failing_alone("cameras"):
-            await async_import_module(hass, f"{PACKAGE}.features.media.camera_proxy")
+    if domain in _MIXINS and (capability := _MIXINS[domain][0]) not in off:
+        # Some bring much with them, such as NumPy, which other homes do not need.
+        with off.failing_alone(capability):
+            await async_import_module(hass, f"{PACKAGE}.features.{_MIXINS[domain][1]}")
 
 
 def mixins_of(

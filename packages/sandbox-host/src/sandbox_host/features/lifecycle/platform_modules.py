@@ -20,6 +20,7 @@ PLATFORMS = {
     "device_trigger": ("automation.triggers", "device_trigger_members"),
     "diagnostics": ("reporting.diagnostics", "diagnostics_members"),
     "energy": ("shared_home.energy", "energy_members"),
+    "llm": ("assist.tool_offers", "llm_members"),
     "logbook": ("reporting.logbook", "logbook_members"),
     "media_source": ("media.media_sources", "media_source_members"),
     "recorder": ("shared_home.equivalent_units", "recorder_members"),

@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
+from homeassistant.const import CONF_LLM_HASS_API
 from homeassistant.helpers.template import is_template_string
 from homeassistant.util.json import json_loads
 
@@ -46,10 +47,12 @@ class Names:
     """Those in a field that holds an action."""
     targets: set[tuple[str, str, str]] = field(default_factory=set)
     """An action, and a field and an id of its target."""
+    apis: set[str] = field(default_factory=set)
+    """The APIs that the user has chosen for a language model."""
 
     def parts(self) -> tuple[set[Any], ...]:
         """Return each of the sets."""
-        return self.words, self.looked_at, self.actions, self.targets
+        return self.words, self.looked_at, self.actions, self.targets, self.apis
 
     @classmethod
     def of_all(cls, several: Iterable[Names]) -> Names:
@@ -79,7 +82,9 @@ class Names:
         return cls.of_all([names])
 
     def _read(self, key: str, text: str, found: set[str]) -> None:
-        if is_template_string(text):
+        if key == CONF_LLM_HASS_API:
+            self.apis.add(text[:255])
+        elif is_template_string(text):
             self.looked_at.update(_IN_TEMPLATE.findall(text))
         elif key not in _PROSE and "://" not in text:
             for word in map(str.strip, _SEPARATORS.split(text.lower())):

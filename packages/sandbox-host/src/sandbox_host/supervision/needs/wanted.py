@@ -25,7 +25,9 @@ from ...access.grants.call_data import ENTITY_DOMAINS
 from ...access.grants.calls import CallChecker, resolve
 from ...access.grants.kinds import Grant
 from ...access.grants.store import DATA_GRANTS
+from ...access.grants.tools import ASSIST
 from ...access.owners import owner_of
+from ...ha.components.assist import apis_in
 from ...ha.releases import get_device
 from ...model.errors import GrantError
 from ...model.limits import MAX_ASKS_SHOWN
@@ -54,7 +56,7 @@ def wanted(
     """
     judge = _Judge(hass, domain, names, findings or _UNKNOWN)
     found = (*judge.control(), *judge.actions(), *judge.reading(), *judge.messages())
-    return list(dict.fromkeys(as_grants((*found, *judge.cameras()))))
+    return list(dict.fromkeys(as_grants((*found, *judge.cameras(), *judge.tools()))))
 
 
 def as_grants(pairs: Iterable[tuple[Kind, str]]) -> Iterator[Grant]:
@@ -155,6 +157,15 @@ class _Judge:
         if Use.CAMERAS in self.findings[Sign.USES]:
             named = [each for each in self._named if _domain(each) == "camera"]
             yield from ((Kind.CAMERAS, each) for each in named or [f"camera.{ANY}"])
+
+    def tools(self) -> Iterator[tuple[Kind, str]]:
+        """Yield the APIs that its model is to use, or that it is likely to add to."""
+        for api_id in sorted(self.names.apis & apis_in(self.hass).keys()):
+            api = apis_in(self.hass)[api_id]
+            if getattr(api, "sandboxed_by", None) != self.domain:
+                yield Kind.TOOLS, api_id
+        if Use.TOOLS in self.findings[Sign.USES] and ASSIST in apis_in(self.hass):
+            yield Kind.ADD_TOOLS, ASSIST
 
     def control(self) -> Iterator[tuple[Kind, str]]:
         """Yield what it is likely to control."""

@@ -23,4 +23,6 @@ export const KINDS = {
   bluetooth_scan: { symbol: "bluetooth", example: "A4:C1:38:12:34:56" },
   bluetooth_connect: { symbol: "bluetooth-connect", example: "A4:C1:38:12:34:56" },
   sentences: { symbol: "microphone-outline", example: "good night" },
+  tools: { symbol: "robot-outline", example: "assist" },
+  add_tools: { symbol: "toolbox-outline", example: "assist" },
 };

@@ -1,0 +1,1 @@
+"""Conversations, AI tasks and tools for language models."""
