@@ -7,7 +7,7 @@ is added before the next begins, and integrations count on that order.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from contextvars import ContextVar
 from functools import partial
 from math import inf
@@ -32,6 +32,7 @@ type Orders = Callable[[EntityPlatform], Any]
 """Returns what is to stand for the registry as a long list is added, if anything."""
 
 _ORDERS: HassKey[Orders] = HassKey("sandbox_client.orders")
+_FLUSH: HassKey[Callable[[], None]] = HassKey("sandbox_client.flush")
 _ADMIT: HassKey[Admit] = HassKey("sandbox_client.admit")
 # The entities that wait for their id, by the key of their row.
 _ASKING: HassKey[dict[tuple[str, str, str], Entity]] = HassKey("sandbox_client.asking")
@@ -59,9 +60,14 @@ def open_adding(hass: HomeAssistant, admit: Admit) -> None:
         intercept(Entity, "add_to_platform_finish", _add_to_platform_finish)
 
 
-def open_looking_ahead(hass: HomeAssistant, orders: Orders) -> None:
-    """Have the entities of a long list ask for their ids ahead of their turn."""
-    hass.data[_ORDERS] = orders
+def open_looking_ahead(
+    hass: HomeAssistant, orders: Orders, flush: Callable[[], None]
+) -> None:
+    """Have the entities of a long list ask for their ids ahead of their turn.
+
+    `flush` sends their questions, so that main answers while earlier ones are added.
+    """
+    hass.data[_ORDERS], hass.data[_FLUSH] = orders, flush
     intercept(EntityPlatform, "_async_add_entities", _async_add_entities)
 
 
@@ -150,11 +156,11 @@ async def _async_add_entities(
     timeout: float,
     subentry_id: str | None,
 ) -> None:
-    if (asking := platform.hass.data.get(_ASKING)) is None:
+    if (flush := platform.hass.data.get(_FLUSH)) is None:
         return await original(platform, entities, timeout, subentry_id)
     if (reach := min(_MOST_AHEAD, len(entities) // _SHARE_AHEAD)) < 2:
         return await original(platform, entities, timeout, subentry_id)
-    registry = er.async_get(platform.hass)
+    asking, registry = platform.hass.data[_ASKING], er.async_get(platform.hass)
     # Home Assistant counts the rows that exist against its limit.
     most = getattr(entity_platform, "MAX_ENABLED_ENTITIES_PER_CONFIG_ENTRY", inf)
     if _IS_SPLIT and len(registry.entities) + len(entities) < most:
@@ -165,6 +171,7 @@ async def _async_add_entities(
         lambda each: platform._async_add_entity(each, False, registry, subentry_id),
         lambda each: next(reversed(asking.values()), None) is each,
         reach,
+        flush,
     )
     with closing(ahead):
         return await original(
@@ -214,6 +221,21 @@ async def _add_to_platform_finish(
         listed[entity.entity_id] = entity
         entity.async_on_remove(partial(listed.__delitem__, entity.entity_id))
     return await original(entity)
+
+
+def foreseen_options(get_initial_options: Callable[[], Any]) -> dict[str, Any] | None:
+    """Return a new row's options, with those that a sensor writes as it is added.
+
+    That spares each sensor a second write. It corrects them itself, if need be.
+    """
+    options: dict[str, Any] | None = get_initial_options()
+    entity: Any = getattr(get_initial_options, "__self__", None)
+    if hasattr(entity, "_get_adjusted_display_precision"):
+        with suppress(Exception):
+            if (digits := entity._get_adjusted_display_precision()) is not None:
+                foreseen = {"sensor": {"suggested_display_precision": digits}}
+                return foreseen | (options or {})
+    return options
 
 
 def wanted_object_id(entity: Entity) -> str:

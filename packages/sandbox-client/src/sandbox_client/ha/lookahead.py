@@ -72,12 +72,17 @@ class Lookahead[T]:
         begin: Callable[[T], _Step],
         may_be_passed: Callable[[T], bool],
         reach: int,
+        on_batch: Callable[[], None] = lambda: None,
     ) -> None:
-        """Begin up to `reach` items, but none after one that may not be passed."""
+        """Begin up to `reach` items, but none after one that may not be passed.
+
+        `on_batch` is called when some have begun, and before any of them is finished.
+        """
         self._items = deque(items)
         self._begin = begin
         self._may_be_passed = may_be_passed
         self._reach = reach
+        self._on_batch = on_batch
         self._begun: deque[_Begun] = deque()
         self._is_held = False
 
@@ -86,11 +91,12 @@ class Lookahead[T]:
         begun = self._begun
         self._is_held = self._is_held and bool(begun)
         # By halves, so that what the coroutines send goes in batches.
-        if len(begun) <= self._reach // 2:
+        if self._items and len(begun) <= self._reach // 2:
             while self._items and len(begun) < self._reach and not self._is_held:
                 item = self._items.popleft()
                 begun.append(step := _Begun(self._begin(item)))
                 self._is_held = not (step.is_over or self._may_be_passed(item))
+            self._on_batch()
         await begun.popleft()
 
     def close(self) -> None:

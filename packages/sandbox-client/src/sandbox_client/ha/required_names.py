@@ -109,7 +109,10 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         *names("helpers.service:", "batched_entity_service_call entity_service_call"),
         Since("2026.10", names("helpers.service~", "admin_only")),
     ),
-    "fast_adding": names(_PLATFORM, "_async_add_entities _async_add_entity"),
+    "fast_adding": (
+        *names(_PLATFORM, "_async_add_entities _async_add_entity"),
+        *names("components.sensor~", "_get_adjusted_display_precision"),
+    ),
     "fast_states": names(
         "core:",
         """EventBus._dispatching EventBus._listeners EventBus._match_all_listeners

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from math import inf
 from time import monotonic
 
+from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import Context
 from lru import LRU
 
@@ -103,6 +104,21 @@ class Contexts:
         fresh.on_main[key] = (twin, inf)
         fresh.in_child[twin.id] = key
         return twin
+
+    def release(self, context: Context, entity_id: str) -> None:
+        """Free the context of a state that is replaced, if a flood has come after it.
+
+        A context and its first event refer to each other, and collecting those is most
+        of what a flood of states costs. Only the live logbook follows that reference.
+        """
+        if (
+            (key := context.id) not in self._fresh.in_child
+            and (event := context.origin_event)
+            and event.event_type is EVENT_STATE_CHANGED
+            and event.data["entity_id"] == entity_id
+            and key not in self._adopted.in_child
+        ):
+            context.origin_event = None
 
     def adopt(self, message: pb.Context) -> Context:
         """Like `restore`, for a call or an event, whose context may come back later.

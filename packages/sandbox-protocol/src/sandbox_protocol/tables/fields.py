@@ -3,6 +3,7 @@
 Main accepts no others. The rest of a record only ever travels down.
 """
 
+from collections.abc import Mapping
 from dataclasses import fields
 from functools import cache
 from operator import attrgetter
@@ -147,6 +148,12 @@ def differing(record: Any, other: Any) -> dict[str, Any]:
         for name, value, theirs in zip(names, read(record), read(other), strict=True)
         if value is not theirs and value != theirs
     }
+
+
+def only_gains_exposure(before: Mapping[str, Any], options: Mapping[str, Any]) -> bool:
+    """Return whether main has noted if Assist sees an entity, as it does of each."""
+    others = dict(options)
+    return others.pop("conversation", None) is not None and others == before
 
 
 def issue_fields(issue: Any) -> dict[str, Any]:

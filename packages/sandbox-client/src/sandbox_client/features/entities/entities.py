@@ -99,7 +99,11 @@ class EntityBridge(Feature):
         seam.open_adding(self.hass, self._async_admit)
         self._off = self.context.off
         self._off.attempt(
-            "fast_adding", seam.open_looking_ahead, self.hass, self._orders
+            "fast_adding",
+            seam.open_looking_ahead,
+            self.hass,
+            self._orders,
+            self.channel.flush,
         )
         self._off.attempt("deprecations", seam.open_deprecations)
         bus = self.hass.bus

@@ -13,6 +13,7 @@ from homeassistant.helpers import entity_registry as er
 
 from sandbox_protocol.tables.fields import NEW_ROW
 
+from ...ha.entities import foreseen_options
 from ...ha.releases import Undefined
 
 type Key = tuple[str, str, str]
@@ -67,7 +68,7 @@ class RowOrders:
         ):
             return make()
         given["config_entry_id"] = entry and entry.entry_id
-        given["options"] = given["get_initial_options"]()
+        given["options"] = foreseen_options(given["get_initial_options"])
         fields = {
             name: value
             for name in NEW_ROW

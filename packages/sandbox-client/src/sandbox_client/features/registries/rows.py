@@ -17,6 +17,7 @@ from sandbox_protocol.tables.fields import (
     blank_fields,
     differing,
     fields_of,
+    only_gains_exposure,
 )
 
 from ...ha.registries import never_save, put_row
@@ -29,7 +30,6 @@ from .orders import Key, RowOrders
 from .replica import PendingWrites, area_name, build_deleted, learn_area, same
 
 _BLANK = blank_fields(er.RegistryEntry)
-_ASSIST = "conversation"
 _new_fields = attrgetter(*NEW_ROW)
 
 
@@ -45,12 +45,6 @@ def _changes(row: er.RegistryEntry, other: er.RegistryEntry) -> dict[str, Any]:
         for name, value in differing(row, other).items()
         if name in ROW and not same(value, getattr(other, name))
     }
-
-
-def _only_gains_exposure(old: er.RegistryEntry, row: er.RegistryEntry) -> bool:
-    """Return whether main has noted if Assist sees an entity, as it does of each."""
-    others = dict(row.options)
-    return others.pop(_ASSIST, None) is not None and others == old.options
 
 
 class RowReplica(Feature):
@@ -128,7 +122,7 @@ class RowReplica(Feature):
     def _order(self, key: Key, fields: dict[str, Any]) -> bool:
         self.devices.write(fields.get("device_id"))
         try:
-            self._push(key, key, fields, is_new=True)
+            self._push(key, key, fields, is_new=True, is_ordered=True)
         except EncodeError:
             return False
         return True
@@ -147,9 +141,17 @@ class RowReplica(Feature):
             )
 
     def _push(
-        self, key: Key, new_key: Key, changes: dict[str, Any] | None, *, is_new: bool
+        self,
+        key: Key,
+        new_key: Key,
+        changes: dict[str, Any] | None,
+        *,
+        is_new: bool,
+        is_ordered: bool = False,
     ) -> None:
-        message = pb.WriteRow(key=self.values.encode([*key]), is_new=is_new)
+        message = pb.WriteRow(
+            key=self.values.encode([*key]), is_new=is_new, is_ordered=is_ordered
+        )
         if changes is not None:
             message.changes = self.values.encode(changes, lenient=True)
             if area_id := changes.get("area_id"):
@@ -196,7 +198,7 @@ class RowReplica(Feature):
     def _announce(self, row: er.RegistryEntry, old: er.RegistryEntry) -> None:
         if (
             differing(old, row).keys() <= {"modified_at", "options"}
-            and _only_gains_exposure(old, row)
+            and only_gains_exposure(old.options, row.options)
             and self.take_quietly(row)
         ):
             return

@@ -61,6 +61,7 @@ class ProxyEntity(LastingEntity):
         self._settling = None
         self._calls_resume = None
         self._unwritten = None
+        self._last_context: Context | None = None
         self._renamed = False
         # Whether a state needs nothing of the domain or of `async_publish`.
         self._is_direct = False
@@ -135,7 +136,10 @@ class ProxyEntity(LastingEntity):
             return
         if state is not None:
             self.published_state = state
-            context = self.peer.contexts.restore(context_id)
+            contexts, last = self.peer.contexts, self._last_context
+            context = self._last_context = contexts.restore(context_id)
+            if last and last is not context:
+                contexts.release(last, self.entity_id)
             if self._is_direct:
                 self.async_set_state(
                     state, self.attributes.value, force, context, self._info

@@ -18,6 +18,7 @@ from sandbox_protocol.tables.fields import (
     differing,
     fields_of,
     filled_fields,
+    only_gains_exposure,
 )
 
 from ...ha.registries import deleted_rows, forget_row, update_row
@@ -26,6 +27,7 @@ from ...model.limits import MAX_ROWS
 from ..base import Feature, require_fields, require_size, require_storable
 from ..hosted import HostedIntegration
 from .devices import DeviceMirror
+from .late_notes import LateNotes
 from .quota import Quota
 from .registry_fields import ROW_FIELDS, typed
 
@@ -59,6 +61,8 @@ class RowMirror(Feature):
         self._writing: Key | None = None
         # The rows whose write is yet to be answered. A later copy does that too.
         self._owed: set[Key] = set()
+        self._notes = LateNotes(self._send)
+        self.subscriptions.append(self._notes.close)
         self.peer.before_reply(self._send_owed)
         self.peer.on_push(pb.WriteRow, self._on_write)
         self.listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_updated)
@@ -95,7 +99,17 @@ class RowMirror(Feature):
         sent = self._sent.pop(event.data.get("old_entity_id", entity_id), None)
         row = self._registry.async_get(entity_id)
         key = _key(row) if row and row.platform in self.integrations else sent
-        if key and key != self._writing:
+        if not key or key == self._writing:
+            return
+        changes = event.data.get("changes", {})
+        if (
+            row
+            and changes.keys() == {"options"}
+            and only_gains_exposure(changes["options"], row.options)
+            and self._notes.hold(key)
+        ):
+            self._sent[entity_id] = key
+        else:
             self._send(key)
 
     def _send_owed(self) -> None:
@@ -149,6 +163,8 @@ class RowMirror(Feature):
             new_key = (domain, platform, changes.get("unique_id", unique_id))
             if message.is_new:
                 self._create(key, self._checked(changes, message.area_name))
+                if message.is_ordered:
+                    self._notes.expect(key)
             elif row:
                 self._update(row, self._checked(changes, message.area_name))
                 # A new entity's first state follows, and makes main add options too.

@@ -69,6 +69,7 @@ class WriteRow(google.protobuf.message.Message):
     SERIAL_FIELD_NUMBER: builtins.int
     IS_NEW_FIELD_NUMBER: builtins.int
     AREA_NAME_FIELD_NUMBER: builtins.int
+    IS_ORDERED_FIELD_NUMBER: builtins.int
     key: builtins.bytes
     """The key before this write."""
     changes: builtins.bytes
@@ -78,6 +79,8 @@ class WriteRow(google.protobuf.message.Message):
     serial: builtins.int
     is_new: builtins.bool
     area_name: builtins.str
+    is_ordered: builtins.bool
+    """A new row of a long list, for which the child has made none of its own."""
     def __init__(
         self,
         *,
@@ -86,9 +89,10 @@ class WriteRow(google.protobuf.message.Message):
         serial: builtins.int = ...,
         is_new: builtins.bool = ...,
         area_name: builtins.str = ...,
+        is_ordered: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_changes", b"_changes", "changes", b"changes"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_changes", b"_changes", "area_name", b"area_name", "changes", b"changes", "is_new", b"is_new", "key", b"key", "serial", b"serial"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_changes", b"_changes", "area_name", b"area_name", "changes", b"changes", "is_new", b"is_new", "is_ordered", b"is_ordered", "key", b"key", "serial", b"serial"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_changes", b"_changes"]) -> typing.Literal["changes"] | None: ...
 
 Global___WriteRow: typing_extensions.TypeAlias = WriteRow
