@@ -5,12 +5,19 @@ import os
 import shutil
 import signal
 
-from tests.support.assist import CONFIGURATION, api_ids, expose_the_desk, lights, speech
+from tests.support.assist import (
+    DOOR,
+    PICTURE,
+    api_ids,
+    expose_the_desk,
+    furnished,
+    lights,
+    speech,
+)
 
 from sandbox_testing import eventually
 
 ENTITY, OLD_AGENT = "conversation.oracle", "oracle"
-PICTURE = bytes(range(256)) * 400
 QUESTIONS = {
     "rain": {"type": "noul", "instructions": "Rain?"},
     "which": {"type": "choice", "instructions": "?", "criteria": {"a": "A", "b": "B"}},
@@ -31,12 +38,9 @@ async def paint(home, kind):
         "ai_task.generate_image",
         return_response=True,
         entity_id="ai_task.painter",
-        task_name="Mirror",
+        task_name=f"Mirror {home.sandboxed:d}",
         instructions=kind,
-        attachments={
-            "media_content_id": "media-source://media_source/local/door.png",
-            "media_content_type": "image/png",
-        },
+        attachments=DOOR,
     )
 
 
@@ -71,8 +75,6 @@ async def test_agents_and_tasks(kit):
         await eventually(lambda: not [*home.config_dir.glob("**/files_from_main/*")])
 
     async def scenario(home, see):
-        (media := home.config_dir / "media").mkdir(exist_ok=True)
-        (media / "door.png").write_bytes(PICTURE)
         await home.entry("oracle")
         await expose_the_desk(home)
         if home.sandboxed:
@@ -100,7 +102,7 @@ async def test_agents_and_tasks(kit):
         see("old", await use(home, "assist", "intent__HassTurnOff", name="Desk"))
 
         image = await paint(home, "image/png")
-        [file] = media.rglob("*_mirror.png")
+        [file] = kit.directory.glob(f"media/**/*_mirror_{home.sandboxed:d}.png")
         assert file.read_bytes() == PICTURE[::-1]
         see("image", {k: v for k, v in image.items() if "_mirror" not in str(v)})
         answers = await home.call(
@@ -113,6 +115,11 @@ async def test_agents_and_tasks(kit):
         )
         see("answers", answers)
         if home.sandboxed:
+            await kit.error(home.call("oracle.ask", return_response=True))
+        actions = ["ai_task.evaluate", "ai_task.generate_data", "conversation.process"]
+        await kit.grant(home, "oracle", actions=actions)
+        see("asked", await home.call("oracle.ask", return_response=True))
+        if home.sandboxed:
             await check_guards(home)
 
         for disabled_by in ("user", None):
@@ -122,7 +129,7 @@ async def test_agents_and_tasks(kit):
             see(f"listed {disabled_by}", await home.ws("conversation/agent/list"))
 
     kit.seed_entries(oracle={})
-    seen = await kit.twin(scenario, "oracle", configuration=CONFIGURATION)
+    seen = await kit.twin(scenario, "oracle", configuration=furnished(kit))
 
     assert speech(seen["HassGetState Desk"]) == "['HassTurnOn'] ['Desk on']"
     assert speech(seen["fail"]) == "No omen"
@@ -131,6 +138,7 @@ async def test_agents_and_tasks(kit):
     assert seen["old"]["conversation_id"] == "its own id"
     assert seen["old"]["response"]["speech"]["plain"]["extra_data"]["prepared"] == "nl"
     assert seen["answers"]["answers"]["rain"] == {"noul": 0.25, "type": "noul"}
+    assert seen["asked"]["data"] == {"age": 7}
     assert len(seen["listed user"]["agents"]) == 1
     assert len(seen["listed None"]["agents"]) == 3
 

@@ -7,13 +7,19 @@ import re
 import shutil
 import signal
 
-from tests.support.assist import CONFIGURATION, expose_the_desk, lights, speech
+from tests.support.assist import (
+    DOOR,
+    PICTURE,
+    expose_the_desk,
+    furnished,
+    lights,
+    speech,
+)
 from tests.support.ollama_server import MODEL, WORDS, serving_ollama
 
 from sandbox_testing import eventually
 
 AGENT = "conversation.sage"
-PICTURE = bytes(range(256)) * 400
 TURN_ON = "call intent__HassTurnOn"
 
 
@@ -99,8 +105,6 @@ async def check_a_crash(kit, home, model, chat):
 
 async def test_ollama(kit):
     async def scenario(home, see):
-        (media := home.config_dir / "media").mkdir(exist_ok=True)
-        (media / "door.png").write_bytes(PICTURE)
         await expose_the_desk(home)
         async with serving_ollama() as model:
             entry_id = await add(home, see, model)
@@ -134,10 +138,7 @@ async def test_ollama(kit):
                         "selector": {"number": {"min": 0, "max": 9}},
                     }
                 },
-                attachments={
-                    "media_content_id": "media-source://media_source/local/door.png",
-                    "media_content_type": "image/png",
-                },
+                attachments=DOOR,
             )
             prompt, instructions = (asked := model.requests[-1])["messages"]
             assert b64decode(instructions.pop("images")[0]) == PICTURE
@@ -150,7 +151,7 @@ async def test_ollama(kit):
     for name in ("plain", "sandboxed"):
         target = kit.directory / name / "custom_components/toolbox"
         shutil.copytree(kit.components / "toolbox", target)
-    seen = await kit.twin(scenario, "ollama", configuration=f"{CONFIGURATION}toolbox:")
+    seen = await kit.twin(scenario, "ollama", configuration=f"{furnished(kit)}toolbox:")
 
     assert seen["lights"] == ["on", "off"]
     assert seen["by"]

@@ -1,12 +1,24 @@
 """A home with one light that is exposed to Assist, and one that is not."""
 
-CONFIGURATION = """
+PICTURE = bytes(range(256)) * 400
+DOOR = {
+    "media_content_id": "media-source://media_source/local/door.png",
+    "media_content_type": "image/png",
+}
+_CONFIGURATION = """
 assist_pipeline:
 template:
   - light:
       - {name: Desk, unique_id: desk, turn_on: [], turn_off: []}
       - {name: Vault, unique_id: vault, turn_on: [], turn_off: []}
 """
+
+
+def furnished(kit):
+    """Put a picture in the media folder, and return the home's YAML."""
+    (media := kit.directory / "media").mkdir()
+    (media / "door.png").write_bytes(PICTURE)
+    return f"homeassistant:\n  media_dirs:\n    local: {media}{_CONFIGURATION}"
 
 
 async def expose_the_desk(home):

@@ -2,14 +2,16 @@
 
 import json
 
+from homeassistant.components.ai_task import async_evaluate, async_generate_data
 from homeassistant.components.conversation import (
     AbstractConversationAgent,
     ConversationResult,
+    async_converse,
     async_set_agent,
     async_unset_agent,
 )
-from homeassistant.core import Context
-from homeassistant.helpers import intent, llm
+from homeassistant.core import Context, SupportsResponse
+from homeassistant.helpers import intent, llm, selector
 import probatio
 
 PLATFORMS = ["ai_task", "conversation"]
@@ -56,6 +58,33 @@ async def async_setup_entry(hass, entry):
         arguments = {"name": "Desk"}
         await agent.api.async_call_tool(llm.ToolInput("intent__HassTurnOff", arguments))
 
+    async def ask(call):
+        said = await async_converse(
+            hass, "hi", None, call.context, None, "conversation.oracle"
+        )
+        data = await async_generate_data(
+            hass,
+            task_name="Echo",
+            entity_id="ai_task.painter",
+            instructions="Echo",
+            structure=probatio.Schema({"age": selector.NumberSelector()}),
+        )
+        judged = await async_evaluate(
+            hass,
+            task_name="Odds",
+            entity_id="ai_task.painter",
+            state={"odds": 1},
+            questions={"rain": {"type": "noul", "instructions": "Rain?"}},
+        )
+        return {
+            "said": said.as_dict(),
+            "data": data.data,
+            "odds": judged.answers["rain"].noul,
+        }
+
+    hass.services.async_register(
+        "oracle", "ask", ask, supports_response=SupportsResponse.ONLY
+    )
     async_set_agent(hass, entry, agent := OldAgent(hass))
     hass.services.async_register("oracle", "use_later", use_later)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)

@@ -1,4 +1,4 @@
-"""An entity that paints a picture of the type that it is told, and answers questions."""
+"""An entity that paints a picture of any type, and answers questions."""
 
 from homeassistant.components import ai_task
 
@@ -11,6 +11,11 @@ class Painter(ai_task.AITaskEntity):
     _attr_name = "Painter"
     _attr_unique_id = "painter"
     _attr_supported_features = ai_task.AITaskEntityFeature(15)
+
+    async def _async_generate_data(self, task, log):
+        return ai_task.GenDataTaskResult(
+            log.conversation_id, task.structure({"age": "7"})
+        )
 
     async def _async_generate_image(self, task, log):
         data = task.attachments[0].path.read_bytes()[::-1]

@@ -33,7 +33,7 @@ SIGNS = {
     ),
     "other integrations' actions": ("services.async_call", "services.call"),
     "other integrations' intents": ("intent.async_handle(",),
-    "tools for language models": ("llm.async_register_api",),
+    "tools outside a conversation": ("llm.async_get_api(",),
     "other integrations' pictures": ("camera.async_get_image(",),
     "its own streams": ("create_stream(", "register_webrtc_provider"),
     "a Bluetooth scanner": ("async_register_scanner(",),

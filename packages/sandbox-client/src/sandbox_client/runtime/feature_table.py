@@ -84,6 +84,7 @@ FEATURES: list[type[Feature] | str] = [
     "assist.ai_tasks:TaskRunner",
     "assist.chat_logs:TurnRunner",
     "assist.conversations:AgentRunner",
+    "assist.requests:Requester",
     "assist.tool_offers:OfferRunner",
     "assist.tools:ToolBorrower",
     "automation.automations:AutomationRunner",

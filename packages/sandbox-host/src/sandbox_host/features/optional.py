@@ -17,7 +17,12 @@ from ..ha.check import lacking
 
 _LOGGER = logging.getLogger(__name__)
 
-_CHILD_ONLY = ("assist.ai_tasks", "registries.lookups", "registries.searches")
+_CHILD_ONLY = (
+    "assist.ai_tasks",
+    "assist.requests",
+    "registries.lookups",
+    "registries.searches",
+)
 # Each with its capability.
 MODULES = {
     **{k: v for k, v in OF_FEATURE.items() if k not in _CHILD_ONLY},

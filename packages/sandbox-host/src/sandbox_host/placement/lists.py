@@ -174,7 +174,20 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     "splunk": {Kind.READ: ["*"]},
     "waze_travel_time": {Kind.READ: _PLACES},
     # Voice and language models
-    "ollama": {Kind.TOOLS: ["*"]},
+    # A model uses the tools that the user ticks, and a prompt may name areas. It asks
+    # for an administrator's tools, and for the states that a prompt reads.
+    **{
+        each: {Kind.TOOLS: ["*"], Kind.READ: ["areas"]}
+        for each in (
+            *("google_generative_ai_conversation", "litellm", "llama_cpp", "ollama"),
+            *("open_router", "ovhcloud_ai_endpoints"),
+        )
+    },
+    # These can search the web near the home.
+    **{
+        each: {Kind.TOOLS: ["*"], Kind.READ: ["areas", "zone.home"]}
+        for each in ("anthropic", "openai_conversation")
+    },
 }
 
 _BELOW_TOPIC: Final = {Kind.MQTT_SUBSCRIBE: "{}/#", Kind.MQTT_PUBLISH: "{}/#"}
@@ -206,7 +219,6 @@ REACHES_INTO_MAIN: Final = {
     "keyboard_remote": "devices",
     "local_file": "files on main",
     "mastodon": "tts",
-    "mcp": "tools for language models",
     "nibe_heatpump": "main's users",
     "nmap_tracker": "raw sockets",
     "ntfy": "tts",

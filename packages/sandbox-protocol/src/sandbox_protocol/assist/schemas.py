@@ -18,7 +18,7 @@ LLM = "homeassistant.helpers.llm"
 type Serializer = Callable[[Any], Any]
 
 _TYPES = {"boolean": bool, "integer": int, "number": float, "string": str}
-# Flags in OpenAPI 3.0 and numbers in 3.1. A provider that expects one refuses the other.
+# Flags in OpenAPI 3.0 and numbers in 3.1. A provider may refuse the other form.
 _EXCLUSIVE = ("exclusiveMaximum", "exclusiveMinimum")
 
 
@@ -78,7 +78,7 @@ def _fields(vol: Any, node: dict[str, Any]) -> dict[Any, Any]:
     return fields
 
 
-def _validator(vol: Any, node: object) -> Any:
+def _validator(vol: Any, node: Any) -> Any:
     match node:
         case {"enum": [_, *_] as choices}:
             return vol.In([*choices])
@@ -92,7 +92,7 @@ def _validator(vol: Any, node: object) -> Any:
 
 
 def structure_to(schema: Any) -> dict[str, Any]:
-    """Return a task's structure. That of an action is all selectors, which cross whole."""
+    """Return a task's structure. An action's is all selectors, which cross whole."""
     vol, llm = import_module("voluptuous"), import_module(LLM)
     fields = getattr(schema, "schema", None)
     if isinstance(fields, dict) and all(

@@ -98,11 +98,11 @@ CAPABILITIES: Final = {
         "conversation agents, AI tasks and their tools",
         (
             *("assist.ai_tasks", "assist.chat_logs"),
-            *("assist.conversations", "assist.tools"),
+            *("assist.conversations", "assist.requests", "assist.tools"),
         ),
         builds_on=("intents", "sentences"),
         domains=("ai_task", "conversation"),
-        signs=r"async_set_agent|async_get_apis?\(",
+        signs=r"async_set_agent|async_converse|async_generate_data|async_get_apis?\(",
     ),
     "dashboards": Capability(
         "reading dashboards",

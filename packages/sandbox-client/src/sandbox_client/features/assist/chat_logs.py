@@ -1,6 +1,6 @@
-"""Gives an agent or an AI task a copy of main's chat log, and tells main what it writes.
+"""Gives an agent or a task a copy of main's chat log, and tells main what it writes.
 
-The copy is a real `ChatLog`, which Home Assistant's own helpers find as the current one.
+The copy is a real `ChatLog`, which Home Assistant's helpers find as the current one.
 Only a child that has a turn has imported `conversation`.
 """
 
@@ -170,4 +170,4 @@ class TurnRunner(Feature):
 
 def _shared(one: list[Content], other: list[Content]) -> int:
     """Return with how many of the very same items two lists begin."""
-    return [*map(is_, one, other), False].index(False)
+    return [*map(is_, one, other, strict=False), False].index(False)

@@ -46,7 +46,7 @@ class ToolBorrower(Feature):
         """Stand where the `llm` helper keeps its APIs."""
         self.on_own: Callable[[str, API | None], None] = lambda *_: None
         """Is told of each API that an integration registers or removes."""
-        self.apis: WatchedDict[str, API] = WatchedDict(lambda *e: self.on_own(*e))
+        self.apis: WatchedDict[str, API] = WatchedDict(self._on_change)
         self._mains: set[str] = set()
         self.hass.data[LLM_APIS] = self.apis
         self.turns.on_apis = self._on_apis
@@ -59,6 +59,9 @@ class ToolBorrower(Feature):
         from .lent_tools import LentApi  # noqa: PLC0415
 
         return LentApi(self.hass, self.channel, self._require_turn, message)
+
+    def _on_change(self, api_id: str, api: API | None) -> None:
+        self.on_own(api_id, api)
 
     def _on_apis(self, message: pb.Apis) -> None:
         own = {k: v for k, v in self.apis.items() if k not in self._mains}

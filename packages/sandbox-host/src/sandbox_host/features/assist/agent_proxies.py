@@ -1,4 +1,4 @@
-"""What stands on main for a child's conversation agent, whether or not it is an entity."""
+"""What stands on main for a child's conversation agent, be that an entity or not."""
 
 from dataclasses import fields
 from typing import Literal
@@ -49,7 +49,9 @@ class ConversationProxy(ProxyEntity):
 class ChildAgent(conversation.AbstractConversationAgent):
     """An agent that is no entity. It shares main's chat log only if one is open."""
 
-    def __init__(self, hosted: HostedIntegration, entry_id: str, languages: object):
+    def __init__(
+        self, hosted: HostedIntegration, entry_id: str, languages: object
+    ) -> None:
         """Take what the child has said of it."""
         self._hosted = hosted
         self._entry_id = entry_id

@@ -50,7 +50,9 @@ def _for(peer: Peer, offer: pb.GetOffer, given: llm.LLMContext) -> pb.GetOffer:
 class _ChildTool(llm.Tool):
     """Passes a call to the child, with its arguments as they came."""
 
-    def __init__(self, reach: _Reach, offer: pb.GetOffer, known: dict[str, Any]):
+    def __init__(
+        self, reach: _Reach, offer: pb.GetOffer, known: dict[str, Any]
+    ) -> None:
         vars(self).update(known, integration=offer.integration)
         self._reach = reach
         self._offer = offer

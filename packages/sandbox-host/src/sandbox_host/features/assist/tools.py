@@ -117,7 +117,7 @@ class ToolLender(Feature):
         return pb.Result(response=self._encode(await turn.async_run(handling)))
 
     def _encode(self, response: intent.IntentResponse) -> bytes:
-        fields = vars(response) | {"intent": None}
+        fields: dict[str, Any] = vars(response) | {"intent": None}
         for name in ("matched_states", "unmatched_states"):
             states = [[e.entity_id, e.state, e.attributes] for e in fields[name]]
             fields[name] = plain_without_tokens(self.values, states)

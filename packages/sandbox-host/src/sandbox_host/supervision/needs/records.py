@@ -13,11 +13,12 @@ from homeassistant.util.hass_dict import HassKey
 from homeassistant.util.signal_type import SignalType
 
 from sandbox_protocol.tables.findings import Findings, checked
+from sandbox_protocol.tables.grants import Kind
 
 from ...access.grants.kinds import Grant, as_lists, from_lists
 from ...model.limits import MAX_GRANTS
 from ...model.stores import GrowingStore
-from ...placement.lists import REACHES_INTO_MAIN, WORKS_ON_OTHERS
+from ...placement.lists import REACHES_INTO_MAIN, RIGHTS, WORKS_ON_OTHERS
 from ...placement.placer import Placer
 from ...util.disk import DAMAGE
 from .scanning import async_scan, version_of
@@ -35,7 +36,10 @@ def keeps_to_itself(folder: Path) -> bool:
     """Return whether an integration is built in, and known to need nothing."""
     domain = folder.name
     return Placer.is_built_in(folder) and not (
-        domain in REACHES_INTO_MAIN or domain in WORKS_ON_OTHERS
+        domain in REACHES_INTO_MAIN
+        or domain in WORKS_ON_OTHERS
+        # What a model needs depends on its prompt, and on the tools that are ticked.
+        or Kind.TOOLS in RIGHTS.get(domain, ())
     )
 
 

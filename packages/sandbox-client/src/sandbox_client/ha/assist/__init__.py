@@ -1,0 +1,1 @@
+"""The seams of conversations and AI tasks."""
