@@ -96,6 +96,14 @@ from sandbox_protocol.messages.storage import (
     restore_pb2 as restore,
     storage_pb2 as storage,
 )
+from sandbox_protocol.messages.voice import (
+    engines_pb2 as engines,
+    pipeline_runs_pb2 as pipeline_runs,
+    pipelines_pb2 as pipelines,
+    speech_pb2 as speech,
+    traits_pb2 as traits,
+    voice_timers_pb2 as voice_timers,
+)
 from sandbox_protocol.messages.web import (
     cloud_pb2 as cloud,
     commands_pb2 as commands,
@@ -260,6 +268,8 @@ def world():
         entity(3, "timer_list", "TimerListEntity"),
         entity(90, "infrared", "InfraredReceiverEntity"),
         entity(4, "camera", "Camera"),
+        entity(21, "tts", "TextToSpeechEntity"),
+        entity(22, "assist_satellite", "AssistSatelliteEntity"),
         action(),
         issue(is_fixable=True),
         step(),
@@ -511,6 +521,7 @@ def examples(flow_id):
         storage.RemoveStore(key="own"),
         storage.SaveStore(key="own", content=b"{}"),
         storage.SetStoreAside(key="own"),
+        *voice(),
         timers.TimerChanged(handle=3, event=data),
         triggers.NotTriggered(handle=1, reason="own", data=data),
         triggers.Triggered(handle=1, trigger=data, context_id="own"),
@@ -535,6 +546,36 @@ def examples(flow_id):
             integration=OWN, webhook_id="own", name="Own", methods=["POST"]
         ),
         webhooks.RemoveWebhook(webhook_id="own"),
+    ]
+
+
+def voice():
+    token, options = f"{'a' * 22}.wav", value({"preferred_format": "wav"})
+    tts = traits.Tts(
+        name="Own",
+        languages=["en"],
+        default_language="en",
+        default_options=options,
+        voices=[{"languages": ["en"], "voices": [{"id": "own", "name": "Own"}]}],
+    )
+    satellite = traits.Satellite(pipeline_entity_id="select.own", tts_options=options)
+    arguments = value({"start_stage": "stt", "audio_settings": {"auto_gain_dbfs": 1}})
+    return [
+        engines.OfferProvider(integration=OWN, traits=tts),
+        pipeline_runs.Cancel(number=1, message="own"),
+        pipeline_runs.Run(integration=OWN, number=1, handle=22, arguments=arguments),
+        pipelines.SetDevice(integration=OWN, device_id=DEVICE_ID, unique_id_prefix="a"),
+        pipelines.WatchPipelines(),
+        speech.CreateResult(
+            integration=OWN, token=token, engine="tts.own_21", options=options
+        ),
+        speech.DeleteResult(token=token),
+        speech.ReadSpeech(integration=OWN, media_id="media-source://tts/own?message=a"),
+        speech.SetText(token=token, message="own"),
+        speech.WatchEngines(),
+        traits.Described(handle=21, tts=tts),
+        traits.Described(handle=22, satellite=satellite),
+        voice_timers.HandleTimers(device_id=DEVICE_ID),
     ]
 
 

@@ -188,11 +188,30 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         "components.lovelace~",
         "ResourceStorageCollection ResourceYAMLCollection resource_mode",
     ),
+    "satellites": (
+        *names("components.assist_pipeline~", "pipeline_devices pipeline_store"),
+        *names(
+            "components.assist_satellite~",
+            "_cancel_running_pipeline _pipeline_task _set_state",
+        ),
+        *names("components.intent~", "TIMER_DATA register_handler"),
+        Since("2026.12", names("components.voice_support~", "DATA_LISTENERS")),
+    ),
     "sentences": names(
         "components.conversation.agent_manager~", "conversation_agent register_trigger"
     ),
     "signatures": names(
         "components.http.auth:", "DATA_SIGN_SECRET STORAGE_KEY api_jws.encode"
+    ),
+    "speech": (
+        *names(_ENTITY, "_async_write_ha_state"),
+        *names("components.stt~", "DATA_PROVIDERS async_default_engine"),
+        *names(
+            "components.tts~",
+            """_manager async_create_result_stream async_default_engine
+            async_get_media_source_audio async_get_stream async_register_legacy_engine
+            async_setup_legacy tts_manager""",
+        ),
     ),
     "ssdp": names("components.ssdp~", "SsdpChange"),
     "statistics": (

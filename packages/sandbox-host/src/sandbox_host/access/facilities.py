@@ -10,6 +10,7 @@ from ..util.phrases import Phrase
 from .grants.rule import Rule
 
 _WARNINGS: dict[str, str] = {
+    Facility.ASSIST: "warning.assist",
     Facility.DASHBOARDS: "warning.dashboards",
     Facility.THREAD: "warning.thread",
     Facility.WEB_SERVER: "warning.reaches.home_assistant",

@@ -95,6 +95,7 @@ _LOG = Unneeded("Any integration may log, under any logger's name.")
 _PORTS = Unneeded("Any integration may know which serial ports there are.")
 _RADIO = InHandler(Authority.allows, Authority.granted, Authority.hosts)
 """These are what `BluetoothReach` goes by, besides the manifests and the entries."""
+_ENGINE = InHandler(Authority.owns_entity, Authority.owns_namespace, Authority.allows)
 _LOAN = Unneeded("`Loans` has only the media that main's own calls have named.")
 
 LINE: Final = "line"
@@ -157,6 +158,7 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
             Authority.require_known_device,
         ),
     ),
+    "engines.OfferProvider": (Check(Authority.require_namespace, ("integration",)),),
     "entities.AddEntity": _platform("platform."),
     "entities.ClientSeen": (InHandler(Authority.may_reach),),
     "entities.OpenPlatform": _platform(),
@@ -224,6 +226,21 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "other_signals.Send": (_integration(), InHandler(Authority.may_use_entity)),
     "other_signals.Tune": (_integration(), InHandler(Authority.may_use_entity)),
     "others.HideEntity": (InHandler(Authority.scope),),
+    "pipeline_runs.Cancel": (_only_among("pipeline runs"),),
+    "pipeline_runs.Run": (
+        _integration(),
+        _ENTITY,
+        InHandler(
+            Authority.allows,
+            Authority.require_device,
+            Authority.owns_entity,
+            Authority.owns_account,
+        ),
+    ),
+    "pipelines.SetDevice": (_integration(), InHandler(Authority.require_device)),
+    "pipelines.WatchPipelines": (
+        Unneeded("Any integration may offer a choice of them."),
+    ),
     "referrals.ReferDevice": (_integration(), InHandler(Authority.require_referral)),
     "readings.KeepReadings": (_entry(),),
     "readings.LoadReadings": (_integration(),),
@@ -253,6 +270,11 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "significant_change.Insignificant": (
         Check(Authority.require_namespace, ("domain",)),
     ),
+    "speech.CreateResult": (_integration(), _ENGINE),
+    "speech.DeleteResult": (_only_among("results of speech"),),
+    "speech.ReadSpeech": (_integration(), _ENGINE),
+    "speech.SetText": (_only_among("results of speech"),),
+    "speech.WatchEngines": (Unneeded("Any integration may offer a choice of them."),),
     "ssdp.LookUp": (_zone(Zone.HOME, "use SSDP"),),
     "ssdp.Subscribe": (_zone(Zone.HOME, "use SSDP"),),
     "ssdp.Unsubscribe": (_only_among("subscriptions"),),
@@ -283,11 +305,13 @@ GUARDS: Final[dict[str, tuple[Guard, ...]]] = {
     "tools.GetTools": _IN_TURN,
     "tools.ListApis": (Unneeded("Any form may offer a choice among the APIs."),),
     "tools.UseIntent": _IN_TURN,
+    "traits.Described": (_ENTITY, InHandler(Authority.may_use_entity)),
     "triggers.NotTriggered": (_ATTACHED, _KNOWN_STATES),
     "triggers.Triggered": (_ATTACHED, _KNOWN_STATES),
     "uploads.UploadUsed": (_only_among("uploads"),),
     "usb.ListPorts": (_PORTS,),
     "usb.RequestScan": (_PORTS,),
+    "voice_timers.HandleTimers": (InHandler(Authority.require_device),),
     "webhooks.AddWebhook": (_integration(), InHandler(Authority.may_name_webhook)),
     "webhooks.RemoveWebhook": (_only_among("webhooks"),),
     "webrtc.IceServers": (_integration(), InHandler(Authority.allows)),

@@ -179,10 +179,18 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         *names("helpers.llm~", "llm_apis"),
     ),
     "tool_offers": names("components.llm~", "async_get_tools selector_serializer"),
+    "satellites": (
+        *names("components.assist_pipeline~", "pipeline_devices pipeline_store"),
+        *names("components.assist_satellite~", "_set_state"),
+    ),
     "sentences": names(
         "components.conversation.agent_manager~", "get_agent_manager register_trigger"
     ),
     "signatures": names("components.http.auth:", "DATA_SIGN_SECRET STORAGE_KEY"),
+    "speech": (
+        *names("components.stt~", "DATA_PROVIDERS"),
+        *names("components.tts~", "parse_media_source_id token_to_stream tts_manager"),
+    ),
     "ssdp": names(
         "components.ssdp~",
         """async_get_discovery_info_by_st async_get_discovery_info_by_udn

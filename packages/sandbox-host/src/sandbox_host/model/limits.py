@@ -484,6 +484,21 @@ MAX_ACTION_VALUES: Final = 10_000
 # A call that has another's context gets a line in this many entities' logbooks.
 MAX_LOGGED_TARGETS: Final = 20
 
+# Main keeps speech in memory for five minutes, so these count for that long. The bytes
+# are 50 minutes of uncompressed speech. A home makes a few requests in that time.
+SPEECH_SECONDS: Final = 300
+MAX_SPEECH_BYTES: Final = 128 * 2**20
+MAX_SPEECH_RESULTS: Final = 1000
+# An engine's languages and voices, or its wake words. Ten thousand voices take a third.
+MAX_TRAITS_BYTES: Final = 2 * 2**20
+# The engines with the most have some 1100, of up to 20 characters.
+MAX_LANGUAGES: Final = 2000
+MAX_LANGUAGE_CHARS: Final = 64
+# Each satellite of a process has one run at most, and a large home has a dozen.
+MAX_PIPELINE_RUNS: Final = 100
+# Audio from before a wake word, for which main sets memory aside. 2 s is usual.
+MAX_BUFFERED_SECONDS: Final = 30
+
 # Event types that one process listens to without a grant. Integrations have a few.
 MAX_LISTENED_EVENTS: Final = 1000
 

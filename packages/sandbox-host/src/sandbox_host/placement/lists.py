@@ -204,6 +204,9 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
     "silla_prism": {"base_topic": _BELOW_TOPIC},
     "tasmota": {"discovery_prefix": _BELOW_TOPIC},
     "waze_travel_time": _ROUTE,
+    "voip": {Kind.ACCOUNT: ["Voice over IP"], Kind.USE: ["assist"]},
+    # Its ffmpeg fetches each announcement from Home Assistant.
+    "wyoming": {Kind.USE: ["assist", "web_server"]},
 }
 
 # What each one's code uses without declaring it. A test derives this from the source.
@@ -218,17 +221,14 @@ REACHES_INTO_MAIN: Final = {
     "improv_ble": "another integration's flows",
     "keyboard_remote": "devices",
     "local_file": "files on main",
-    "mastodon": "tts",
     "nibe_heatpump": "main's users",
     "nmap_tracker": "raw sockets",
-    "ntfy": "tts",
     "owntracks": "its own zones",
     "profiler": "main's process",
     "ruuvi_gateway": "a Bluetooth scanner",
     "sentry": "main's process",
     "shelly": "a Bluetooth scanner",
     "smlight": "a Bluetooth scanner",
-    "smtp": "tts",
     "sql": "main's database",
     "systemmonitor": "main's process",
     "yale": "another integration's flows",

@@ -283,6 +283,16 @@ CAPABILITIES: Final = {
         builds_on=("dashboards", "web"),
         signs=r"(?i:lovelace).{0,40}resources",
     ),
+    "satellites": Capability(
+        "voice satellites and Assist pipelines",
+        (
+            *("voice.pipeline_runs", "voice.pipelines"),
+            *("voice.satellites", "voice.voice_timers"),
+        ),
+        builds_on=("speech",),
+        domains=("assist_satellite",),
+        signs=rf"{_component('assist_pipeline')}|async_register_timer_handler",
+    ),
     "scenes": Capability(
         "scenes with its own kind of entity",
         ("automation.reproduce_state",),
@@ -308,6 +318,12 @@ CAPABILITIES: Final = {
         "telling which changes are significant",
         ("shared_home.significant_change",),
         files=("significant_change",),
+    ),
+    "speech": Capability(
+        "text-to-speech, speech-to-text and wake words",
+        ("voice.engines", "voice.speech", "voice.traits"),
+        domains=("stt", "tts", "wake_word"),
+        signs=_component("(stt|tts)"),
     ),
     "ssdp": Capability(
         "looking for devices with SSDP",

@@ -9,6 +9,8 @@ FACADES: Final = frozenset(
     {
         "ai_task",
         "application_credentials",
+        "assist_pipeline",
+        "assist_satellite",
         "auth",
         "bluetooth",
         "bluetooth_adapters",
@@ -33,6 +35,7 @@ FACADES: Final = frozenset(
         "tag",
         "unifi_discovery",
         "usb",
+        "voice_support",
         "webhook",
         "websocket_api",
         "zeroconf",
@@ -68,8 +71,9 @@ PRIVATE: Final = frozenset(
 )
 
 # The domains whose `platform:` in YAML crosses. Legacy device trackers share one list
-# of devices on main, in which nothing says whose a device is.
-YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - ONLY_ENTITIES - {"device_tracker"}
+# of devices on main, in which nothing says whose a device is. Legacy speech-to-text
+# providers do not cross either.
+YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - ONLY_ENTITIES - {"device_tracker", "stt"}
 
 # Files through which Home Assistant calls an integration, and which do not cross.
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.

@@ -158,6 +158,16 @@ ENTITY_DOMAINS: Final = {
     "ai_task": _row("AITaskEntity", methods=UPDATE_METHOD),
     "air_quality": _row("AirQualityEntity"),
     "alarm_control_panel": _row("AlarmControlPanelEntity"),
+    "assist_satellite": _row(
+        "AssistSatelliteEntity",
+        methods="async_announce async_set_configuration async_start_conversation",
+        main_actions=("announce", "start_conversation"),
+        records=(
+            "AssistSatelliteAnnouncement",
+            "AssistSatelliteConfiguration",
+            "AssistSatelliteWakeWord",
+        ),
+    ),
     "binary_sensor": _row("BinarySensorEntity"),
     "button": _row("ButtonEntity"),
     "calendar": _row(
@@ -255,6 +265,11 @@ ENTITY_DOMAINS: Final = {
     "select": _row("SelectEntity"),
     "sensor": _row("SensorEntity"),
     "siren": _row("SirenEntity"),
+    # Audio is streamed, so the `voice` features carry what this and `tts` and
+    # `wake_word` have besides.
+    "stt": _row(
+        "SpeechToTextEntity", methods=UPDATE_METHOD, records=("SpeechMetadata",)
+    ),
     "switch": _row("SwitchEntity"),
     "text": _row("TextEntity"),
     "time": _row("TimeEntity"),
@@ -273,6 +288,12 @@ ENTITY_DOMAINS: Final = {
         records=("TodoItem",),
         notifies=True,
     ),
+    "tts": _row(
+        "TextToSpeechEntity",
+        methods="async_speak",
+        main_actions=("speak",),
+        defaults=("async_speak",),
+    ),
     "update": _row(
         "UpdateEntity",
         "has_update installed_version latest_version release_notes_messages",
@@ -282,6 +303,7 @@ ENTITY_DOMAINS: Final = {
         "StateVacuumEntity", main_actions=("clean_area",), records=("Segment",)
     ),
     "valve": _row("ValveEntity"),
+    "wake_word": _row("WakeWordDetectionEntity", methods=UPDATE_METHOD),
     "water_heater": _row("WaterHeaterEntity", passes_target=True),
     "weather": _row(
         "WeatherEntity",

@@ -34,6 +34,7 @@ class Kind(StrEnum):
 class Facility(StrEnum):
     """The values of `use`. They are stored."""
 
+    ASSIST = "assist"
     DASHBOARDS = "dashboards"
     THREAD = "thread"
     WEB_SERVER = "web_server"

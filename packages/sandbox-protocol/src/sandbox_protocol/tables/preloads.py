@@ -32,6 +32,8 @@ ALWAYS: Final = frozenset(
     {*ENTITY_DOMAINS, "diagnostics", "system_health", "webhook"}
     - ON_REQUEST
     - {"camera"}
+    # A child takes the import of one of these as the sign that it is needed.
+    - {"assist_satellite", "stt", "tts", "wake_word"}
 )
 
 # Small ones that every child would import for itself, or many do.

@@ -87,6 +87,10 @@ class PlatformRunner(Feature):
             for setting_up in notify.async_setup_legacy(hass, valid):
                 hass.async_create_task(setting_up)
             return
+        if domain == Platform.TTS:
+            tts: Any = await integration.async_get_component()
+            await asyncio.gather(*await tts.async_setup_legacy(hass, valid))
+            return
         component = hass.data[DATA_INSTANCES][domain]
         if component.config is not None:
             await asyncio.gather(

@@ -11,12 +11,18 @@ from typing import Any
 from homeassistant.config import extract_domain_configs
 from homeassistant.const import Platform
 from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.importlib import async_import_module
 from homeassistant.helpers.typing import ConfigType, DiscoveryInfoType
 
 from sandbox_protocol.tables.components import YAML_PLATFORMS
 
 from ...ha.configuration import is_checking_offline
+from ...model.const import PACKAGE
+from .. import optional
 from ..hosted import HostedIntegration
+
+_PROVIDERS = f"{PACKAGE}.features.voice.providers"
 
 
 def config_members(hosted: HostedIntegration) -> dict[str, Any]:
@@ -57,9 +63,20 @@ def platform_members(hosted: HostedIntegration, domain: str) -> dict[str, Any]:
         note(info)
         return _NoNotifier()
 
+    async def async_get_engine(
+        hass: HomeAssistant, config: ConfigType, info: Any = None
+    ) -> object:
+        if domain == Platform.STT or "speech" in optional.survey():
+            hosted.gaps.async_add("YAML platform", domain)
+            raise HomeAssistantError(f"The sandbox of {hosted.domain} has no {domain}")
+        providers = await async_import_module(hass, _PROVIDERS)
+        return providers.async_provider_of(hosted)
+
     members: dict[str, Any] = {"async_setup_platform": async_setup_platform}
     if domain == Platform.NOTIFY:
         members["async_get_service"] = async_get_service
+    elif domain in (Platform.STT, Platform.TTS):
+        members["async_get_engine"] = async_get_engine
     elif domain == Platform.DEVICE_TRACKER:
         members["async_setup_scanner"] = async_setup_platform
     if is_checking_offline():

@@ -14,13 +14,17 @@ from ..web.web_names import PICTURE_VIEWS
 # By domain: the capability, the module and the class.
 _MIXINS = {
     "ai_task": ("conversations", "assist.task_proxy", "TaskProxy"),
+    "assist_satellite": ("satellites", "voice.satellites", "SatelliteProxy"),
     "camera": ("cameras", "media.camera_proxy", "CameraProxy"),
     "conversation": ("conversations", "assist.agent_proxies", "ConversationProxy"),
     "image": ("pictures", "media.pictures", "PictureProxy"),
     "infrared": ("signals", "connectivity.signals", "SignalProxy"),
     "media_player": ("media_players", "media.media_players", "MediaPlayerProxy"),
     "radio_frequency": ("signals", "connectivity.signals", "RadioProxy"),
+    "stt": ("speech", "voice.engines", "SttProxy"),
     "timer_list": ("timers", "entities.timers", "TimerListProxy"),
+    "tts": ("speech", "voice.engines", "TtsProxy"),
+    "wake_word": ("speech", "voice.engines", "WakeWordProxy"),
     "weather": ("forecasts", "entities.forecasts", "ForecastWatcher"),
 }
 

@@ -37,6 +37,7 @@ from .media_loans import ROOT, Loan, Loans, Purpose
 from .media_urls import is_plain
 
 if TYPE_CHECKING:
+    from ..voice.speech import SpeechLender
     from ..web.signatures import Signatures
 
 _DOMAIN = "media_source"
@@ -97,6 +98,10 @@ class MediaLender(Feature):
                 yield loan
         else:
             yield loan
+
+    def is_lent(self, media_id: str) -> bool:
+        """Return whether a call to the child has named an item, to play or to read."""
+        return any(e.purpose is not Purpose.LOOK for e in self._loans.of(media_id))
 
     def _sign_ahead(self, url: str, within: tuple[str, ...] = ("/",)) -> None:
         """Sign what `async_process_play_media_url`, which cannot await, will need."""
@@ -172,7 +177,10 @@ class MediaLender(Feature):
             root = await package.async_browse_media(self.hass, None)
             loans += roots if root.domain else []
         domain = media_id.removeprefix(ROOT).partition("/")[0]
-        if not loans and not self.authority.owns_namespace(domain):
+        speech: SpeechLender = self.peer.optional_feature("SpeechLender")
+        if speech and not loans and domain == "tts" and request.use == uses.USE_RESOLVE:
+            speech.require_speech(request.integration, media_id)
+        elif not loans and not self.authority.owns_namespace(domain):
             error = BROWSE_ERROR if is_look else UNRESOLVABLE
             self._refuse(error, request.integration, media_id)
         return loans

@@ -1,0 +1,1 @@
+"""The seams of speech and of voice satellites."""

@@ -1,0 +1,1 @@
+"""Speech, wake words and voice satellites."""

@@ -1,0 +1,1 @@
+"""What both sides do alike for speech, wake words and voice satellites."""

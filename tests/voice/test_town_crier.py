@@ -1,0 +1,187 @@
+"""A custom integration's engines and satellite, and what takes a permission."""
+
+from functools import partial
+
+from tests.devices.wyoming import Services, as_text
+
+from sandbox_testing import eventually
+
+CONFIGURATION = """
+assist_pipeline:
+input_boolean:
+  lamp:
+    name: Lamp
+tts:
+  - platform: town_crier
+    service_name: cry
+"""
+SQUARE = "assist_satellite.square"
+TTS = "media-source://tts"
+WAV = {"preferred_format": "wav"}
+PIPELINE = {
+    "name": "Local",
+    "language": "en",
+    "conversation_engine": "conversation.home_assistant",
+    "conversation_language": "en",
+    "stt_engine": "stt.scribe",
+    "stt_language": "en",
+    "tts_engine": "tts.mouth",
+    "tts_language": "en",
+    **dict.fromkeys(("tts_voice", "wake_word_entity", "wake_word_id")),
+}
+
+
+async def do(home, deed, **data):
+    response = await home.call("town_crier.do", return_response=True, deed=deed, **data)
+    return response["result"]
+
+
+async def satellite(home, method, **arguments):
+    return await do(home, "satellite", method=method, **arguments)
+
+
+async def text_at(home, path):
+    return as_text((await home.request("GET", path))[44:])
+
+
+async def spoken(home, engine, message, **more):
+    data = {"engine_id": engine, "message": message, "options": WAV} | more
+    link = await home.request("POST", "/api/tts_get_url", data)
+    return await text_at(home, link["path"])
+
+
+async def set_up(home, services):
+    await home.ws("config/core/update", internal_url=home.url)
+    await home.ws(
+        "homeassistant/expose_entity",
+        assistants=["conversation"],
+        entity_ids=["input_boolean.lamp"],
+        should_expose=True,
+    )
+    await home.entry("town_crier")
+    await home.flow("wyoming", services.address)
+    await home.wait_for_state("stt.scribe", "unknown")
+    made = await home.ws("assist_pipeline/pipeline/create", **PIPELINE)
+    await home.ws("assist_pipeline/pipeline/set_preferred", pipeline_id=made["id"])
+
+
+async def use_engines(kit, home, see):
+    see("engines", await home.ws("tts/engine/list"))
+    see("say", "cry" in (await home.ws("get_services"))["tts"])
+    see("entity", await spoken(home, "tts.crier", "Noon", language="fr"))
+    see("provider", await spoken(home, "town_crier", "Midnight"))
+    see("failure", (await kit.error(spoken(home, "tts.crier", "hoarse")))["status"])
+    see("sources", await home.ws("media_source/browse_media", media_content_id=TTS))
+
+
+async def use_helpers(home, see):
+    see("known", await do(home, "engines", engine="tts.mouth"))
+    for engine in ("tts.crier", "tts.mouth", "town_crier"):
+        see(f"fetched {engine}", await do(home, "fetch", engine=engine))
+        url = await do(home, "resolve", engine=engine)
+        see(f"resolved {engine}", await text_at(home, url))
+        streamed = await do(home, "stream", engine=engine)
+        see(f"streamed {engine}", streamed["text"])
+        see(f"served {engine}", await text_at(home, streamed["url"]))
+    see("bare run", await do(home, "command", said="turn on the lamp"))
+    see("lamp", (await home.state("input_boolean.lamp"))["state"])
+
+
+async def use_satellite(home, see):
+    ws = partial(home.ws, entity_id=SQUARE)
+    await ws("assist_satellite/set_wake_words", wake_word_ids=["b"])
+    see("configuration", await ws("assist_satellite/get_configuration"))
+
+    await home.call("assist_satellite.announce", entity_id=SQUARE, message="Rain")
+    await satellite(home, "announce_itself")
+    see("announced", await satellite(home, "report"))
+    see("aborted", await satellite(home, "abort"))
+
+    command = "assist_satellite/intercept_wake_word"
+    intercepted = await home.subscribe(command, entity_id=SQUARE)
+    await satellite(home, "say", said="turn off the lamp", wake_word="B")
+    see("intercepted", await eventually(lambda: intercepted))
+    see("not run", await satellite(home, "report"))
+
+    answer = await home.call(
+        "assist_satellite.ask_question",
+        return_response=True,
+        entity_id=SQUARE,
+        question="Tea",
+        answers=[{"id": "yes", "sentences": ["yes {how}"]}],
+    )
+    see("answer", answer)
+    await home.wait_for_state(SQUARE, "idle")
+
+
+async def test_engines_helpers_and_a_satellite(kit):
+    kit.seed_entries(town_crier={})
+
+    async def scenario(home, see):
+        await kit.grant(home, "town_crier", use=["assist"], control=["tts.mouth"])
+        async with Services() as services:
+            await set_up(home, services)
+            await use_engines(kit, home, see)
+            await use_helpers(home, see)
+            await use_satellite(home, see)
+            see(
+                "issues",
+                [
+                    e["translation_placeholders"]
+                    for e in (await kit.issues(home)).values()
+                ],
+            )
+
+    seen = await kit.twin(scenario, "town_crier", configuration=CONFIGURATION)
+
+    assert (seen["entity"], seen["provider"]) == ("Noon (fr)", "Midnight (en)")
+    assert seen["say"]
+    assert seen["known"]["voices"] == ["amy", "bob"]
+    assert seen["fetched tts.mouth"] == ["wav", "Oyez"]
+    assert seen["resolved tts.mouth"] == "Hear ye"
+    assert seen["streamed tts.mouth"] == seen["served tts.mouth"] == "All is wéll"
+    assert seen["lamp"] == "on"
+    assert seen["configuration"]["active_wake_words"] == ["b"]
+    assert seen["announced"] == ["responding: Rain.wav", "responding: Me again.wav"]
+    assert seen["aborted"] == ["run-start", "stt-start", "run-end"]
+    assert seen["intercepted"] == [{"wake_word_phrase": "B"}]
+    assert seen["answer"]["slots"] == {"how": "please"}
+
+
+async def test_assist_and_the_engines_of_others_take_a_permission(kit):
+    kit.seed_entries(town_crier={})
+    (kit.directory / "sandboxed").rename(kit.directory / "home")
+    home = kit.home("town_crier", configuration=CONFIGURATION)
+    async with home, Services() as services:
+        await set_up(home, services)
+
+        await satellite(home, "say", said="turn on the lamp")
+        assert await satellite(home, "report") == ["no-permission", "run-end"]
+        assert await do(home, "command", said="turn on the lamp") == [
+            "error",
+            "run-end",
+        ]
+        assert (await home.state("input_boolean.lamp"))["state"] == "off"
+        for deed in ("fetch", "resolve", "stream"):
+            error = await kit.error(do(home, deed, engine="tts.mouth"))
+            assert "no permission to use tts.mouth" in error["message"]
+        assert await kit.asks(home, "town_crier") == {
+            "control": ["tts.mouth"],
+            "use": ["assist"],
+        }
+
+        # Its own engine needs none, and nor does speech that the caller has named.
+        assert await do(home, "fetch", engine="tts.crier") == ["wav", "Oyez (en)"]
+        named = f"{TTS}/tts.mouth?message=Hello&preferred_format=wav"
+        assert await do(home, "fetch", media_id=named) == ["wav", "Hello"]
+
+        # ffmpeg would take this for a list of files to open.
+        odd = spoken(home, "tts.crier", "a", options=WAV | {"answer_as": "concat"})
+        assert (await kit.error(odd))["status"] == 500
+        assert "concat is no format of speech" in home.log
+
+        await kit.grant(home, "town_crier", use=["assist"])
+        error = await kit.error(do(home, "command", said="a", device_id="another"))
+        assert "is not this sandbox's" in error["message"]
+        await satellite(home, "say", said="turn on the lamp")
+        assert (await home.state("input_boolean.lamp"))["state"] == "on"
