@@ -181,7 +181,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     "tool_offers": names("components.llm~", "async_get_tools selector_serializer"),
     "satellites": (
         *names("components.assist_pipeline~", "pipeline_devices pipeline_store"),
-        *names("components.assist_satellite~", "_set_state"),
+        *names("components.assist_satellite~", "_ask_question_future _set_state"),
     ),
     "sentences": names(
         "components.conversation.agent_manager~", "get_agent_manager register_trigger"

@@ -487,10 +487,12 @@ MAX_LOGGED_TARGETS: Final = 20
 # Main keeps speech in memory for five minutes, so these count for that long. The bytes
 # are 50 minutes of uncompressed speech. A home makes a few requests in that time.
 SPEECH_SECONDS: Final = 300
-MAX_SPEECH_BYTES: Final = 128 * 2**20
+MAX_SPEECH_BYTES: Final = 128 * 1024 * 1024
 MAX_SPEECH_RESULTS: Final = 1000
 # An engine's languages and voices, or its wake words. Ten thousand voices take a third.
-MAX_TRAITS_BYTES: Final = 2 * 2**20
+MAX_TRAITS_BYTES: Final = 2 * 1024 * 1024
+# What a child is told of the engines of others, in one message.
+MAX_SHOWN_ENGINES_BYTES: Final = 8 * 1024 * 1024
 # The engines with the most have some 1100, of up to 20 characters.
 MAX_LANGUAGES: Final = 2000
 MAX_LANGUAGE_CHARS: Final = 64

@@ -49,6 +49,8 @@ class Sign(StrEnum):
 class Use(StrEnum):
     """What the code does that has no object."""
 
+    ASSIST = "assist"
+    """It has a voice satellite, or runs pipelines."""
     CAMERAS = "cameras"
     """It asks for the stream source of a camera that it has by its id."""
     DEVICES = "devices"
@@ -61,6 +63,8 @@ class Use(StrEnum):
     """It puts other integrations into `custom_components`."""
     TOOLS = "tools"
     """It adds tools to Home Assistant's own, for language models."""
+    SPEECH = "speech"
+    """It has a text-to-speech engine speak, other than by an action."""
 
 
 type Findings = Mapping[Sign, list[str]]

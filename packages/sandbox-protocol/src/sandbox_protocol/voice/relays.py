@@ -67,7 +67,7 @@ async def received(streams: Streams, source: int) -> AsyncGenerator[bytes]:
 async def drawn(
     streams: Streams, fill: Callable[[int], Coroutine[Any, Any, object]]
 ) -> AsyncGenerator[bytes]:
-    """Yield what the peer writes to a sink during `fill`, and then raise as that does."""
+    """Yield what the peer writes to a sink during `fill`, and raise as that does."""
     queue = asyncio.Queue[bytes](1)
 
     async def async_fill(sink: int) -> Exception | None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
+from importlib import import_module
 from itertools import count
 from typing import Any
 
@@ -16,7 +17,6 @@ from ...ha.voice.assist import open_runs
 from ..base import Feature
 from ..lifecycle.core import context_to
 from ..reporting.gaps import GapReporter
-from .pipelines import PipelineReplica
 from .traits import TraitMirror
 
 
@@ -24,7 +24,6 @@ class PipelineRunner(Feature):
     """The child's half of pipeline runs."""
 
     gaps = needs(GapReporter)
-    pipelines = needs(PipelineReplica)
     traits = needs(TraitMirror)
 
     def register(self) -> None:
@@ -57,7 +56,7 @@ class PipelineRunner(Feature):
             self._listeners.pop(request.number, None)
 
     async def _async_call(self, request: pb.Run) -> None:
-        """Wait for a run. One that is cancelled still has its last events, as locally."""
+        """Wait for a run. As locally, a cancelled one still has its last events."""
         call = self.hass.async_create_background_task(
             self.channel.call(request, pb.Ended), "Assist", eager_start=True
         )
@@ -72,7 +71,8 @@ class PipelineRunner(Feature):
             raise asyncio.CancelledError
 
     def _on_event(self, message: pb.Event) -> None:
-        assist, fields = self.pipelines.package, self.values.decode(message.fields)
+        assist = import_module("homeassistant.components.assist_pipeline")
+        fields = self.values.decode(message.fields)
         fields["type"] = assist.PipelineEventType(fields["type"])
         event = assist.PipelineEvent(**fields)
         if not message.HasField("handle"):

@@ -1,4 +1,4 @@
-"""The child's copy of the Assist pipelines, from which select entities offer a choice."""
+"""The child's copy of the Assist pipelines, which its select entities offer."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -17,6 +17,7 @@ from ..base import Feature
 from ..lifecycle.integrations import IntegrationRunner
 from ..reporting.gaps import GapReporter
 from ..watched_dict import WatchedDict
+from .undeclared import set_up_when_imported
 
 _DOMAIN = "assist_pipeline"
 
@@ -31,17 +32,18 @@ class PipelineReplica(Feature):
 
     def register(self) -> None:
         """Wait until an integration depends on the component."""
-        self.package: Any = None
+        self._package: Any = None
         self._store = _Store(self.gaps)
         self._owners: dict[str, str] = {}
         self.channel.on_push(pb.Pipelines, self._on_pipelines)
         around_set_up(self.hass, _DOMAIN, self._async_setting_up)
+        set_up_when_imported(self.context, _DOMAIN)
 
     @asynccontextmanager
     async def _async_setting_up(self) -> AsyncIterator[None]:
         name = f"homeassistant.components.{_DOMAIN}"
-        self.package = await async_import_module(self.hass, name)
-        self.channel.codec.errors.allow(self.package.PipelineNotFound)
+        self._package = await async_import_module(self.hass, name)
+        self.channel.codec.errors.allow(self._package.PipelineNotFound)
         self._on_pipelines(await self.channel.call(pb.WatchPipelines(), pb.Pipelines))
         data = self.hass.data[PIPELINE_DATA] = _OnlyOnMain(self.gaps)
         vars(data).update(
@@ -50,7 +52,7 @@ class PipelineReplica(Feature):
         yield
 
     def _on_pipelines(self, message: pb.Pipelines) -> None:
-        store, make = self._store, self.package.Pipeline.from_json
+        store, make = self._store, self._package.Pipeline.from_json
         data = {e["id"]: make(e) for e in self.values.decode(message.pipelines)}
         has_changed = data != store.data
         store.data, store.preferred = data, message.preferred

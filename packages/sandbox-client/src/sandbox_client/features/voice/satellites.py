@@ -1,4 +1,4 @@
-"""Lets main steer the child's voice satellites, whose base class does its work there."""
+"""Lets main steer the child's voice satellites, whose base class works there."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

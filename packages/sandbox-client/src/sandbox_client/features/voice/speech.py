@@ -12,7 +12,6 @@ import mimetypes
 from typing import Any, NoReturn
 
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.setup import async_setup_component
 
 from sandbox_protocol.messages.voice import speech_pb2 as pb
 from sandbox_protocol.ordering import needs
@@ -20,12 +19,12 @@ from sandbox_protocol.text import well_formed
 from sandbox_protocol.voice.described import DescribedStt, DescribedTts
 from sandbox_protocol.voice.relays import drawn, encoded, offered
 
-from ...ha.imports.watching import when_imported
 from ...ha.voice import speech as seam
 from ...ha.voice.set_ups import around_set_up
 from ..base import Feature
 from ..lifecycle.integrations import IntegrationRunner
 from ..reporting.gaps import GapReporter
+from .undeclared import set_up_when_imported
 
 _DOMAINS = ("stt", "tts")
 
@@ -44,13 +43,7 @@ class SpeechBorrower(Feature):
         seam.open_speech(self.hass, self)
         for domain in _DOMAINS:
             around_set_up(self.hass, domain, partial(self._async_setting_up, domain))
-            if self.context.owns_process:
-                name = f"homeassistant.components.{domain}"
-                when_imported(name, partial(self._on_imported, domain))
-
-    def _on_imported(self, domain: str, _: object) -> None:
-        """Set it up unasked, since almost every home has, and integrations count on it."""
-        self.hass.create_task(async_setup_component(self.hass, domain, {}))
+            set_up_when_imported(self.context, domain)
 
     @asynccontextmanager
     async def _async_setting_up(self, domain: str) -> AsyncIterator[None]:
@@ -142,7 +135,8 @@ class _RemoteResult:
     """The one that has made it, if the child has, and the one that has set its text."""
 
     def _set_text(self, call: Any) -> None:
-        self.calls += (self.borrower.start(call()),) if len(self.calls) == 1 else ()
+        if len(self.calls) == 1:
+            self.calls += (self.borrower.start(call()),)
 
     def async_set_message(self, message: str) -> None:
         request = pb.SetText(token=self.token, message=well_formed(message))

@@ -38,6 +38,13 @@ _MENTIONS: dict[str, tuple[Sign, str]] = {
     "LLMTools": (Sign.USES, Use.TOOLS),
     "async_get_stream_source": (Sign.USES, Use.CAMERAS),
     **dict.fromkeys(
+        ("async_accept_pipeline_from_satellite", "async_pipeline_from_audio_stream"),
+        (Sign.USES, Use.ASSIST),
+    ),
+    **dict.fromkeys(
+        ("async_create_stream", "async_get_media_source_audio"), (Sign.USES, Use.SPEECH)
+    ),
+    **dict.fromkeys(
         ("async_call", "async_call_from_config", "call_from_config", "Script"),
         (Sign.CALLS, ANY),
     ),
@@ -132,6 +139,8 @@ class _Reader(ast.NodeVisitor):
             self._add(Sign.USES, Use.INSTALLING)
         if not self._modules.isdisjoint(ENTITY_DOMAINS):
             self._add(Sign.USES, Use.ENTITIES)
+        if "assist_satellite" in self._modules:
+            self._add(Sign.USES, Use.ASSIST)
         self._found[Sign.REACHES] -= self._own_keys
         return checked({sign: sorted(each) for sign, each in self._found.items()})
 

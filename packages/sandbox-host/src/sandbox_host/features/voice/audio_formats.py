@@ -1,8 +1,8 @@
 """What a child may say about the form of speech.
 
 Main puts a format's name on ffmpeg's command line, in a file's name, and in a URL that
-needs no sign-in, whose content type follows from it. Some of ffmpeg's formats open other
-files, so only those of plain audio pass.
+needs no sign-in, whose content type follows from it. Some of ffmpeg's formats open
+other files, so only those of plain audio pass.
 """
 
 from collections.abc import Collection

@@ -1,7 +1,7 @@
 """Text-to-speech providers of the older kind, which have no entity.
 
 Main's `tts` registers one for each platform in the YAML, along with its `_say` action.
-The child sets the real one up, and then describes it. This is imported only after `tts`.
+The child sets the real one up, and then describes it. This imports `tts`.
 """
 
 from typing import Any

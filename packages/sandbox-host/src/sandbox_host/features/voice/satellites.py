@@ -99,6 +99,12 @@ class SatelliteProxy(SteeredSatellite, VoiceProxy):
         self.async_note_action()
         await accept(audio, **arguments)
 
+    @callback
+    def async_orphan(self) -> None:
+        """Stop waiting for an answer, or the satellite would stay busy."""
+        super().async_orphan()
+        self.async_end_question()
+
     def on_pipeline_event(self, event: Any) -> None:
         """Pass a step of a run on."""
         if not self.is_orphan:

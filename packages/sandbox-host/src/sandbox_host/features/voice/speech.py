@@ -6,14 +6,17 @@ A token needs none, since whoever knows it can fetch its URL.
 """
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from importlib import import_module
+import logging
 import re
 from typing import TYPE_CHECKING, Any
 
+from google.protobuf.message import Message
 from homeassistant.const import EVENT_COMPONENT_LOADED, EVENT_SERVICE_REGISTERED
 from homeassistant.core import Event, callback
 from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.debounce import Debouncer
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.event import (
     async_track_state_added_domain,
@@ -31,7 +34,7 @@ from sandbox_protocol.voice.describing import stt_traits, tts_traits
 from sandbox_protocol.voice.relays import decoded, received
 
 from ...ha.components.voice import async_rename_result, engines_of, speech_manager
-from ...model.limits import MAX_SPEECH_RESULTS
+from ...model.limits import MAX_SHOWN_ENGINES_BYTES, MAX_SPEECH_RESULTS
 from ..base import Feature, require_size
 from ..lifecycle.payloads import PayloadReceiver
 from .audio_formats import checked_options
@@ -40,6 +43,8 @@ from .engines import SIGNAL_ENGINES
 
 if TYPE_CHECKING:
     from ..media.media import MediaLender
+
+_LOGGER = logging.getLogger(__name__)
 
 _DOMAINS = ("stt", "tts")
 _TOKEN = re.compile(r"[\w-]{22}\.\w{1,10}", re.ASCII)
@@ -65,10 +70,17 @@ class SpeechLender(Feature):
     async def _async_watch(self, _: pb.WatchEngines) -> pb.Engines:
         if self._told is None:
             hass, on_change = self.hass, self._on_change
+            # Another child can describe its engines as often as it likes.
+            soon = Debouncer(
+                hass, _LOGGER, cooldown=1, immediate=True, function=on_change
+            )
             self.subscriptions += (
+                soon.async_shutdown,
                 async_track_state_added_domain(hass, _DOMAINS, on_change),
                 async_track_state_removed_domain(hass, _DOMAINS, on_change),
-                async_dispatcher_connect(hass, SIGNAL_ENGINES, on_change),
+                async_dispatcher_connect(
+                    hass, SIGNAL_ENGINES, soon.async_schedule_call
+                ),
             )
             # A provider of the older kind shows by its action or its component.
             self.listen(EVENT_SERVICE_REGISTERED, self._on_event)
@@ -87,23 +99,30 @@ class SpeechLender(Feature):
             self.peer.push(engines)
 
     def _engines(self) -> pb.Engines:
-        engines = pb.Engines()
+        engines, room = pb.Engines(), MAX_SHOWN_ENGINES_BYTES
         for domain in self.hass.config.components.intersection(_DOMAINS):
             package = import_module(f"homeassistant.components.{domain}")
             if default := package.async_default_engine(self.hass):
                 setattr(engines, f"default_{domain}", default)
             for name, engine in engines_of(self.hass, domain).items():
-                if self._is_own(name):
-                    continue
-                if domain == "stt":
-                    engines.stt[name].CopyFrom(stt_traits(engine))
-                    continue
-                engines.tts[name].CopyFrom(tts_traits(engine, self.values))
-                # The format shows in a result's URL. The rest is the engine's business.
-                defaults = (engine.default_options or {}).items()
-                shown = {k: v for k, v in defaults if k == "preferred_format"}
-                engines.tts[name].default_options = self.values.encode(shown)
+                traits = None if self._is_own(name) else self._traits(domain, engine)
+                if traits and traits.ByteSize() <= room:
+                    room -= traits.ByteSize()
+                    getattr(engines, domain)[name].CopyFrom(traits)
         return engines
+
+    def _traits(self, domain: str, engine: Any) -> Message | None:
+        # One engine that cannot answer must not keep a child from setting up.
+        with suppress(Exception):
+            if domain == "stt":
+                return stt_traits(engine)
+            traits = tts_traits(engine, self.values)
+            # The format shows in a result's URL. The rest is the engine's business.
+            defaults = (engine.default_options or {}).items()
+            shown = {k: v for k, v in defaults if k == "preferred_format"}
+            traits.default_options = self.values.encode(shown)
+            return traits
+        return None
 
     def _is_own(self, engine: str) -> bool:
         if "." in engine:

@@ -4,6 +4,7 @@ They list their engines only in WebSocket commands, choose each token of speech,
 tell no one of the state that Assist has put a satellite in.
 """
 
+from asyncio import Future
 from typing import Any
 
 from homeassistant.core import HomeAssistant, callback
@@ -37,11 +38,18 @@ def async_rename_result(hass: HomeAssistant, result: Any, token: str) -> None:
 
 
 class SteeredSatellite:
-    """Comes before `AssistSatelliteEntity`, whose setter of the state is not public."""
+    """Comes before `AssistSatelliteEntity`, whose state and question are not public."""
+
+    _ask_question_future: Future[str | None] | None
 
     def async_steer(self, state: str) -> None:
         """Act on the state that Assist has chosen."""
         raise NotImplementedError
+
+    def async_end_question(self) -> None:
+        """Leave a question unanswered, if one waits."""
+        if (answer := self._ask_question_future) and not answer.done():
+            answer.set_result(None)
 
     def _set_state(self, state: str) -> None:
         self.async_steer(state)

@@ -17,7 +17,7 @@ from homeassistant.helpers import entity_registry as er
 
 from sandbox_protocol.tables.components import in_namespace
 from sandbox_protocol.tables.findings import ANY, Findings, Sign, Use, checked
-from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.grants import Facility, Kind
 from sandbox_protocol.tables.signals import SIGNAL_DOMAINS
 
 from ...access.grants import actions, scope
@@ -56,7 +56,8 @@ def wanted(
     """
     judge = _Judge(hass, domain, names, findings or _UNKNOWN)
     found = (*judge.control(), *judge.actions(), *judge.reading(), *judge.messages())
-    return list(dict.fromkeys(as_grants((*found, *judge.cameras(), *judge.tools()))))
+    special = (*judge.cameras(), *judge.tools(), *judge.voice())
+    return list(dict.fromkeys(as_grants((*found, *special))))
 
 
 def as_grants(pairs: Iterable[tuple[Kind, str]]) -> Iterator[Grant]:
@@ -166,6 +167,13 @@ class _Judge:
                 yield Kind.TOOLS, api_id
         if Use.TOOLS in self.findings[Sign.USES] and ASSIST in apis_in(self.hass):
             yield Kind.ADD_TOOLS, ASSIST
+
+    def voice(self) -> Iterator[tuple[Kind, str]]:
+        """Yield Assist if it would command that, and the engines that it names."""
+        if Use.ASSIST in self.findings[Sign.USES]:
+            yield Kind.USE, Facility.ASSIST
+        if Use.SPEECH in self.findings[Sign.USES]:
+            yield from ((Kind.CONTROL, e) for e in self._named if _domain(e) == "tts")
 
     def control(self) -> Iterator[tuple[Kind, str]]:
         """Yield what it is likely to control."""
