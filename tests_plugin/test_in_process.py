@@ -2,7 +2,7 @@
 
 import pytest
 
-LACKS_TOOLS = "does not cross: offering tools for language models (in 1 of the tests)"
+LACKS_TARGETS = "does not cross: matching the targets of intents (in 1 of the tests)"
 HARNESS_TESTS = [
     "test_form",
     "test_flow",
@@ -81,7 +81,7 @@ def test_what_does_not_cross_is_named(run):
     case = run.cases["test_tools_for_language_models"]
 
     assert case.outcome == "passed", case.message
-    assert case.usage["gaps"] == ["offering tools for language models"]
+    assert case.usage["gaps"] == ["matching the targets of intents"]
 
 
 def test_nothing_is_left_behind(run):
@@ -100,7 +100,7 @@ def test_counts(run):
         "17 of those through the sandbox needed its objects lent",
         "not granted: read sensor.tap (in 1 of the tests)",
         "not granted: read sensor.well (in 1 of the tests)",
-        LACKS_TOOLS,
+        LACKS_TARGETS,
     ]
 
 
@@ -122,7 +122,7 @@ def test_options_under_xdist(kettle):
             " 1 skipped"
         ),
         "17 of those through the sandbox needed its objects lent",
-        LACKS_TOOLS,
+        LACKS_TARGETS,
     ]
 
 

@@ -43,6 +43,8 @@ SIGNS = {
 }
 # These were found by reading: no one word in their code shows it.
 BY_READING = {
+    "google_assistant_sdk",
+    "mcp_server",
     "apple_tv",
     "asuswrt",
     "august",

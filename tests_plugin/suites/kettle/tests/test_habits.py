@@ -127,12 +127,13 @@ async def test_reload_follows_the_flow(hass, set_up, water):
     assert water() == "fresh"
 
 
-async def test_tools_for_language_models(set_up):
+async def test_tools_for_language_models(hass, set_up):
     kettle = (await set_up()).runtime_data
 
     kettle.offer_tools()
+    await hass.async_block_till_done()
 
-    assert "kettle" in [api.id for api in llm.async_get_apis(kettle.hass)]
+    assert "kettle" in [api.id for api in llm.async_get_apis(hass)]
 
 
 async def test_its_entry_is_unloaded_first(hass, set_up):

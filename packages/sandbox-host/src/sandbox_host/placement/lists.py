@@ -206,7 +206,7 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
     "waze_travel_time": _ROUTE,
     "voip": {Kind.ACCOUNT: ["Voice over IP"], Kind.USE: ["assist"]},
     # Its ffmpeg fetches each announcement from Home Assistant.
-    "wyoming": {Kind.USE: ["assist", "web_server"]},
+    "wyoming": {Kind.TOOLS: ["assist"], Kind.USE: ["assist", "web_server"]},
 }
 
 # What each one's code uses without declaring it. A test derives this from the source.
@@ -217,6 +217,8 @@ REACHES_INTO_MAIN: Final = {
     "dialogflow": "other integrations' intents",
     "downloader": "files on main",
     "energenie_power_sockets": "devices",
+    "google_assistant_sdk": "other integrations' actions",
+    "mcp_server": "tools outside a conversation",
     "file": "other integrations' states",
     "improv_ble": "another integration's flows",
     "keyboard_remote": "devices",
@@ -237,7 +239,6 @@ REACHES_INTO_MAIN: Final = {
 # The same for older code, with the oldest supported release that does without.
 _REACHED_BEFORE: Final = {
     "cast": ("main's users", (2026, 12)),
-    "google_assistant_sdk": ("other integrations' actions", (2026, 12)),
     "music_assistant": ("main's users", (2026, 10)),
     "plex": ("cast", (2026, 12)),
     "reolink": ("its own streams", (2026, 12)),

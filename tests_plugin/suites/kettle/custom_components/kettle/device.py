@@ -3,7 +3,7 @@ import logging
 import time
 from types import SimpleNamespace
 
-from homeassistant.helpers import llm
+from homeassistant.helpers import intent, llm
 from homeassistant.helpers.aiohttp_client import async_get_clientsession
 from homeassistant.helpers.storage import Store
 from homeassistant.helpers.update_coordinator import DataUpdateCoordinator
@@ -41,7 +41,8 @@ class Kettle(DataUpdateCoordinator):
         return await self.hass.async_add_executor_job(read_water)
 
     def offer_tools(self):
-        llm.async_register_api(self.hass, SimpleNamespace(id="kettle"))
+        llm.async_register_api(self.hass, SimpleNamespace(id="kettle", name="Tea"))
+        intent.async_match_targets(self.hass, intent.MatchTargetsConstraints("tap"))
 
     async def async_boil(self):
         await self.hass.async_add_executor_job(time.sleep, 0.02)

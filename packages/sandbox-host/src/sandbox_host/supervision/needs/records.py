@@ -73,7 +73,8 @@ class NeedRecords:
 
     async def async_findings(self, domain: str, folder: Path) -> Findings | None:
         """Return what the code in a folder does, or None if there is no telling."""
-        if keeps_to_itself(folder):
+        has_rights = Placer.is_built_in(folder) and folder.name in RIGHTS
+        if has_rights or keeps_to_itself(folder):
             return checked({})
         version = await self._hass.async_add_executor_job(version_of, folder)
         if not self._has_scan(domain, version):
