@@ -14,6 +14,7 @@ import pytest
 
 import sandbox_host
 from sandbox_host.access.grants.kinds import KINDS
+from sandbox_host.placement.explaining import BELONGS_ON_MAIN, TERMS
 from sandbox_host.placement.lists import REACHES_INTO_MAIN
 from sandbox_host.util.phrases import english
 from sandbox_protocol.tables.capabilities import CAPABILITIES
@@ -107,6 +108,7 @@ def test_each_kind_of_permission_says_which_values_it_takes():
 
 
 def test_each_reason_to_stay_out_of_a_sandbox_has_words():
-    terms = {slugify(each) for each in REACHES_INTO_MAIN.values() if " " in each}
+    tables = (BELONGS_ON_MAIN, REACHES_INTO_MAIN, TERMS)
+    terms = {slugify(e) for table in tables for e in table.values() if " " in e}
 
     assert terms - english()["config_panel"]["detail"].keys() == set()

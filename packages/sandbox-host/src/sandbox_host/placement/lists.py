@@ -173,6 +173,7 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     "slack": {},
     "splunk": {Kind.READ: ["*"]},
     "waze_travel_time": {Kind.READ: _PLACES},
+    "scrape": {},
     # Voice and language models
     # A model uses the tools that the user ticks, and a prompt may name areas. It asks
     # for an administrator's tools, and for the states that a prompt reads.
@@ -212,16 +213,15 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {
     "asuswrt": "files on main",
-    "august": "another integration's flows",
+    "august": "passing keys to Yale Access Bluetooth",
     "collection_image": "main's media",
     "dialogflow": "other integrations' intents",
     "downloader": "files on main",
-    "energenie_power_sockets": "devices",
     "google_assistant_sdk": "other integrations' actions",
     "mcp_server": "tools outside a conversation",
-    "file": "other integrations' states",
     "improv_ble": "another integration's flows",
-    "keyboard_remote": "devices",
+    "energenie_power_sockets": "USB and input devices",
+    "keyboard_remote": "USB and input devices",
     "local_file": "files on main",
     "nibe_heatpump": "main's users",
     "nmap_tracker": "raw sockets",
@@ -232,14 +232,13 @@ REACHES_INTO_MAIN: Final = {
     "shelly": "a Bluetooth scanner",
     "smlight": "a Bluetooth scanner",
     "sql": "main's database",
-    "systemmonitor": "main's process",
-    "yale": "another integration's flows",
+    "systemmonitor": "all processes and disks",
+    "yale": "passing keys to Yale Access Bluetooth",
 }
 
 # The same for older code, with the oldest supported release that does without.
 _REACHED_BEFORE: Final = {
     "cast": ("main's users", (2026, 12)),
-    "music_assistant": ("main's users", (2026, 10)),
     "plex": ("cast", (2026, 12)),
     "reolink": ("its own streams", (2026, 12)),
 }

@@ -88,7 +88,7 @@ class Placer:
         self.in_yaml = frozenset(in_yaml)
         self.settings = self.respelled(settings or Settings())
         """The home's, which a move keeps to and adds to."""
-        # One that is added again would start in a sandbox without the data that it left.
+        # One that is added again must not start without the data that it left.
         was_on_main = {*self.entries, *with_hidden_data(config_dir)}
         self._records = Records(
             placed, was_on_main, self.in_yaml, settings=replace(self.settings)

@@ -19,6 +19,7 @@ from ..model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, DOMAIN, MAIN, OWN_P
 from ..model.group_names import own_group
 from ..model.settings import Settings
 from ..util.constants import constant_of
+from .explaining import BELONGS_ON_MAIN, in_terms
 from .links import LINKED, PLAYERS, partners
 from .lists import REACHES_INTO_MAIN, RIGHTS, SHARED, WORKS_ON_OTHERS
 
@@ -31,7 +32,9 @@ DEFAULT_INTEGRATIONS: set[str] = constant_of(
 # The components that a built-in integration may use in a sandbox and lose nothing.
 # A panel would wait for an admin's consent, and MQTT and conversations for grants.
 _ASKING = {"conversation", "frontend", "lovelace", "mqtt", "panel_custom", "thread"}
-CROSSING = PRIVATE.union(REFERRERS, FACADES) - _ASKING
+# Others only import the helpers of these.
+_LIBRARIES = {"rest"}
+CROSSING = PRIVATE.union(REFERRERS, FACADES, _LIBRARIES) - _ASKING
 # Those of the others that need only grants, and so cross for a row in `RIGHTS`.
 _GRANTABLE = {"conversation", "mqtt", "thread"}
 
@@ -189,6 +192,8 @@ def _stays_on_main(
         return Placement(MAIN, Reason.RUNTIME)
     if domain in records.needed_on_main:
         return Placement(MAIN, Reason.NEEDED_ON_MAIN)
+    if domain in BELONGS_ON_MAIN:
+        return Placement(MAIN, Reason.DOES_NOT_CROSS, BELONGS_ON_MAIN[domain])
     # A custom integration runs without what does not cross, and says so. A built-in
     # one need not lose anything.
     uses = (*manifest.get("dependencies", ()), *manifest.get("after_dependencies", ()))
@@ -207,8 +212,7 @@ def _stays_on_main(
     if domain in REACHES_INTO_MAIN:
         lacking.append(REACHES_INTO_MAIN[domain])
     if lacking:
-        lacking = ["grants for MQTT" if each == "mqtt" else each for each in lacking]
-        return Placement(MAIN, Reason.DOES_NOT_CROSS, ", ".join(dict.fromkeys(lacking)))
+        return Placement(MAIN, Reason.DOES_NOT_CROSS, in_terms(lacking))
     # Its templates and paths would need grants. Nor does anything record whether the
     # YAML is older than the sandbox.
     if domain in records.in_yaml or not manifest.get("config_flow"):

@@ -61,7 +61,7 @@ def _caller() -> FrameType:
 
 
 def _wants_only_the_address(frame: FrameType) -> bool:
-    """Return whether `is_hassio` is asked to tell the URL by which add-ons reach main."""
+    """Return whether `is_hassio` is asked only for the URL that add-ons use."""
     asker = frame.f_back
     return bool(asker and asker.f_code.co_name == "get_supervisor_network_url")
 
