@@ -5,6 +5,7 @@ import asyncio
 from pathlib import Path
 import sys
 
+from .bluetooth import bluetooth
 from .dozen import dozen
 from .growth import entities, sandboxes
 from .network import network
@@ -18,6 +19,7 @@ _ALL = {
     for each in (
         overhead,
         network,
+        bluetooth,
         entities,
         dozen,
         sandboxes,

@@ -66,7 +66,7 @@ class MeasuredHome(Home):
 
 
 @asynccontextmanager
-async def home_with(groups, *, sandboxed, configuration=""):
+async def home_with(groups, *, sandboxed, configuration="", env=None):
     """Run a home with these integrations. `load_N` is a copy of `load`."""
     with TemporaryDirectory(prefix="benchmark-") as name:
         folder = Path(name)
@@ -81,6 +81,7 @@ async def home_with(groups, *, sandboxed, configuration=""):
             sandboxes={"gauge": "main", **groups} if sandboxed else None,
             custom_components=custom,
             configuration=f"gauge:\n{configuration}",
+            env=env,
         ) as home:
             yield home
 

@@ -4,6 +4,7 @@ from functools import partial
 
 from tests.support.airwaves import advertise, air, discoveries, discovery, with_airwaves
 
+from sandbox_host.features.flows.permission_step import STEP
 from sandbox_testing import eventually
 
 KETTLE, SCALE = "AA:00:00:00:00:01", "AA:00:00:00:00:02"
@@ -84,7 +85,7 @@ async def test_phones_and_the_devices_of_others_need_a_permission(kit):
     kit.seed_entries(sniffer={}, yalexs_ble=lock)
     (kit.directory / "sandboxed").rename(kit.directory / "home")
 
-    async with kit.home("sniffer", **with_airwaves(kit)) as home:
+    async with kit.home("sniffer", "chooser", **with_airwaves(kit)) as home:
         do, asks = partial(run, home), partial(kit.asks, home, "sniffer")
 
         async def hears(*addresses):
@@ -131,3 +132,11 @@ async def test_phones_and_the_devices_of_others_need_a_permission(kit):
         await until(partial(air, home), "scanned", [])
         told = await do("hear")
         assert (told["link"], told["gone"]) == ([False], [LOCK])
+
+        # One without a matcher asks in its dialog, and then lists what is there.
+        [step] = await home.flow("chooser")
+        assert step["step_id"] == STEP
+        [field] = step["data_schema"]
+        [option] = field["selector"]["select"]["options"]
+        [listed] = await home.continue_flow(step, {field["name"]: [option["value"]]})
+        assert listed["description_placeholders"] == {"devices": "4"}

@@ -9,24 +9,33 @@ from homeassistant.core import SupportsResponse
 from .peripheral import Peripheral
 
 
-class Scanner(bluetooth.BaseHaRemoteScanner):
-    def hear(self, address, rssi, raw):
-        details = {"address_type": 1}
-        now = bluetooth.MONOTONIC_TIME()
-        self._async_on_raw_advertisement(address, rssi, raw, details, now)
+class Proxy(bluetooth.BaseHaRemoteScanner):
+    pass
+
+
+class Adapter(bluetooth.BaseHaScanner):
+    @property
+    def discovered_addresses(self):
+        return self._previous_service_info
+
+    def get_discovered_device_advertisement_data(self, address):
+        info = self._previous_service_info.get(address)
+        return info and (info.device, info.advertisement)
 
 
 async def async_setup(hass, config):
     links, written, scanners = {}, [], {}
-    for number, name in enumerate(("hall", "shed")):
+    for number, (name, kind) in enumerate((("hall", Proxy), ("shed", Adapter))):
         source = f"00:00:00:00:00:0{number + 1}"
         client = partial(Peripheral, links=links, written=written)
         connector = bluetooth.HaBluetoothConnector(client, source, lambda: True)
-        scanners[name] = Scanner(source, name, connector, name == "hall")
+        scanners[name] = kind(source, name, connector, name == "hall")
         bluetooth.async_register_scanner(hass, scanners[name])
 
     def advertise(address, raw, rssi=-60, scanner="hall"):
-        scanners[scanner].hear(address, rssi, bytes.fromhex(raw))
+        details, now = {"address_type": 1}, bluetooth.MONOTONIC_TIME()
+        hear = scanners[scanner]._async_on_raw_advertisement
+        hear(address, rssi, bytes.fromhex(raw), details, now)
 
     def vanish(address):
         """Let an hour pass for one device."""

@@ -47,7 +47,6 @@ BY_READING = {
     "mcp_server",
     "apple_tv",
     "asuswrt",
-    "august",
     "collection_image",
     "downloader",
     "energenie_power_sockets",
@@ -61,7 +60,6 @@ BY_READING = {
     "sentry",
     "sql",
     "systemmonitor",
-    "yale",
 }
 # In these, a sign concerns only the integration's own entities and actions.
 OWN_ONLY = {"comelit", "ifttt", "lifx", "purpleair"}

@@ -81,6 +81,9 @@ LINKS: Final = {
 RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # Backups
     # Bluetooth
+    # No other in their sandbox may give `yalexs_ble` a key.
+    "august": {},
+    "yale": {},
     # It finds a phone by trying its key on each random address.
     "private_ble_device": {Kind.BLUETOOTH_SCAN: ["*"]},
     # Events

@@ -31,7 +31,7 @@ class _Connection:
 
 
 class GattServer:
-    """Answers a `GattClient`. Register `async_connect`, `async_operate`, `on_abandon`."""
+    """Answers a `GattClient`. Register the three methods that handle its messages."""
 
     def __init__(self, push: Callable[[Message], None], dial: Dial) -> None:
         """Take the way to send to the client, and the way to reach a device."""

@@ -40,7 +40,7 @@ _ERRORS: Final[dict[str, Callable[[str, str, int], Exception]]] = {
 def rebuild_advertisement(
     message: Advertisement, clock_offset: float = 0
 ) -> BluetoothServiceInfoBleak:
-    """Return an advertisement. Its device is reached through its scanner's connector."""
+    """Return an advertisement. Its device is reached by its scanner's connector."""
     has = message.HasField
     details: dict[str, Any] = {"source": message.source}
     if has("address_type"):

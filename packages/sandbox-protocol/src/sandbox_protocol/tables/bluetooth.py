@@ -9,7 +9,7 @@ UNDECLARED: Final[dict[str, list[dict[str, Any]]]] = {
     "adax": [],
     "zerproc": [{"local_name": "LEDBlue-*"}],
 }
-"""Built-in integrations whose libraries use it, each with the matchers that it lacks."""
+"""Built-in integrations whose libraries use it, with the matchers that they lack."""
 
 DISCOVERY_KEY: Final = "sandbox.advertisement"
 """A discovery's advertisement crosses as bytes under this key, which no form gives."""

@@ -86,6 +86,9 @@ ABSENT_PLATFORMS: Final = {
 """Each with the functions of which a file has one, unless it is just a namesake."""
 
 REFERRALS: Final = {
+    # Each hands over the key with which a lock is reached by Bluetooth.
+    ("august", "yalexs_ble"): ("integration_discovery", "builtins:dict"),
+    ("yale", "yalexs_ble"): ("integration_discovery", "builtins:dict"),
     ("esphome", "zwave_js"): (
         "esphome",
         "homeassistant.helpers.service_info.esphome:ESPHomeServiceInfo",

@@ -1,6 +1,7 @@
 """Gives the child a Bluetooth manager, once an integration that needs one loads."""
 
 import asyncio
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from homeassistant.helpers.importlib import async_import_module
@@ -11,7 +12,7 @@ from sandbox_protocol.ordering import needs
 from sandbox_protocol.tables.bluetooth import DISCOVERY_KEY, declares_bluetooth
 
 from ..base import Feature
-from ..lifecycle.capability_use import used_in
+from ..lifecycle.capability_use import mentions, used_in
 from ..lifecycle.grants import GrantAsker
 from ..reporting.gaps import GapReporter
 from .gatt import GattCaller
@@ -19,6 +20,12 @@ from .readings import ReadingKeeper
 
 if TYPE_CHECKING:
     from .replica import Replica
+
+
+def _is_imported_in(folder: Path) -> bool:
+    return mentions(folder, b"bluetooth", b"bleak") and bool(
+        used_in(folder, ["bluetooth"])
+    )
 
 
 class BluetoothFacade(Feature):
@@ -52,15 +59,17 @@ class BluetoothFacade(Feature):
         if declares_bluetooth(integration.manifest):
             return True
         # Custom code often counts on `default_config` to have set it up.
-        return not integration.is_built_in and bool(
-            await self.hass.async_add_executor_job(
-                used_in, integration.file_path, ["bluetooth"]
-            )
+        return not integration.is_built_in and await self.hass.async_add_executor_job(
+            _is_imported_in, integration.file_path
         )
 
     async def _async_listen(self, domain: str) -> None:
         if self.replica is None:
-            module = await async_import_module(self.hass, f"{__package__}.replica")
+            try:
+                module = await async_import_module(self.hass, f"{__package__}.replica")
+            except ModuleNotFoundError:
+                # Main has never run Bluetooth, so it has not installed the libraries.
+                return
             self.replica = module.Replica(self, self.asker, self.gaps, self.gatt)
             assert self.replica
             self.readings.open(self.replica.manager.on_news)

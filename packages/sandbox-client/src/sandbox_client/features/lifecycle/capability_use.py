@@ -47,6 +47,11 @@ def used_in(folder: Path, capabilities: Collection[str]) -> set[str]:
     return used
 
 
+def mentions(folder: Path, *words: bytes) -> bool:
+    """Return whether code has a word. This blocks, for far less long than `used_in`."""
+    return any(word in data for data in _read(folder.rglob("*.py")) for word in words)
+
+
 def absent_in(folder: Path, dependencies: Collection[str]) -> list[tuple[str, str]]:
     """Return the gaps that an integration is sure to have. This blocks.
 
@@ -103,8 +108,12 @@ def _imported(text: str) -> Iterator[str]:
 
 def _texts(paths: Iterable[Path]) -> Iterator[str]:
     """Yield the code in each file, without its comments and docstrings."""
+    return (_PROSE.sub(r"\1", each.decode(errors="replace")) for each in _read(paths))
+
+
+def _read(paths: Iterable[Path]) -> Iterator[bytes]:
     left = _MAX_BYTES
     for path in islice(filter(Path.is_file, paths), _MAX_FILES):
         with suppress(OSError), path.open("rb") as file:
             left -= len(data := file.read(left))
-            yield _PROSE.sub(r"\1", data.decode(errors="replace"))
+            yield data

@@ -90,7 +90,7 @@ class BluetoothReach:
                 self._named.setdefault(address, set()).add(domain)
 
     def open_dialog(self, flow_id: str) -> None:
-        """Let a flow offer the devices nearby. Its library knows more than a matcher."""
+        """Let a flow offer the devices nearby. Its library may know more of them."""
         self._dialogs[flow_id] = monotonic() + BLUETOOTH_DIALOG_SECONDS
 
     def close_dialogs(self) -> bool:
@@ -116,7 +116,7 @@ class BluetoothReach:
         return set(self._named).union(*granted) - {EVERYTHING}
 
     def notice(self, info: BluetoothServiceInfoBleak) -> bool:
-        """Return whether it may hear an advertisement. If so, it may hear the device."""
+        """Return whether it may hear an advertisement. If so, it hears the device."""
         address = info.address
         if found := self._index.match(info):
             self._matched.setdefault(address, set()).update(e["whose"] for e in found)
@@ -160,7 +160,7 @@ class BluetoothReach:
         return any(self._authority.allows(kind, address) for kind in _KINDS)
 
     def _is_anothers(self, address: str) -> bool:
-        """A custom integration cannot take a device from a built-in one by naming it."""
+        """A custom integration cannot take a built-in one's device by naming it."""
         is_built_in = all(each.is_built_in for each in self._listeners.values())
         return any(
             not self._authority.hosts(owner)

@@ -20,9 +20,11 @@ from ...access.bluetooth.rules import as_address
 from ...model.limits import (
     MAX_ACTIVE_SCAN_SECONDS,
     MAX_ASKS,
+    MAX_BLUETOOTH_WISHES,
     MAX_FALLBACK_INTERVAL_SECONDS,
+    MAX_NAME_CHARS,
 )
-from ..base import Feature
+from ..base import Feature, require_size
 from ..flows.flow_handlers import RemoteFlow
 from ..lifecycle.core import when_loaded
 from ..lifecycle.set_up_searches import SetUpSearches
@@ -44,6 +46,8 @@ class BluetoothBridge(Feature):
         self._listeners: dict[str, Listener] = {}
         self._withheld: set[str] = set()
         """The devices whose discovery waits for a permission."""
+        self._absent: set[str] = set()
+        """Those that it has given an interval before they were heard."""
         self._out = Sightings(self.peer.push)
         self._wishes = Wishes(self._out)
         self.peer.on_call(pb.Listen, self._async_listen)
@@ -156,6 +160,7 @@ class BluetoothBridge(Feature):
 
     def _on_amend(self, message: pb.Amend) -> None:
         address = message.address
+        require_size("A Bluetooth address", len(address), MAX_NAME_CHARS)
         if not (self.station and self.station.reach.hears(address)):
             return
         manager = self.station.manager
@@ -172,6 +177,11 @@ class BluetoothBridge(Feature):
                 "A Bluetooth device's interval must be above 0, and at most"
                 f" {MAX_FALLBACK_INTERVAL_SECONDS} seconds"
             )
-        # The manager forgets an interval only when its device goes.
-        elif manager.async_address_present(address, False):
+        else:
+            # The manager forgets an interval only when its device goes.
+            if not manager.async_address_present(address, False):
+                self._absent.add(address)
+                if len(self._absent) > MAX_BLUETOOTH_WISHES:
+                    self._absent.remove(address)
+                    raise ProtocolError("Too many absent devices have an interval")
             manager.async_set_fallback_availability_interval(address, message.interval)

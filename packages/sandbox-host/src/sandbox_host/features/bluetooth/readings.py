@@ -41,7 +41,7 @@ class _Kept:
         return self.entry_id if is_kept else None
 
     def async_get_restore_data(self) -> dict[str, Any]:
-        """Return the dictionary itself. At a stop, the child's last word comes later."""
+        """Return the dictionary itself. At a stop, the child writes to it later."""
         return self.restore_data
 
 

@@ -60,8 +60,9 @@ class Station:
 
     def refresh(self) -> None:
         """Give and take away at once, since the reach has changed."""
-        self._feed.refresh()
+        self._sweep_later()
         self._on_reach()
+        self._feed.refresh()
         self._after_sweep()
 
     def sweep(self) -> None:
@@ -69,6 +70,7 @@ class Station:
         if self.reach.close_dialogs():
             self.refresh()
         else:
+            self._sweep_later()
             self._feed.sweep()
             self._after_sweep()
 
@@ -94,12 +96,14 @@ class Station:
         self._feed.close()
         self._out.flush()
 
-    def _after_sweep(self) -> None:
+    def _sweep_later(self) -> None:
         if self._sweep_timer:
             self._sweep_timer.cancel()
         is_wide = self.reach.hears_everything
         seconds = BLUETOOTH_WIDE_SWEEP_SECONDS if is_wide else BLUETOOTH_SWEEP_SECONDS
         self._sweep_timer = self._feature.hass.loop.call_later(seconds, self.sweep)
+
+    def _after_sweep(self) -> None:
         self._send_scanners()
         self.wishes_changed()
         for address in list(self._sought):

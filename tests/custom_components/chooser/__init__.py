@@ -1,0 +1,1 @@
+"""Lists Bluetooth devices, although its manifest does not mention Bluetooth."""
