@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .model.const import DOMAIN, IS_VENDORED, PLATFORMS, UNINSTALLER_KEY
 from .util import bundle  # noqa: F401
+from .util.early_imports import async_result
 
 if TYPE_CHECKING:
     from homeassistant.config_entries import ConfigEntry
@@ -82,5 +83,4 @@ async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry) -> None:
 async def _async_import(hass: HomeAssistant, name: str) -> Any:
     # On a slow board, the one thread for imports has a long queue at the start.
     async with hass.timeout.async_freeze(DOMAIN):
-        module = f"{__name__}.{name}"
-        return await hass.async_add_import_executor_job(import_module, module)
+        return await async_result(hass, import_module, f"{__name__}.{name}")

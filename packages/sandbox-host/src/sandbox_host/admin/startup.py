@@ -29,6 +29,7 @@ from ..placement.moving.at_start import DATA_OUTCOMES
 from ..placement.moving.notices import async_show_outcomes
 from ..supervision.manager import SandboxManager
 from ..supervision.needs import proposing
+from ..util.early_imports import async_result
 from ..util.phrases import english
 from . import panel, services, websocket_api
 from .issues import move_offer, startup_notices
@@ -49,7 +50,7 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
         await _async_start_late(hass)
     stand_ins = hass.data[DATA_STAND_INS]
     await hass.async_add_executor_job(stand_ins.placer.keep_what_is_on_main)
-    off = await hass.async_add_import_executor_job(optional.survey)
+    off = await async_result(hass, optional.survey)
     if "git_sources" in off and stand_ins.placer.pins:
         # The loader finds none of those, so none could be named in its own issue.
         raise CapabilityOffError("git_sources")

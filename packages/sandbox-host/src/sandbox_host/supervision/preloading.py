@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 import re
@@ -13,8 +14,10 @@ from homeassistant.helpers.start import async_at_started
 from sandbox_protocol.limits import MIB
 from sandbox_protocol.tables.preloads import ON_REQUEST
 
-from ..model.const import MAIN
+from ..features import optional
+from ..model.const import MAIN, PACKAGE
 from ..placement.placer import Placer
+from ..util.early_imports import queue_early
 from .processes.template import DATA_TEMPLATE, Template
 
 _IMPORT = re.compile(rb"homeassistant\.components(\.\w+| import \([\w\s,]+| import .+)")
@@ -32,7 +35,7 @@ def async_template(hass: HomeAssistant, placer: Placer) -> Template:
 
 
 def start_early(hass: HomeAssistant, placer: Placer) -> None:
-    """Start the template beside Home Assistant, if the boot needs it. This blocks."""
+    """Start the template and main's own imports, if the boot needs them. It blocks."""
     if _forked(placer, {*placer.entries, *placer.in_yaml}):
         hass.loop.call_soon_threadsafe(_async_keep_through_boot, hass, placer)
 
@@ -42,6 +45,9 @@ def _async_keep_through_boot(hass: HomeAssistant, placer: Placer) -> None:
     template, booting = async_template(hass, placer), ExitStack()
     booting.enter_context(template.in_use())
     template.start()
+    for name in ("config_flow", "admin.startup"):
+        queue_early(hass, import_module, f"{PACKAGE}.{name}")
+    queue_early(hass, optional.survey)
     async_at_started(hass, callback(lambda _: booting.close()))
 
 
