@@ -5,6 +5,7 @@ import asyncio
 from pathlib import Path
 import sys
 
+from .backup import backup
 from .bluetooth import bluetooth
 from .dozen import dozen
 from .growth import entities, sandboxes
@@ -25,6 +26,7 @@ _ALL = {
         sandboxes,
         blocked,
         moved_out,
+        backup,
         soak,
     )
 }

@@ -29,12 +29,14 @@ from sandbox_protocol.messages.bluetooth import (
     gatt_pb2 as gatt,
     readings_pb2 as readings,
 )
+from sandbox_protocol.messages.backup import backups_pb2 as backups
 from sandbox_protocol.messages.configuration import (
     configuration_pb2 as configuration,
     dashboards_pb2 as dashboards,
 )
 from sandbox_protocol.messages.connectivity import (
     mdns_pb2 as mdns,
+    modbus_pb2 as modbus,
     mqtt_pb2 as mqtt,
     other_signals_pb2 as other_signals,
     signals_pb2 as signals,
@@ -451,6 +453,20 @@ def examples(flow_id):
         logs.LogsLeftOut(count=1),
         media.ListSources(integration=OWN),
         media.UseMedia(integration=OWN, use=1, media_id="media-source://intruder/own"),
+        backups.Agents(integration=OWN, names={f"{OWN}.own": "Own"}),
+        backups.OpenUpload(upload=1),
+        backups.RenameAgent(integration=OWN, old_id=f"{OWN}.a", new_id=f"{OWN}.b"),
+        backups.UploadProgress(upload=1, bytes_uploaded=5),
+        modbus.Hold(
+            hold=1,
+            integration=OWN,
+            entry_id=ENTRY_ID,
+            unit_id=1,
+            tcp=modbus.Socket(host="localhost", port=502),
+        ),
+        modbus.SetTiming(hold=1, method="require_timeout", seconds=20),
+        modbus.Request(hold=1, method="read_coils", args=b"[0,1]", kwargs=b"{}"),
+        modbus.Release(hold=1),
         mqtt.Publish(integration=OWN, topic="own/set", payload=b"on", qos=1),
         mqtt.Subscribe(integration=OWN, number=1, topic="own/#", qos=1),
         mqtt.Unsubscribe(number=1),

@@ -81,7 +81,7 @@ def test_what_works_on_other_entities_stays_on_main():
 
 @pytest.mark.parametrize(
     "platform",
-    ["stt", "tts", "conversation", "assist_satellite", "wake_word", "backup"],
+    ["stt", "tts", "conversation", "assist_satellite", "wake_word"],
 )
 @pytest.mark.parametrize("suffix", [".py", ""], ids=["module", "package"])
 def test_a_platform_that_does_not_cross_keeps_a_built_in_on_main(platform, suffix):

@@ -105,6 +105,22 @@ def test_each_with_rights_has_valid_ones_and_a_sandbox_of_its_own(tmp_path):
         assert as_lists(from_lists(rights)) == {k: sorted(v) for k, v in rights.items()}
 
 
+def test_each_placed_one_has_the_right_to_its_backups_and_modbus(tmp_path):
+    placer = Placer(tmp_path)
+    found = {}
+    for folder in filter(None, map(placer.find, placer.domains)):
+        if placer.place_folder(folder).reason in (Reason.BUILT_IN, Reason.OWN_RIGHTS):
+            uses = placer.built_in_manifest(folder.name).get("dependencies", ())
+            file = folder / "backup.py"
+            if file.exists() and "async_get_backup_agents" in file.read_text():
+                found[folder.name] = {"backups"}
+            elif "modbus" in uses:
+                found[folder.name] = {"modbus", *["modbus_serial"] * ("usb" in uses)}
+
+    assert len(found) > 20
+    assert {k: {*RIGHTS.get(k, {}).get("use", ())} for k in found} == found
+
+
 def test_those_that_open_allowed_files_are_known(tmp_path):
     placer = Placer(tmp_path)
     folders = filter(None, map(placer.find, placer.domains))

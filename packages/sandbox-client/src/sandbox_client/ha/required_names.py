@@ -81,6 +81,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
             )
         ),
     ),
+    "backups": names("components.backup.const~", "DATA_MANAGER"),
     "cameras": names("util.aiohttp:MockRequest.", "_payload_writer _prepare_hook"),
     "cloud": names(
         "components.cloud~",
@@ -151,6 +152,9 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
             "helpers.integration_platform:LazyIntegrationPlatforms.",
             "async_get_platform async_get_platforms",
         ),
+    ),
+    "modbus": (
+        Since("2026.10", names("components.modbus~", "_async_acquire _canonical")),
     ),
     "mqtt": (
         *names("components.mqtt.const~", "mqtt_connection_state"),

@@ -27,14 +27,14 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.network import Zone
 from sandbox_protocol.tables.components import REFERRALS, in_namespace
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS, ROW_ISSUES
-from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.grants import Facility, Kind
 from sandbox_protocol.text import one_line
 
 from ..ha.registries import deleted_devices
 from ..ha.releases import AnyDeviceEntry, get_device
 from ..model.errors import GrantError
 from ..model.file_names import is_named_after
-from ..model.settings import GroupSettings
+from ..model.settings import SERIAL_PORTS, GroupSettings
 from . import accounts, namespaces
 from .cloudhooks import DATA_CLOUDHOOKS
 from .grants.asks import DATA_ASKS
@@ -350,6 +350,25 @@ class Authority:
         """Return whether an entity is someone else's, and the child may read it."""
         is_granted = self.scope(Kind.READ).has_entity(entity_id)
         return is_granted and not self.owns_entity(entity_id)
+
+    def may_take_backup(self, *, is_encrypted: bool, is_chosen: bool = False) -> bool:
+        """Return whether the child may get a backup that the user sends to it.
+
+        `is_chosen` says that the user has turned encryption off for that location.
+        Home Assistant warns before that, which is enough for its own code.
+        """
+        return self.allows(Kind.USE, Facility.BACKUPS) and (
+            is_encrypted
+            or self.allows(Kind.USE, Facility.UNENCRYPTED_BACKUPS)
+            or (is_chosen and all(each.is_built_in for each in self._members.values()))
+        )
+
+    def require_serial_port(self, path: str) -> None:
+        """Raise unless a path is a serial port's, or that of a device of the group's."""
+        is_port = any(map(PurePath(path).full_match, SERIAL_PORTS))
+        is_given = path.startswith("/") and path in self._settings().devices
+        if not (is_given or (is_port and str(PurePath(path)) == path)):
+            raise ProtocolError(f"{one_line(path)} is no serial port")
 
     def judge_call(self, action: str, data: dict[str, Any]) -> Verdict:
         """Return what a call touches and lacks, or raise `UnsafeDataError`."""

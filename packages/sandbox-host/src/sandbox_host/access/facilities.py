@@ -12,7 +12,9 @@ from .grants.rule import Rule
 _WARNINGS: dict[str, str] = {
     Facility.ASSIST: "warning.assist",
     Facility.DASHBOARDS: "warning.dashboards",
+    Facility.MODBUS_SERIAL: "warning.serial_ports",
     Facility.THREAD: "warning.thread",
+    Facility.UNENCRYPTED_BACKUPS: "warning.unencrypted_backups",
     Facility.WEB_SERVER: "warning.reaches.home_assistant",
 }
 
@@ -31,5 +33,7 @@ RULE = Rule(
     check=_check,
     covers=_covers,
     wording=lambda hass, value: Phrase(value),
-    warning=lambda hass, value: Phrase(_WARNINGS[value]),
+    warning=lambda hass, value: (
+        Phrase(_WARNINGS[value]) if value in _WARNINGS else None
+    ),
 )

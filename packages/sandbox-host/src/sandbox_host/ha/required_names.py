@@ -135,6 +135,12 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     "media": names(
         "components.media_source~", "async_browse_media async_resolve_media"
     ),
+    "modbus": (
+        Since(
+            "2026.10",
+            names("components.modbus~", "async_get_temporary_unit async_get_unit"),
+        ),
+    ),
     "mqtt": (
         *names("components.mqtt.client~", "async_publish async_subscribe_internal"),
         *names("components.mqtt.const~", "mqtt_connection_state"),

@@ -504,6 +504,33 @@ MAX_BUFFERED_SECONDS: Final = 30
 # Event types that one process listens to without a grant. Integrations have a few.
 MAX_LISTENED_EVENTS: Final = 1000
 
+# A backup location has this long to list, find or delete, and a hook to run. The
+# backups page waits for every location.
+BACKUP_ANSWER_SECONDS: Final = 120
+# A transfer that makes no progress for this long has failed. A NAS may wake its disks
+# first, and a cloud may put the parts together at the end.
+BACKUP_STALL_SECONDS: Final = 30 * 60
+# No backup is made while one is uploaded, so this ends before the next night's.
+# Home Assistant's own agents give up after 12 hours.
+BACKUP_UPLOAD_SECONDS: Final = 20 * 60 * 60
+# Each may cost main a thread that encrypts. Agents try up to five times.
+MAX_BACKUP_ATTEMPTS: Final = 20
+# Of one integration, which has one for each account or share.
+MAX_BACKUP_AGENTS: Final = 100
+# Over 13 years of nightly backups, each with some dozens of apps.
+MAX_LISTED_BACKUPS: Final = 5000
+MAX_LISTING_BYTES: Final = 8 * 1024 * 1024
+MAX_BACKUP_DETAILS_BYTES: Final = 64 * 1024
+
+# A bus has at most 247 units, and a home a few.
+MAX_MODBUS_HOLDS: Final = 1000
+# One process's requests in a connection's queue, where others wait behind them.
+MODBUS_TURNS: Final = 4
+# The longest request writes 1968 coils.
+MAX_MODBUS_BYTES: Final = 16 * 1024
+# A timeout or a pause that a child asks for holds up all users of the connection.
+MAX_MODBUS_SECONDS: Final = 60
+
 # Start-up waits this long for a sandbox's YAML platforms, as it does for a local one.
 PLATFORMS_SECONDS: Final = 60
 # Checking the configuration may start a process and install requirements, but a user

@@ -43,6 +43,10 @@ NETWORK: Final = ("network", "internet", "home_network")
 
 # Short for every serial port.
 SERIAL = "serial"
+SERIAL_PORTS = (
+    *("/dev/ttyACM*", "/dev/ttyAMA*", "/dev/ttyS*", "/dev/ttyUSB*"),
+    *("/dev/serial[0-9]", "/dev/serial/by-id/*", "/dev/serial/by-path/*"),
+)
 
 # With these a child would have main's secrets, or run code outside its sandbox.
 _NEVER_GRANTED = (

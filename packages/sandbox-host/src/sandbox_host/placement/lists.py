@@ -56,6 +56,7 @@ READS_ALLOWED: Final = frozenset(
         *("discord", "filesize", "folder", "folder_watcher", "google_photos"),
         *("nfandroidtv", "pushbullet", "pushover", "transmission"),
         *("color_extractor", "slack"),
+        *("onedrive", "webdav"),
     }
 )
 WRITES_ALLOWED: Final = frozenset({"androidtv", "blink", "reolink", "telegram_bot"})
@@ -72,6 +73,13 @@ LINKS: Final = {
     "sonos": ("plex", "spotify"),
 }
 
+type _Rights = Mapping[Kind, list[str]]
+_BACKUP_LOCATION: Final[_Rights] = {Kind.USE: [Facility.BACKUPS]}
+_MODBUS: Final[_Rights] = {Kind.USE: [Facility.MODBUS]}
+_MODBUS_AND_SERIAL: Final[_Rights] = {
+    Kind.USE: [Facility.MODBUS, Facility.MODBUS_SERIAL]
+}
+
 # The grants that Home Assistant's own code has without asking. Each integration with a
 # row gets a sandbox of its own, `built-in.<domain>`, so that no other gains by them.
 #
@@ -80,6 +88,19 @@ LINKS: Final = {
 # An empty row is for one that needs only what the user picks in its forms.
 RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # Backups
+    "aws_s3": _BACKUP_LOCATION,
+    "azure_storage": _BACKUP_LOCATION,
+    "backblaze_b2": _BACKUP_LOCATION,
+    "cloudflare_r2": _BACKUP_LOCATION,
+    "dropbox": _BACKUP_LOCATION,
+    "google_drive": _BACKUP_LOCATION,
+    "idrive_e2": _BACKUP_LOCATION,
+    "onedrive": _BACKUP_LOCATION,
+    "onedrive_for_business": _BACKUP_LOCATION,
+    "seafile": _BACKUP_LOCATION,
+    "sftp_storage": _BACKUP_LOCATION,
+    "synology_dsm": _BACKUP_LOCATION,
+    "webdav": _BACKUP_LOCATION,
     # Bluetooth
     # No other in their sandbox may give `yalexs_ble` a key.
     "august": {},
@@ -119,6 +140,19 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
         Kind.USE: [Facility.THREAD],
     },
     "tuya": {Kind.FILES: ["tuya_quirks"]},
+    # Modbus
+    "aerosmart": _MODBUS_AND_SERIAL,
+    "bluetti_modbus": _MODBUS,
+    "e3dc": _MODBUS,
+    "flexit": _MODBUS_AND_SERIAL,
+    "fronius": _MODBUS,
+    "hr_energy_qube": _MODBUS,
+    "intesis_modbus": _MODBUS_AND_SERIAL,
+    "kaco_modbus": _MODBUS,
+    "neopool": _MODBUS_AND_SERIAL,
+    "sofar": _MODBUS_AND_SERIAL,
+    "solaredge_modbus": _MODBUS_AND_SERIAL,
+    "stiebel_eltron": _MODBUS,
     # MQTT
     "airzone": {},
     "axis": {Kind.MQTT_SUBSCRIBE: ["axis/#"]},

@@ -72,6 +72,11 @@ CAPABILITIES: Final = {
         ("bluetooth.advertisements", "bluetooth.gatt", "bluetooth.readings"),
         signs=rf'{_component("bluetooth")}|"bluetooth_adapters"|(from|import) bleak',
     ),
+    "backups": Capability(
+        "its backup locations, and preparing for a backup",
+        ("backup.backups",),
+        files=("backup",),
+    ),
     "cameras": Capability(
         "cameras", ("media.cameras",), builds_on=("pictures",), domains=("camera",)
     ),
@@ -203,6 +208,11 @@ CAPABILITIES: Final = {
     "media_players": Capability("media players", domains=("media_player",)),
     "media_sources": Capability(
         "its own media source", ("media.media_sources",), files=("media_source",)
+    ),
+    "modbus": Capability(
+        "Home Assistant's Modbus connections",
+        ("connectivity.modbus",),
+        signs=_component("modbus"),
     ),
     "mqtt": Capability(
         "MQTT",

@@ -14,6 +14,7 @@ FACADES: Final = frozenset(
         "auth",
         "bluetooth",
         "bluetooth_adapters",
+        "backup",
         "cloud",
         "conversation",
         "diagnostics",
@@ -24,6 +25,7 @@ FACADES: Final = frozenset(
         "llm",
         "lovelace",
         "media_source",
+        "modbus",
         "mqtt",
         "panel_custom",
         "recorder",
@@ -78,7 +80,6 @@ YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - ONLY_ENTITIES - {"device_tra
 # Files through which Home Assistant calls an integration, and which do not cross.
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.
 ABSENT_PLATFORMS: Final = {
-    "backup": ("async_get_backup_agents", "async_pre_backup"),
     "cast": ("async_get_media_browser_root_object",),
     "group": ("async_describe_on_off_states",),
     "hardware": ("async_info",),
@@ -97,7 +98,7 @@ REFERRALS: Final = {
 """Which built-in integration finds devices for which: the source, and its data."""
 
 # These are of use only through their objects, so a child is not told that they run.
-OUT_OF_REACH: Final = frozenset({"hassio", "modbus"})
+OUT_OF_REACH: Final = frozenset({"hassio"})
 
 # Home Assistant's own events. They are no integration's, whatever its domain.
 CORE_EVENTS: Final = frozenset(

@@ -51,6 +51,8 @@ class Use(StrEnum):
 
     ASSIST = "assist"
     """It has a voice satellite, or runs pipelines."""
+    BACKUPS = "backups"
+    """It has a backup agent."""
     CAMERAS = "cameras"
     """It asks for the stream source of a camera that it has by its id."""
     DEVICES = "devices"
@@ -65,6 +67,8 @@ class Use(StrEnum):
     """It adds tools to Home Assistant's own, for language models."""
     SPEECH = "speech"
     """It has a text-to-speech engine speak, other than by an action."""
+    MODBUS = "modbus"
+    """It takes a unit on a shared connection."""
 
 
 type Findings = Mapping[Sign, list[str]]

@@ -35,6 +35,10 @@ class Facility(StrEnum):
     """The values of `use`. They are stored."""
 
     ASSIST = "assist"
+    BACKUPS = "backups"
+    UNENCRYPTED_BACKUPS = "unencrypted_backups"
+    MODBUS = "modbus"
+    MODBUS_SERIAL = "modbus_serial"
     DASHBOARDS = "dashboards"
     THREAD = "thread"
     WEB_SERVER = "web_server"

@@ -1,10 +1,11 @@
-"""Where `usb`, `ssdp` and `cloud` keep the object that does their work.
+"""Where `backup`, `cloud`, `ssdp` and `usb` keep the object that does their work.
 
 Their public functions only pass each call to that object, so the child puts its own
-there. `tag` has only one function, which is replaced as it is imported.
+there. `modbus` and `tag` each have one function, which is replaced as it is imported.
 """
 
 from collections.abc import Awaitable, Callable, Iterable
+import sys
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,6 +23,7 @@ SIGNAL_CLOUDHOOKS = "CLOUDHOOKS_UPDATED"
 type _Scan = Callable[..., Awaitable[None]]
 
 _SCAN: HassKey[_Scan] = HassKey("sandbox_client.tags")
+_HOLD: HassKey[Callable[..., Any]] = HassKey("sandbox_client.modbus")
 
 
 def open_usb(hass: HomeAssistant, discovery: object) -> None:
@@ -53,6 +55,38 @@ def _scan_tag(
     if scan := hass.data.get(_SCAN):
         return scan(*args, **kwargs)
     return original(hass, *args, **kwargs)
+
+
+def open_backup(hass: HomeAssistant, manager: object) -> None:
+    """Put an object in the place of `BackupManager`."""
+    hass.data["backup"] = manager
+
+
+def open_modbus(hass: HomeAssistant, hold: Callable[..., Any]) -> None:
+    """Have `hold` give each unit and what releases it, or None for a link made here."""
+    hass.data[_HOLD] = hold
+    when_imported(
+        "homeassistant.components.modbus.connection",
+        lambda module: intercept(module, "_async_acquire", _acquire),
+    )
+
+
+def _acquire(
+    original: Callable[..., Any], hass: HomeAssistant, params: Any, *holder: Any
+) -> Any:
+    # It connects only at a request, and raises now for settings that conflict.
+    connection, release = original(hass, params, *holder)
+    hold = hass.data.get(_HOLD)
+    canonical = sys.modules[original.__module__]._canonical(params)
+    if not (held := hold and hold(canonical, *holder)):
+        return connection, release
+    unit, release_on_main = held
+
+    async def async_release() -> None:
+        await release()
+        await release_on_main()
+
+    return SimpleNamespace(for_unit=lambda _: unit), async_release
 
 
 def open_ssdp(hass: HomeAssistant, scanner: object) -> None:

@@ -37,6 +37,8 @@ _LISTING = r"states\.(async_)?(all|entity_ids)"
 _MENTIONS: dict[str, tuple[Sign, str]] = {
     "LLMTools": (Sign.USES, Use.TOOLS),
     "async_get_stream_source": (Sign.USES, Use.CAMERAS),
+    "async_get_unit": (Sign.USES, Use.MODBUS),
+    **dict.fromkeys(("BackupAgent", "LocalBackupAgent"), (Sign.USES, Use.BACKUPS)),
     **dict.fromkeys(
         ("async_accept_pipeline_from_satellite", "async_pipeline_from_audio_stream"),
         (Sign.USES, Use.ASSIST),

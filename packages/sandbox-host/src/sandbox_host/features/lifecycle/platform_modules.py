@@ -14,6 +14,7 @@ from ..hosted import HostedIntegration
 PLATFORMS = {
     "analytics": ("reporting.analytics", "analytics_members"),
     "application_credentials": ("flows.oauth", "credentials_members"),
+    "backup": ("backup.backups", "backup_members"),
     "condition": ("automation.conditions", "condition_members"),
     "device_action": ("automation.automations", "device_action_members"),
     "device_condition": ("automation.conditions", "device_condition_members"),

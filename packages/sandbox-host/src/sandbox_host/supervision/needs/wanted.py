@@ -56,7 +56,7 @@ def wanted(
     """
     judge = _Judge(hass, domain, names, findings or _UNKNOWN)
     found = (*judge.control(), *judge.actions(), *judge.reading(), *judge.messages())
-    special = (*judge.cameras(), *judge.tools(), *judge.voice())
+    special = (*judge.cameras(), *judge.tools(), *judge.voice(), *judge.parts())
     return list(dict.fromkeys(as_grants((*found, *special))))
 
 
@@ -169,11 +169,14 @@ class _Judge:
             yield Kind.ADD_TOOLS, ASSIST
 
     def voice(self) -> Iterator[tuple[Kind, str]]:
-        """Yield Assist if it would command that, and the engines that it names."""
-        if Use.ASSIST in self.findings[Sign.USES]:
-            yield Kind.USE, Facility.ASSIST
+        """Yield the speech engines that it names."""
         if Use.SPEECH in self.findings[Sign.USES]:
             yield from ((Kind.CONTROL, e) for e in self._named if _domain(e) == "tts")
+
+    def parts(self) -> Iterator[tuple[Kind, str]]:
+        """Yield the parts of Home Assistant that its code uses."""
+        uses = self.findings[Sign.USES]
+        yield from ((Kind.USE, each) for each in Facility if each in uses)
 
     def control(self) -> Iterator[tuple[Kind, str]]:
         """Yield what it is likely to control."""

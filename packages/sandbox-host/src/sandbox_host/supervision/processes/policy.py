@@ -9,16 +9,17 @@ from sandbox_protocol.messages.keeper_pb2 import Policy, Usage
 
 from ...model import limits
 from ...model.folders import GroupFolders
-from ...model.settings import SERIAL, GroupSettings, Settings, require_harmless
+from ...model.settings import (
+    SERIAL,
+    SERIAL_PORTS,
+    GroupSettings,
+    Settings,
+    require_harmless,
+)
 from ...placement.equipment import Extra, MachineNeeds
 from ...util.bundle import BUNDLED
 
 MECHANISM_VARIABLE = "HASS_SANDBOX_CONFINEMENT"
-
-_SERIAL_PORTS = (
-    *("/dev/ttyACM*", "/dev/ttyAMA*", "/dev/ttyS*", "/dev/ttyUSB*"),
-    *("/dev/serial[0-9]", "/dev/serial/by-id/*", "/dev/serial/by-path/*"),
-)
 
 # What Python and libraries need. Any other variable may hold a secret.
 _FOR_ALL = (
@@ -51,7 +52,7 @@ def child_policy(
     policy.MergeFrom(network_policy([own]))
     policy.devices.extend(each for each in own.devices if each != SERIAL)
     if Extra.SERIAL_PORTS in equipment.extras or SERIAL in own.devices:
-        policy.devices.extend(_SERIAL_PORTS)
+        policy.devices.extend(SERIAL_PORTS)
     policy.read_paths.extend(str(folders.config / each) for each in own.read_paths)
     policy.write_paths.extend(str(folders.config / each) for each in own.write_paths)
     if Extra.READING_ALLOWED_PATHS in equipment.extras:

@@ -1,0 +1,1 @@
+"""Backup locations, and the hooks around a backup."""
