@@ -1,4 +1,4 @@
-"""Sandboxed integrations use main's Modbus connections, against pymodbus's simulator."""
+"""Sandboxes use main's Modbus connections, against pymodbus's simulator."""
 
 from contextlib import asynccontextmanager
 import json

@@ -45,7 +45,7 @@ async def finished(home, timeout=60):
 
 
 async def back_up(home, **options):
-    """Make a backup, by default with the automatic settings. Return it, if it is kept."""
+    """Make a backup, by default an automatic one. Return it, if it is kept."""
     command = "generate" if options else "generate_with_automatic_settings"
     made = (await home.ws(f"backup/{command}", **options))["backup_job_id"]
     listed = (await finished(home))["backups"]

@@ -364,7 +364,7 @@ class Authority:
         )
 
     def require_serial_port(self, path: str) -> None:
-        """Raise unless a path is a serial port's, or that of a device of the group's."""
+        """Raise unless a path is a serial port, or one of the group's devices."""
         is_port = any(map(PurePath(path).full_match, SERIAL_PORTS))
         is_given = path.startswith("/") and path in self._settings().devices
         if not (is_given or (is_port and str(PurePath(path)) == path)):
