@@ -19,17 +19,28 @@ from yarl import URL
 
 from sandbox_testing import eventually
 
-SONG = "media-source://media_source/local/song.wav"
+SOUNDS = {"plain": b"\x11\x11", "sandboxed": b"\x22\x22"}
 
 
-def write_song(home):
-    """Give a home a short sound of its own, and return the one sample in it."""
-    sample = b"\x11\x11" if home.sandboxed else b"\x22\x22"
-    (folder := home.config_dir / "media").mkdir(exist_ok=True)
-    with wave.open(str(folder / "song.wav"), "wb") as file:
-        file.setparams((2, 2, 44100, 0, "NONE", ""))
-        file.writeframes(sample * 44100)
-    return sample
+def with_songs(kit, *components):
+    """Return a configuration whose media has a song of one sound for each home."""
+    (folder := kit.directory / "songs").mkdir()
+    for name, sample in SOUNDS.items():
+        with wave.open(str(folder / f"{name}.wav"), "wb") as file:
+            file.setparams((2, 2, 44100, 0, "NONE", ""))
+            file.writeframes(sample * 44100)
+    sections = "".join(f"{each}:\n" for each in ("media_source", *components))
+    return f"{sections}homeassistant: {{media_dirs: {{local: {folder}}}}}\n"
+
+
+def song_of(home):
+    return f"media-source://media_source/local/{home.config_dir.name}.wav"
+
+
+async def together(*parts):
+    async with asyncio.timeout(45), asyncio.TaskGroup() as tasks:
+        for each in parts:
+            tasks.create_task(each)
 
 
 async def discovered(home, domain, unique_id=None):
@@ -85,7 +96,7 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
         see("cast", await home.snapshot("cast"))
         see("cast's media", await browse(home, tv))
 
-        await play(home, tv, "music", SONG)
+        await play(home, tv, "music", song_of(home))
         url = (await heard("LOAD", home.url))["media"]["contentId"]
         see("cast's song", (await fetch(url))[0])
 
@@ -125,18 +136,17 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
         see("sonos", await home.state(den))
         see("sonos's media", await browse(home, den))
         see("sonos's plex", await browse(home, den, "plex"))
-        await play(home, den, "music", SONG)
+        await play(home, den, "music", song_of(home))
         [url] = [each for each in sonos.played if f":{home.port}/" in each]
         see("sonos's song", (await fetch(URL(url, encoded=True)))[0])
 
     async def scenario(home, see):
-        write_song(home)
         outside = f"https://{home.port}.example"
         await home.ws("config/core/update", internal_url=home.url, external_url=outside)
         server = {"host": DEVICES, "port": plex.PORT, "ssl": False, "verify_ssl": False}
         await home.flow("plex", {"next_step_id": "manual_setup"}, server)
         await home.entry("plex")
-        await asyncio.gather(use_cast(home, see, outside), use_sonos(home, see))
+        await together(use_cast(home, see, outside), use_sonos(home, see))
         await both_seen.wait()
 
         async def has_heard_the_knob():
@@ -150,7 +160,7 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
     seen = await kit.twin(
         both_seen.attended(scenario),
         *("cast", "plex", "sonos"),
-        configuration="media_source:\nssdp:\nzeroconf:\n",
+        configuration=with_songs(kit, "ssdp", "zeroconf"),
         forked=False,
     )
 
@@ -188,20 +198,17 @@ async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):  # noqa: F811
     player, door = "media_player.kitchen_kitchen", "lock.door"
     await (speaker := AirPlaySpeaker()).start(lan)
     locks = [
-        await lan.start(homekit_lock(lan, "Lock", 5000 + each, kit.directory / name))
-        for each, name in enumerate(("plain", "sandboxed"))
-        if not (kit.directory / name).mkdir()
+        await lan.start(homekit_lock(lan, port, kit.directory)) for port in (5000, 5001)
     ]
 
     async def use_speaker(home, see):
-        sample = write_song(home)
         await home.ws("config/core/update", internal_url=home.url)
         # By its name it can be found only in the cache.
         see("steps", await home.flow("apple_tv", {"device_input": "Kitchen"}, {}))
         await home.wait_for_state(player, "idle")
         see("speaker", await home.state(player))
-        await play(home, player, "music", SONG)
-        assert sample in speaker.sounds
+        await play(home, player, "music", song_of(home))
+        assert SOUNDS[home.config_dir.name] in speaker.sounds
 
     async def use_lock(home, see):
         unique_id, turn_key = locks[home.sandboxed]
@@ -214,13 +221,13 @@ async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):  # noqa: F811
         await home.wait_for_state(door, "unlocked")
 
     async def scenario(home, see):
-        await asyncio.gather(use_speaker(home, see), use_lock(home, see))
+        await together(use_speaker(home, see), use_lock(home, see))
         assert not await kit.issues(home)
 
     await kit.twin(
         scenario,
         *("apple_tv", "homekit_controller"),
-        configuration="media_source:\nzeroconf:\n",
+        configuration=with_songs(kit, "zeroconf"),
         forked=False,
     )
 
@@ -259,10 +266,12 @@ async def test_generic_and_tuya_cameras(kit, lan):  # noqa: F811
             "advanced": {"framerate": 2, "verify_ssl": True},
         }
         step = (await home.flow("generic", answers))[-1]
-        events = await home.subscribe(
-            "generic_camera/start_preview", flow_id=step["flow_id"]
-        )
+        # This command has an event, and never a result.
+        events, command = [], {"type": "generic_camera/start_preview"}
+        command["flow_id"] = step["flow_id"]
+        asking = asyncio.create_task(home._live.websocket.command(command, events))
         preview = (await eventually(lambda: events))[0]["attributes"]
+        asking.cancel()
         still = await home.request("GET", preview["still_url"])
         see("preview", await watch(home, preview["stream_url"]))
         see("preview's still", Image.open(BytesIO(still)).size)
@@ -278,7 +287,7 @@ async def test_generic_and_tuya_cameras(kit, lan):  # noqa: F811
         assert list(home.config_dir.rglob("quirk_ran"))
 
     async def scenario(home, see):
-        await asyncio.gather(use_generic(home, see), use_tuya(home, see))
+        await together(use_generic(home, see), use_tuya(home, see))
         assert not await kit.issues(home)
 
     seen = await kit.twin(

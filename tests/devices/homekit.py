@@ -11,18 +11,18 @@ CODE = "031-45-154"
 
 
 @asynccontextmanager
-async def homekit_lock(lan, name, port, folder):
+async def homekit_lock(lan, port, folder):
     """Run a lock that can be paired once, and give what turns its key."""
     driver = AccessoryDriver(
         address=DEVICES,
         port=port,
         pincode=CODE.encode(),
-        persist_file=str(folder / f"{name}.state"),
+        persist_file=str(folder / f"{port}.state"),
         loop=asyncio.get_running_loop(),
         async_zeroconf_instance=lan.zeroconf,
     )
     lock = Accessory(driver, "Door")
-    lock.set_info_service("1", "Acme", name, "1")
+    lock.set_info_service("1", "Acme", "Lock", "1")
     lock.setup_message = lambda: None
     service = lock.add_preload_service("LockMechanism")
     bolt = service.configure_char("LockCurrentState", value=0)
