@@ -26,7 +26,8 @@ _INFO = {
     "auth_domain": None,
 }
 _SCRIPT_METHODS = [
-    f"Script.{each}" for each in ("List", "Create", "GetCode", "PutCode", "Start")
+    f"Script.{each}"
+    for each in ("List", "Create", "GetCode", "PutCode", "Start", "Stop")
 ]
 
 

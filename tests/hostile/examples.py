@@ -27,6 +27,7 @@ from sandbox_protocol.messages.automation import (
 from sandbox_protocol.messages.bluetooth import (
     advertisements_pb2 as advertisements,
     gatt_pb2 as gatt,
+    proxies_pb2 as proxies,
     readings_pb2 as readings,
 )
 from sandbox_protocol.messages.backup import backups_pb2 as backups
@@ -555,6 +556,19 @@ def examples(flow_id):
         gatt.Disconnected(number=1),
         gatt.Abandon(number=1),
         gatt.Reset(address="AA:00:00:00:00:01"),
+        proxies.AddProxy(
+            integration=OWN,
+            source="AB:01",
+            adapter="attic",
+            entry_id=ENTRY_ID,
+            state=proxies.ProxyState(requested_mode="auto", slots=3, free=3),
+        ),
+        proxies.ProxyState(source="AB:01", slots=3, allocated=["AA:00:00:00:00:01"]),
+        proxies.Heard(
+            advertisements=[{"source": "AB:01", "address": "AA", "raw": b"\2\1\6"}]
+        ),
+        proxies.EndProxy(source="AB:01"),
+        proxies.ForgetProxy(source="AB:01"),
         readings.LoadReadings(integration=OWN),
         readings.KeepReadings(entry_id=ENTRY_ID, readings=b'{"sensor": {}}'),
         usb.RequestScan(),

@@ -21,6 +21,12 @@ class Allowance:
         if self._room < 0:
             await asyncio.sleep(-self._room / self._per_second)
 
+    def has_room(self) -> bool:
+        """Take room for one use if there is any, and return whether there was."""
+        if has_room := self._refill() >= 1:
+            self._room -= 1
+        return has_room
+
     def _refill(self) -> float:
         now = monotonic()
         earned = (now - self._at) * self._per_second
@@ -37,9 +43,8 @@ class LogAllowance(Allowance):
 
     def take(self, chars: int = 0) -> bool:
         """Return whether a record fits. A long one is paid for by those after it."""
-        if self._refill() < 1:
+        if not self.has_room():
             return False
-        self._room -= 1
         self.charge(chars)
         return True
 

@@ -115,3 +115,5 @@ MAX_GATT_REQUEST_BYTES: Final = 4096
 MAX_GATT_OUTCOME_BYTES: Final = 128 * 1024
 # An error that no scanner reaches a device describes each scanner.
 MAX_GATT_ERROR_CHARS: Final = 2000
+# What a child's scanners have heard, in one message. An ESPHome proxy sends up to 16.
+MAX_HEARD_AT_ONCE: Final = 200

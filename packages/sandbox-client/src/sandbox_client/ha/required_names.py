@@ -82,6 +82,11 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         ),
     ),
     "backups": names("components.backup.const~", "DATA_MANAGER"),
+    "bluetooth_proxies": (
+        "habluetooth~_advertisement_tracker",
+        "habluetooth~_name_cache",
+        "habluetooth~_backend",
+    ),
     "cameras": names("util.aiohttp:MockRequest.", "_payload_writer _prepare_hook"),
     "cloud": names(
         "components.cloud~",

@@ -98,6 +98,7 @@ FEATURES: list[type[Feature] | str] = [
     "connectivity.mdns:CacheFollower",
     "bluetooth.advertisements:BluetoothFacade",
     "bluetooth.gatt:GattCaller",
+    "bluetooth.proxies:ProxyRunner",
     "bluetooth.readings:ReadingKeeper",
     "connectivity.modbus:ModbusFacade",
     "connectivity.mqtt:MqttFacade",

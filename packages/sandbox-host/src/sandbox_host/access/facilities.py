@@ -11,6 +11,7 @@ from .grants.rule import Rule
 
 _WARNINGS: dict[str, str] = {
     Facility.ASSIST: "warning.assist",
+    Facility.BLUETOOTH_PROXY: "warning.bluetooth_proxy",
     Facility.DASHBOARDS: "warning.dashboards",
     Facility.MODBUS_SERIAL: "warning.serial_ports",
     Facility.THREAD: "warning.thread",

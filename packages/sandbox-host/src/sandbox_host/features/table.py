@@ -49,6 +49,7 @@ FEATURES = [
     "automation.triggers:TriggerReceiver",
     "bluetooth.advertisements:BluetoothBridge",
     "bluetooth.gatt:GattBridge",
+    "bluetooth.proxies:ProxyMirror",
     "bluetooth.readings:ReadingStore",
     "backup.backups:BackupBridge",
     "configuration.configuration:SectionReader",

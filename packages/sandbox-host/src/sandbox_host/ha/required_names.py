@@ -76,6 +76,11 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         "bleak_retry_connector~_has_valid_services_in_cache",
         "habluetooth~_is_retry_client",
     ),
+    "bluetooth_proxies": (
+        "habluetooth~_async_on_advertisement",
+        "habluetooth~_async_on_raw_advertisement",
+        "habluetooth~_previous_service_info",
+    ),
     "cameras": (
         *names("components.camera~", "_async_get_webrtc_client_configuration"),
         Since(

@@ -212,6 +212,23 @@ BLUETOOTH_SWEEP_SECONDS: Final = 5
 BLUETOOTH_WIDE_SWEEP_SECONDS: Final = 1
 # Home Assistant scans actively for at most 35 seconds at a time.
 MAX_ACTIVE_SCAN_SECONDS: Final = 60
+# The remote scanners of one process. Each Shelly relay can be one.
+MAX_PROXIES: Final = 512
+# A scanner's names, and the addresses in its slots.
+MAX_PROXY_BYTES: Final = 4096
+# How long after an active scan its proxy may take to say so.
+PROXY_ANSWER_SECONDS: Final = 30
+# An extended advertisement has at most 1650 bytes, but a scanner that parses them itself
+# sends all that it has merged. Some sensors use a new key for each reading.
+MAX_ADVERTISEMENT_BYTES: Final = 64 * 1024
+# The manager forgets a device after 15 minutes, so any age beyond that is the same.
+OLDEST_ADVERTISEMENT_SECONDS: Final = 3600
+# The addresses that a process's scanners may add, since the manager keeps each for 15
+# minutes. The phones on a busy street bring a few each second.
+NEW_DEVICES_PER_SECOND: Final = 20
+NEW_DEVICES: Final = 5000
+# What those scanners hold. A hundred that each hear 200 devices take about 20 MiB.
+PROXY_MEMORY_BYTES: Final = 64 * 2**20
 # Some sensors advertise only once a day.
 MAX_FALLBACK_INTERVAL_SECONDS: Final = 7 * 24 * 3600
 # What the Bluetooth entities of one entry, and of one process, are restored from. An

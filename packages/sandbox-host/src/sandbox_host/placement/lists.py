@@ -107,6 +107,10 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     "yale": {},
     # It finds a phone by trying its key on each random address.
     "private_ble_device": {Kind.BLUETOOTH_SCAN: ["*"]},
+    **{
+        each: {Kind.USE: [Facility.BLUETOOTH_PROXY]}
+        for each in ("ruuvi_gateway", "shelly", "smlight")
+    },
     # Events
     "telegram_bot": {
         Kind.FIRE: [
@@ -264,10 +268,7 @@ REACHES_INTO_MAIN: Final = {
     "nmap_tracker": "raw sockets",
     "owntracks": "its own zones",
     "profiler": "main's process",
-    "ruuvi_gateway": "a Bluetooth scanner",
     "sentry": "main's process",
-    "shelly": "a Bluetooth scanner",
-    "smlight": "a Bluetooth scanner",
     "sql": "main's database",
     "systemmonitor": "all processes and disks",
     "yale": "passing keys to Yale Access Bluetooth",

@@ -66,6 +66,7 @@ class GattClient(BaseBleakClient):
         request = pb.Connect(
             address=self.address,
             source=self._device.details.get("source"),
+            address_type=self._device.details.get("address_type"),
             integration=self._integration() or "",
             timeout=kwargs.get("timeout", self._timeout),
             pair=pair,

@@ -77,6 +77,12 @@ CAPABILITIES: Final = {
         ("backup.backups",),
         files=("backup",),
     ),
+    "bluetooth_proxies": Capability(
+        "being a Bluetooth proxy",
+        ("bluetooth.proxies",),
+        builds_on=("bluetooth",),
+        signs="async_register_scanner",
+    ),
     "cameras": Capability(
         "cameras", ("media.cameras",), builds_on=("pictures",), domains=("camera",)
     ),

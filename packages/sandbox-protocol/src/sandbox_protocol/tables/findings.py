@@ -53,6 +53,8 @@ class Use(StrEnum):
     """It has a voice satellite, or runs pipelines."""
     BACKUPS = "backups"
     """It has a backup agent."""
+    BLUETOOTH_PROXY = "bluetooth_proxy"
+    """It registers a remote scanner."""
     CAMERAS = "cameras"
     """It asks for the stream source of a camera that it has by its id."""
     DEVICES = "devices"

@@ -39,6 +39,7 @@ class Facility(StrEnum):
     UNENCRYPTED_BACKUPS = "unencrypted_backups"
     MODBUS = "modbus"
     MODBUS_SERIAL = "modbus_serial"
+    BLUETOOTH_PROXY = "bluetooth_proxy"
     DASHBOARDS = "dashboards"
     THREAD = "thread"
     WEB_SERVER = "web_server"

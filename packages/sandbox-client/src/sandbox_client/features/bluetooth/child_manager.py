@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import count
 import logging
-from typing import Any
+from typing import Any, Protocol
 
 from bleak.backends.device import BLEDevice
 from bleak.backends.scanner import AdvertisementDataCallback
@@ -48,6 +48,25 @@ class _Listeners[K](dict[K, dict[object, _Listener]]):
                 _LOGGER.exception("Error in bluetooth callback")
 
 
+class Offers(Protocol):
+    """Takes the scanners of the child's own integrations to main."""
+
+    def add(
+        self,
+        scanner: BaseHaScanner,
+        entry_id: str | None,
+        device_id: str | None,
+        model: str | None,
+    ) -> CALLBACK_TYPE:
+        """Offer a scanner, and return what takes it back."""
+
+    def forget(self, source: str) -> None:
+        """Have all that is kept of a scanner removed."""
+
+    def on_heard(self, info: BluetoothServiceInfoBleak) -> None:
+        """Send an advertisement."""
+
+
 class ChildManager(IdleManager):
     """Has the methods of Home Assistant's manager, for the devices that it may hear."""
 
@@ -64,6 +83,7 @@ class ChildManager(IdleManager):
         """Those that main has learned."""
         self.on_news: list[Callable[[str], None]] = []
         """Each is told the address of a device that callbacks are about to hear of."""
+        self.own_scanners: Offers | None = None
         self._channel = channel
         self._seek = seek
         self._gaps = gaps
@@ -223,11 +243,36 @@ class ChildManager(IdleManager):
         self._amend(pb.Amend.KIND_SET_FALLBACK_INTERVAL, address, interval)
 
     def async_register_hass_scanner(
-        self, scanner: BaseHaScanner, *args: Any, **kwargs: Any
+        self,
+        scanner: BaseHaScanner,
+        connection_slots: int | None = None,
+        source_domain: str | None = None,
+        source_model: str | None = None,
+        source_config_entry_id: str | None = None,
+        source_device_id: str | None = None,
     ) -> CALLBACK_TYPE:
-        """Report a scanner that only this process could use."""
-        self._gaps.report("offering", "a Bluetooth scanner")
-        return async_noop
+        """Offer main a scanner. Only an adapter's slots are the manager's to count."""
+        if self.own_scanners is None:
+            self._gaps.report("offering", "a Bluetooth scanner")
+            return async_noop
+        entry_id = source_config_entry_id if source_domain else None
+        return self.own_scanners.add(scanner, entry_id, source_device_id, source_model)
+
+    def async_register_scanner(
+        self, scanner: BaseHaScanner, connection_slots: int | None = None
+    ) -> CALLBACK_TYPE:
+        """Do the same for a library that goes to the manager itself."""
+        return self.async_register_hass_scanner(scanner)
+
+    def async_remove_scanner(self, source: str) -> None:
+        """Have main forget a scanner."""
+        if self.own_scanners:
+            self.own_scanners.forget(source)
+
+    def scanner_adv_received(self, service_info: BluetoothServiceInfoBleak) -> None:
+        """Take an advertisement that an integration has put together itself."""
+        if self.own_scanners:
+            self.own_scanners.on_heard(service_info)
 
     def _wish(
         self, kind: pb.Wish.Kind.ValueType, address: str, **fields: Any

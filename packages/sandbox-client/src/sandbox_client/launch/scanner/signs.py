@@ -36,6 +36,8 @@ _LISTING = r"states\.(async_)?(all|entity_ids)"
 # What is told by the mere mention of a name.
 _MENTIONS: dict[str, tuple[Sign, str]] = {
     "LLMTools": (Sign.USES, Use.TOOLS),
+    "async_register_scanner": (Sign.USES, Use.BLUETOOTH_PROXY),
+    "async_scan_tag": (Sign.FIRES, "tag_scanned"),
     "async_get_stream_source": (Sign.USES, Use.CAMERAS),
     "async_get_unit": (Sign.USES, Use.MODBUS),
     **dict.fromkeys(("BackupAgent", "LocalBackupAgent"), (Sign.USES, Use.BACKUPS)),

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.sandbox_protocol/messages/bluetooth/gatt.proto\x12\x0csandbox.gatt\"\x93\x01\n\x07\x43onnect\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x13\n\x0bintegration\x18\x04 \x01(\t\x12\x0f\n\x07timeout\x18\x05 \x01(\x01\x12\x0c\n\x04pair\x18\x06 \x01(\x08\x12\x11\n\tuse_cache\x18\x07 \x01(\x08\x12\x10\n\x08services\x18\x08 \x03(\t\"\xc9\x03\n\x07Operate\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x32\n\toperation\x18\x02 \x01(\x0e\x32\x1f.sandbox.gatt.Operate.Operation\x12\x0e\n\x06handle\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x13\n\x06option\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\nparameters\x18\x06 \x03(\r\"\xa7\x02\n\tOperation\x12\x12\n\x0eOPERATION_READ\x10\x00\x12\x13\n\x0fOPERATION_WRITE\x10\x01\x12\x1d\n\x19OPERATION_READ_DESCRIPTOR\x10\x02\x12\x1e\n\x1aOPERATION_WRITE_DESCRIPTOR\x10\x03\x12\x1a\n\x16OPERATION_START_NOTIFY\x10\x04\x12\x19\n\x15OPERATION_STOP_NOTIFY\x10\x05\x12\x12\n\x0eOPERATION_PAIR\x10\x06\x12\x14\n\x10OPERATION_UNPAIR\x10\x07\x12\x19\n\x15OPERATION_CLEAR_CACHE\x10\x08\x12\x1c\n\x18OPERATION_SET_PARAMETERS\x10\t\x12\x18\n\x14OPERATION_DISCONNECT\x10\nB\t\n\x07_option\"\x19\n\x07\x41\x62\x61ndon\x12\x0e\n\x06number\x18\x01 \x01(\x04\"*\n\x05Reset\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x10\n\x08services\x18\x02 \x01(\x08\"<\n\x0cNotification\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0e\n\x06handle\x18\x02 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"\x1e\n\x0c\x44isconnected\x12\x0e\n\x06number\x18\x01 \x01(\x04\"|\n\x07Outcome\x12&\n\x07\x66\x61ilure\x18\x01 \x01(\x0b\x32\x15.sandbox.gatt.Failure\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\'\n\x08services\x18\x03 \x03(\x0b\x32\x15.sandbox.gatt.Service\x12\x12\n\nis_cleared\x18\x04 \x01(\x08\"G\n\x07\x46\x61ilure\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x0c\n\x04\x63ode\x18\x04 \x01(\r\"^\n\x07Service\x12\x0e\n\x06handle\x18\x01 \x01(\r\x12\x0c\n\x04uuid\x18\x02 \x01(\t\x12\x35\n\x0f\x63haracteristics\x18\x03 \x03(\x0b\x32\x1c.sandbox.gatt.Characteristic\"\x89\x01\n\x0e\x43haracteristic\x12\x0e\n\x06handle\x18\x01 \x01(\r\x12\x0c\n\x04uuid\x18\x02 \x01(\t\x12\x12\n\nproperties\x18\x03 \x03(\t\x12\x16\n\x0emax_write_size\x18\x04 \x01(\r\x12-\n\x0b\x64\x65scriptors\x18\x05 \x03(\x0b\x32\x18.sandbox.gatt.Descriptor\"*\n\nDescriptor\x12\x0e\n\x06handle\x18\x01 \x01(\r\x12\x0c\n\x04uuid\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.sandbox_protocol/messages/bluetooth/gatt.proto\x12\x0csandbox.gatt\"\xa9\x01\n\x07\x43onnect\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x13\n\x0bintegration\x18\x04 \x01(\t\x12\x0f\n\x07timeout\x18\x05 \x01(\x01\x12\x0c\n\x04pair\x18\x06 \x01(\x08\x12\x11\n\tuse_cache\x18\x07 \x01(\x08\x12\x10\n\x08services\x18\x08 \x03(\t\x12\x14\n\x0c\x61\x64\x64ress_type\x18\t \x01(\r\"\xc9\x03\n\x07Operate\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x32\n\toperation\x18\x02 \x01(\x0e\x32\x1f.sandbox.gatt.Operate.Operation\x12\x0e\n\x06handle\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x13\n\x06option\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\nparameters\x18\x06 \x03(\r\"\xa7\x02\n\tOperation\x12\x12\n\x0eOPERATION_READ\x10\x00\x12\x13\n\x0fOPERATION_WRITE\x10\x01\x12\x1d\n\x19OPERATION_READ_DESCRIPTOR\x10\x02\x12\x1e\n\x1aOPERATION_WRITE_DESCRIPTOR\x10\x03\x12\x1a\n\x16OPERATION_START_NOTIFY\x10\x04\x12\x19\n\x15OPERATION_STOP_NOTIFY\x10\x05\x12\x12\n\x0eOPERATION_PAIR\x10\x06\x12\x14\n\x10OPERATION_UNPAIR\x10\x07\x12\x19\n\x15OPERATION_CLEAR_CACHE\x10\x08\x12\x1c\n\x18OPERATION_SET_PARAMETERS\x10\t\x12\x18\n\x14OPERATION_DISCONNECT\x10\nB\t\n\x07_option\"\x19\n\x07\x41\x62\x61ndon\x12\x0e\n\x06number\x18\x01 \x01(\x04\"*\n\x05Reset\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x10\n\x08services\x18\x02 \x01(\x08\"<\n\x0cNotification\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0e\n\x06handle\x18\x02 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"\x1e\n\x0c\x44isconnected\x12\x0e\n\x06number\x18\x01 \x01(\x04\"|\n\x07Outcome\x12&\n\x07\x66\x61ilure\x18\x01 \x01(\x0b\x32\x15.sandbox.gatt.Failure\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\'\n\x08services\x18\x03 \x03(\x0b\x32\x15.sandbox.gatt.Service\x12\x12\n\nis_cleared\x18\x04 \x01(\x08\"G\n\x07\x46\x61ilure\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x0c\n\x04\x63ode\x18\x04 \x01(\r\"^\n\x07Service\x12\x0e\n\x06handle\x18\x01 \x01(\r\x12\x0c\n\x04uuid\x18\x02 \x01(\t\x12\x35\n\x0f\x63haracteristics\x18\x03 \x03(\x0b\x32\x1c.sandbox.gatt.Characteristic\"\x89\x01\n\x0e\x43haracteristic\x12\x0e\n\x06handle\x18\x01 \x01(\r\x12\x0c\n\x04uuid\x18\x02 \x01(\t\x12\x12\n\nproperties\x18\x03 \x03(\t\x12\x16\n\x0emax_write_size\x18\x04 \x01(\r\x12-\n\x0b\x64\x65scriptors\x18\x05 \x03(\x0b\x32\x18.sandbox.gatt.Descriptor\"*\n\nDescriptor\x12\x0e\n\x06handle\x18\x01 \x01(\r\x12\x0c\n\x04uuid\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,27 +32,27 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.b
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CONNECT']._serialized_start=65
-  _globals['_CONNECT']._serialized_end=212
-  _globals['_OPERATE']._serialized_start=215
-  _globals['_OPERATE']._serialized_end=672
-  _globals['_OPERATE_OPERATION']._serialized_start=366
-  _globals['_OPERATE_OPERATION']._serialized_end=661
-  _globals['_ABANDON']._serialized_start=674
-  _globals['_ABANDON']._serialized_end=699
-  _globals['_RESET']._serialized_start=701
-  _globals['_RESET']._serialized_end=743
-  _globals['_NOTIFICATION']._serialized_start=745
-  _globals['_NOTIFICATION']._serialized_end=805
-  _globals['_DISCONNECTED']._serialized_start=807
-  _globals['_DISCONNECTED']._serialized_end=837
-  _globals['_OUTCOME']._serialized_start=839
-  _globals['_OUTCOME']._serialized_end=963
-  _globals['_FAILURE']._serialized_start=965
-  _globals['_FAILURE']._serialized_end=1036
-  _globals['_SERVICE']._serialized_start=1038
-  _globals['_SERVICE']._serialized_end=1132
-  _globals['_CHARACTERISTIC']._serialized_start=1135
-  _globals['_CHARACTERISTIC']._serialized_end=1272
-  _globals['_DESCRIPTOR']._serialized_start=1274
-  _globals['_DESCRIPTOR']._serialized_end=1316
+  _globals['_CONNECT']._serialized_end=234
+  _globals['_OPERATE']._serialized_start=237
+  _globals['_OPERATE']._serialized_end=694
+  _globals['_OPERATE_OPERATION']._serialized_start=388
+  _globals['_OPERATE_OPERATION']._serialized_end=683
+  _globals['_ABANDON']._serialized_start=696
+  _globals['_ABANDON']._serialized_end=721
+  _globals['_RESET']._serialized_start=723
+  _globals['_RESET']._serialized_end=765
+  _globals['_NOTIFICATION']._serialized_start=767
+  _globals['_NOTIFICATION']._serialized_end=827
+  _globals['_DISCONNECTED']._serialized_start=829
+  _globals['_DISCONNECTED']._serialized_end=859
+  _globals['_OUTCOME']._serialized_start=861
+  _globals['_OUTCOME']._serialized_end=985
+  _globals['_FAILURE']._serialized_start=987
+  _globals['_FAILURE']._serialized_end=1058
+  _globals['_SERVICE']._serialized_start=1060
+  _globals['_SERVICE']._serialized_end=1154
+  _globals['_CHARACTERISTIC']._serialized_start=1157
+  _globals['_CHARACTERISTIC']._serialized_end=1294
+  _globals['_DESCRIPTOR']._serialized_start=1296
+  _globals['_DESCRIPTOR']._serialized_end=1338
 # @@protoc_insertion_point(module_scope)

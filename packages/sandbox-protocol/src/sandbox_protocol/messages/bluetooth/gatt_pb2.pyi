@@ -33,6 +33,7 @@ class Connect(google.protobuf.message.Message):
     PAIR_FIELD_NUMBER: builtins.int
     USE_CACHE_FIELD_NUMBER: builtins.int
     SERVICES_FIELD_NUMBER: builtins.int
+    ADDRESS_TYPE_FIELD_NUMBER: builtins.int
     number: builtins.int
     """Chosen by the caller, who is the client of this connection."""
     address: builtins.str
@@ -43,6 +44,8 @@ class Connect(google.protobuf.message.Message):
     timeout: builtins.float
     pair: builtins.bool
     use_cache: builtins.bool
+    address_type: builtins.int
+    """For a scanner that has not heard the device since its process started."""
     @property
     def services(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """With none, all are discovered."""
@@ -58,8 +61,9 @@ class Connect(google.protobuf.message.Message):
         pair: builtins.bool = ...,
         use_cache: builtins.bool = ...,
         services: collections.abc.Iterable[builtins.str] | None = ...,
+        address_type: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["address", b"address", "integration", b"integration", "number", b"number", "pair", b"pair", "services", b"services", "source", b"source", "timeout", b"timeout", "use_cache", b"use_cache"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["address", b"address", "address_type", b"address_type", "integration", b"integration", "number", b"number", "pair", b"pair", "services", b"services", "source", b"source", "timeout", b"timeout", "use_cache", b"use_cache"]) -> None: ...
 
 Global___Connect: typing_extensions.TypeAlias = Connect
 
