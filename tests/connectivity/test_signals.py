@@ -145,15 +145,18 @@ async def test_permissions_and_a_crash_between_two_sandboxes(kit):
     home = kit.home(
         "beacon",
         sandboxes={"beacon": "beacon", "tower": "tower"},
-        configuration="beacon:\ntower:\n",
+        configuration="beacon: {blaster: infrared.tower_out}\ntower:\n",
     )
 
     async def transmit(pulse, user="tower"):
         await home.call(f"{user}.send", through=out, frequency=BAND, timings=[pulse])
 
     async def has_asked():
-        asked = await kit.asks(home, "beacon")
-        return asked.get("control") == [into, out] and "infrared.*" in asked["read"]
+        listed = await home.ws("sandbox/grants", integration="beacon")
+        asked = listed["integrations"]["beacon"]["asks"]
+        # The first is proposed from its YAML, and the others have been refused.
+        control = ["infrared.tower_out", into, out]
+        return asked.get("control") == control and "infrared.*" in asked["read"]
 
     async with home:
         await wait_for_entities(home, "beacon", "tower")
@@ -191,3 +194,22 @@ async def test_permissions_and_a_crash_between_two_sandboxes(kit):
         await eventually(lambda: len(heard) == 3)
 
     assert [each["data"]["timings"] for each in heard] == [[4], [5], [7]]
+
+
+async def test_a_consumer_that_moves_in_keeps_its_emitter(kit):
+    copy_beacon(kit, kit.directory / "home", "tower")
+    picked = {"infrared_entity_id": "infrared.tower_out"}
+    home = kit.home(sandboxes={"lg_infrared": "main"}, configuration="tower:\n")
+    async with home:
+        await wait_for_entities(home, "tower")
+        await home.flow("lg_infrared", {"next_step_id": "tv"}, picked)
+        await home.ws("sandbox/assign", integration="lg_infrared", group="remotes")
+        await home.restart()
+        await home.entry("lg_infrared")
+        await home.wait_for_state("media_player.lg_tv", "on")
+        sent = await home.subscribe("subscribe_events", event_type="tower_sent")
+
+        await home.call("media_player.volume_up", entity_id="media_player.lg_tv")
+
+        await eventually(lambda: sent)
+        assert await home.sandbox_pid("lg_infrared")

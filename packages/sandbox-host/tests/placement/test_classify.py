@@ -95,7 +95,7 @@ def test_a_platform_that_does_not_cross_keeps_a_built_in_on_main(platform, suffi
     [
         (built_in(dependencies=["alexa", "zone"]), "alexa"),
         (built_in(after_dependencies=["history"]), "history"),
-        (built_in(lorawan=[{}]), "lorawan"),
+        (built_in(lorawan=[{}]), "main's LoRaWAN network"),
     ],
 )
 def test_a_need_that_does_not_cross_keeps_a_built_in_on_main(manifest, detail):

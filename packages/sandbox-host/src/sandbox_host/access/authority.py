@@ -386,7 +386,7 @@ class Authority:
 
     def take_picks(self, integration: str, picks: Iterable[Pick]) -> None:
         """Grant what a user has picked in a form, and offer what was pre-filled."""
-        registry, chosen = er.async_get(self._hass), set()
+        registry, chosen = er.async_get(self._hass), set[Grant]()
         for value, is_users in picks:
             name = er.async_resolve_entity_id(registry, value) or value
             if owner_of(self._hass, name) == integration:
