@@ -42,13 +42,14 @@ def tell(process, line):
 
 
 def test_descendants_are_followed_as_they_come_and_go(start):
+    start()
+    before = set(psutil.Process().children(recursive=True))
     descendants = Descendants()
-    before = set(descendants.find())
 
     def check(count):
         found = set(descendants.find())
-        assert found == set(psutil.Process().children(recursive=True))
-        assert len(found - before) == count
+        assert found == set(psutil.Process().children(recursive=True)) - before
+        assert len(found) == count
 
     child = start()
     tell(child, "first = subprocess.Popen(['sleep', '60'])")

@@ -102,7 +102,8 @@ def python() -> list[str]:
 
 def _around(path: Path, hidden: Path | None) -> Iterator[Path]:
     """Yield paths that together are all of `path` but `hidden`."""
-    if hidden is None or not hidden.is_relative_to(path):
+    # `is_relative_to` would take a tenth of a keeper's start.
+    if hidden is None or hidden.parts[: len(path.parts)] != path.parts:
         yield path
     elif path != hidden:
         for each in path.iterdir():

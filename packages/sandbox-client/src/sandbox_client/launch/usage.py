@@ -23,7 +23,6 @@ class UsageMeter:
     def __init__(self) -> None:
         """Note the processes that are none of the child's."""
         self._descendants = Descendants()
-        self._others = set(self._descendants.find())
         self._usage = Usage()
         self._pids: list[int] = []
         self._clocks: list[int] | None = None
@@ -37,7 +36,7 @@ class UsageMeter:
 
     def processes(self) -> list[psutil.Process]:
         """Return those that there are now."""
-        return [each for each in self._descendants.find() if each not in self._others]
+        return self._descendants.find()
 
     def measure(self) -> Usage:
         """Return what they use now."""

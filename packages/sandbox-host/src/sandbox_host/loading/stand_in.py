@@ -256,9 +256,10 @@ class StandIn(HostedIntegration):
             return False
         self.section = self.section or self._section_of(config)
         # From here on the integration may store things, so its place must last.
-        await hass.async_add_executor_job(
-            self._all.placer.keep, {self.domain: self._placement}
-        )
+        if self.domain not in (placer := self._all.placer).placed:
+            await hass.async_add_executor_job(
+                placer.keep, {self.domain: self._placement}
+            )
         self.gaps.async_show()
         await self.async_try_setup()
         hass.async_create_task(self._async_await_platforms())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, time, timedelta, tzinfo
 from decimal import Decimal
 from enum import Enum
+from functools import cache
 from inspect import signature
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path, PurePath
@@ -50,6 +51,11 @@ def class_name(cls: type) -> str:
     return f"{cls.__module__}:{cls.__qualname__}"
 
 
+@cache
+def _arguments_of(cls: type) -> tuple[str, ...]:
+    return tuple(signature(cls).parameters)
+
+
 class Vocabulary:
     """What one side lets values be."""
 
@@ -79,7 +85,7 @@ class Vocabulary:
                 self.members.clear()
             else:
                 self.records[class_name(cls)] = cls
-                self.fields[cls] = tuple(signature(cls).parameters)
+                self.fields[cls] = _arguments_of(cls)
 
     def allow_enums_in(self, *namespaces: object) -> None:
         """Allow every enum that these modules define or import."""

@@ -56,13 +56,7 @@ def wanted(
     """
     judge = _Judge(hass, domain, names, findings or _UNKNOWN)
     found = (*judge.control(), *judge.actions(), *judge.reading(), *judge.messages())
-    special = (
-        *judge.cameras(),
-        *judge.facilities(),
-        *judge.tools(),
-        *judge.voice(),
-        *judge.parts(),
-    )
+    special = (*judge.cameras(), *judge.tools(), *judge.voice(), *judge.parts())
     return list(dict.fromkeys(as_grants((*found, *special))))
 
 
@@ -158,11 +152,6 @@ class _Judge:
                 for each in er.async_entries_for_device(registry, row.device_id)
             )
         ]
-
-    def facilities(self) -> Iterator[tuple[Kind, str]]:
-        """Yield the parts of Home Assistant that it is likely to use."""
-        if Use.BLUETOOTH_PROXY in self.findings[Sign.USES]:
-            yield Kind.USE, Facility.BLUETOOTH_PROXY
 
     def cameras(self) -> Iterator[tuple[Kind, str]]:
         """Yield the cameras that it is likely to watch. A card names them later."""

@@ -1,9 +1,10 @@
 """What a group's processes are given: their policy, and their environment."""
 
 from collections.abc import Collection, Iterable
-from fnmatch import fnmatchcase
+from fnmatch import translate
 import os
 from pathlib import Path
+import re
 
 from sandbox_protocol.messages.keeper_pb2 import Policy, Usage
 
@@ -146,8 +147,5 @@ def installer_environment(python: str | None) -> dict[str, str]:
 
 
 def _variables(patterns: Iterable[str]) -> dict[str, str]:
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if any(fnmatchcase(name, each) for each in patterns)
-    }
+    is_wanted = re.compile("|".join(map(translate, patterns))).match
+    return {name: os.environ[name] for name in os.environ if is_wanted(name)}
