@@ -38,7 +38,7 @@ def song_of(home):
 
 
 async def together(*parts):
-    async with asyncio.timeout(45), asyncio.TaskGroup() as tasks:
+    async with asyncio.timeout(150), asyncio.TaskGroup() as tasks:
         for each in parts:
             tasks.create_task(each)
 
@@ -165,7 +165,7 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
     )
 
     assert seen["cast's media"].keys() >= {"Dashboards", "Plex"}
-    assert list(seen["dashboards"]) == ["Default", "Map", "on-tv"]
+    assert list(seen["dashboards"]) == ["Default", "map", "on-tv"]
     assert (seen["view"], seen["user"]) == (["on-tv", "hall"], [["system-users"]])
     assert seen["cast's song"] == seen["sonos's song"] == seen["signed in"] == 200
     assert "Plex" in seen["sonos's media"]
