@@ -145,8 +145,7 @@ class Servers:
     """Forecast.Solar, InfluxDB and Telegram, for one home."""
 
     def __init__(self):
-        self.lines, self.sent = [], []
-        self.updates = asyncio.Queue()
+        self.lines, self.sent, self.updates = [], [], []
         self.webhook = None
         self.app = web.Application()
         self.app.router.add_post("/write", self._write)
@@ -168,7 +167,7 @@ class Servers:
             result["accepted_gift_types"] = dict.fromkeys(gifts, False)
         elif method == "getUpdates":
             await asyncio.sleep(0.2)
-            result = [] if self.updates.empty() else [self.updates.get_nowait()]
+            result = self.updates[int(data.get("offset", 0)) :]
         elif method == "getWebhookInfo":
             result = {"url": "", "has_custom_certificate": False}
             result["pending_update_count"] = 0
@@ -195,7 +194,10 @@ async def estimate(request):
 def update(text):
     sender = {"id": 7, "is_bot": False, "first_name": "Ann"}
     message = {"message_id": 1, "date": 1, "chat": CHAT, "from": sender, "text": text}
-    return {"update_id": 1, "message": message}
+    if text.startswith("/"):
+        length = text.index(" ")
+        message["entities"] = [{"type": "bot_command", "offset": 0, "length": length}]
+    return {"update_id": 0, "message": message}
 
 
 async def test_states_and_events(kit):
@@ -203,9 +205,14 @@ async def test_states_and_events(kit):
         servers = Servers()
         async with TestServer(servers.app) as server:
             url = str(server.make_url(""))
+            pinging = asyncio.create_task(home.flow("ping", {"host": "127.0.0.1"}))
             await a_picked_sensor(kit, home, see)
             await exporting(kit, home, see, servers, url)
             await chatting(kit, home, see, servers, url)
+            await pinging
+            see("ping", await home.wait_for_state("binary_sensor.127_0_0_1", "on"))
+            if home.sandboxed:
+                await home.sandbox_pid("ping")
 
     app = web.Application()
     app.router.add_get("/estimate/{lat}/{lon}/{slope}/{rest:.*}", estimate)
@@ -221,7 +228,7 @@ async def a_picked_sensor(kit, home, see):
     sources = {"declination_source": "sensor", "azimuth_source": "fixed"}
     plane = {"declination_sensor": "sensor.slope", "azimuth": 180, "modules_power": 5}
     await home.flow("forecast_solar", {"location": "home", **sources}, plane)
-    today = "sensor.energy_production_today"
+    today = "sensor.solar_production_forecast_estimated_energy_production_today"
     see("forecast", await home.wait_for_state(today, "30.0"))
     if home.sandboxed:
         listed = await home.ws("sandbox/grants", integration="forecast_solar")
@@ -259,7 +266,7 @@ async def chatting(kit, home, see, servers, url):
         ]
         chat = {"chat_id": CHAT["id"]}
         await home.flow("allowed_chat_ids", chat, kind="subentry", entry_id=entry_id)
-        await home.wait_for_state(f"notify.bot{bot}_ann", "unknown")
+        await home.wait_for_state("notify.ann" + "_2" * (bot - 1), "unknown")
         await home.wait_for_state(f"event.bot{bot}_update_event", "unknown")
         return entry_id
 
@@ -272,7 +279,7 @@ async def chatting(kit, home, see, servers, url):
     call = partial(home.call, config_entry_id=entry_id)
     await call("telegram_bot.send_message", message="Hi")
     await call("telegram_bot.send_photo", file=str(photo))
-    servers.updates.put_nowait(update("/open gate"))
+    servers.updates.append(update("/open gate"))
     await eventually(lambda: heard["command"])
 
     await add(2, "webhooks", {"url": home.url, "trusted_networks": "127.0.0.1/32"})
