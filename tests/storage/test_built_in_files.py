@@ -95,7 +95,7 @@ async def test_they_work_and_keep_their_files(kit):
     seen = await kit.twin(scenario, "ios", configuration="conversation:\n")
 
     assert [each["name"] for each in seen["items"]] == ["Äpfel", "Tea", "Milk", "Jam"]
-    assert seen["phone"]["states"]["sensor.phone_battery_level"]["state"] == "80"
+    assert seen["phone"]["states"]["sensor.phone_battery"]["state"] == "80"
     assert seen["television"]["attributes"]["adb_response"] == "hello"
     assert seen["by"]
     assert seen["for the app"]
