@@ -89,27 +89,28 @@ def test_any_document_gives_a_schema_that_a_model_can_be_told():
         assert vol.to_openapi(schema)["type"] == "object"
 
 
-@pytest.mark.parametrize("version", ["3.0", "3.1.0"])
-def test_a_model_is_told_the_same_of_a_schema_that_has_crossed(version):
+def told(schema, version):
+    serializer = schemas.serializer
+    return vol.to_openapi(schema, custom_serializer=serializer, openapi_version=version)
+
+
+def test_a_model_is_told_the_same_of_a_schema_that_has_crossed():
     schema = vol.Schema(
         {
             vol.Required(vol.Any("hours", "minutes")): cv.positive_int,
             vol.Optional("name", description="Whose"): vol.Maybe(cv.string),
             vol.Optional("colour"): selector.ColorRGBSelector(),
+            vol.Optional("share"): vol.Range(min=0, min_included=False),
         }
     )
     crossed = schemas.schema_from(schemas.document_of(schema, llm.selector_serializer))
-    told = [
-        vol.to_openapi(
-            each, custom_serializer=schemas.serializer, openapi_version=version
-        )
-        for each in (schema, crossed)
-    ]
 
-    assert told[0] == told[1]
+    assert told(crossed, "3.1.0") == told(schema, "3.1.0")
 
 
-def test_no_document_has_a_bound_that_only_one_version_allows():
-    schema = vol.Schema({"share": vol.Range(min=0, min_included=False)})
+def test_a_type_that_may_be_null_suits_either_version():
+    schema = vol.Schema({"name": vol.Any(str, None)})
+    crossed = schemas.schema_from(schemas.document_of(schema, None))
 
-    assert "exclusive" not in str(schemas.document_of(schema, None))
+    assert told(crossed, "3.0") == told(schema, "3.0")
+    assert told(crossed, "3.1.0")["properties"]["name"] == {"type": ["string", "null"]}

@@ -18,8 +18,6 @@ LLM = "homeassistant.helpers.llm"
 type Serializer = Callable[[Any], Any]
 
 _TYPES = {"boolean": bool, "integer": int, "number": float, "string": str}
-# Flags in OpenAPI 3.0 and numbers in 3.1. A provider may refuse the other form.
-_EXCLUSIVE = ("exclusiveMaximum", "exclusiveMinimum")
 
 
 class _Documented(dict[Any, Any]):
@@ -43,17 +41,22 @@ def document_of(schema: Any, custom_serializer: Serializer | None) -> Any:
     # Until 2026.10 the helper imports another library's function.
     convert = getattr(import_module(LLM), "convert", None)
     convert = convert or import_module("probatio").to_openapi
-    return _inclusive(convert(schema, custom_serializer=custom_serializer))
+    return _portable(convert(schema, custom_serializer=custom_serializer))
 
 
-def _inclusive(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {
-            key: _inclusive(each)
-            for key, each in node.items()
-            if not (key in _EXCLUSIVE and isinstance(each, bool))
-        }
-    return [*map(_inclusive, node)] if isinstance(node, list) else node
+def _portable(node: Any) -> Any:
+    """Rewrite what only OpenAPI 3.0 has. For 3.1, the library rewrites `nullable`."""
+    match node:
+        case {"nullable": True, "description": "Must be null"}:
+            return {"type": "null"}
+        case dict():
+            node = {key: _portable(each) for key, each in node.items()}
+            for bound in ("maximum", "minimum"):
+                if node.get(flag := f"exclusive{bound.title()}") is True:
+                    node[flag] = node.pop(bound, None)
+        case list():
+            return [*map(_portable, node)]
+    return node
 
 
 def schema_from(document: object) -> Any:

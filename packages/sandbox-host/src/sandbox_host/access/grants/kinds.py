@@ -11,10 +11,10 @@ from sandbox_protocol.text import one_line
 from ...model.errors import GrantError
 from ...model.limits import MAX_NAME_CHARS
 from ...util.phrases import Phrase
-from .. import accounts, facilities
+from .. import accounts, facilities, model_tools
 from ..bluetooth import rules as bluetooth
 from ..network import rules as network
-from . import actions, events, paths, scope, sentences, tools, topics
+from . import actions, events, paths, scope, sentences, topics
 from .rule import Rule
 
 
@@ -52,8 +52,8 @@ KINDS: Final[Mapping[Kind, KindDescription]] = {
     Kind.ACCOUNT: KindDescription(accounts.RULE, "NAME", "bad_account"),
     Kind.USE: KindDescription(facilities.RULE, "PART", "bad_facility"),
     Kind.SENTENCES: KindDescription(sentences.RULE, "SENTENCE", "bad_sentence"),
-    Kind.TOOLS: KindDescription(tools.USE, "API", "bad_api"),
-    Kind.ADD_TOOLS: KindDescription(tools.ADD, "API", "bad_api"),
+    Kind.TOOLS: KindDescription(model_tools.USE, "API", "bad_api"),
+    Kind.ADD_TOOLS: KindDescription(model_tools.ADD, "API", "bad_api"),
 }
 
 SCOPED: Final = (Kind.READ, Kind.TOKENS, Kind.HISTORY, Kind.CONTROL, Kind.CAMERAS)

@@ -93,7 +93,7 @@ class ChildApi(llm.API):
         self.requires_admin = given.requires_admin
         self.sandboxed_by = hosted.domain
         self._presence = hosted.presence
-        open_tools(_async_gather, serialize)
+        open_tools(hosted.hass, _async_gather, serialize)
 
     async def _async_peer(self) -> Peer:
         return await self._presence.async_peer_for(("llm_api", self.id))
@@ -122,7 +122,7 @@ class ChildPlatform:
         self._tried: set[str] = set()
         """The APIs for which it has been asked without a grant."""
         hosted.hass.data.setdefault(_PLATFORMS, {})[hosted.domain] = self
-        open_tools(_async_gather, serialize)
+        open_tools(hosted.hass, _async_gather, serialize)
 
     @property
     def is_in_use(self) -> bool:

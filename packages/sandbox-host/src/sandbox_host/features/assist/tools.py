@@ -13,7 +13,7 @@ from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.text import one_line
 
 from ...access.grants.tokens import plain_without_tokens
-from ...access.grants.tools import ASSIST
+from ...access.model_tools import ASSIST
 from ...ha.components.assist import apis_in
 from ...model.const import DOMAIN
 from ..base import Feature

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from homeassistant.components.conversation import ChatLog, Content
     from homeassistant.helpers.llm import API
 
+_GATHER = "sandbox.gather_tools"
+
 
 def apis_in(hass: HomeAssistant) -> Mapping[str, API]:
     """Return the registered APIs by id, without importing the helper."""
@@ -36,10 +38,24 @@ def announce(log: ChatLog, added: Content | None = None) -> None:
 
 
 def open_tools(
-    gather: Callable[..., Awaitable[Any]], serialize: Callable[..., Any]
+    hass: HomeAssistant,
+    gather: Callable[..., Awaitable[Any]],
+    serialize: Callable[..., Any],
 ) -> None:
     """Intercept the gathering of the platforms' tools, and their serializer."""
     from homeassistant.components import llm  # noqa: PLC0415
 
-    intercept(llm, "async_get_tools", gather)
+    hass.data[_GATHER] = gather
+    intercept(llm, "async_get_tools", _async_get_tools)
     intercept(llm, "selector_serializer", serialize)
+
+
+async def _async_get_tools(
+    original: Callable[..., Awaitable[Any]],
+    hass: HomeAssistant,
+    *args: Any,
+    **named: Any,
+) -> Any:
+    if gather := hass.data.get(_GATHER):
+        return await gather(original, hass, *args, **named)
+    return await original(hass, *args, **named)

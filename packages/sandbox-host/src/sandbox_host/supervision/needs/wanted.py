@@ -25,7 +25,7 @@ from ...access.grants.call_data import ENTITY_DOMAINS
 from ...access.grants.calls import CallChecker, resolve
 from ...access.grants.kinds import Grant
 from ...access.grants.store import DATA_GRANTS
-from ...access.grants.tools import ASSIST
+from ...access.model_tools import ASSIST
 from ...access.owners import owner_of
 from ...ha.components.assist import apis_in
 from ...ha.releases import get_device

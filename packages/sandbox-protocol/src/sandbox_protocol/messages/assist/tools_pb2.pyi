@@ -127,7 +127,7 @@ class Tool(google.protobuf.message.Message):
     title: builtins.str
     description: builtins.str
     parameters: builtins.bytes
-    """An OpenAPI 3.0 schema."""
+    """An OpenAPI schema."""
     integration: builtins.str
     likeness: builtins.int
     """Two tools of one turn are interchangeable if they have the same. 0 is like no other."""

@@ -9,9 +9,9 @@ from typing import Final
 
 from homeassistant.core import HomeAssistant
 
-from ...ha.components.assist import apis_in
-from ...util.phrases import Phrase
-from .rule import Rule
+from ..ha.components.assist import apis_in
+from ..util.phrases import Phrase
+from .grants.rule import Rule
 
 ANY_API: Final = "*"
 ASSIST: Final = "assist"
