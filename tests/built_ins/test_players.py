@@ -260,12 +260,21 @@ async def test_generic_and_tuya_cameras(kit, lan):  # noqa: F811
     async def use_generic(home, see):
         Image.new("RGB", (32, 32)).save(home.config_dir / "www/porch.jpg")
         await home.ws("config/core/update", internal_url=home.url)
+        name = "{{ 'porch' if states.person.owner else 'nobody' }}"
         answers = {
             "stream_source": f"{camera.url}/porch",
-            "still_image_url": f"{home.url}/local/porch.jpg",
+            "still_image_url": f"{home.url}/local/{name}.jpg",
             "advanced": {"framerate": 2, "verify_ssl": True},
         }
         step = (await home.flow("generic", answers))[-1]
+        if home.sandboxed:
+            allowed = {
+                "permissions": [
+                    step["data_schema"][0]["selector"]["select"]["options"][0]["value"]
+                ]
+            }
+            print(step)
+            step = (await home.continue_flow(step, allowed, answers))[-1]
         # This command has an event, and never a result.
         events, command = [], {"type": "generic_camera/start_preview"}
         command["flow_id"] = step["flow_id"]

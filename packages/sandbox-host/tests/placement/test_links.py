@@ -62,3 +62,16 @@ def test_custom_code_on_main_keeps_what_it_uses_there(tmp_path, files, manifest)
 
     assert groups(tmp_path, acme="main")["cast"] == "main"
     assert groups(tmp_path, acme="custom.acme")["cast"] == PLAYERS
+
+
+def test_a_move_is_offered_only_if_it_keeps_them_together(tmp_path):
+    def offered(**stored):
+        save_placements(tmp_path, stored)
+        placer = Placer(tmp_path)
+        return placer.place_afresh(placer.find("sonos")).group
+
+    held = Placement("main", Reason.CAN_MOVE)
+    shared = Placement("built-in", Reason.BUILT_IN)
+    assert offered(sonos=held, plex=held, cast=held) == PLAYERS
+    assert offered(sonos=held, spotify=shared) == "built-in"
+    assert offered(sonos=held, spotify=Placement("main", Reason.PREEXISTING)) == "main"

@@ -45,7 +45,6 @@ SIGNS = {
 BY_READING = {
     "google_assistant_sdk",
     "mcp_server",
-    "apple_tv",
     "asuswrt",
     "collection_image",
     "downloader",

@@ -35,6 +35,8 @@ from .rules import (
 )
 from .store import are_intact, count_entries, load_placements, save_placements
 
+_HELD = (Reason.DOES_NOT_CROSS, Reason.CAN_MOVE)
+
 
 class Placer:
     """Places the integrations of one config folder."""
@@ -93,7 +95,7 @@ class Placer:
         self._records = Records(
             placed, was_on_main, self.in_yaml, settings=replace(self.settings)
         )
-        self._follow_links()
+        self._records = replace(self._records, linked=self._linked_places())
         self._follow_dependencies(
             {*custom, *placed, *self.entries, *self._records.in_yaml}
         )
@@ -107,23 +109,19 @@ class Placer:
         stored = {BUILT_IN, CUSTOM, *self.stored_groups().values()} - {MAIN}
         return settings.respelled(stored, settings.chosen.get("groups", ()), by_default)
 
-    def _follow_links(self) -> None:
-        """Note where each has to be, in order to share objects with another."""
-        settled = dict.fromkeys({*self.entries, *self.in_yaml}, MAIN)
-        settled |= self.stored_groups() | dict.fromkeys(self._released, MAIN)
+    def _linked_places(self, afresh: Collection[str] = ()) -> dict[str, str]:
+        """Return where each has to be, in order to share objects with another."""
+        settled = dict.fromkeys(self.entries, MAIN) | self.stored_groups()
+        settled = {k: v for k, v in settled.items() if k not in afresh}
+        settled |= dict.fromkeys(self._released, MAIN)
+        held = {*self.in_yaml}
         for domain in self.custom:
             if settled.get(domain) == MAIN and (folder := self.find(domain)):
-                for each in used_by_custom(self.uses(folder), _files(folder)):
-                    settled.setdefault(each, MAIN)
+                held |= used_by_custom(self.uses(folder), _files(folder))
         closed = {settled[each] for each in self.custom if each in settled}
-        own = {k: v for k, v in settled.items() if k in LINKED - self.custom}
-        places = own | places_beside(own, closed)
-        new = {k: v for k, v in places.items() if k not in {*self.custom, *self.placed}}
-        self._records = replace(
-            self._records,
-            needed_on_main={k for k, v in new.items() if v == MAIN} - self.in_yaml,
-            needed_in_group={k: v for k, v in new.items() if v != MAIN},
-        )
+        places = dict.fromkeys(held, MAIN) | settled
+        places = {k: v for k, v in places.items() if k in LINKED - self.custom}
+        return places | places_beside(places, closed)
 
     def _follow_dependencies(self, in_use: set[str]) -> None:
         """Note which side each integration in use needs its dependencies on."""
@@ -228,10 +226,12 @@ class Placer:
     def place_afresh(self, folder: Path) -> Placement:
         """Return the placement that an integration would get if it were new."""
         manifest = _manifest(folder)
+        on_offer = (k for k, v in self.placed.copy().items() if v.reason in _HELD)
         records = replace(
             self._records,
             placed={k: v for k, v in self.placed.copy().items() if k != folder.name},
             with_entries=(),
+            linked=self._linked_places({folder.name, *on_offer}),
             in_sandboxes=self._in_sandboxes(manifest),
             settings=self.settings,
         )
@@ -347,8 +347,7 @@ class Placer:
     def _reasons_now(self) -> Iterator[tuple[str, Placement]]:
         """Judge anew those that a sandbox could not run. All stay on main."""
         for domain, stored in self.placed.copy().items():
-            is_held = stored.reason in (Reason.DOES_NOT_CROSS, Reason.CAN_MOVE)
-            if is_held and (folder := self.find(domain)):
+            if stored.reason in _HELD and (folder := self.find(domain)):
                 now = self.place_afresh(folder)
                 if now.reason in (Reason.DOES_NOT_CROSS, Reason.YAML):
                     yield domain, now

@@ -87,6 +87,8 @@ class Records:
     needed_on_main: Collection[str] = ()
     needed_in_group: Mapping[str, str] = field(default_factory=dict)
     """The group that a dependency, in either direction, ties each to."""
+    linked: Mapping[str, str] = field(default_factory=dict)
+    """The group of each that has to share its objects with another."""
     in_sandboxes: Mapping[str, str] = field(default_factory=dict)
     """Which of this integration's dependencies run in a sandbox, and their group."""
     settings: Settings = field(default_factory=Settings)
@@ -150,6 +152,8 @@ def classify(manifest: Manifest, files: Collection[str], records: Records) -> Pl
         return placed
     if group := records.needed_in_group.get(domain):
         return Placement(group, Reason.TOGETHER)
+    if built_in and (group := records.linked.get(domain)):
+        return Placement(group, Reason.LINKED)
     together = needs(manifest, files, records.in_sandboxes).together
     if built_in and together:
         group = records.in_sandboxes[together[0]]
