@@ -252,7 +252,13 @@ async def exporting(kit, home, see, servers, url):
     await export(2)
     if home.sandboxed:
         await has_own_sandbox(kit, home, "influxdb")
-        os.kill(await home.sandbox_pid("influxdb"), signal.SIGKILL)
+        os.kill(pid := await home.sandbox_pid("influxdb"), signal.SIGKILL)
+
+        async def is_noticed():
+            return (await kit.group(home, "built-in.influxdb"))["pid"] != pid
+
+        # What changes from now on waits for the next process.
+        await eventually(is_noticed)
     await export(3)
     see("exported", written())
 
