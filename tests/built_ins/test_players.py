@@ -13,6 +13,7 @@ from tests.devices.homekit import CODE, homekit_lock
 from tests.devices.rtsp import AirPlaySpeaker, Camera
 from tests.devices.sonos import Sonos
 from tests.media.test_streams import first_segment, shape_of
+from tests.support.airwaves import advertise, with_airwaves
 from tests.support.lan import DEVICES, lan  # noqa: F401
 from tests.support.servers import find
 from yarl import URL
@@ -143,8 +144,7 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
     async def scenario(home, see):
         outside = f"https://{home.port}.example"
         await home.ws("config/core/update", internal_url=home.url, external_url=outside)
-        server = {"host": DEVICES, "port": plex.PORT, "ssl": False, "verify_ssl": False}
-        await home.flow("plex", {"next_step_id": "manual_setup"}, server)
+        await home.flow("plex", {"next_step_id": "manual_setup"}, plex.ADDRESS)
         await home.entry("plex")
         await together(use_cast(home, see, outside), use_sonos(home, see))
         await both_seen.wait()
@@ -170,6 +170,31 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
     assert seen["cast's song"] == seen["sonos's song"] == seen["signed in"] == 200
     assert "Plex" in seen["sonos's media"]
     assert list(seen["sonos's plex"]) == ["Music", "Playlists"]
+
+
+async def test_those_that_work_together_are_named_while_apart(kit, lan):  # noqa: F811
+    await lan.start(plex.plex_server())
+    async with kit.home(sandboxes={"cast": "one", "plex": "two"}, forked=False) as home:
+        await home.flow("cast", {})
+        await home.entry("cast")
+        assert not await kit.issues(home)
+        await home.flow("plex", {"next_step_id": "manual_setup"}, plex.ADDRESS)
+        await home.entry("plex")
+
+        async def gaps():
+            issues = (await kit.issues(home)).items()
+            return {k: v["translation_placeholders"].get("gaps") for k, v in issues}
+
+        assert await gaps() == {
+            "gaps_cast": "- `direct access to the integration plex`",
+            "gaps_plex": "- `direct access to the integration cast`",
+        }
+        await home.ws("sandbox/assign", integration="plex", group="one")
+
+        async def is_mended():
+            return not await gaps()
+
+        await eventually(is_mended)
 
 
 class Meeting:
@@ -220,15 +245,21 @@ async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):  # noqa: F811
         await lan.run(turn_key(0))
         await home.wait_for_state(door, "unlocked")
 
+    async def find_sensor(home, see):
+        """Its form comes only once aiohomekit's own scanner has heard it too."""
+        unpaired = (76, "063101aabbccddee010a000100010200000000")
+        await advertise(home, "C0:11:22:33:44:55", name="Eve", maker=unpaired)
+        see("sensor", await discovered(home, "homekit_controller", "aa:bb:cc:dd:ee:01"))
+
     async def scenario(home, see):
-        await together(use_speaker(home, see), use_lock(home, see))
+        parts = (use_speaker, use_lock, find_sensor)
+        await together(*(each(home, see) for each in parts))
         assert not await kit.issues(home)
 
     await kit.twin(
         scenario,
         *("apple_tv", "homekit_controller"),
-        configuration=with_songs(kit, "zeroconf"),
-        forked=False,
+        **with_airwaves(kit, with_songs(kit, "zeroconf")) | {"forked": False},
     )
 
 
@@ -267,14 +298,6 @@ async def test_generic_and_tuya_cameras(kit, lan):  # noqa: F811
             "advanced": {"framerate": 2, "verify_ssl": True},
         }
         step = (await home.flow("generic", answers))[-1]
-        if home.sandboxed:
-            allowed = {
-                "permissions": [
-                    step["data_schema"][0]["selector"]["select"]["options"][0]["value"]
-                ]
-            }
-            print(step)
-            step = (await home.continue_flow(step, allowed, answers))[-1]
         # This command has an event, and never a result.
         events, command = [], {"type": "generic_camera/start_preview"}
         command["flow_id"] = step["flow_id"]

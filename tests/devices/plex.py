@@ -1,9 +1,9 @@
 """A Plex server with one film, and no account."""
 
 from aiohttp import web
-from tests.support.lan import serving
+from tests.support.lan import DEVICES, serving
 
-PORT = 32400
+ADDRESS = {"host": DEVICES, "port": 32400, "ssl": False, "verify_ssl": False}
 POSTER = b"The poster"
 
 _FILM = (
@@ -42,4 +42,4 @@ async def _answer(request):
 
 
 def plex_server():
-    return serving(PORT, _answer)
+    return serving(ADDRESS["port"], _answer)

@@ -5,6 +5,7 @@ import re
 
 from sandbox_host.access.grants.kinds import as_lists, from_lists
 from sandbox_host.placement import rules
+from sandbox_host.placement.links import LINKED, PLAYERS
 from sandbox_host.placement.lists import (
     REACHES_INTO_MAIN,
     READS_ALLOWED,
@@ -98,7 +99,7 @@ def test_each_with_rights_has_valid_ones_and_a_sandbox_of_its_own(tmp_path):
     placed = Placer(tmp_path).place_all(RIGHTS)
 
     assert {k: v.group for k, v in placed.items()} == {
-        domain: f"built-in.{domain}" for domain in RIGHTS
+        each: PLAYERS if each in LINKED else f"built-in.{each}" for each in RIGHTS
     }
     for rights in RIGHTS.values():
         assert as_lists(from_lists(rights)) == {k: sorted(v) for k, v in rights.items()}

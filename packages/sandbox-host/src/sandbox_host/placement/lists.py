@@ -251,6 +251,9 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
     "wyoming": {Kind.TOOLS: ["assist"], Kind.USE: ["assist", "web_server"]},
 }
 
+# It may also read each entity that the user names in a template in these fields.
+TYPED_TEMPLATES: Final = {"generic": ("still_image_url", "stream_source")}
+
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {
     "asuswrt": "files on main",
