@@ -1,13 +1,19 @@
 """The short ways of a long list of entities, and of their states, end as the long."""
 
+from sandbox_testing import eventually
+
 TOLD = ("state_changed", "crowd_counted", "crowd_echo")
 
 
 async def test_a_long_list_is_added_and_written_as_it_is_locally(kit):
     async def scenario(home, see):
+        async def with_assists_notes():
+            inside = await home.call("crowd.look", return_response=True)
+            return all("conversation" in row for *_, row in inside["rows"]) and inside
+
         async def look(name):
             see(name, await home.snapshot("crowd"))
-            see(f"{name}, inside", await home.call("crowd.look", return_response=True))
+            see(f"{name}, inside", await eventually(with_assists_notes))
 
         await home.request("POST", "/api/states/sensor.member_6", {"state": "taken"})
         changes = await home.subscribe("subscribe_events", event_type="state_changed")
@@ -41,7 +47,9 @@ async def test_a_long_list_is_added_and_written_as_it_is_locally(kit):
         f"sensor.member_{each}" for each in ("2", "2_2", "4", "6_2")
     ]
     assert len(inside["created"]) == 39
-    assert all(is_own and "conversation" in row for is_own, _, row in inside["rows"])
+    assert all(is_own for is_own, *_ in inside["rows"])
+    power = seen["new"]["entities"]["sensor.member_17"]
+    assert power["options"]["sensor"] == {"suggested_display_precision": 0}
     assert seen["order"][:5] == [
         "sensor.member_0",
         "sensor.member_1",

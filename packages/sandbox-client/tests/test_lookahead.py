@@ -72,3 +72,16 @@ async def test_a_cancellation_reaches_all_that_has_begun():
     steps.ahead.close()
 
     assert steps.log == ["a begins", "b begins", "a is cancelled", "b is cancelled"]
+
+
+async def test_a_batch_is_told_of_before_any_of_it_ends():
+    steps = Steps("abcdef")
+    ahead = Lookahead(
+        "abcdef", steps.step, lambda _: True, 4, lambda: steps.log.append("| batch")
+    )
+
+    for item in "abcdef":
+        steps.answer(item)
+        await ahead.async_next()
+
+    assert "".join(line[0] for line in steps.log) == "abcd|abef|cdef"

@@ -1,6 +1,7 @@
 """Which context a child's id stands for, and which id the child gets back."""
 
-from homeassistant.core import Context
+from homeassistant.const import EVENT_STATE_CHANGED
+from homeassistant.core import Context, Event
 
 from sandbox_host.features import contexts as module
 from sandbox_host.features.contexts import Contexts
@@ -52,3 +53,26 @@ def test_a_flood_of_states_leaves_the_contexts_of_calls():
 
     assert contexts.restore(handed.id) is handed
     assert contexts.show(twin).id == "own"
+
+
+def test_a_replaced_states_context_is_freed_only_behind_a_flood():
+    contexts = Contexts()
+
+    def written(own_id, entity_id="sensor.own", kind=EVENT_STATE_CHANGED):
+        context = contexts.restore(own_id)
+        Event(kind, {"entity_id": entity_id}, context=context)
+        return context
+
+    own, called = written("own"), written("called")
+    contexts.adopt(pb.Context(id="called"))
+    kept = [called, written("other", "sensor.other"), written("fired", kind="rang")]
+    contexts.release(own, "sensor.own")
+    assert own.origin_event
+
+    for number in range(1000):
+        contexts.restore(str(number))
+    for each in (own, *kept):
+        contexts.release(each, "sensor.own")
+
+    assert own.origin_event is None
+    assert all(each.origin_event for each in kept)
