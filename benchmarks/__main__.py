@@ -13,6 +13,7 @@ from .network import network
 from .overhead import overhead
 from .report import draw
 from .soak import soak
+from .speech import speech
 from .wins import blocked, moved_out
 
 _ALL = {
@@ -21,6 +22,7 @@ _ALL = {
         overhead,
         network,
         bluetooth,
+        speech,
         entities,
         dozen,
         sandboxes,

@@ -60,6 +60,10 @@ class Server:
 class Services(Server):
     """Wake words, speech-to-text and streamed text-to-speech."""
 
+    def __init__(self, always_hears=None):
+        """With `always_hears`, any audio is that, and Assist must tell when it ends."""
+        self._always_hears = always_hears
+
     def info(self):
         languages = {"languages": ["en"]}
         return {
@@ -70,7 +74,7 @@ class Services(Server):
                 artifact(
                     "scribe",
                     models=[artifact("small", **languages)],
-                    requires_external_vad=False,
+                    requires_external_vad=bool(self._always_hears),
                 )
             ],
             "tts": [
@@ -90,7 +94,7 @@ class Services(Server):
                     heard.clear()
                     await send("detection", name="hey", timestamp=100)
             case "audio-stop":
-                await send("transcript", text=as_text(heard))
+                await send("transcript", text=self._always_hears or as_text(heard))
             case "synthesize-start":
                 await send("audio-start", **SPEAKER)
             case "synthesize-chunk":

@@ -84,6 +84,8 @@ DATA = {
     "water_heater.set_temperature": [{"temperature": 122}],
     "weather.get_forecasts": [{"type": "daily"}, {"type": "twice_daily"}],
 }
+# These are in tests/voice.
+VOICE = {"assist_satellite", "stt", "tts", "wake_word"}
 WITHOUT_TARGET = {
     "device_tracker.see",
     "notify.persistent_notification",
@@ -124,8 +126,8 @@ async def test_every_action_of_every_domain(kit, snapshot):
 
     seen = await kit.twin(scenario, "everything")
 
-    assert {each.partition(".")[0] for each in seen["fresh"]["states"]} == set(
-        ENTITY_DOMAINS
+    assert {each.partition(".")[0] for each in seen["fresh"]["states"]} == (
+        ENTITY_DOMAINS.keys() - VOICE
     )
     assert [
         action for action, results in seen["results"].items() if "error" in results[0]
@@ -232,7 +234,7 @@ async def test_demo(kit):
             gaps = (await kit.issues(home))["gaps_demo"]["translation_placeholders"][
                 "gaps"
             ]
-            assert "`platform stt`" in gaps
+            assert "`platform image_processing`" in gaps
             # Its manifest names that one, and its code never calls it.
             assert "conversation" not in gaps
 

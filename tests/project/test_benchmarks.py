@@ -3,7 +3,7 @@
 from functools import partial
 from xml.etree import ElementTree
 
-from benchmarks import dozen, growth, homes, network, overhead, soak, wins
+from benchmarks import dozen, growth, homes, network, overhead, soak, speech, wins
 from benchmarks.report import Table, draw
 import pytest
 
@@ -29,6 +29,7 @@ def test_a_table_is_printed_and_drawn(tmp_path):
     [
         (overhead.overhead, {"homes": 1}),
         (network.network, {"rounds": 1, "mebibytes": 1}),
+        (speech.speech, {"times": 1}),
         (growth.entities, {"sizes": [10]}),
         (growth.sandboxes, {"counts": [2], "idle_seconds": 1}),
         (wins.blocked, {"seconds": 2}),

@@ -3,14 +3,11 @@
 from functools import partial
 
 from tests.devices.wyoming import Services, as_text
+from tests.support import voice
 
 from sandbox_testing import eventually
 
-CONFIGURATION = """
-assist_pipeline:
-input_boolean:
-  lamp:
-    name: Lamp
+CONFIGURATION = f"""{voice.CONFIGURATION}
 tts:
   - platform: town_crier
     service_name: cry
@@ -18,17 +15,6 @@ tts:
 SQUARE = "assist_satellite.square"
 TTS = "media-source://tts"
 WAV = {"preferred_format": "wav"}
-PIPELINE = {
-    "name": "Local",
-    "language": "en",
-    "conversation_engine": "conversation.home_assistant",
-    "conversation_language": "en",
-    "stt_engine": "stt.scribe",
-    "stt_language": "en",
-    "tts_engine": "tts.mouth",
-    "tts_language": "en",
-    **dict.fromkeys(("tts_voice", "wake_word_entity", "wake_word_id")),
-}
 
 
 async def do(home, deed, **data):
@@ -51,18 +37,9 @@ async def spoken(home, engine, message, **more):
 
 
 async def set_up(home, services):
-    await home.ws("config/core/update", internal_url=home.url)
-    await home.ws(
-        "homeassistant/expose_entity",
-        assistants=["conversation"],
-        entity_ids=["input_boolean.lamp"],
-        should_expose=True,
-    )
     await home.entry("town_crier")
-    await home.flow("wyoming", services.address)
-    await home.wait_for_state("stt.scribe", "unknown")
-    made = await home.ws("assist_pipeline/pipeline/create", **PIPELINE)
-    await home.ws("assist_pipeline/pipeline/set_preferred", pipeline_id=made["id"])
+    await voice.add_services(home, services)
+    await voice.add_pipeline(home)
 
 
 async def use_engines(kit, home, see):
@@ -118,19 +95,13 @@ async def test_engines_helpers_and_a_satellite(kit):
     kit.seed_entries(town_crier={})
 
     async def scenario(home, see):
-        await kit.grant(home, "town_crier", use=["assist"], control=["tts.mouth"])
+        await kit.grant(home, "town_crier", use=["assist"])
         async with Services() as services:
             await set_up(home, services)
             await use_engines(kit, home, see)
             await use_helpers(home, see)
             await use_satellite(home, see)
-            see(
-                "issues",
-                [
-                    e["translation_placeholders"]
-                    for e in (await kit.issues(home)).values()
-                ],
-            )
+            see("issues", await voice.gaps(kit, home))
 
     seen = await kit.twin(scenario, "town_crier", configuration=CONFIGURATION)
 
@@ -175,10 +146,13 @@ async def test_assist_and_the_engines_of_others_take_a_permission(kit):
         named = f"{TTS}/tts.mouth?message=Hello&preferred_format=wav"
         assert await do(home, "fetch", media_id=named) == ["wav", "Hello"]
 
+        await kit.grant(home, "town_crier", control=["tts.mouth"])
+        assert await do(home, "fetch", engine="tts.mouth") == ["wav", "Oyez"]
+
         # ffmpeg would take this for a list of files to open.
         odd = spoken(home, "tts.crier", "a", options=WAV | {"answer_as": "concat"})
         assert (await kit.error(odd))["status"] == 500
-        assert "concat is no format of speech" in home.log
+        await eventually(lambda: "concat is no format of speech" in home.log)
 
         await kit.grant(home, "town_crier", use=["assist"])
         error = await kit.error(do(home, "command", said="a", device_id="another"))

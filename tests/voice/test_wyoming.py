@@ -4,44 +4,19 @@ import os
 import signal
 
 from tests.devices.wyoming import Satellite, Services
+from tests.support import voice
 from tests.support.servers import find
 
 from sandbox_testing import eventually
 
-CONFIGURATION = """
-assist_pipeline:
-input_boolean:
-  lamp:
-    name: Lamp
-"""
 SATELLITE = "assist_satellite.hall"
-PIPELINE = {
-    "name": "Local",
-    "language": "en",
-    "conversation_engine": "conversation.home_assistant",
-    "conversation_language": "en",
-    "stt_engine": "stt.scribe",
-    "stt_language": "en",
-    "tts_engine": "tts.mouth",
-    "tts_language": "en",
-    "tts_voice": "bob",
-    "wake_word_entity": "wake_word.ear",
-    "wake_word_id": "hey",
-}
 
 
 async def set_up(home, services, satellite):
-    await home.ws("config/core/update", internal_url=home.url)
-    await home.ws(
-        "homeassistant/expose_entity",
-        assistants=["conversation"],
-        entity_ids=["input_boolean.lamp"],
-        should_expose=True,
-    )
-    await home.flow("wyoming", services.address)
+    await voice.add_services(home, services)
     await home.flow("wyoming", satellite.address)
     await home.wait_for_state("select.hall_assistant", "preferred")
-    await home.ws("assist_pipeline/pipeline/create", **PIPELINE)
+    await voice.add_pipeline(home, is_preferred=False)
 
     async def is_offered():
         state = await home.state("select.hall_assistant")
@@ -99,15 +74,9 @@ async def test_a_spoken_command_is_carried_out_and_answered(kit):
             await satellite.say("cancel the timer")
             see("cancelled", await satellite.told("timer-cancelled"))
             see("chosen", (await home.state("select.hall_assistant"))["state"])
-            see(
-                "issues",
-                [
-                    e["translation_placeholders"]
-                    for e in (await kit.issues(home)).values()
-                ],
-            )
+            see("issues", await voice.gaps(kit, home))
 
-    seen = await kit.twin(scenario, "wyoming", configuration=CONFIGURATION)
+    seen = await kit.twin(scenario, "wyoming", configuration=voice.CONFIGURATION)
 
     assert dict(seen["command"])["transcript"]["text"] == "turn on the lamp"
     assert dict(seen["command"])["played"].startswith("Turned on")

@@ -1,5 +1,7 @@
 """Stays on main and takes times there, so that no API is part of them."""
 
+import asyncio
+from importlib import import_module
 from statistics import median
 from time import perf_counter, process_time
 
@@ -8,7 +10,7 @@ from homeassistant.core import SupportsResponse, callback
 
 
 async def async_setup(hass, config):
-    for measure in (add_entry, repeat, burst):
+    for measure in (add_entry, repeat, burst, speak, transcribe):
         hass.services.async_register(
             "gauge", measure.__name__, measure, supports_response=SupportsResponse.ONLY
         )
@@ -49,3 +51,42 @@ async def burst(call):
     seconds, cpu = perf_counter() - began, process_time() - used
     unsubscribe()
     return {"seconds": seconds, "cpu": cpu, "changes": changes}
+
+
+async def speak(call):
+    """Time streamed speech, from its first words to its first and its last audio."""
+    tts, first, last = import_module("homeassistant.components.tts"), [], []
+
+    async def words():
+        yield "Hello"
+
+    for _ in range(call.data["times"]):
+        result = tts.async_create_stream(call.hass, "tts.chorus")
+        began = perf_counter()
+        result.async_set_message_stream(words())
+        arrivals = [perf_counter() - began async for _ in result.async_stream_result()]
+        first.append(arrivals[0])
+        last.append(arrivals[-1])
+    return {"first": median(first), "last": median(last)}
+
+
+async def transcribe(call):
+    """Time a transcript from the end of half a second of audio, as Assist sends it."""
+    stt, times = import_module("homeassistant.components.stt"), []
+    engine = stt.async_get_speech_to_text_entity(call.hass, "stt.chorus")
+    metadata = stt.SpeechMetadata("en", "wav", "pcm", 16, 16000, 1)
+
+    async def audio():
+        for _ in range(8):
+            # A satellite sends 64 ms at a time, which Assist cuts into 10 ms.
+            await asyncio.sleep(0.064)
+            times[-1] = perf_counter()
+            for _ in range(6):
+                yield bytes(320)
+
+    for _ in range(call.data["times"]):
+        times.append(0)
+        heard = await engine.internal_async_process_audio_stream(metadata, audio())
+        times[-1] = perf_counter() - times[-1]
+        assert heard.text == str(8 * 6 * 320), heard
+    return {"seconds": median(times)}

@@ -1,3 +1,5 @@
 add_entry:
 repeat:
 burst:
+speak:
+transcribe:

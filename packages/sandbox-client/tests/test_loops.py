@@ -184,7 +184,7 @@ def test_a_platform_takes_more_than_a_file(tmp_path):
         **dict.fromkeys(("infrared", "stt", "tts"), entry),
     )
 
-    assert platforms_in(tmp_path) == ["image_processing", "stt"]
+    assert platforms_in(tmp_path) == ["image_processing"]
 
 
 def test_a_word_in_a_comment_is_no_use(tmp_path):

@@ -399,9 +399,9 @@ def test_assign_lists_what_it_carries_and_what_is_lost(installed, config):
     # Its `backup.py` is no platform, and it never calls `counter`.
     config.add_custom("lamp", "backup.py", dependencies=["counter", "alexa"])
     config.write(
-        "custom_components/lamp/tts.py",
+        "custom_components/lamp/image_processing.py",
         "from homeassistant.components import alexa\n"
-        "def get_engine(hass): alexa.async_setup(hass)",
+        "def setup_platform(hass): alexa.async_setup(hass)",
     )
     config.set_entries("lamp")
     config.write("lamp.conf", "")
@@ -411,7 +411,7 @@ def test_assign_lists_what_it_carries_and_what_is_lost(installed, config):
         "lamp runs in sky.",
         "Carried keys/one to sandbox/sky/keys/one",
         "Carried lamp.conf to sandbox/sky/lamp.conf",
-        "There it runs without: platform tts, dependency alexa.",
+        "There it runs without: platform image_processing, dependency alexa.",
     ]
 
 

@@ -33,11 +33,13 @@ from sandbox_protocol.tables.entities import (
 )
 from sandbox_protocol.wire.codec import Codec
 
-DOMAINS = """air_quality alarm_control_panel binary_sensor button calendar camera
+DOMAINS = """air_quality alarm_control_panel assist_satellite
+    binary_sensor button calendar camera
     climate cover date datetime device_tracker event fan geo_location humidifier image
     infrared lawn_mower light lock media_player notify number radio_frequency
-    remote scene select sensor siren
-    switch text time timer_list todo update vacuum valve water_heater weather"""
+    remote scene select sensor siren stt
+    switch text time timer_list todo tts update vacuum valve wake_word
+    water_heater weather"""
 
 # What the table has and older releases lack, by the oldest one that has it.
 SINCE = {
@@ -90,6 +92,7 @@ MAINS_OWN = {
 # Not marked final, yet no integration is meant to replace them.
 AS_GOOD_AS_FINAL = {
     "async_internal_added_to_hass",
+    "async_process_audio_stream_with_progress",  # It falls back to what is forwarded.
     "async_refresh_providers",
     "async_registry_entry_updated",
     "close_webrtc_session",  # Replaced only along with the offer, and forwarded then.
@@ -116,6 +119,7 @@ NOT_ENTITIES = {
     "item",
     "message",
     "profile",
+    "record",
     "search",
     "self",
     "self._hass.config.units",

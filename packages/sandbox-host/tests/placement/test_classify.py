@@ -81,7 +81,7 @@ def test_what_works_on_other_entities_stays_on_main():
 
 @pytest.mark.parametrize(
     "platform",
-    ["stt", "tts", "conversation", "assist_satellite", "wake_word"],
+    ["hardware", "image_processing"],
 )
 @pytest.mark.parametrize("suffix", [".py", ""], ids=["module", "package"])
 def test_a_platform_that_does_not_cross_keeps_a_built_in_on_main(platform, suffix):
@@ -143,8 +143,8 @@ def test_any_other_built_in_goes_to_its_group():
 def test_each_dependency_gets_one_treatment():
     manifest = custom(dependencies=["http", "zone", "hub", "alexa"])
 
-    assert needs(manifest, {"light.py", "tts.py"}, {"hub"}) == Needs(
-        together=("hub",), absent=(("platform", "tts"), ("dependency", "alexa"))
+    assert needs(manifest, {"light.py", "hardware.py"}, {"hub"}) == Needs(
+        together=("hub",), absent=(("platform", "hardware"), ("dependency", "alexa"))
     )
 
 

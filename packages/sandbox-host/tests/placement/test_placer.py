@@ -65,7 +65,7 @@ def built_in(tmp_path, monkeypatch):
 
 
 def test_real_integrations_are_placed_by_their_files(home):
-    assert where(home, "season", "http", "template", "google_translate") == [
+    assert where(home, "season", "http", "template", "systemmonitor") == [
         "built-in/built_in",
         "main/runtime",
         "main/works_on_others",
@@ -131,10 +131,10 @@ def test_only_a_domain_finds_a_folder(home, domain):
 
 
 def test_a_platform_may_be_a_package_but_not_a_data_folder(home):
-    home.add_custom("lamp", "tts/__init__.py", "backup/notes.txt")
+    home.add_custom("lamp", "hardware/__init__.py", "backup/notes.txt")
     placer = Placer(home.path)
 
-    assert placer.needs(placer.find("lamp")).absent == (("platform", "tts"),)
+    assert placer.needs(placer.find("lamp")).absent == (("platform", "hardware"),)
 
 
 def test_integrations_that_depend_on_each_other_share_a_sandbox(home):

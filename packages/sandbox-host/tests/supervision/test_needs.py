@@ -284,10 +284,13 @@ def test_a_name_alone_is_no_lack(config):
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["dependencies"] = ["counter", "template"]
     (folder / "manifest.json").write_text(json.dumps(manifest))
-    for name in ("stt.py", "tts.py"):
+    for name in ("hardware.py", "image_processing.py"):
         (folder / name).touch()
-    findings = checked({"platforms": ["tts"], "imports": ["counter"]})
+    findings = checked({"platforms": ["image_processing"], "imports": ["counter"]})
 
     lacks = lacks_of(Placer(config.path), folder, findings)
 
-    assert [each.placeholders["name"] for each in lacks] == ["tts", "counter"]
+    assert [each.placeholders["name"] for each in lacks] == [
+        "image_processing",
+        "counter",
+    ]

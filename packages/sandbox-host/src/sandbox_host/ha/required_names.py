@@ -191,7 +191,10 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     ),
     "tool_offers": names("components.llm~", "async_get_tools selector_serializer"),
     "satellites": (
-        *names("components.assist_pipeline~", "pipeline_devices pipeline_store"),
+        *names(
+            "components.assist_pipeline~",
+            "async_set_preferred_item pipeline_devices pipeline_store",
+        ),
         *names("components.assist_satellite~", "_ask_question_future _set_state"),
     ),
     "sentences": names(

@@ -55,8 +55,8 @@ READS_ALLOWED: Final = frozenset(
     {
         *("discord", "filesize", "folder", "folder_watcher", "google_photos"),
         *("nfandroidtv", "pushbullet", "pushover", "transmission"),
-        *("color_extractor", "slack"),
         *("onedrive", "webdav"),
+        *("color_extractor", "mastodon", "slack", "smtp"),
     }
 )
 WRITES_ALLOWED: Final = frozenset({"androidtv", "blink", "reolink", "telegram_bot"})
@@ -230,6 +230,9 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
         each: {Kind.TOOLS: ["*"], Kind.READ: ["areas", "zone.home"]}
         for each in ("anthropic", "openai_conversation")
     },
+    "voip": {Kind.ACCOUNT: ["Voice over IP"], Kind.USE: [Facility.ASSIST]},
+    # Its ffmpeg fetches each announcement from Home Assistant.
+    "wyoming": {Kind.USE: [Facility.ASSIST, Facility.WEB_SERVER]},
 }
 
 _BELOW_TOPIC: Final = {Kind.MQTT_SUBSCRIBE: "{}/#", Kind.MQTT_PUBLISH: "{}/#"}
@@ -246,8 +249,6 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
     "silla_prism": {"base_topic": _BELOW_TOPIC},
     "tasmota": {"discovery_prefix": _BELOW_TOPIC},
     "waze_travel_time": _ROUTE,
-    "voip": {Kind.ACCOUNT: ["Voice over IP"], Kind.USE: ["assist"]},
-    # Its ffmpeg fetches each announcement from Home Assistant.
     "wyoming": {Kind.TOOLS: ["assist"], Kind.USE: ["assist", "web_server"]},
 }
 

@@ -162,6 +162,12 @@ ENTITY_DOMAINS: Final = {
         "AssistSatelliteEntity",
         methods="async_announce async_set_configuration async_start_conversation",
         main_actions=("announce", "start_conversation"),
+        defaults=(
+            "async_intercept_wake_word",
+            "async_internal_announce",
+            "async_internal_ask_question",
+            "async_internal_start_conversation",
+        ),
         records=(
             "AssistSatelliteAnnouncement",
             "AssistSatelliteConfiguration",
@@ -268,7 +274,10 @@ ENTITY_DOMAINS: Final = {
     # Audio is streamed, so the `voice` features carry what this and `tts` and
     # `wake_word` have besides.
     "stt": _row(
-        "SpeechToTextEntity", methods=UPDATE_METHOD, records=("SpeechMetadata",)
+        "SpeechToTextEntity",
+        methods=UPDATE_METHOD,
+        defaults=("check_metadata",),
+        records=("SpeechMetadata",),
     ),
     "switch": _row("SwitchEntity"),
     "text": _row("TextEntity"),

@@ -85,7 +85,7 @@ def satellite_traits(satellite: Any, values: ValueCodec) -> pb.Satellite:
     traits = pb.Satellite(
         pipeline_entity_id=satellite.pipeline_entity_id,
         vad_sensitivity_entity_id=satellite.vad_sensitivity_entity_id,
-        timer_list_entity_id=getattr(satellite, "timer_list_entity_id", None),
+        timer_list_entity_id=getattr(satellite, "timer_list_entity_id", None) or "",
         tts_options=values.encode(dict(satellite.tts_options or {}), lenient=True),
     )
     with suppress(NotImplementedError):

@@ -73,8 +73,10 @@ class EngineRunner(Feature):
 
     async def _async_transcribe(self, request: pb.Transcribe) -> pb.Transcript:
         engine = self.traits.entity(request.handle)
+        if not engine.check_metadata(metadata := self.values.decode(request.metadata)):
+            return pb.Transcript()
         heard = await engine.internal_async_process_audio_stream(
-            self.values.decode(request.metadata), received(self.streams, request.source)
+            metadata, received(self.streams, request.source)
         )
         success = self.traits.entities.packages["stt"].SpeechResultState.SUCCESS
         return pb.Transcript(

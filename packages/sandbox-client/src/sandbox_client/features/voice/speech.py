@@ -110,7 +110,7 @@ class SpeechBorrower(Feature):
         with offered(self.streams, encoded(texts)) as source:
             await self.channel.call(pb.SetText(token=token, source=source))
 
-    def read(self, **speech: str) -> AsyncGenerator[bytes]:
+    def read(self, **speech: Any) -> AsyncGenerator[bytes]:
         """Return the name of the format, and then the audio."""
         request = partial(pb.ReadSpeech, integration=self.gaps.beneficiary(), **speech)
         return drawn(self.streams, lambda sink: self.channel.call(request(sink=sink)))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+import inspect
 from pathlib import Path
 import re
 from typing import Any, cast
@@ -19,8 +20,9 @@ from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS, async_get_integratio
 from yarl import URL
 
 from sandbox_protocol.messages.web import http_pb2 as pb
+from sandbox_protocol.tables.components import PRIVATE
 
-from ..reporting.gaps import GapReporter
+from ..reporting.gaps import GapReporter, component_of_module
 
 KEY_CONTEXT = web.RequestKey("context", Context)
 
@@ -88,7 +90,12 @@ class Routes(HomeAssistantHTTP):
     ) -> None:
         """Serve files from the integration's code or its private folder."""
         gaps = self._gaps
-        if (domain := gaps.blame()) is None:
+        caller = (frame := inspect.currentframe()) and frame.f_back
+        # Main's own copy of such a component serves its files.
+        is_private = (
+            caller and component_of_module(caller.f_globals["__name__"]) in PRIVATE
+        )
+        if is_private or (domain := gaps.blame()) is None:
             return
         code = (await async_get_integration(self.hass, domain)).file_path
         for config in configs:

@@ -162,6 +162,13 @@ class SttProxy(DescribedStt, _EngineProxy):
         self.traits = traits
         async_dispatcher_send(self.hass, SIGNAL_ENGINES)
 
+    @callback
+    def check_metadata(self, metadata: Any) -> bool:
+        """Return whether it takes such audio. One with its own rule decides later."""
+        if "check_metadata" in self.overrides:
+            return True
+        return bool(_component("stt").SpeechToTextEntity.check_metadata(self, metadata))
+
     async def async_process_audio_stream(
         self, metadata: Any, stream: AsyncIterable[bytes]
     ) -> Any:

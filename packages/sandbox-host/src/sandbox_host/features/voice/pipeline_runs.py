@@ -103,7 +103,6 @@ class PipelineRunner(Feature):
                 **arguments,
             )
         if self.authority.allows(Kind.USE, Facility.ASSIST):
-            self._pipelines.send_changes()
             await start()
             return
         self.authority.ask(request.integration, Kind.USE, Facility.ASSIST)

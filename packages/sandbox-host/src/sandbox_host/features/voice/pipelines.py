@@ -4,12 +4,14 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+from homeassistant.core import callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.importlib import async_import_module
 from homeassistant.setup import async_setup_component
 
 from sandbox_protocol.messages.voice import pipelines_pb2 as pb
 
+from ...ha.components.voice import async_follow_preferred
 from ...ha.entries import yaml_config
 from ...model.limits import MAX_NAME_CHARS
 from ..base import Feature, require_size
@@ -23,7 +25,6 @@ class PipelineFeed(Feature):
     def register(self) -> None:
         """Take the child's requests."""
         self._data: Any = None
-        self._told = pb.Pipelines()
         self.peer.on_call(pb.WatchPipelines, self._async_watch)
         self.peer.on_push(pb.SetDevice, self._on_device)
 
@@ -35,23 +36,22 @@ class PipelineFeed(Feature):
             self.hass, f"homeassistant.components.{_DOMAIN}"
         )
 
-    def send_changes(self) -> None:
-        """Tell a child that watches. Nothing announces a new preferred pipeline."""
-        if self._data and (pipelines := self._pipelines()) != self._told:
-            self._told = pipelines
-            self.peer.push(pipelines)
-
     async def _async_watch(self, _: pb.WatchPipelines) -> pb.Pipelines:
         data = await (await self.async_package()).async_setup_pipeline_store(self.hass)
         if self._data is None:
-            self._data = data
-            listen = data.pipeline_store.async_add_change_set_listener
-            self.subscriptions.append(listen(self._async_on_changes))
-        self._told = self._pipelines()
-        return self._told
+            self._data, store = data, data.pipeline_store
+            self.subscriptions += (
+                store.async_add_change_set_listener(self._async_on_changes),
+                async_follow_preferred(self.hass, store, self._send),
+            )
+        return self._pipelines()
 
     async def _async_on_changes(self, _: object) -> None:
-        self.send_changes()
+        self._send()
+
+    @callback
+    def _send(self) -> None:
+        self.peer.push(self._pipelines())
 
     def _pipelines(self) -> pb.Pipelines:
         store = self._data.pipeline_store

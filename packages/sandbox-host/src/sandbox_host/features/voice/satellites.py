@@ -63,6 +63,8 @@ class SatelliteProxy(SteeredSatellite, VoiceProxy):
         options = self.peer.values.decode_dict(traits.tts_options)
         self.tts_options, self.traits = checked_options(options) or None, traits
         self.peer.feature(WakeWordVerifier).async_update()
+        for name in self.overrides:
+            self.hosted.gaps.async_add("offering", f"AssistSatelliteEntity.{name}")
 
     @callback
     def async_get_configuration(self) -> Any:

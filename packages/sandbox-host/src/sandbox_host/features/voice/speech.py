@@ -1,8 +1,8 @@
 """Lets a child have text spoken by main's `tts`, and read the result.
 
 An engine may cost money, and sends the text wherever it likes. So one that is not the
-child's takes the grant that its action would, unless main's own call named the speech.
-A token needs none, since whoever knows it can fetch its URL.
+child's takes the grant that its action would, or that of Assist, unless main's own call
+named the speech. A token needs none, since whoever knows it can fetch its URL.
 """
 
 from collections.abc import AsyncGenerator
@@ -10,7 +10,7 @@ from contextlib import aclosing, suppress
 from importlib import import_module
 import logging
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from google.protobuf.message import Message
 from homeassistant.const import EVENT_COMPONENT_LOADED, EVENT_SERVICE_REGISTERED
@@ -28,7 +28,7 @@ from sandbox_protocol import ProtocolError
 from sandbox_protocol.limits import MAX_TEXT_CHARS
 from sandbox_protocol.messages.voice import speech_pb2 as pb
 from sandbox_protocol.ordering import needs
-from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.tables.grants import Facility, Kind
 from sandbox_protocol.text import one_line
 from sandbox_protocol.voice.describing import stt_traits, tts_traits
 from sandbox_protocol.voice.relays import decoded, received
@@ -40,9 +40,6 @@ from ..lifecycle.payloads import PayloadReceiver
 from .audio_formats import checked_options
 from .budget import Budget
 from .engines import SIGNAL_ENGINES
-
-if TYPE_CHECKING:
-    from ..media.media import MediaLender
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -142,7 +139,12 @@ class SpeechLender(Feature):
             if "." in engine
             else (Kind.ACTIONS, f"tts.{engine}_say")
         )
-        if not (self._is_own(engine) or self.authority.allows(kind, value)):
+        allows = self.authority.allows
+        if not (
+            self._is_own(engine)
+            or allows(kind, value)
+            or allows(Kind.USE, Facility.ASSIST)
+        ):
             self.authority.ask(integration, kind, value)
             raise HomeAssistantError(
                 f"{integration} has no permission to use {one_line(engine, 100)}"
@@ -198,7 +200,7 @@ class SpeechLender(Feature):
     async def _async_read(self, request: pb.ReadSpeech) -> None:
         tts, write, sink = self._tts(), self._streams.async_write, request.sink
         if request.HasField("media_id"):
-            media: MediaLender = self.peer.optional_feature("MediaLender")
+            media = self.peer.optional_feature("MediaLender")
             if not (media and media.is_lent(request.media_id)):
                 self.require_speech(request.integration, request.media_id)
             speech = await tts.async_get_media_source_audio(self.hass, request.media_id)

@@ -1,18 +1,25 @@
-"""What `tts`, `stt` and `assist_satellite` keep to themselves.
+"""What the components of speech and of Assist keep to themselves.
 
-They list their engines only in WebSocket commands, choose each token of speech, and
-tell no one of the state that Assist has put a satellite in.
+They list their engines only in WebSocket commands, and choose each token of speech.
+They tell no one of a new preferred pipeline, or of a satellite's next state.
 """
 
 from asyncio import Future
+from collections.abc import Callable
 from typing import Any
 
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.helpers.dispatcher import (
+    async_dispatcher_connect,
+    async_dispatcher_send,
+)
 from homeassistant.helpers.entity_component import DATA_INSTANCES
 
 # Keys of `hass.data`. Importing them would load the components.
 _SPEECH_MANAGER = "tts_manager"
 _STT_PROVIDERS = "stt_providers"
+
+_SIGNAL_PREFERRED = "sandbox.preferred_pipeline"
 
 
 def speech_manager(hass: HomeAssistant) -> Any:
@@ -35,6 +42,22 @@ def async_rename_result(hass: HomeAssistant, result: Any, token: str) -> None:
     result.delete()
     result.token = token
     speech_manager(hass).token_to_stream[token] = result
+
+
+@callback
+def async_follow_preferred(
+    hass: HomeAssistant, store: Any, action: Callable[[], None]
+) -> CALLBACK_TYPE:
+    """Call back when the user prefers another pipeline, and return what ends that."""
+    if "async_set_preferred_item" not in vars(store):
+        set_preferred = store.async_set_preferred_item
+
+        def set_and_tell(item_id: str) -> None:
+            set_preferred(item_id)
+            async_dispatcher_send(hass, _SIGNAL_PREFERRED)
+
+        store.async_set_preferred_item = set_and_tell
+    return async_dispatcher_connect(hass, _SIGNAL_PREFERRED, action)
 
 
 class SteeredSatellite:

@@ -1,0 +1,65 @@
+"""What main refuses of a child's speech and pipeline runs."""
+
+import pytest
+
+from sandbox_host.features.voice import budget
+from sandbox_host.features.voice.audio_formats import checked_options, require_languages
+from sandbox_host.features.voice.run_arguments import checked_arguments
+from sandbox_host.model.limits import SPEECH_SECONDS
+from sandbox_protocol import ProtocolError
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"preferred_format": "html"},
+        {"preferred_format": "mp3/../x"},
+        {"preferred_format": ["wav"]},
+        {"preferred_sample_rate": 10**9},
+        {"preferred_sample_channels": "many"},
+        {"preferred_bitrate": float("inf")},
+        {1: "a"},
+    ],
+)
+def test_options_that_main_would_not_convert_to(options):
+    with pytest.raises(ProtocolError):
+        checked_options(options)
+
+
+def test_usual_options_pass():
+    options = {"preferred_format": "flac", "preferred_sample_rate": "48000", "voice": 1}
+
+    assert checked_options(options) == options
+
+
+def test_a_language_is_no_path():
+    require_languages(["en-US", "zh_Hans", "English (UK)"])
+    with pytest.raises(ProtocolError, match="no language"):
+        require_languages(["../en"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "has_satellite"),
+    [
+        ({"device_id": "another"}, True),
+        ({"start_stage": "none"}, True),
+        ({"audio_settings": {"auto_gain_dbfs": 99}}, True),
+        ({"wake_word_settings": {"audio_seconds_to_buffer": 10**6}}, False),
+        ({"stt_metadata": {"language": "en"}}, False),
+        ({"tts_audio_output": "hls"}, False),
+    ],
+)
+def test_arguments_that_start_no_run(arguments, has_satellite):
+    with pytest.raises(ProtocolError):
+        checked_arguments(arguments, has_satellite=has_satellite)
+
+
+def test_a_budget_is_renewed(monkeypatch):
+    monkeypatch.setattr(budget, "monotonic", lambda: 1)
+    speech = budget.Budget(10, "bytes")
+    speech.spend(10)
+    with pytest.raises(ProtocolError, match="10 bytes"):
+        speech.spend(1)
+
+    monkeypatch.setattr(budget, "monotonic", lambda: 1 + SPEECH_SECONDS)
+    speech.spend(10)
