@@ -94,10 +94,10 @@ async def test_a_failure_follows_what_was_written(sides):
 
     async def fill(sink):
         await user.async_write(sink, b"a")
-        raise OSError
+        raise EOFError
 
     chunks = drawn(opener, fill)
 
     assert await anext(chunks) == b"a"
-    with pytest.raises(OSError):
+    with pytest.raises(EOFError):
         await anext(chunks)

@@ -6,7 +6,7 @@ manager that made it. So the child adds main's engines, and leaves each result t
 
 from collections.abc import Awaitable, Callable, Mapping
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_component import DATA_INSTANCES
@@ -35,6 +35,9 @@ class Speech(Protocol):
 
     async def async_audio(self, media_id: str) -> tuple[str, bytes]:
         """Return the format and the audio that a media id stands for."""
+
+    def refuse(self, what: str) -> NoReturn:
+        """Report a use that does not cross, and raise."""
 
 
 type _OnProvider = Callable[[str, Any, bool], None]
@@ -80,6 +83,9 @@ def _prepare_tts(tts: ModuleType) -> None:
     intercept(tts, "async_get_media_source_audio", _async_get_audio)
     intercept(tts, "async_get_stream", _get_stream)
     intercept(tts.SpeechManager, "async_create_result_stream", _create_result)
+    # This came with 2026.12.
+    if hasattr(tts, "async_create_audio_stream"):
+        intercept(tts, "async_create_audio_stream", _create_audio_stream)
 
 
 def _prepare_stt(stt: ModuleType) -> None:
@@ -122,6 +128,14 @@ def _create_result(
         names = ("use_file_cache", "language", "options")
         speech.on_result(result, dict(zip(names, args, strict=False)) | kwargs)
     return result
+
+
+def _create_audio_stream(
+    original: Callable[..., Any], hass: HomeAssistant, *args: Any, **kwargs: Any
+) -> Any:
+    if speech := hass.data.get(_SPEECH):
+        speech.refuse("async_create_audio_stream")
+    return original(hass, *args, **kwargs)
 
 
 def _register_provider(
