@@ -246,7 +246,7 @@ async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):  # noqa: F811
         await home.wait_for_state(door, "unlocked")
 
     async def find_sensor(home, see):
-        """Its form comes only once aiohomekit's own scanner has heard it too."""
+        """aiohomekit's own scanner hears it, and pairing goes as far as its services."""
         unpaired = (76, "063101aabbccddee010a000100010200000000")
         await advertise(home, "C0:11:22:33:44:55", name="Eve", maker=unpaired)
         see("sensor", await discovered(home, "homekit_controller", "aa:bb:cc:dd:ee:01"))
