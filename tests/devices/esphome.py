@@ -178,7 +178,7 @@ class Node:
         self.send(pb.BluetoothLERawAdvertisementsResponse(advertisements=[heard]))
 
     def on_HelloRequest(self, _):
-        yield pb.HelloResponse(api_version_major=1, api_version_minor=14, name="porch")
+        yield pb.HelloResponse(api_version_major=1, api_version_minor=18, name="porch")
 
     def on_PingRequest(self, _):
         yield pb.PingResponse()
@@ -188,6 +188,21 @@ class Node:
 
     def on_DeviceInfoRequest(self, _):
         yield self.info
+
+    def on_DeviceCapabilitiesRequest(self, _):
+        info = self.info
+        yield pb.DeviceCapabilitiesResponse(
+            bluetooth_proxy={
+                "feature_flags": info.bluetooth_proxy_feature_flags,
+                "mac_address": info.bluetooth_mac_address,
+            },
+            voice_assistant={"feature_flags": info.voice_assistant_feature_flags},
+            zwave_proxy={
+                "feature_flags": info.zwave_proxy_feature_flags,
+                "home_id": info.zwave_home_id,
+            },
+            serial_proxies=info.serial_proxies,
+        )
 
     def on_ListEntitiesRequest(self, _):
         yield from _ENTITIES

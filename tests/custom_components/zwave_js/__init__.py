@@ -1,7 +1,10 @@
-"""On main, takes the place of Z-Wave and the Supervisor, for what ESPHome has of them."""
+"""On main, is as much of Z-Wave, Zeroconf and the Supervisor as ESPHome meets."""
+
+from ipaddress import ip_address
 
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.service_info.hassio import HassioServiceInfo
+from homeassistant.helpers.service_info.zeroconf import ZeroconfServiceInfo
 
 CONFIG_SCHEMA = cv.empty_config_schema("zwave_js")
 
@@ -13,5 +16,21 @@ async def async_setup(hass, config):
             "esphome", context={"source": "hassio"}, data=info
         )
 
-    hass.services.async_register("zwave_js", "offer_builder", offer_builder)
+    async def announce(call):
+        address, kind = ip_address("127.0.0.1"), "_esphomelib._tcp.local."
+        info = ZeroconfServiceInfo(
+            ip_address=address,
+            ip_addresses=[address],
+            port=call.data["port"],
+            hostname="porch.local.",
+            type=kind,
+            name=f"porch.{kind}",
+            properties={"mac": "1122334455aa"},
+        )
+        await hass.config_entries.flow.async_init(
+            "esphome", context={"source": "zeroconf"}, data=info
+        )
+
+    for action in (announce, offer_builder):
+        hass.services.async_register("zwave_js", action.__name__, action)
     return True

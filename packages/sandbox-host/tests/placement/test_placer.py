@@ -364,3 +364,14 @@ def test_a_manifest_opens_no_group_of_the_users_or_of_built_ins_and_moves_none(h
         ("dependency_apart", "thief", "season", "built-in"),
         ("dependency_apart", "updated", "bolt", "custom.bolt"),
     ]
+
+
+def test_esphome_stays_on_main_while_an_entry_uses_its_serial_port(home):
+    assert where(home, "esphome") == ["built-in.esphome/own_rights"]
+    data = {"device": {"path": "esphome-hass://esphome/1?port_name=zigbee"}}
+    entries = [{"domain": "zha", "source": "user", "data": data}]
+    (home.path / ".storage/core.config_entries").write_text(
+        json.dumps({"data": {"entries": entries}})
+    )
+
+    assert where(home, "esphome") == ["main/does_not_cross"]

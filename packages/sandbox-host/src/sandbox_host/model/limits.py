@@ -218,8 +218,8 @@ MAX_PROXIES: Final = 512
 MAX_PROXY_BYTES: Final = 4096
 # How long after an active scan its proxy may take to say so.
 PROXY_ANSWER_SECONDS: Final = 30
-# An extended advertisement has at most 1650 bytes, but a scanner that parses them itself
-# sends all that it has merged. Some sensors use a new key for each reading.
+# An extended advertisement has at most 1650 bytes, but a scanner that parses them
+# itself sends all that it has merged. Some sensors use a new key for each reading.
 MAX_ADVERTISEMENT_BYTES: Final = 64 * 1024
 # The manager forgets a device after 15 minutes, so any age beyond that is the same.
 OLDEST_ADVERTISEMENT_SECONDS: Final = 3600

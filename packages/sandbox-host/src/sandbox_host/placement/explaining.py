@@ -18,6 +18,8 @@ BELONGS_ON_MAIN: Final = {
     "zwave_js": "control of its add-on",
 }
 
+LENT_PORTS: Final = "lending its serial ports"
+
 # By the component that is lacking.
 TERMS: Final = {
     "dhcp": "the list of devices on your network",

@@ -111,6 +111,18 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
         each: {Kind.USE: [Facility.BLUETOOTH_PROXY]}
         for each in ("ruuvi_gateway", "shelly", "smlight")
     },
+    # A node may follow any state, and perform actions once its options allow that. A
+    # display fetches artwork by its token, and FFmpeg fetches what a speaker plays.
+    "esphome": {
+        Kind.READ: ["*"],
+        Kind.TOKENS: ["*"],
+        Kind.CONTROL: ["*"],
+        Kind.ACTIONS: ["*"],
+        Kind.FIRE: ["tag_scanned"],
+        Kind.FILES: ["custom_wake_words"],
+        Kind.MQTT_SUBSCRIBE: ["esphome/discover/#"],
+        Kind.USE: [Facility.ASSIST, Facility.BLUETOOTH_PROXY, Facility.WEB_SERVER],
+    },
     # Events
     "telegram_bot": {
         Kind.FIRE: [
@@ -254,6 +266,10 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
 
 # It may also read each entity that the user names in a template in these fields.
 TYPED_TEMPLATES: Final = {"generic": ("still_image_url", "stream_source")}
+
+# What each one's manifest names and it does not miss. ESPHome only asks the Supervisor
+# whether its add-on is still installed.
+DOES_WITHOUT: Final = {"esphome": ("hassio",)}
 
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {

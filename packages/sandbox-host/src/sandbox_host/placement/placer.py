@@ -33,7 +33,13 @@ from .rules import (
     classify,
     needs,
 )
-from .store import are_intact, count_entries, load_placements, save_placements
+from .store import (
+    are_intact,
+    count_entries,
+    lenders_of_ports,
+    load_placements,
+    save_placements,
+)
 
 _HELD = (Reason.DOES_NOT_CROSS, Reason.CAN_MOVE)
 
@@ -93,7 +99,11 @@ class Placer:
         # One that is added again must not start without the data that it left.
         was_on_main = {*self.entries, *with_hidden_data(config_dir)}
         self._records = Records(
-            placed, was_on_main, self.in_yaml, settings=replace(self.settings)
+            placed,
+            was_on_main,
+            self.in_yaml,
+            lending_ports=lenders_of_ports(config_dir),
+            settings=replace(self.settings),
         )
         self._records = replace(self._records, linked=self._linked_places())
         self._follow_dependencies(

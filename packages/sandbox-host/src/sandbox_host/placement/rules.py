@@ -19,9 +19,9 @@ from ..model.const import BUILT_IN, BUILT_IN_PREFIX, CUSTOM, DOMAIN, MAIN, OWN_P
 from ..model.group_names import own_group
 from ..model.settings import Settings
 from ..util.constants import constant_of
-from .explaining import BELONGS_ON_MAIN, in_terms
+from .explaining import BELONGS_ON_MAIN, LENT_PORTS, in_terms
 from .links import LINKED, PLAYERS, partners
-from .lists import REACHES_INTO_MAIN, RIGHTS, SHARED, WORKS_ON_OTHERS
+from .lists import DOES_WITHOUT, REACHES_INTO_MAIN, RIGHTS, SHARED, WORKS_ON_OTHERS
 
 type Manifest = Mapping[str, Any]
 
@@ -85,6 +85,8 @@ class Records:
     with_entries: Collection[str] = ()
     in_yaml: Collection[str] = ()
     needed_on_main: Collection[str] = ()
+    lending_ports: Collection[str] = ()
+    """Those whose serial ports an entry uses, which only their own process can open."""
     needed_in_group: Mapping[str, str] = field(default_factory=dict)
     """The group that a dependency, in either direction, ties each to."""
     linked: Mapping[str, str] = field(default_factory=dict)
@@ -210,7 +212,10 @@ def _stays_on_main(
         ),
         *(key for key in ("lorawan", "mqtt") if key in manifest),
     ]
-    lacking = [each for each in lacking if each not in partners(domain)]
+    spared = {*partners(domain), *DOES_WITHOUT.get(domain, ())}
+    lacking = [each for each in lacking if each not in spared]
+    if domain in records.lending_ports:
+        lacking.append(LENT_PORTS)
     if domain in RIGHTS:
         lacking = [each for each in lacking if each not in _GRANTABLE]
     if domain in REACHES_INTO_MAIN:

@@ -102,6 +102,12 @@ def count_entries(config_dir: Path) -> Counter[str]:
         return Counter(each["domain"] for each in entries if each["source"] != "ignore")
 
 
+def lenders_of_ports(config_dir: Path) -> set[str]:
+    """Return the integrations that provide a serial port which an entry names."""
+    with reading(config_dir / _ENTRIES_FILE) as content:
+        return {"esphome"} if content and b'"esphome-hass://' in content else set()
+
+
 def load_rows(config_dir: Path) -> dict[str, dict[str, str]]:
     """Return each domain's entity ids by the id of their row, deleted ones too."""
     with reading(config_dir / ENTITY_REGISTRY) as content:

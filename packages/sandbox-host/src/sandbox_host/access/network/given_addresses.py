@@ -19,18 +19,20 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.storage import Store
 from homeassistant.util.hass_dict import HassKey
+from homeassistant.util.json import json_loads
 
 from sandbox_protocol.network import Zone
 from sandbox_protocol.tables.grants import Kind
 
 from ...model.const import MAIN
 from ...model.errors import GrantError
+from ...model.folders import GroupFolders
 from ...model.limits import MAX_LOOK_UPS
 from ..grants.kinds import Grant
 from ..grants.store import DATA_GRANTS, SIGNAL_FORGOTTEN
 from ..inventory import Inventory
 from .dialogs import FlowAddresses
-from .fields import held_by, held_in, is_among
+from .fields import held_by, held_in, is_among, targets_in
 from .landmarks import async_guard_at, is_add_on_name, is_terminal
 from .resolver import resolver_of
 from .targets import Target
@@ -41,6 +43,9 @@ DATA_GIVEN: HassKey[GivenAddresses] = HassKey("sandbox.addresses")
 
 _KEY: Final = "sandbox.addresses"
 _VERSION: Final = 1
+
+# Where a built-in integration keeps an add-on's address that is in none of its entries.
+_IN_STORES: Final = {"esphome": "esphome.dashboard"}
 
 
 class GivenAddresses:
@@ -108,9 +113,12 @@ class GivenAddresses:
         """
         if domain in self._admitted:
             return
+        stored = set[Target]()
+        if domain in _IN_STORES and domain not in self._sandboxed:
+            stored = await self._hass.async_add_executor_job(self._in_store, domain)
         if domain not in self._sandboxed:
             self._sandboxed.add(domain)
-            held = held_by(self._hass, domain, limit=None)
+            held = held_by(self._hass, domain, limit=None) | stored
             if domain in self._placed_before:
                 held.update(e for e in map(_widened, in_yaml) if e.port is None)
             self._waiting.setdefault(domain, set()).update(map(_widened, held))
@@ -121,6 +129,16 @@ class GivenAddresses:
                 await asyncio.shield(self._store.async_save(self._as_stored()))
         self._admitted.add(domain)
         self.async_settle(domain)
+
+    def _in_store(self, domain: str) -> set[Target]:
+        """Return what a store names, unless custom code may have written that."""
+        inventory = self._inventory
+        group = inventory.stored_groups().get(domain)
+        if group and inventory.rights(domain, ()):
+            stores = GroupFolders(inventory.config_dir, group).stores
+            with suppress(OSError, ValueError):
+                return targets_in(json_loads(stores.read(_IN_STORES[domain]) or b"{}"))
+        return set()
 
     @callback
     def async_keep(self, domain: str, targets: Collection[Target]) -> None:

@@ -1,0 +1,2 @@
+announce:
+offer_builder:
