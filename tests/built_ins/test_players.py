@@ -246,18 +246,30 @@ async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):  # noqa: F811
         await home.wait_for_state(door, "unlocked")
 
     async def find_sensor(home, see):
-        """aiohomekit's own scanner hears it, and pairing goes as far as its services."""
+        """The library's own scanner hears it, and then looks at its services."""
         unpaired = (76, "063101aabbccddee010a000100010200000000")
         await advertise(home, "C0:11:22:33:44:55", name="Eve", maker=unpaired)
         see("sensor", await discovered(home, "homekit_controller", "aa:bb:cc:dd:ee:01"))
 
     async def scenario(home, see):
+        async def bridges():
+            flows = await home.ws("config_entries/flow/progress")
+            return [each for each in flows if "HASS Bridge" in str(each["context"])]
+
+        if home.sandboxed:
+            await home.flow("homekit", {"include_domains": ["fan"]}, {})
         parts = (use_speaker, use_lock, find_sensor)
         await together(*(each(home, see) for each in parts))
+        # The other home offers to pair with that bridge, and its own home does not.
+        if not home.sandboxed:
+            await eventually(bridges)
+        await both_seen.wait()
+        assert bool(await bridges()) is not home.sandboxed
         assert not await kit.issues(home)
 
+    both_seen = Meeting()
     await kit.twin(
-        scenario,
+        both_seen.attended(scenario),
         *("apple_tv", "homekit_controller"),
         **with_airwaves(kit, with_songs(kit, "zeroconf")) | {"forked": False},
     )

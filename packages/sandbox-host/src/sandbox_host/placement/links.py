@@ -36,7 +36,7 @@ def places_beside(
     for domain in LINKED - settled.keys():
         beside = [settled[each] for each in partners(domain) if each in settled]
         # With no partner yet, it goes where the next would have to.
-        if MAIN in (beside or [settled.get(each) for each in LINKED]):
+        if MAIN in (beside or [settled[each] for each in LINKED & settled.keys()]):
             places[domain] = MAIN
         for group in beside:
             if group not in closed and not (group == BUILT_IN and domain in RIGHTS):
