@@ -10,10 +10,10 @@ import logging
 from pathlib import Path
 import shutil
 
-from ...model.const import BUILT_IN, CUSTOM, MAIN, OWN_PREFIX
+from ...model.const import CUSTOM, MAIN, OWN_PREFIX
 from ...model.errors import PlacementError
 from ...model.file_names import installed_custom
-from ...model.group_names import own_group
+from ...model.group_names import is_for_built_ins, own_group
 from ...model.limits import MAX_SPLIT_BYTES
 from ..fallback.places import read_groups
 from ..pins import load_pins
@@ -30,7 +30,8 @@ def mixed_groups(config_dir: Path) -> list[str]:
     """Return the default groups that hold custom code. Every start asks this."""
     groups = read_groups(config_dir)
     custom = installed_custom(config_dir).union(load_pins(config_dir))
-    return sorted({groups.get(each, MAIN) for each in custom} & {BUILT_IN, CUSTOM})
+    found = {groups.get(each, MAIN) for each in custom}
+    return sorted(each for each in found if each == CUSTOM or is_for_built_ins(each))
 
 
 def to_leave(placer: Placer, group: str) -> set[str]:
@@ -55,7 +56,7 @@ def split(placer: Placer, journal: Journal, group: str) -> None:
         return
     parting = Parting(placer, group, copies_all=True)
     # Code that has never run among the built-ins cannot choose some to take along.
-    unheard = leaving if group == BUILT_IN else ()
+    unheard = leaving if is_for_built_ins(group) else ()
     tied = sorted(
         sorted(each & placer.placed.keys())
         for each in parting.tied(unheard)
