@@ -56,13 +56,14 @@ BY_READING = {
     "nibe_heatpump",
     "nmap_tracker",
     "owntracks",
+    "private_ble_device",
     "profiler",
     "sentry",
     "sql",
     "systemmonitor",
 }
 # In these, a sign concerns only the integration's own entities and actions.
-OWN_ONLY = {"comelit", "ifttt", "lifx", "purpleair"}
+OWN_ONLY = {"comelit", "ifttt", "lifx", "purpleair", "teslemetry"}
 
 
 def first_sign(folder):

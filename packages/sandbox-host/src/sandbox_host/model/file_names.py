@@ -34,12 +34,14 @@ _CORE_STORAGE = (
     *("core.*", "frontend_panels", "frontend_theme", "lovelace_dashboards"),
     *("lovelace_resources", "sandbox", "sandbox.*"),
 )
-# Where built-in integrations keep their data, under names that begin with a dot. Other
-# such names are no integration's, or one could call itself `ssh`.
+# Where built-in integrations keep their data, under names that are not theirs. Other
+# names that begin with a dot are no integration's, or one could call itself `ssh`.
 _HIDDEN = {
     ".ios.conf": "ios",
     ".ps4-games.*.json": "ps4",
     ".shopping_list.json": "shopping_list",
+    "tesla_powerwall.key": "teslemetry",
+    "tesla_vehicle.key": "teslemetry",
 }
 
 

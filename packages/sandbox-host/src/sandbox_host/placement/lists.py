@@ -105,8 +105,6 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     # No other in their sandbox may give `yalexs_ble` a key.
     "august": {},
     "yale": {},
-    # It finds a phone by trying its key on each random address.
-    "private_ble_device": {Kind.BLUETOOTH_SCAN: ["*"]},
     **{
         each: {Kind.USE: [Facility.BLUETOOTH_PROXY]}
         for each in ("ruuvi_gateway", "shelly", "smlight")
@@ -274,7 +272,6 @@ DOES_WITHOUT: Final = {"esphome": ("hassio",)}
 # What each one's code uses without declaring it. A test derives this from the source.
 REACHES_INTO_MAIN: Final = {
     "asuswrt": "files on main",
-    "august": "passing keys to Yale Access Bluetooth",
     "collection_image": "main's media",
     "dialogflow": "other integrations' intents",
     "downloader": "files on main",
@@ -287,11 +284,12 @@ REACHES_INTO_MAIN: Final = {
     "nibe_heatpump": "main's users",
     "nmap_tracker": "raw sockets",
     "owntracks": "its own zones",
+    # It has no outside code, and in a sandbox would hold back custom ones that need it.
+    "private_ble_device": "every Bluetooth device",
     "profiler": "main's process",
     "sentry": "main's process",
     "sql": "main's database",
     "systemmonitor": "all processes and disks",
-    "yale": "passing keys to Yale Access Bluetooth",
 }
 
 # The same for older code, with the oldest supported release that does without.
