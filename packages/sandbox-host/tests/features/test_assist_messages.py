@@ -98,7 +98,8 @@ def test_a_model_is_told_the_same_of_a_schema_that_has_crossed():
     schema = vol.Schema(
         {
             vol.Required(vol.Any("hours", "minutes")): cv.positive_int,
-            vol.Optional("name", description="Whose"): vol.Maybe(cv.string),
+            vol.Optional("name", description="Whose"): cv.string,
+            vol.Optional("nothing"): None,
             vol.Optional("colour"): selector.ColorRGBSelector(),
             vol.Optional("share"): vol.Range(min=0, min_included=False),
         }

@@ -98,9 +98,13 @@ class ToolLender(Feature):
         return answer
 
     async def _async_use_intent(self, request: pb.UseIntent) -> pb.Result:
-        turn = self._admit(request.turn, ASSIST)
+        try:
+            turn = self._admit(request.turn, ASSIST)
+        except HomeAssistantError as err:
+            # An agent expects no other class, and tells the user of this one.
+            raise intent.IntentError(str(err)) from err
         if (said := turn.said) is None:
-            raise HomeAssistantError("A task cannot use intents")
+            raise intent.IntentError("A task cannot use intents")
         fields: dict[str, Any] = {
             "text_input": said.text,
             "context": said.context,
