@@ -242,7 +242,10 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     },
     "voip": {Kind.ACCOUNT: ["Voice over IP"], Kind.USE: [Facility.ASSIST]},
     # Its ffmpeg fetches each announcement from Home Assistant.
-    "wyoming": {Kind.USE: [Facility.ASSIST, Facility.WEB_SERVER]},
+    "wyoming": {
+        Kind.TOOLS: ["assist"],
+        Kind.USE: [Facility.ASSIST, Facility.WEB_SERVER],
+    },
 }
 
 _BELOW_TOPIC: Final = {Kind.MQTT_SUBSCRIBE: "{}/#", Kind.MQTT_PUBLISH: "{}/#"}
@@ -259,7 +262,6 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
     "silla_prism": {"base_topic": _BELOW_TOPIC},
     "tasmota": {"discovery_prefix": _BELOW_TOPIC},
     "waze_travel_time": _ROUTE,
-    "wyoming": {Kind.TOOLS: ["assist"], Kind.USE: ["assist", "web_server"]},
 }
 
 # It may also read each entity that the user names in a template in these fields.
