@@ -90,7 +90,9 @@ async def _measured(step, watched, results):
     after = cpu_seconds(before)
     for name, each in watched.items():
         results[f"{step}, CPU of {name}, s"] = after[each] - before[each]
-        results[f"{step}, peak growth of {name}, MiB"] = _peak(each) - sizes[name]
+        results[f"{step}, peak growth of {name}, MiB"] = max(
+            _peak(each) - sizes[name], 0.0
+        )
 
 
 def _peak(process):

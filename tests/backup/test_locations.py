@@ -40,7 +40,7 @@ async def test_webdav_and_a_nas_keep_the_nightly_backups(kit):
         await home.flow("synology_dsm", login | {"ssl": False}, place)
         await home.entry("synology_dsm")
         see("nas", await home.snapshot("synology_dsm"))
-        await home.call("button.press", entity_id="button.nas_reboot")
+        await home.call("button.press", entity_id="button.nas_restart")
         see("names", sorted((await agents(home)).values()))
 
         await home.ws(
@@ -171,6 +171,7 @@ async def test_a_location_gets_what_is_permitted_and_cannot_spoil_the_rest(kit):
         # Silence ends too, in a hook and in an upload.
         kit.set_limit(home, "BACKUP_ANSWER_SECONDS", 2)
         kit.set_limit(home, "BACKUP_STALL_SECONDS", 1)
+        kit.set_limit(home, "CRASH_BUDGET", 1)
         await home.restart()
         await have(boxes=["b"], manner="stuck")
         assert (await back_up(home))["failed_agent_ids"] == ["strongbox.b"]
@@ -180,6 +181,18 @@ async def test_a_location_gets_what_is_permitted_and_cannot_spoil_the_rest(kit):
 
         await kit.revoke(home, "strongbox", use=["backups"])
         assert [*await agents(home)] == [LOCAL]
+
+        # A sandbox that stays down keeps its location, which fails at once.
+        await kit.grant(home, "strongbox", use=["backups"])
+        os.kill(await home.sandbox_pid("strongbox"), signal.SIGKILL)
+
+        async def is_down():
+            return (await kit.group(home, "strongbox"))["state"] == "failed"
+
+        await eventually(is_down)
+        assert (await back_up(home))["failed_agent_ids"] == ["strongbox.b"]
+        assert await failure() == "Box b"
+        assert "not running" in (await finished(home))["agent_errors"]["strongbox.b"]
 
 
 async def issue_of(kit, home, issue_id):

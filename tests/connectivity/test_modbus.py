@@ -1,9 +1,12 @@
 """Sandboxes use main's Modbus connections, against pymodbus's simulator."""
 
+import asyncio
 from contextlib import asynccontextmanager
 import json
 import os
 import signal
+import socket
+import tty
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer
@@ -15,7 +18,11 @@ from tests.support.servers import HOST, free_port
 
 from sandbox_testing import eventually
 
-_HUB = """
+_YAML = """
+sandbox:
+  groups:
+    poller:
+      devices: [{}]
 modbus:
   - name: cellar
     type: tcp
@@ -48,6 +55,25 @@ async def simulator(port=None, framer=FramerType.SOCKET):
         yield server
     finally:
         await server.shutdown()
+
+
+@asynccontextmanager
+async def serial_port():
+    """Give the path of a terminal, with an inverter at the other end of its line."""
+    near, far = os.openpty()
+    tty.setraw(far)
+    loop = asyncio.get_running_loop()
+    async with simulator(framer=FramerType.RTU) as device:
+        with socket.create_connection((HOST, device.port)) as line:
+            loop.add_reader(near, lambda: line.sendall(os.read(near, 256)))
+            loop.add_reader(line, lambda: os.write(near, line.recv(256)))
+            try:
+                yield os.ttyname(far)
+            finally:
+                loop.remove_reader(line)
+                loop.remove_reader(near)
+                os.close(near)
+                os.close(far)
 
 
 def solar_api():
@@ -161,7 +187,8 @@ async def test_a_connection_is_shared_by_permission_and_outlasts_a_crash(kit):
         simulator() as device,
         simulator() as other,
         solar_api() as api,
-        kit.home("poller", configuration=_HUB.format(HOST, other.port)) as home,
+        serial_port() as port,
+        kit.home("poller", configuration=_YAML.format(port, HOST, other.port)) as home,
     ):
         fronius = (await add_fronius(home, api, device))["entry_id"]
         assert "fronius" in (await kit.group(home, "built-in.fronius"))["integrations"]
@@ -185,6 +212,7 @@ async def test_a_connection_is_shared_by_permission_and_outlasts_a_crash(kit):
         assert "no permission" in await read(file)
         await kit.grant(home, "poller", use=["modbus_serial"])
         assert "is no serial port" in await read(file)
+        assert await read({"kind": "Serial", "device": port}) == "[5]"
         await kit.error(home.call("poller.hub"))
         assert "gaps_poller" in await kit.issues(home)
 

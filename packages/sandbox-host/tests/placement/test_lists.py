@@ -59,6 +59,7 @@ BY_READING = {
     "private_ble_device",
     "profiler",
     "sentry",
+    "sftp_storage",
     "sql",
     "systemmonitor",
 }

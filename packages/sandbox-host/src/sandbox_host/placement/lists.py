@@ -98,7 +98,6 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     "onedrive": _BACKUP_LOCATION,
     "onedrive_for_business": _BACKUP_LOCATION,
     "seafile": _BACKUP_LOCATION,
-    "sftp_storage": _BACKUP_LOCATION,
     "synology_dsm": _BACKUP_LOCATION,
     "webdav": _BACKUP_LOCATION,
     # Bluetooth
@@ -290,6 +289,7 @@ REACHES_INTO_MAIN: Final = {
     "private_ble_device": "every Bluetooth device",
     "profiler": "main's process",
     "sentry": "main's process",
+    "sftp_storage": "files on main",
     "sql": "main's database",
     "systemmonitor": "all processes and disks",
 }

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
-from functools import partial
+from pathlib import Path
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -139,9 +139,9 @@ class BackupRunner(Feature):
             self._downloads[request.download] = stack.pop_all()
         return opened
 
-    async def _pieces_of_file(self, path: Any) -> AsyncIterator[bytes]:
+    async def _pieces_of_file(self, path: Path) -> AsyncIterator[bytes]:
         run = self.hass.async_add_executor_job
-        with await run(partial(open, path, "rb")) as file:
+        with await run(lambda: path.open("rb")) as file:
             while piece := await run(file.read, _PIECE_BYTES):
                 yield piece
 

@@ -45,7 +45,7 @@ class ModbusFacade(Feature):
             pb.Hold(
                 hold=number,
                 integration=entry.domain if entry else self.gaps.beneficiary(),
-                entry_id=entry_id,
+                entry_id=entry_id or "",
                 unit_id=int(unit_id),
                 **link,
             )

@@ -30,7 +30,8 @@ from ...model import limits
 
 _AUTOMATIC = "with_automatic_settings"
 _HOME = "instance_id"
-_LEDGER: HassKey[Ledger] = HassKey("sandbox.backups")
+_KEY = "sandbox.backups"
+_LEDGER: HassKey[Ledger] = HassKey(_KEY)
 
 
 class Unproven(BackupAgent):
@@ -64,7 +65,7 @@ class Ledger:
 @singleton(_LEDGER, async_=True)
 async def async_ledger(hass: HomeAssistant) -> Ledger:
     """Return the home's ledger."""
-    store = Store[dict[str, str]](hass, 1, _LEDGER)
+    store = Store[dict[str, str]](hass, 1, _KEY)
     dates = await store.async_load() or {}
     return Ledger(store, dates, await instance_id.async_get(hass))
 
@@ -153,5 +154,5 @@ class Witnesses:
         )
 
     def _as(self, claim: AgentBackup, date: str, *, automatic: bool) -> AgentBackup:
-        extra = claim.extra_metadata | {_HOME: self._home, _AUTOMATIC: automatic}
-        return replace(claim, date=date, extra_metadata=extra)
+        kind: dict[str, bool | str] = {_HOME: self._home, _AUTOMATIC: automatic}
+        return replace(claim, date=date, extra_metadata=claim.extra_metadata | kind)
