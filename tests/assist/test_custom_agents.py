@@ -186,3 +186,25 @@ async def test_offered_tools(kit):
     assert told["result"] == {"centimetres": 7.62, "has_user": True}
     assert "Gauge with care." in told["prompt"]
     assert seen["offer"] == [*seen["withdraw"], "toolbox-2"]
+
+
+async def test_tools_pass_between_sandboxes_and_are_asked_for_ahead(kit):
+    async def are_proposed():
+        listed = (await home.ws("sandbox/grants"))["integrations"]
+        return [listed.get(e, {}).get("asks") for e in ("oracle", "toolbox")] == [
+            {"tools": ["toolbox"]},
+            {"add_tools": ["assist"]},
+        ]
+
+    yaml = "conversation:\ntoolbox:"
+    async with kit.home("oracle", "toolbox", configuration=yaml) as home:
+        entry_id = (await home.flow("oracle"))[-1]["result"]["entry_id"]
+        await eventually(are_proposed)
+        await kit.grant(home, "oracle", tools=["toolbox"])
+        said = await say(home, 'toolbox toolbox__measure {"inches": 2}', entry_id)
+        assert await home.sandbox_pid("oracle") != await home.sandbox_pid("toolbox")
+
+    told = said["response"]["speech"]["plain"]["extra_data"]
+    assert told["result"] == {"centimetres": 5.08, "has_user": True}
+    assert told["parameters"]["required"] == ["inches"]
+    assert told["about"] == ["Measure", "Converts a length.", True]

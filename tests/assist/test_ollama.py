@@ -42,7 +42,7 @@ async def add(home, see, model):
             "conversation",
             {
                 "name": "Sage",
-                "prompt": "You serve {{ user_name }} at {{ ha_name }}.",
+                "prompt": "You serve {{ user_name }}. {{ states.light.vault.state }}",
                 "llm_hass_api": ["assist", "toolbox"],
             },
         ),
@@ -161,7 +161,7 @@ async def test_ollama(kit):
     prompt, *_, refusal = seen["asked"][-1]["messages"]
     assert "Desk" in prompt["content"]
     assert "Vault" not in prompt["content"]
-    assert "None" not in prompt["content"].splitlines()[0]
+    assert prompt["content"].startswith("You serve Owner. off\n")
     assert json.loads(refusal["content"])["error"]
     assert "".join(each.get("content", "") for each in seen["story"]) == "".join(WORDS)
     assert seen["task"][0]["data"] == {"count": 1}

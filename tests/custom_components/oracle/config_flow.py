@@ -1,7 +1,10 @@
-"""Lets Home Assistant load an entry."""
+"""Makes an entry in which an API is ticked."""
 
 from homeassistant.config_entries import ConfigFlow
 
 
 class OracleFlow(ConfigFlow, domain="oracle"):
-    pass
+    async def async_step_user(self, user_input=None):
+        return self.async_create_entry(
+            title="Oracle", data={"llm_hass_api": ["toolbox"]}
+        )

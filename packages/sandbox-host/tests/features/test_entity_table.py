@@ -33,9 +33,9 @@ from sandbox_protocol.tables.entities import (
 )
 from sandbox_protocol.wire.codec import Codec
 
-DOMAINS = """air_quality alarm_control_panel assist_satellite
-    binary_sensor button calendar camera
-    climate cover date datetime device_tracker event fan geo_location humidifier image
+DOMAINS = """ai_task air_quality alarm_control_panel assist_satellite
+    binary_sensor button calendar camera climate conversation
+    cover date datetime device_tracker event fan geo_location humidifier image
     infrared lawn_mower light lock media_player notify number radio_frequency
     remote scene select sensor siren stt
     switch text time timer_list todo tts update vacuum valve wake_word

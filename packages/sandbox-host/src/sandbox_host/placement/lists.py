@@ -64,6 +64,11 @@ WRITES_ALLOWED: Final = frozenset({"androidtv", "blink", "reolink", "telegram_bo
 # A Tasmota device's full topic has one of three words, after as many levels as the user
 # likes. It asks for a topic that is deeper than these.
 _TASMOTA_LEVELS: Final = ("", "+/", "+/+/", "+/+/+/")
+_SEARCHING: Final = ("anthropic", "openai_conversation")
+_MODELS: Final = (
+    *("google_generative_ai_conversation", "litellm", "llama_cpp", "ollama"),
+    *("open_router", "ovhcloud_ai_endpoints"),
+)
 _PLACES: Final = ["device_tracker.*", "person.*", "zone.*"]
 
 # Each uses the objects of these, if they are set up. `links` keeps them together.
@@ -226,18 +231,11 @@ RIGHTS: Final[Mapping[str, Mapping[Kind, list[str]]]] = {
     "scrape": {},
     # Voice and language models
     # A model uses the tools that the user ticks, and a prompt may name areas. It asks
-    # for an administrator's tools, and for the states that a prompt reads.
-    **{
-        each: {Kind.TOOLS: ["*"], Kind.READ: ["areas"]}
-        for each in (
-            *("google_generative_ai_conversation", "litellm", "llama_cpp", "ollama"),
-            *("open_router", "ovhcloud_ai_endpoints"),
-        )
-    },
-    # These can search the web near the home.
+    # for an administrator's tools. Two of these can search the web near the home.
+    **{each: {Kind.TOOLS: ["*"], Kind.READ: ["areas"]} for each in _MODELS},
     **{
         each: {Kind.TOOLS: ["*"], Kind.READ: ["areas", "zone.home"]}
-        for each in ("anthropic", "openai_conversation")
+        for each in _SEARCHING
     },
     "voip": {Kind.ACCOUNT: ["Voice over IP"], Kind.USE: [Facility.ASSIST]},
     # Its ffmpeg fetches each announcement from Home Assistant.
@@ -264,7 +262,10 @@ TYPED_RIGHTS: Final[Mapping[str, Mapping[str, Mapping[Kind, str]]]] = {
 }
 
 # It may also read each entity that the user names in a template in these fields.
-TYPED_TEMPLATES: Final = {"generic": ("still_image_url", "stream_source")}
+TYPED_TEMPLATES: Final = {
+    "generic": ("still_image_url", "stream_source"),
+    **dict.fromkeys((*_MODELS, *_SEARCHING), ("prompt",)),
+}
 
 # What each one's manifest names and it does not miss. ESPHome only asks the Supervisor
 # whether its add-on is still installed.
