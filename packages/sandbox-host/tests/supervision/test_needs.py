@@ -80,7 +80,7 @@ async def hass(tmp_path):
     )
     for action in ("notify.phone", "mqtt.publish", "persistent_notification.create"):
         hass.services.async_register(*action.split("."), lambda call: None)
-    hass.data[DATA_GRANTS] = Grants(hass, SimpleNamespace())
+    hass.data[DATA_GRANTS] = Grants(hass, SimpleNamespace(rights=lambda *_: {}))
     yield hass
     await hass.async_stop(force=True)
 
