@@ -32,6 +32,12 @@ BATCH = 40
 # Some first steps search the network until they time out, so several run at once.
 AT_ONCE = 8
 STEP_SECONDS = 180
+# The versions that the tests use where the package index lacks a release's own.
+INSTEAD = {
+    line
+    for each in (Path(__file__).parents[2] / "requirements").glob("instead-*.in")
+    for line in each.read_text().splitlines()
+}
 # A sign-in link has these, and they are random by design.
 RANDOM = re.compile(r"([?&](?:\w*challenge|device_id|nonce|state)=)[^&\"]+")
 
@@ -53,10 +59,13 @@ def sandboxed_domains() -> list[str]:
 
 
 def is_installed(requirement: str) -> bool:
-    """Return whether this environment satisfies a requirement."""
+    """Return whether this environment has a requirement, or what stands in for it."""
     wanted = Requirement(requirement)
     with suppress(PackageNotFoundError):
-        return wanted.specifier.contains(version(wanted.name), prereleases=True)
+        found = version(wanted.name)
+        return f"{wanted.name}=={found}" in INSTEAD or wanted.specifier.contains(
+            found, prereleases=True
+        )
     return False
 
 

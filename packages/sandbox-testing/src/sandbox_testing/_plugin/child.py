@@ -55,7 +55,9 @@ def _init_store(
 ) -> None:
     """Keep a child's core out of `hass_storage`, where main's has the same keys."""
     original(store, *args, **kwargs)
-    if dict.get(store.hass.data, _IS_CHILD) is True and (
+    # A test may give its code a mock for `hass`.
+    data = store.hass.data if isinstance(store.hass.data, dict) else {}
+    if dict.get(data, _IS_CHILD) is True and (
         store.key in NEVER_SAVED or store.key == restore_state.STORAGE_KEY
     ):
 
