@@ -223,7 +223,7 @@ def test_only_its_own_stores_are_searched(config):
         ({"actions": ["*", "a.b"]}, None, ["any_action"]),
         ({"reaches": [f"hass.data[k{n}]" for n in range(10)]}, "patcher", []),
         ({"reaches": ["hass.data[zha]", "hass.data[light]"]}, None, ["dependency"]),
-        ({"imports": ["modbus", "mqtt", "sensor"]}, None, ["dependency"]),
+        ({"imports": ["modbus", "mqtt", "sensor"]}, None, []),
     ],
 )
 def test_a_move_is_advised_against_by_kind(config, findings, advice, lacks):

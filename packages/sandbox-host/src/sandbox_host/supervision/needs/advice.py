@@ -6,7 +6,7 @@ from pathlib import Path
 from sandbox_protocol.tables.components import FACADES, PRIVATE
 from sandbox_protocol.tables.findings import ANY, Findings, Sign, Use
 
-from ...placement.lists import REACHES_INTO_MAIN, SHARED, WORKS_ON_OTHERS
+from ...placement.lists import REACHES_INTO_MAIN, WORKS_ON_OTHERS
 from ...placement.placer import Placer
 from ...util.phrases import Phrase
 
@@ -80,6 +80,6 @@ def _in_source(placer: Placer, findings: Findings, told: set[str]) -> Iterator[P
     if commands := findings[Sign.COMMANDS]:
         yield Phrase("lacks.commands", {"name": ", ".join(commands)})
     keys = {e.removeprefix("hass.data[").rstrip("]") for e in findings[Sign.REACHES]}
-    others = (keys & placer.domains) | SHARED.intersection(findings[Sign.IMPORTS])
+    others = keys & placer.domains
     for each in sorted(others - _CROSSING - told):
         yield Phrase("lacks.dependency", {"name": each})
