@@ -110,7 +110,8 @@ def _prefix(field: dict[str, Any]) -> str | None:
         return _TEXT if field.get("type") == "string" else None
     if "type" in field or not isinstance(selector, dict) or len(selector) != 1:
         return None
-    return _TEXT if "text" in selector else _PREFIXES.get(next(iter(selector)))
+    [kind] = selector
+    return _TEXT if kind in ("template", "text") else _PREFIXES.get(kind)
 
 
 def words_in(value: Any) -> Iterator[str]:
