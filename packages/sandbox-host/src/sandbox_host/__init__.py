@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from .model.const import DOMAIN, IS_VENDORED, PLATFORMS, UNINSTALLER_KEY
 from .util import bundle  # noqa: F401
-from .util.early_imports import async_result
 
 if TYPE_CHECKING:
     from homeassistant.config_entries import ConfigEntry
@@ -81,6 +80,8 @@ async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry) -> None:
 
 
 async def _async_import(hass: HomeAssistant, name: str) -> Any:
+    from .util.early_imports import async_result  # noqa: PLC0415
+
     # On a slow board, the one thread for imports has a long queue at the start.
     async with hass.timeout.async_freeze(DOMAIN):
         return await async_result(hass, import_module, f"{__name__}.{name}")

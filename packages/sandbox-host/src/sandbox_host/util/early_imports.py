@@ -1,17 +1,17 @@
 """Gets imports to the front of Home Assistant's one thread for them.
 
 That has a long queue during the boot. Behind it, the sandboxes would only start when
-all else has, although they can use another core. This keeps to the rules of `fallback`.
+all else has, although they can use another core.
 """
 
 from asyncio import Future
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from homeassistant.core import HomeAssistant
+from homeassistant.core import HomeAssistant
+from homeassistant.util.hass_dict import HassKey
 
-_QUEUED = "sandbox.early_imports"
+_QUEUED: HassKey[dict[object, Future[Any]]] = HassKey("sandbox.early_imports")
 
 
 def queue_early(hass: HomeAssistant, job: Callable[..., Any], *args: Any) -> None:
