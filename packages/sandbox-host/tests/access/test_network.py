@@ -136,6 +136,7 @@ async def world(tmp_path, monkeypatch):
     async def save():
         pass
 
+    held = SimpleNamespace(held=lambda domain, _: world.book.of(domain))
     monkeypatch.setattr(resolver, "zone_of", zone_of)
     monkeypatch.setattr(resolver, "RESOLVED_SECONDS", 0)
     monkeypatch.setattr(resolver.Resolver, "_async_ask", look_up)
@@ -151,7 +152,7 @@ async def world(tmp_path, monkeypatch):
     hass.data["integrations"] = {}
     hass.data[DATA_ASKS] = world
     hass.data[DATA_GRANTS] = SimpleNamespace(
-        values=lambda *args: Grants.values(world, *args),
+        values=lambda *args: Grants.values(held, *args),
         async_change=world.book.change,
         async_save=save,
     )
