@@ -1,5 +1,7 @@
 """Main's CPU for 1,000 Bluetooth advertisements a second."""
 
+from functools import partial
+
 from sandbox_testing import eventually
 
 from .homes import home_with
@@ -53,6 +55,14 @@ async def _measure_home(seconds, *, sandboxed):
             flows = [each for each in flows if each["handler"] == "bthome"]
             return len(flows) == _SENSORS and flows
 
+        async def have_changed(before):
+            return len(await _last_changes(home) - before) == _SENSORS
+
+        async def follows_all():
+            return await home.call("ear.count", return_response=True) == {
+                "signals": 200
+            }
+
         await advertise(0.2, _MIXED)
         for flow in await eventually(discovered, 90):
             await home.continue_flow({**flow, "type": "form"}, {})
@@ -66,11 +76,11 @@ async def _measure_home(seconds, *, sandboxed):
                         "sandbox/grant", integration="ear", bluetooth_scan="*"
                     )
                 await home.call("ear.listen")
-            await advertise(2, case)
+            await advertise(seconds / 2, case)
             changes = await _last_changes(home)
             used[label] = (await advertise(seconds, case))["cpu"] / seconds * 1000
-            assert len(await _last_changes(home) - changes) == _SENSORS
-        assert await home.call("ear.count", return_response=True) == {"signals": 200}
+            await eventually(partial(have_changed, changes))
+        await eventually(follows_all)
         return used
 
 

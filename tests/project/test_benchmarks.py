@@ -3,7 +3,17 @@
 from functools import partial
 from xml.etree import ElementTree
 
-from benchmarks import dozen, growth, homes, network, overhead, soak, speech, wins
+from benchmarks import (
+    bluetooth,
+    dozen,
+    growth,
+    homes,
+    network,
+    overhead,
+    soak,
+    speech,
+    wins,
+)
 from benchmarks.report import Table, draw
 import pytest
 
@@ -30,6 +40,7 @@ def test_a_table_is_printed_and_drawn(tmp_path):
         (overhead.overhead, {"homes": 1}),
         (network.network, {"rounds": 1, "mebibytes": 1}),
         (speech.speech, {"times": 1}),
+        (bluetooth.bluetooth, {"homes": 1, "seconds": 2}),
         (growth.entities, {"sizes": [10]}),
         (growth.sandboxes, {"counts": [2], "idle_seconds": 1}),
         (wins.blocked, {"seconds": 2}),

@@ -14,6 +14,8 @@ class Proxy(bluetooth.BaseHaRemoteScanner):
 
 
 class Adapter(bluetooth.BaseHaScanner):
+    """A scanner that is not remote, with as much as the tests need of one."""
+
     @property
     def discovered_addresses(self):
         return self._previous_service_info

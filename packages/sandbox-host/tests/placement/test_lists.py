@@ -62,9 +62,10 @@ BY_READING = {
     "sftp_storage",
     "sql",
     "systemmonitor",
+    "teslemetry",
 }
 # In these, a sign concerns only the integration's own entities and actions.
-OWN_ONLY = {"comelit", "ifttt", "lifx", "purpleair", "teslemetry"}
+OWN_ONLY = {"comelit", "ifttt", "lifx", "purpleair"}
 
 
 def first_sign(folder):

@@ -292,6 +292,7 @@ REACHES_INTO_MAIN: Final = {
     "sentry": "main's process",
     "sftp_storage": "files on main",
     "sql": "main's database",
+    "teslemetry": "Labs",
     "systemmonitor": "all processes and disks",
 }
 
