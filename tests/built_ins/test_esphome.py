@@ -1,5 +1,6 @@
 """The built-in `esphome`, against a simulated node that uses all that one can."""
 
+import asyncio
 from contextlib import asynccontextmanager
 import io
 import json
@@ -13,7 +14,8 @@ import aiohttp
 from aiohttp import web
 from tests.devices import esphome
 from tests.devices.esphome import BLUETOOTH_MAC, PROXY, SATELLITE, serve_esphome
-from tests.support import servers
+from tests.devices.wyoming import Services, as_audio
+from tests.support import servers, voice
 from tests.support.proxies import (
     THERMOMETER,
     add_discovered,
@@ -38,6 +40,8 @@ tag:
 media_source:
 input_boolean:
   guest:
+  lamp:
+    name: Lamp
 """
 
 
@@ -93,6 +97,34 @@ async def perform_actions(home, see, node):
     see("no such action", [answer.success, answer.error_message])
 
 
+async def say(node, command):
+    """Speak to a node, and return what it shows and whether it plays an answer."""
+    node.received.clear()
+    node.send(pb.VoiceAssistantRequest(start=True))
+    await node.take(pb.VoiceAssistantResponse)
+    node.send(pb.VoiceAssistantAudio(data=as_audio(command)))
+    node.send(pb.VoiceAssistantAudio(end=True))
+
+    async def event(kind):
+        told = await node.take(pb.VoiceAssistantEventResponse, event_type=kind)
+        return {each.name: each.value for each in told.data}
+
+    heard = await event(pb.VOICE_ASSISTANT_STT_END)
+    answer = await event(pb.VOICE_ASSISTANT_TTS_START)
+    await event(pb.VOICE_ASSISTANT_TTS_STREAM_END)
+    sound = await node.take(pb.VoiceAssistantAudio)
+    return [heard["text"], answer["text"], any(sound.data)]
+
+
+async def be_a_remote(home, see, node):
+    picked = {"infrared_entity_id": "infrared.porch_blaster"}
+    await home.flow("lg_infrared", {"next_step_id": "tv"}, picked)
+    await home.wait_for_state("media_player.lg_tv", "on")
+    await home.call("media_player.volume_up", entity_id="media_player.lg_tv")
+    sent = await node.take(pb.InfraredRFTransmitRawTimingsRequest)
+    see("infrared", [sent.carrier_frequency, *sent.timings])
+
+
 async def talk(home, see, node):
     offer = await node.take(pb.VoiceAssistantConfigurationRequest)
     [word] = offer.external_wake_words
@@ -100,12 +132,11 @@ async def talk(home, see, node):
         reply = await session.get(word.url.replace(".json", ".tflite"))
         see("wake word", [word.wake_word, await reply.text()])
 
-    # The home has no engine for speech, so a run comes to this answer.
-    node.send(pb.VoiceAssistantRequest(start=True))
-    error = await node.take(
-        pb.VoiceAssistantEventResponse, event_type=pb.VOICE_ASSISTANT_ERROR
-    )
-    see("run", {each.name: each.value for each in error.data})
+    see("said", await say(node, "turn on the lamp"))
+    see("lamp", (await home.state("input_boolean.lamp"))["state"])
+    await home.wait_for_state(SATELLITE_ID, "idle")
+    await say(node, "set a timer for 1 hour")
+    see("timer", (await node.take(pb.VoiceAssistantTimerEventResponse)).total_seconds)
 
     # The node fetches a file from FFmpeg, which fetches it from Home Assistant.
     await home.call(
@@ -179,9 +210,14 @@ async def test_a_node_with_entities_actions_a_voice_and_a_radio(kit):
         file.writeframes(bytes(16_000))
 
     async def scenario(home, see):
-        await home.ws("config/core/update", internal_url=home.url)
         radio = {"zwave_proxy_feature_flags": 1, "zwave_home_id": 1234}
-        async with serve_esphome(**SATELLITE, **radio) as node, serve_builder() as port:
+        async with (
+            serve_esphome(**SATELLITE, **radio) as node,
+            serve_builder() as port,
+            Services() as services,
+        ):
+            await voice.add_services(home, services)
+            await voice.add_pipeline(home)
             await home.call("zwave_js.announce", port=node.port)
             [found] = await home.ws("config_entries/flow/progress")
             see("found", [found["step_id"], found["context"]["title_placeholders"]])
@@ -193,6 +229,7 @@ async def test_a_node_with_entities_actions_a_voice_and_a_radio(kit):
             await use_commands(kit, home, see, last["result"]["entry_id"])
             await reach_into_the_home(kit, home, see, node)
             await talk(home, see, node)
+            await be_a_remote(home, see, node)
 
             node.received.clear()
             allowed = {"allow_service_calls": True, "subscribe_logs": False}
@@ -216,7 +253,9 @@ async def test_a_node_with_entities_actions_a_voice_and_a_radio(kit):
     assert seen["not allowed"] == seen["event"]["guest"] == "off"
     assert [each["id"] for each in seen["tags"]] == ["04-A1"]
     assert seen["wake word"] == ["Hi", "a model"]
-    assert seen["run"]["code"] == "validation-error"
+    assert seen["said"][0::2] == ["turn on the lamp", True]
+    assert (seen["lamp"], seen["timer"]) == ("on", 3600)
+    assert seen["infrared"][:2] == [38_000, 9000]
     assert seen["sound"] == [16_000, 32_000]
 
 
@@ -228,7 +267,7 @@ async def test_a_node_is_a_bluetooth_proxy_for_other_sandboxes(kit):
 
     async def scenario(home, see):
         async with serve_esphome(**PROXY) as node:
-            await add_node(home, node)
+            own = (await add_node(home, node))["result"]["entry_id"]
             see("builder", (await kit.device(home, "Porch"))["configuration_url"])
             await until_scanner(home, BLUETOOTH_MAC)
             see("scanners", await scanners(home))
@@ -246,12 +285,23 @@ async def test_a_node_is_a_bluetooth_proxy_for_other_sandboxes(kit):
             await press(home, node, "on")
             see("slots", next(each for [each] in slots if each["allocated"]))
 
+            path = f"/api/diagnostics/config_entry/{own}"
+            scanner = (await home.request("GET", path))["data"]["bluetooth"]["scanner"]
+            see("diagnostics", [scanner["type"], *scanner["raw_advertisement_data"]])
+
+            # A dialog asks for an active scan, and would wait for its end.
+            search = home.flow("switchbot", {"next_step_id": "select_device"})
+            dialog = asyncio.create_task(search)
+            await node.take(
+                pb.BluetoothScannerSetModeRequest, mode=pb.BLUETOOTH_SCANNER_MODE_ACTIVE
+            )
+            dialog.cancel()
+
             # The proxy's process ends, or in the plain home its connection.
             node.received.clear()
             if home.sandboxed:
-                assert await home.sandbox_pid("switchbot") != (
-                    pid := await home.sandbox_pid("esphome")
-                )
+                pid = await home.sandbox_pid("esphome")
+                assert await home.sandbox_pid("switchbot") != pid
                 changes = await home.subscribe("bluetooth/subscribe_scanner_details")
                 os.kill(pid, signal.SIGKILL)
                 await kit.replaced(home, pid, "esphome")
@@ -270,7 +320,6 @@ async def test_a_node_is_a_bluetooth_proxy_for_other_sandboxes(kit):
             kinds = {type(each) for each in node.received}
             assert pb.SubscribeBluetoothLEAdvertisementsRequest not in kinds
 
-            own = (await home.entry("esphome"))["entry_id"]
             await home.request("DELETE", f"/api/config/config_entries/entry/{own}")
 
             async def is_forgotten():
@@ -287,6 +336,7 @@ async def test_a_node_is_a_bluetooth_proxy_for_other_sandboxes(kit):
 
     assert seen["builder"] == "homeassistant://app/a_builder"
     assert seen["scanners"][BLUETOOTH_MAC]["connectable"] is True
+    assert seen["diagnostics"] == ["ESPHomeScanner", THERMOMETER, BOT]
     assert seen["slots"] == {
         "source": BLUETOOTH_MAC,
         "slots": esphome.SLOTS,

@@ -1,7 +1,8 @@
 """An ESPHome node that speaks the native API, without encryption.
 
-It has a relay, a lock, a sensor, a speaker and an action. It can also be a Bluetooth
-proxy with a SwitchBot in range, a voice satellite, and a proxy for Z-Wave or a port.
+It has a relay, a lock, a sensor, a speaker, an infrared emitter and an action. It can
+also be a Bluetooth proxy with a SwitchBot in range, a voice satellite, and a proxy for
+Z-Wave or a serial port.
 """
 
 import asyncio
@@ -21,7 +22,7 @@ from sandbox_testing import eventually
 
 MAC = "11:22:33:44:55:AA"
 BLUETOOTH_MAC = "11:22:33:44:55:AC"
-RELAY, LOCK, SENSOR, SPEAKER, ACTION = range(1, 6)
+RELAY, LOCK, SENSOR, SPEAKER, BLASTER, ACTION = range(1, 7)
 COMMANDS, REPLIES, REPLIES_SWITCH, BATTERY = 11, 13, 14, 16
 SLOTS = 3
 
@@ -32,6 +33,7 @@ PROXY = {
 SATELLITE = {
     "voice_assistant_feature_flags": VoiceAssistantFeature.VOICE_ASSISTANT
     | VoiceAssistantFeature.API_AUDIO
+    | VoiceAssistantFeature.SPEAKER
     | VoiceAssistantFeature.TIMERS
     | VoiceAssistantFeature.ANNOUNCE
 }
@@ -55,6 +57,9 @@ _ENTITIES = [
         feature_flags=MediaPlayerEntityFeature.PLAY_MEDIA
         | MediaPlayerEntityFeature.MEDIA_ANNOUNCE,
         supported_formats=[{"format": "wav", "sample_rate": 16000, "num_channels": 1}],
+    ),
+    pb.ListEntitiesInfraredResponse(
+        key=BLASTER, name="Blaster", object_id="blaster", capabilities=1
     ),
     pb.ListEntitiesServicesResponse(
         key=ACTION,
@@ -227,6 +232,9 @@ class Node:
         yield pb.ExecuteServiceResponse(
             call_id=request.call_id, success=True, response_data=data
         )
+
+    def on_InfraredRFTransmitRawTimingsRequest(self, _):
+        yield pb.InfraredRFTransmitCompleteResponse(key=BLASTER, success=True)
 
     def on_VoiceAssistantConfigurationRequest(self, request):
         words = [("okay_nabu", "Okay Nabu")]

@@ -88,8 +88,8 @@ class OwnScanners:
                 adapter=scanner.adapter,
                 connectable=scanner.connectable,
                 state=offer.told,
-                entry_id=entry_id,
-                device_id=device_id,
+                entry_id=entry_id or "",
+                device_id=device_id or "",
                 model=model,
             )
         )

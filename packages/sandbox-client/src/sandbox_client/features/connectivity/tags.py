@@ -27,7 +27,7 @@ class TagScanner(Feature):
             ScanTag(
                 integration=self.gaps.beneficiary(),
                 tag_id=tag_id,
-                device_id=device_id,
+                device_id=device_id or "",
                 context=context_to(context or Context()),
             )
         )

@@ -5,7 +5,7 @@ hook is for advertisements that are news, so this manager remembers none.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from bleak.backends.client import BaseBleakClient
 from bleak.backends.device import BLEDevice
@@ -50,7 +50,7 @@ class Collector(BluetoothManager):
         self._on_heard(service_info)
 
 
-class DirectClient(ORIGINAL_BLEAK_CLIENT):  # type: ignore[misc, valid-type]
+class DirectClient(ORIGINAL_BLEAK_CLIENT):
     """Connects through one scanner. Home Assistant's client would choose main's."""
 
     def __init__(
@@ -62,7 +62,7 @@ class DirectClient(ORIGINAL_BLEAK_CLIENT):  # type: ignore[misc, valid-type]
         def backend(*args: Any, winrt: object, **kwargs: Any) -> BaseBleakClient:
             return client(*args, **kwargs)
 
-        super().__init__(device, backend=backend, **kwargs)
+        super().__init__(device, backend=cast(Any, backend), **kwargs)
 
     async def clear_cache(self) -> bool:
         """Have the services discovered again, if the backend keeps them."""

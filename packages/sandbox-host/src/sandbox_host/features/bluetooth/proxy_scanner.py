@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from bleak.backends.device import BLEDevice
-from bleak_retry_connector import Allocations
+from bleak_retry_connector.bluez import Allocations
 from bluetooth_data_tools import monotonic_time_coarse
 from habluetooth import (
     BaseHaRemoteScanner,
