@@ -67,6 +67,17 @@ def test_what_is_merged_for_a_device_has_a_bound(scanner, monkeypatch):
     assert 45_000 < max(weights) < 60_000
 
 
+def test_what_is_stored_of_former_scanners_has_a_bound(scanner, monkeypatch):
+    intake = Intake({SOURCE: scanner})
+    intake.take(heard({}))
+    intake.retire(scanner)
+    assert scanner.discovered_devices
+
+    monkeypatch.setattr(limits, "PROXY_MEMORY_BYTES", scanner.weight() - 1)
+    intake.retire(scanner)
+    assert not scanner.discovered_devices
+
+
 def test_too_much_is_refused(scanner):
     large = heard({"raw": bytes(limits.MAX_ADVERTISEMENT_BYTES)})
     for message in (large, heard(*[{}] * (MAX_HEARD_AT_ONCE + 1))):

@@ -216,7 +216,7 @@ MAX_ACTIVE_SCAN_SECONDS: Final = 60
 MAX_PROXIES: Final = 512
 # A scanner's names, and the addresses in its slots.
 MAX_PROXY_BYTES: Final = 4096
-# How long after an active scan its proxy may take to say so.
+# How much longer than an active scan or a connection a proxy may take to answer.
 PROXY_ANSWER_SECONDS: Final = 30
 # An extended advertisement has at most 1650 bytes, but a scanner that parses them
 # itself sends all that it has merged. Some sensors use a new key for each reading.

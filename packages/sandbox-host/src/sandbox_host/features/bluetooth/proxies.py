@@ -4,8 +4,10 @@ A proxy can pose as any device in range, and sees all that is sent through it. S
 takes a grant.
 """
 
+import asyncio
 from typing import TYPE_CHECKING
 
+from google.protobuf.message import Message
 from homeassistant.config_entries import (
     SIGNAL_CONFIG_ENTRY_CHANGED,
     ConfigEntry,
@@ -16,12 +18,17 @@ from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.bluetooth.gatt_links import GattLinks
-from sandbox_protocol.limits import MAX_GATT_REQUEST_BYTES
+from sandbox_protocol.limits import MAX_GATT_CONNECT_SECONDS, MAX_GATT_REQUEST_BYTES
 from sandbox_protocol.messages.bluetooth import gatt_pb2 as gatt, proxies_pb2 as pb
 from sandbox_protocol.tables.grants import Facility, Kind
 from sandbox_protocol.text import one_line
 
-from ...model.limits import MAX_NAME_CHARS, MAX_PROXIES, MAX_PROXY_BYTES
+from ...model.limits import (
+    MAX_NAME_CHARS,
+    MAX_PROXIES,
+    MAX_PROXY_BYTES,
+    PROXY_ANSWER_SECONDS,
+)
 from ..base import Feature, require_size
 from ..hosted import HostedIntegration
 from ..lifecycle.core import loaded_component, when_loaded
@@ -40,11 +47,13 @@ class ProxyMirror(Feature):
     def register(self) -> None:
         """Take the child's scanners, and what it says of connections through them."""
         self._offers: dict[str, pb.AddProxy] = {}
+        self._sources: set[str] = set()
+        """All that it has ever offered, since Bluetooth stores something of each."""
         self._scanners: dict[str, ProxyScanner] = {}
         self._intake: Intake | None = None
         self._disabled = pb.DisabledProxies()
         self._is_waiting = False
-        self._links = GattLinks(self.peer.call, self.peer.push)
+        self._links = GattLinks(self._async_call, self.peer.push)
         self.peer.on_push(pb.AddProxy, self._on_add)
         self.peer.on_push(pb.ProxyState, self._on_state)
         self.peer.on_push(pb.EndProxy, self._on_end)
@@ -81,6 +90,13 @@ class ProxyMirror(Feature):
     def _is_granted(self) -> bool:
         return self.authority.allows(Kind.USE, Facility.BLUETOOTH_PROXY)
 
+    async def _async_call(
+        self, request: Message, result: type[gatt.Outcome]
+    ) -> gatt.Outcome:
+        """Give up in the end, since an integration on main may be waiting."""
+        async with asyncio.timeout(MAX_GATT_CONNECT_SECONDS + PROXY_ANSWER_SECONDS):
+            return await self.peer.call(request, result)
+
     def _on_add(self, offer: pb.AddProxy) -> None:
         source = offer.source
         require_size("A Bluetooth scanner", offer.ByteSize(), MAX_PROXY_BYTES)
@@ -93,8 +109,9 @@ class ProxyMirror(Feature):
         ):
             raise ProtocolError(f"The scanner {one_line(source)} is not this sandbox's")
         self._on_end(pb.EndProxy(source=source))
-        if len(self._offers) >= MAX_PROXIES:
+        if source not in self._sources and len(self._sources) >= MAX_PROXIES:
             raise ProtocolError(f"A sandbox may have {MAX_PROXIES} Bluetooth scanners")
+        self._sources.add(source)
         self._offers[source] = offer
         if self._is_granted:
             self._show(offer)
@@ -146,8 +163,10 @@ class ProxyMirror(Feature):
         scanner.follow(offer.state)
 
     def _withdraw(self, offer: pb.AddProxy) -> None:
+        scanner = self._scanners.pop(offer.source, None)
         # An integration that stops with its process is about to be back.
-        if self._scanners.pop(offer.source, None) and not self.peer.has_left:
+        if scanner and self._intake and not self.peer.has_left:
+            self._intake.retire(scanner)
             self.integrations[offer.integration].presence.drop(_key(offer))
 
     def _on_state(self, state: pb.ProxyState) -> None:

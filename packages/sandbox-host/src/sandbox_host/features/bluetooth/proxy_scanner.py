@@ -139,6 +139,7 @@ class Intake:
         self._is_known = get_manager().async_address_present
         self._newcomers = Allowance(limits.NEW_DEVICES_PER_SECOND, limits.NEW_DEVICES)
         self._unweighed = 0
+        self._stored: dict[str, int] = {}
 
     def take(self, message: pb.Heard) -> None:
         """Hand each advertisement to its scanner, as that scanner's radio would."""
@@ -159,6 +160,13 @@ class Intake:
         if self._unweighed > limits.PROXY_MEMORY_BYTES // 16:
             self._unweighed = 0
             self._trim()
+
+    def retire(self, scanner: ProxyScanner) -> None:
+        """Bound what Bluetooth stores of the scanners that are unregistered."""
+        self._stored[scanner.source] = scanner.weight()
+        if sum(self._stored.values()) > limits.PROXY_MEMORY_BYTES:
+            scanner.forget_devices()
+            del self._stored[scanner.source]
 
     def _may_add(self, message: Advertisement) -> bool:
         address = message.address
