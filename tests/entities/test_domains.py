@@ -230,13 +230,7 @@ async def test_demo(kit):
                 in ENTITY_DOMAINS.keys() - {"calendar", "geo_location"}
             }
             see(part, crossing)
-        if home.sandboxed:
-            gaps = (await kit.issues(home))["gaps_demo"]["translation_placeholders"][
-                "gaps"
-            ]
-            assert "`platform image_processing`" in gaps
-            # Its manifest names that one, and its code never calls it.
-            assert "conversation" not in gaps
+        see("issues", await kit.issues(home))
 
     seen = await kit.twin(scenario, "demo")
 

@@ -35,8 +35,8 @@ async def add_services(home, services):
         await home.wait_for_state(each, "unknown")
 
 
-async def add_pipeline(home, *, is_preferred=True):
-    made = await home.ws("assist_pipeline/pipeline/create", **_PIPELINE)
+async def add_pipeline(home, *, is_preferred=True, **changes):
+    made = await home.ws("assist_pipeline/pipeline/create", **_PIPELINE | changes)
     if is_preferred:
         await home.ws("assist_pipeline/pipeline/set_preferred", pipeline_id=made["id"])
 

@@ -90,6 +90,14 @@ async def use_satellite(home, see):
     see("answer", answer)
     await home.wait_for_state(SQUARE, "idle")
 
+    # Home Assistant's own agent starts no conversation.
+    await voice.add_pipeline(
+        home, name="Other", conversation_engine="conversation.gone"
+    )
+    action = "assist_satellite.start_conversation"
+    await home.call(action, entity_id=SQUARE, start_message="Well")
+    see("started", "responding: Well.wav" in await satellite(home, "report"))
+
 
 async def test_engines_helpers_and_a_satellite(kit):
     kit.seed_entries(town_crier={})
@@ -108,6 +116,7 @@ async def test_engines_helpers_and_a_satellite(kit):
     assert (seen["entity"], seen["provider"]) == ("Noon (fr)", "Midnight (en)")
     assert seen["say"]
     assert seen["known"]["voices"] == ["amy", "bob"]
+    assert seen["known"]["said"] == "Hi"
     assert seen["fetched tts.mouth"] == ["wav", "Oyez"]
     assert seen["resolved tts.mouth"] == "Hear ye"
     assert seen["streamed tts.mouth"] == seen["served tts.mouth"] == "All is wéll"
@@ -117,6 +126,7 @@ async def test_engines_helpers_and_a_satellite(kit):
     assert seen["aborted"] == ["run-start", "stt-start", "run-end"]
     assert seen["intercepted"] == [{"wake_word_phrase": "B"}]
     assert seen["answer"]["slots"] == {"how": "please"}
+    assert seen["started"]
 
 
 async def test_assist_and_the_engines_of_others_take_a_permission(kit):

@@ -23,6 +23,7 @@ async def engines(hass, engine):
     return {
         "default": speech.async_default_engine(hass),
         "voices": [each.voice_id for each in found.async_get_supported_voices("en")],
+        "said": as_text((await found.async_get_tts_audio("Hi", "en", WAV))[1]),
         "needs_vad": scribe.audio_processing.requires_external_vad,
         "pipelines": [each.name for each in assist_pipeline.async_get_pipelines(hass)],
     }

@@ -179,7 +179,7 @@ def registrations(domain):
         ):
             given = dict(zip(("name", "schema", "func"), node.args, strict=False))
             given |= {each.arg: each.value for each in node.keywords}
-            yield ast.unparse(given["name"]).lower(), given["func"], node
+            yield ast.unparse(given["name"]).lower().strip("'"), given["func"], node
 
 
 @cache
