@@ -31,7 +31,7 @@ _FUNCTIONS = {
 
 
 def open_requests(hass: HomeAssistant, ask: _Ask) -> None:
-    """Hand `ask` the name of each function that is called, and its arguments by name."""
+    """Hand `ask` the name of each function that is called, and its arguments."""
     hass.data[_ASK] = ask
     for domain, (module, names) in _FUNCTIONS.items():
         when_imported(

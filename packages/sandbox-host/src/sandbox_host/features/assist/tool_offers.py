@@ -22,6 +22,11 @@ class ApiMirror(Feature):
         self.peer.on_push(pb.OfferApi, self._on_offer)
         self.peer.on_push(pb.WithdrawApi, self._on_withdraw)
 
+    @property
+    def is_busy(self) -> bool:
+        """Return whether the child has an API, which a model may want at any time."""
+        return bool(self._ids)
+
     def _on_offer(self, message: pb.OfferApi) -> None:
         from homeassistant.helpers import llm  # noqa: PLC0415
 
