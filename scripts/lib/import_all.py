@@ -11,7 +11,7 @@ WITH_A_COMPONENT = {
     "sandbox_protocol.bluetooth.rebuilding",
     "sandbox_client.ha.bluetooth.manager",
     "sandbox_client.features.bluetooth.child_manager",
-    "sandbox_client.features.bluetooth.replica",
+    "sandbox_client.features.bluetooth.radio_copy",
     "sandbox_client.features.bluetooth.scanner_copies",
     "sandbox_host.ha.components.cameras",
     "sandbox_host.features.media.camera_proxy",

@@ -28,7 +28,7 @@ async def async_setup(hass, config):
     for each in scanners:
         bluetooth.async_register_scanner(hass, each)
     addresses = [f"A4:C1:38:00:00:{n:02X}" for n in range(_DEVICES)]
-    sent = count()
+    sent, values = count(), [0] * _DEVICES
 
     async def advertise(call):
         """Each device changes its data after `repeats` rounds."""
@@ -39,7 +39,8 @@ async def async_setup(hass, config):
             for _ in range(_IN_TICK):
                 pair, far = divmod(next(sent), 2)
                 turn, device = divmod(pair, devices)
-                raw = _advertisement(device, (turn + device) // repeats)
+                values[device] += not (far or (turn + device) % repeats)
+                raw = _advertisement(device, values[device])
                 scanners[far]._async_on_raw_advertisement(
                     addresses[device], -50 - 30 * far - turn % 3, raw, {}, now
                 )

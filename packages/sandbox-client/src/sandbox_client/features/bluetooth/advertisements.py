@@ -19,7 +19,7 @@ from .gatt import GattCaller
 from .readings import ReadingKeeper
 
 if TYPE_CHECKING:
-    from .replica import Replica
+    from .radio_copy import Replica
 
 
 def _is_imported_in(folder: Path) -> bool:
@@ -66,7 +66,9 @@ class BluetoothFacade(Feature):
     async def _async_listen(self, domain: str) -> None:
         if self.replica is None:
             try:
-                module = await async_import_module(self.hass, f"{__package__}.replica")
+                module = await async_import_module(
+                    self.hass, f"{__package__}.radio_copy"
+                )
             except ModuleNotFoundError:
                 # Main has never run Bluetooth, so it has not installed the libraries.
                 return
