@@ -95,4 +95,7 @@ class Deeds:
         return info.port
 
     async def offer_ports(self):
-        usb.async_register_serial_port_scanner(self.hass, lambda _: [])
+        port = usb.SerialDevice(
+            device="acme://1", serial_number=None, manufacturer=None, description=None
+        )
+        usb.async_register_serial_port_scanner(self.hass, lambda _: [port])
