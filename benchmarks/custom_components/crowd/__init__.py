@@ -12,6 +12,11 @@ _DEVICES, _SENSORS = 100, 20
 _TICK_SECONDS, _IN_TICK = 0.01, 10
 
 
+class _Scanner(bluetooth.BaseHaRemoteScanner):
+    def hear(self, *advertisement):
+        self._async_on_raw_advertisement(*advertisement)
+
+
 def _advertisement(device, value):
     """Return a BTHome thermometer's, or that of a device that nothing is set up for."""
     number = (value % 256).to_bytes(1)
@@ -22,8 +27,7 @@ def _advertisement(device, value):
 
 async def async_setup(hass, config):
     scanners = [
-        bluetooth.BaseHaRemoteScanner(f"00:00:00:00:00:0{n}", f"proxy{n}", None, True)
-        for n in (1, 2)
+        _Scanner(f"00:00:00:00:00:0{n}", f"proxy{n}", None, True) for n in (1, 2)
     ]
     for each in scanners:
         bluetooth.async_register_scanner(hass, each)
@@ -41,7 +45,7 @@ async def async_setup(hass, config):
                 turn, device = divmod(pair, devices)
                 values[device] += not (far or (turn + device) % repeats)
                 raw = _advertisement(device, values[device])
-                scanners[far]._async_on_raw_advertisement(
+                scanners[far].hear(
                     addresses[device], -50 - 30 * far - turn % 3, raw, {}, now
                 )
             await asyncio.sleep(began + (tick + 1) * _TICK_SECONDS - hass.loop.time())
