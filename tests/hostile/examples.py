@@ -24,13 +24,13 @@ from sandbox_protocol.messages.automation import (
     sentences_pb2 as sentences,
     triggers_pb2 as triggers,
 )
+from sandbox_protocol.messages.backup import backups_pb2 as backups
 from sandbox_protocol.messages.bluetooth import (
     advertisements_pb2 as advertisements,
     gatt_pb2 as gatt,
     proxies_pb2 as proxies,
     readings_pb2 as readings,
 )
-from sandbox_protocol.messages.backup import backups_pb2 as backups
 from sandbox_protocol.messages.configuration import (
     configuration_pb2 as configuration,
     dashboards_pb2 as dashboards,

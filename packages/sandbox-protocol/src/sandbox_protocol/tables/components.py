@@ -75,7 +75,9 @@ PRIVATE: Final = frozenset(
 # The domains whose `platform:` in YAML crosses. Legacy device trackers share one list
 # of devices on main, in which nothing says whose a device is. Legacy speech-to-text
 # providers do not cross either.
-YAML_PLATFORMS: Final = frozenset(ENTITY_DOMAINS) - ONLY_ENTITIES - {"device_tracker", "stt"}
+YAML_PLATFORMS: Final = (
+    frozenset(ENTITY_DOMAINS) - ONLY_ENTITIES - {"device_tracker", "stt"}
+)
 
 # Files through which Home Assistant calls an integration, and which do not cross.
 # Entity domains that are not in `ENTITY_DOMAINS` do not cross either.

@@ -85,7 +85,7 @@ class Vocabulary:
                 self.members.clear()
             else:
                 self.records[class_name(cls)] = cls
-                self.fields[cls] = _arguments_of(cls)
+                self.fields[cls] = _arguments_of(cls)  # type: ignore[arg-type]
 
     def allow_enums_in(self, *namespaces: object) -> None:
         """Allow every enum that these modules define or import."""
