@@ -9,6 +9,8 @@ from sandbox_testing import Home, eventually
 ENTRIES = {
     "moon": {},
     "ifttt": {"data": {"webhook_id": "hook"}},
+    # Without that state, it fetches nothing.
+    "open_meteo": {"data": {"zone": "sensor.nowhere"}},
     "tasmota": {"data": {"discovery_prefix": "barn"}},
 }
 
@@ -32,12 +34,12 @@ async def test_the_offer(kit):
         await home.stop()
         as_by_the_first_release(home, *ENTRIES)
         await home.start()
-        assert await offered(kit, home) == "IFTTT, Tasmota"
+        assert await offered(kit, home) == "IFTTT, Open-Meteo, Tasmota"
 
         path, issue = "/api/repairs/issues/fix", {"issue_id": "can_move"}
         form = await home.request("POST", path, {"handler": "sandbox", **issue})
-        assert form["data_schema"][0]["default"] == ["ifttt", "tasmota"]
-        answer = {"integrations": ["tasmota"]}
+        assert form["data_schema"][0]["default"] == ["ifttt", "open_meteo", "tasmota"]
+        answer = {"integrations": ["open_meteo", "tasmota"]}
         await home.request("POST", f"{path}/{form['flow_id']}", answer)
         assert await home.wait_for_exit() == 100
         await home.stop()
@@ -49,6 +51,8 @@ async def test_the_offer(kit):
         assert group["pid"] == await home.sandbox_pid("tasmota")
         listed = await home.ws("sandbox/grants", integration="tasmota")
         assert "barn/#" in listed["integrations"]["tasmota"]["grants"]["mqtt_subscribe"]
+        listed = (await home.ws("sandbox/grants"))["integrations"]
+        assert listed["open_meteo"]["grants"] == {"read": ["sensor.nowhere"]}
 
         await home.stop()
         as_by_the_first_release(home, "ifttt")

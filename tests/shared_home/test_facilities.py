@@ -101,3 +101,37 @@ async def test_an_account_and_each_part_take_a_grant(kit):
     assert seen["dashboards"]["None"][-1] is None
     assert (seen["dataset"], seen["web server"]) == (DATASET, 401)
     assert [each["group_ids"] for each in seen["users"]] == [["system-read-only"]]
+
+
+async def test_an_entry_gets_its_user_back(kit):
+    domain = "porch_screen"
+
+    async def can_sign_in():
+        return await is_signed_in(
+            home, await home.call(f"{domain}.show", return_response=True)
+        )
+
+    async def is_asking():
+        return await kit.asks(home, domain) == {"account": ["Porch"]}
+
+    async def reload():
+        path = f"/api/config/config_entries/entry/{entry['entry_id']}/reload"
+        await home.request("POST", path)
+
+    async with kit.home(domain) as home:
+        await home.flow(domain)
+        entry = await home.entry(domain, "setup_retry")
+        await kit.grant(home, domain, account=["Porch"])
+        await reload()
+        assert await can_sign_in()
+
+        await kit.revoke(home, domain, account=["Porch"])
+        assert not await can_sign_in()
+        await kit.grant(home, domain, account=["Porch"])
+        await eventually(can_sign_in)
+
+        # As when it comes from main with its user.
+        await kit.revoke(home, domain, account=["Porch"])
+        await reload()
+        await home.entry(domain, "setup_retry")
+        await eventually(is_asking)

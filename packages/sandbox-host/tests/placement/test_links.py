@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sandbox_host.placement.links import LINKED, PLAYERS
-from sandbox_host.placement.lists import LINKS
+from sandbox_host.placement.lists import LINKS, REACHES_INTO_MAIN
 from sandbox_host.placement.placer import Placer
 from sandbox_host.placement.rules import Placement, Reason
 from sandbox_host.placement.store import save_placements
@@ -64,7 +64,7 @@ def test_custom_code_on_main_keeps_what_it_uses_there(tmp_path, files, manifest)
     assert groups(tmp_path, acme="custom.acme")["cast"] == PLAYERS
 
 
-def test_a_move_is_offered_only_if_it_keeps_them_together(tmp_path):
+def test_a_move_is_offered_only_if_it_keeps_them_together(tmp_path, monkeypatch):
     def offered(**stored):
         save_placements(tmp_path, stored)
         placer = Placer(tmp_path)
@@ -75,3 +75,5 @@ def test_a_move_is_offered_only_if_it_keeps_them_together(tmp_path):
     assert offered(sonos=held, plex=held, cast=held) == PLAYERS
     assert offered(sonos=held, spotify=shared) == "built-in"
     assert offered(sonos=held, spotify=Placement("main", Reason.PREEXISTING)) == "main"
+    monkeypatch.setitem(REACHES_INTO_MAIN, "plex", "cast")
+    assert offered(sonos=held, plex=Placement("main", Reason.DOES_NOT_CROSS)) == "main"

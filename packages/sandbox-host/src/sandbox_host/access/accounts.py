@@ -16,7 +16,10 @@ TOKEN_MARK: Final = "Sandbox: "
 """The integration's domain follows this in a token's `client_name`."""
 
 # Home Assistant cannot do without these users.
-_RESERVED = ("home assistant cloud", "home assistant content", "supervisor")
+_RESERVED = (
+    *("home assistant cloud", "home assistant content", "home assistant link"),
+    "supervisor",
+)
 
 
 def holder_of(token: RefreshToken) -> str | None:

@@ -22,7 +22,7 @@ from ..util.unwritten import BACKLOG
 from .dependencies import tied_groups
 from .fallback.places import guess_groups, read_released
 from .links import LINKED, PLAYERS, places_beside, used_by_custom
-from .lists import RIGHTS
+from .lists import REACHES_INTO_MAIN, RIGHTS
 from .pins import code_folder, load_pins
 from .rules import (
     DEFAULT_INTEGRATIONS,
@@ -236,7 +236,8 @@ class Placer:
     def place_afresh(self, folder: Path) -> Placement:
         """Return the placement that an integration would get if it were new."""
         manifest = _manifest(folder)
-        on_offer = (k for k, v in self.placed.copy().items() if v.reason in _HELD)
+        held = {k for k, v in self.placed.copy().items() if v.reason in _HELD}
+        on_offer = held - REACHES_INTO_MAIN.keys()
         records = replace(
             self._records,
             placed={k: v for k, v in self.placed.copy().items() if k != folder.name},

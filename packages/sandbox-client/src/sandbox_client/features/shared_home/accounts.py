@@ -128,14 +128,21 @@ class AccountReader(Feature):
         access_token_expiration: timedelta = ACCESS_TOKEN_EXPIRATION,
         **__: object,
     ) -> RefreshToken:
-        if not user.system_generated:
-            self._report_sign_in()
         request = pb.AddToken(
             integration=self.gaps.beneficiary(),
             user_id=user.id,
             access_seconds=access_token_expiration.total_seconds(),
         )
-        return _keep_token(user, await self.channel.call(request, pb.Token))
+        try:
+            token = await self.channel.call(request, pb.Token)
+        except HomeAssistantError:
+            # Without the grant, only main knows whether this is a system user.
+            if not user.system_generated:
+                self._report_sign_in()
+            raise
+        if not token.id:
+            raise ConfigEntryNotReady("It needs permission for its user")
+        return _keep_token(user, token)
 
     def _remove_token(self, token: RefreshToken) -> None:
         token.user.refresh_tokens.pop(token.id, None)

@@ -39,6 +39,7 @@ _MENTIONS: dict[str, tuple[Sign, str]] = {
     "async_register_scanner": (Sign.USES, Use.BLUETOOTH_PROXY),
     "async_scan_tag": (Sign.FIRES, "tag_scanned"),
     "async_get_stream_source": (Sign.USES, Use.CAMERAS),
+    "async_get_preferred_dataset": (Sign.USES, Use.THREAD),
     "async_get_unit": (Sign.USES, Use.MODBUS),
     **dict.fromkeys(("BackupAgent", "LocalBackupAgent"), (Sign.USES, Use.BACKUPS)),
     **dict.fromkeys(
@@ -193,6 +194,8 @@ class _Reader(ast.NodeVisitor):
             self._on_registered(node, 1)
         elif _ends_in(name, "async_register_command") and node.args[2:]:
             self._on_command(node.args[1])
+        elif _ends_in(name, "async_create_system_user"):
+            self._on_account(node)
         elif _ends_in(name, "websocket_command"):
             self._on_schema(node)
         elif _ends_in(name, r"hass\.data\.(get|pop|setdefault)") and node.args:
@@ -236,6 +239,12 @@ class _Reader(ast.NodeVisitor):
         is_other = domain.isidentifier() and domain not in (self._domain, "notify")
         if is_other and (self._components / domain).is_dir():
             self._add(Sign.ACTIONS, f"{domain}.{ANY if HOLE in name else name}")
+
+    def _on_account(self, call: ast.Call) -> None:
+        groups = next((e.value for e in call.keywords if e.arg == "group_ids"), None)
+        # No grant would let it have an administrator.
+        if "system-admin" not in self._texts(groups):
+            self._add(Sign.ACCOUNTS, self._text(_argument(call, 0, "name")))
 
     def _on_schema(self, call: ast.Call) -> None:
         for node in ast.walk(call):
@@ -296,6 +305,8 @@ class _Reader(ast.NodeVisitor):
         self._on_mention(node.attr)
         if isinstance(node.ctx, ast.Store):
             self._on_replaced(node.value, node.attr)
+        if node.attr == "dashboards" and "lovelace" in ast.unparse(node).lower():
+            self._add(Sign.USES, Use.DASHBOARDS)
         self._takes_handler |= dotted(node).endswith(_HANDLERS)
         if private := _PRIVATE.search(dotted(node)):
             self._add(Sign.REACHES, private[1])

@@ -12,6 +12,7 @@ from ...ha.releases import vol
 from ...loading.stand_in import DATA_STAND_INS
 from ...model.const import DOMAIN, MAIN
 from ...model.issues import async_raise_issue
+from ...placement.links import LINKED
 from ...placement.moving.journal import Journal
 from ...placement.placer import Placer
 from ...placement.rules import Placement, Reason
@@ -76,6 +77,9 @@ class MoveOfferFlow(RestartFlow):
         names = await _async_names(self.hass)
         if user_input is None:
             ticked = [each for each in names if await self._async_loses_nothing(each)]
+            if not (LINKED & names.keys()).issubset(ticked):
+                # Those that went would no longer work with the one that stays.
+                ticked = [each for each in ticked if each not in LINKED]
             field = {vol.Optional(_FIELD, default=ticked): cv.multi_select(names)}
             return self.async_show_form(
                 step_id="confirm", data_schema=vol.Schema(field)

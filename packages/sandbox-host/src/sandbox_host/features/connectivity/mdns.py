@@ -6,12 +6,14 @@ repeat what main says that it knows, and a unicast reply reaches only one proces
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 
 from homeassistant.components.zeroconf import async_get_async_zeroconf
 from zeroconf import (  # type: ignore[attr-defined]
     DNSOutgoing,
     DNSRecord,
+    NamePartTooLongException,
     RecordUpdate,
     RecordUpdateListener,
     Zeroconf,
@@ -26,6 +28,8 @@ from ..lifecycle.core import when_loaded
 
 # The flags of an authoritative response.
 _RESPONSE = 0x8400
+# Zeroconf takes in some records that it refuses to write, such as an empty NSEC.
+_UNWRITABLE = (NamePartTooLongException, ValueError)
 
 
 class CacheFeed(Feature):
@@ -49,12 +53,34 @@ class CacheFeed(Feature):
         self.subscriptions.append(partial(zeroconf.async_remove_listener, listener))
 
     def _send(self, records: Iterable[DNSRecord]) -> None:
-        now = current_time_millis()
-        by_scope = defaultdict[int | None, DNSOutgoing](partial(DNSOutgoing, _RESPONSE))
+        by_scope = defaultdict[int | None, list[DNSRecord]](list)
         for each in records:
-            by_scope[getattr(each, "scope_id", None)].add_answer_at_time(each, now)
-        for scope_id, response in by_scope.items():
-            self.peer.push(pb.Records(packets=response.packets(), scope_id=scope_id))
+            by_scope[getattr(each, "scope_id", None)].append(each)
+        for scope_id, alike in by_scope.items():
+            self.peer.push(pb.Records(packets=packets_of(alike), scope_id=scope_id))
+
+
+def packets_of(records: list[DNSRecord]) -> list[bytes]:
+    """Return a response with those that can be written.
+
+    An error in a listener would keep a device's whole response from main's own cache.
+    """
+    try:
+        return _written(records)
+    except _UNWRITABLE:
+        writable = []
+        for each in records:
+            with suppress(*_UNWRITABLE):
+                _written([each])
+                writable.append(each)
+        return _written(writable)
+
+
+def _written(records: list[DNSRecord]) -> list[bytes]:
+    now, response = current_time_millis(), DNSOutgoing(_RESPONSE)
+    for each in records:
+        response.add_answer_at_time(each, now)
+    return response.packets() if response.answers else []
 
 
 class _Listener(RecordUpdateListener):

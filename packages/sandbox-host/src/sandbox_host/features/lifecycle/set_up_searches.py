@@ -81,6 +81,10 @@ class SetUpSearches(Feature):
             with suppress(GrantError):
                 self._remember(domain, Grant.checked(kind, value), parts)
 
+    def note_loss(self, domain: str, kind: Kind, value: str) -> None:
+        """Note that something which a set-up had got has ended with its grant."""
+        self._remember(domain, Grant(kind, value), [_ANY_ENTRY])
+
     def _under_way(self, domain: str) -> list[str]:
         """Return the parts of an integration that are being set up."""
         if domain in self._in_async_setup:

@@ -30,11 +30,19 @@ class AccountReader(Feature):
     def register(self) -> None:
         """Answer the child."""
         self._counting = asyncio.Lock()
+        self._signed_in: set[tuple[str, str]] = set()
+        """Each integration that has been given a token, and the name of its user."""
         self.peer.on_call(pb.GetUsers, self._async_get)
         self.peer.on_call(pb.WriteAccount, self._async_write)
         self.peer.on_call(pb.RemoveAccount, self._async_remove)
         self.peer.on_call(pb.AddToken, self._async_add_token)
         self.peer.on_push(pb.RemoveToken, self._on_remove_token)
+
+    def grants_changed(self) -> None:
+        """Have a set-up repeated if its grant returns, since its tokens have ended."""
+        for domain, name in self._signed_in:
+            if not self.authority.allows(Kind.ACCOUNT, name):
+                self._searches.note_loss(domain, Kind.ACCOUNT, name)
 
     async def _async_get(self, request: pb.GetUsers) -> pb.Users:
         users = await self.hass.auth.async_get_users()
@@ -45,9 +53,10 @@ class AccountReader(Feature):
         ):
             return self._describe(users)
         own = list(filter(self.authority.owns_account, users))
-        if len(own) < len(users):
+        # One system user is more likely its own, which it asks for when it signs in.
+        if len(own) < len(users) and not (is_one and users[0].system_generated):
             self._searches.ask(request.integration, Kind.READ, USERS)
-        return self._describe(own, is_complete=bool(own) and is_one)
+        return self._describe(own, is_complete=is_one and own == users)
 
     def _describe(self, users: Iterable[User], *, is_complete: bool = True) -> pb.Users:
         answer = pb.Users(is_complete=is_complete)
@@ -61,7 +70,7 @@ class AccountReader(Feature):
                 group_ids=[group.id for group in each.groups],
             )
             if self.authority.owns_account(each):
-                answer.tokens.extend(map(_describe_token, self._tokens_of(each)))
+                answer.tokens.extend(map(self._hand_over, self._tokens_of(each)))
                 answer.local_only.extend([each.id] if each.local_only else [])
         return answer
 
@@ -111,6 +120,12 @@ class AccountReader(Feature):
         if not 0 < request.access_seconds <= MAX_ACCESS_SECONDS:
             raise ProtocolError(f"An access token may last {MAX_ACCESS_SECONDS} s")
         async with self._counting:
+            # It may have made the user before it was moved to a sandbox.
+            user = await self.hass.auth.async_get_user(request.user_id)
+            is_fit = user and user.system_generated and not user.is_admin
+            if user and is_fit and not self.authority.owns_account(user):
+                self._searches.ask(request.integration, Kind.ACCOUNT, user.name or "")
+                return pb.Token()
             user = await self._async_own(request.user_id)
             if user.is_admin:
                 raise HomeAssistantError(_NO_ADMINISTRATOR)
@@ -121,19 +136,19 @@ class AccountReader(Feature):
                 client_name=TOKEN_MARK + request.integration,
                 access_token_expiration=timedelta(seconds=request.access_seconds),
             )
-        return _describe_token(token)
+        return self._hand_over(token)
 
     def _on_remove_token(self, message: pb.RemoveToken) -> None:
         token = self.hass.auth.async_get_refresh_token(message.id)
         if token and self.authority.hosts(holder_of(token) or ""):
             self.hass.auth.async_remove_refresh_token(token)
 
-
-def _describe_token(token: RefreshToken) -> pb.Token:
-    return pb.Token(
-        user_id=token.user.id,
-        id=token.id,
-        token=token.token,
-        jwt_key=token.jwt_key,
-        access_seconds=token.access_token_expiration.total_seconds(),
-    )
+    def _hand_over(self, token: RefreshToken) -> pb.Token:
+        self._signed_in.add((holder_of(token) or "", token.user.name or ""))
+        return pb.Token(
+            user_id=token.user.id,
+            id=token.id,
+            token=token.token,
+            jwt_key=token.jwt_key,
+            access_seconds=token.access_token_expiration.total_seconds(),
+        )

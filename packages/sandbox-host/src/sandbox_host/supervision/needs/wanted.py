@@ -174,9 +174,12 @@ class _Judge:
             yield from ((Kind.CONTROL, e) for e in self._named if _domain(e) == "tts")
 
     def parts(self) -> Iterator[tuple[Kind, str]]:
-        """Yield the parts of Home Assistant that its code uses."""
-        uses = self.findings[Sign.USES]
+        """Yield the parts of Home Assistant that its code uses, and its own users."""
+        uses = set(self.findings[Sign.USES])
+        if "thread" not in self.hass.config.components:
+            uses.discard(Use.THREAD)
         yield from ((Kind.USE, each) for each in Facility if each in uses)
+        yield from ((Kind.ACCOUNT, each) for each in self.findings[Sign.ACCOUNTS])
 
     def control(self) -> Iterator[tuple[Kind, str]]:
         """Yield what it is likely to control."""

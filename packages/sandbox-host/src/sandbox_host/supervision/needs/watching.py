@@ -26,7 +26,7 @@ from ...model.const import MAIN
 from ...model.errors import GrantError
 from ...model.file_names import is_named_after
 from ...model.limits import MAX_NAME_CHARS
-from ...placement.lists import READS_ALLOWED, WRITES_ALLOWED
+from ...placement.lists import READS_ALLOWED, RIGHTS, WRITES_ALLOWED
 from ...placement.moving.arrivals import Arrivals
 from ...placement.placer import Placer
 from ...placement.typed_rights import typed_rights
@@ -64,6 +64,9 @@ async def async_watching(
             # Nothing else tells what one that is set up in its own panel follows.
             if not tracked:
                 names += names_in_stores(placer, domain, group).values()
+        elif domain in RIGHTS:
+            # What was picked in its forms on main gave no grant.
+            names.append(Names.of(chosen))
         return Names.of_all(names), _files(hass, placer, domain, group, chosen)
 
     names, files = await hass.async_add_executor_job(look)
