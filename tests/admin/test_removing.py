@@ -18,7 +18,7 @@ def traces(config_dir):
         str(each.relative_to(config_dir))
         for each in config_dir.rglob("*")
         if "__pycache__" not in each.parts
-        and not each.name.startswith("home-assistant")
+        and not each.name.startswith(("home-assistant", "marketplace."))
     }
     for name in REGISTRIES:
         found.discard(f".storage/{name}")

@@ -99,6 +99,12 @@ class Mutator:
         present = getattr(message, field.name)
         if rng.random() < 0.05:
             message.ClearField(field.name)
+        elif field.message_type and field.message_type.GetOptions().map_entry:
+            key = rng.choice([*present, rng.choice(self._texts)])
+            if (value := field.message_type.fields_by_name["value"]).message_type:
+                self._change(present[key])
+            else:
+                present[key] = self._scalar(value, present[key])
         elif field.type == FieldDescriptor.TYPE_MESSAGE:
             self._change(present.add() if field.is_repeated else present)
         elif field.is_repeated:

@@ -46,6 +46,13 @@ def test_none_hold_beside_custom_code(home):
     assert placer.rights("influxdb", ()) == {}
 
 
+def test_none_hold_in_the_sandbox_that_most_share(home):
+    placer = Placer(home.path)
+    placer.keep({"influxdb": Placement("built-in", Reason.BUILT_IN)})
+
+    assert placer.rights("influxdb", ()) == {}
+
+
 def test_a_manifest_does_not_lead_into_the_sandbox(home):
     Placer(home.path).keep({"influxdb": OWN})
     home.add_custom("guest", dependencies=["influxdb"])

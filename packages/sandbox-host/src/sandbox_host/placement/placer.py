@@ -301,7 +301,15 @@ class Placer:
         """Return what an integration may do unasked, in a process with these others.
 
         Custom code, and all that shares its sandbox, gets only what the user grants.
+        So does one in the sandbox that most built-in integrations share.
         """
+        placed = self.placed.get(domain)
+        if (
+            placed
+            and placed.group == BUILT_IN
+            and not self.settings.of(BUILT_IN).external
+        ):
+            return {}
         if domain not in RIGHTS or any(
             each in self.custom or each in self._placed_custom
             for each in (domain, *beside, *self.neighbours(domain))
