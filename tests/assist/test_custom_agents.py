@@ -139,6 +139,7 @@ async def test_agents_and_tasks(kit):
     assert seen["old"]["response"]["speech"]["plain"]["extra_data"]["prepared"] == "nl"
     assert seen["answers"]["answers"]["rain"] == {"noul": 0.25, "type": "noul"}
     assert seen["asked"]["data"] == {"age": 7}
+    assert "assist" in seen["asked"]["apis"]
     assert len(seen["listed user"]["agents"]) == 1
     assert len(seen["listed None"]["agents"]) == 3
 

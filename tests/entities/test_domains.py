@@ -84,8 +84,8 @@ DATA = {
     "water_heater.set_temperature": [{"temperature": 122}],
     "weather.get_forecasts": [{"type": "daily"}, {"type": "twice_daily"}],
 }
-# These are in tests/voice.
-VOICE = {"assist_satellite", "stt", "tts", "wake_word"}
+# These are in tests/assist and tests/voice.
+VOICE = {"ai_task", "assist_satellite", "conversation", "stt", "tts", "wake_word"}
 WITHOUT_TARGET = {
     "device_tracker.see",
     "notify.persistent_notification",
@@ -111,7 +111,7 @@ async def test_every_action_of_every_domain(kit, snapshot):
         results = {}
         for domain, actions in sorted((await home.ws("get_services")).items()):
             for name, description in (
-                actions.items() if domain in ENTITY_DOMAINS else ()
+                actions.items() if domain in ENTITY_DOMAINS.keys() - VOICE else ()
             ):
                 if (action := f"{domain}.{name}") in WITHOUT_TARGET | STREAMING:
                     continue

@@ -146,6 +146,9 @@ async def test_assist_and_the_engines_of_others_take_a_permission(kit):
         for deed in ("fetch", "resolve", "stream"):
             error = await kit.error(do(home, deed, engine="tts.mouth"))
             assert "no permission to use tts.mouth" in error["message"]
+        question = {"entity_id": SQUARE, "question": "Tea", "return_response": True}
+        error = await kit.error(home.call("assist_satellite.ask_question", **question))
+        assert "answer" in error["message"]
         assert await kit.asks(home, "town_crier") == {
             "control": ["tts.mouth"],
             "use": ["assist"],
@@ -163,6 +166,9 @@ async def test_assist_and_the_engines_of_others_take_a_permission(kit):
         odd = spoken(home, "tts.crier", "a", options=WAV | {"answer_as": "concat"})
         assert (await kit.error(odd))["status"] == 500
         await eventually(lambda: "concat is no format of speech" in home.log)
+        odd = spoken(home, "tts.crier", "a", options={"preferred_format": "dash"})
+        assert (await kit.error(odd))["status"] == 500
+        await eventually(lambda: "dash is no format of speech" in home.log)
 
         await kit.grant(home, "town_crier", use=["assist"])
         error = await kit.error(do(home, "command", said="a", device_id="another"))

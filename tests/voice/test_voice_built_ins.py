@@ -1,7 +1,10 @@
 """Built-in integrations that speak, send speech or take calls."""
 
+import asyncio
 from base64 import b64encode
 import json
+import os
+import signal
 from urllib.parse import quote
 
 from aiohttp import web
@@ -60,6 +63,28 @@ async def speak(home, see):
     see("spoken", (await home.state(GOOGLE))["state"] != "unknown")
 
 
+async def speak_after_a_crash(home, see):
+    """Each announcement waits for the next process, by the entity or by the YAML."""
+
+    async def announce(action, engine, **target):
+        await home.call(action, message="Fire", **target)
+        played = (e["data"]["service_data"].get("media_content_id", "") for e in calls)
+        [media_id] = (each for each in played if f"/{engine}?" in each)
+        media = await home.ws("media_source/resolve_media", media_content_id=media_id)
+        return await home.request("GET", media["url"])
+
+    calls = await home.subscribe("subscribe_events", event_type="call_service")
+    if home.sandboxed:
+        os.kill(await home.sandbox_pid("google_translate"), signal.SIGKILL)
+        await eventually(lambda: "SIGKILL" in home.log)
+    player = "media_player.kitchen"
+    heard = await asyncio.gather(
+        announce("tts.speak", GOOGLE, entity_id=GOOGLE, media_player_entity_id=player),
+        announce("tts.google_translate_say", "google_translate", entity_id=player),
+    )
+    see("after a crash", heard)
+
+
 async def mail(home, see):
     """SMTP attaches speech that the call names."""
     messages = []
@@ -92,8 +117,16 @@ async def test_google_translate_speaks_and_is_mailed(kit, google):
         await speak(home, see)
         await mail(home, see)
         see("issues", await voice.gaps(kit, home))
+        await speak_after_a_crash(home, see)
 
-    configuration = f"media_player:\nmedia_source:\ndetour:\n  url: {google}\n"
+    configuration = f"""
+media_player:
+media_source:
+detour:
+  url: {google}
+tts:
+  - platform: google_translate
+"""
     seen = await kit.twin(
         scenario, "detour", "google_translate", "smtp", configuration=configuration
     )
@@ -101,6 +134,7 @@ async def test_google_translate_speaks_and_is_mailed(kit, google):
     assert seen["audio"] == b"Guten Tag (de, de)"
     assert seen["by the user"]
     assert seen["spoken"]
+    assert seen["after a crash"] == [b"Fire (en, com)"] * 2
     assert seen["mailed"] == b"Good day (en, com)"
 
 

@@ -54,6 +54,8 @@ class OldAgent(AbstractConversationAgent):
 
 
 async def async_setup_entry(hass, entry):
+    apis = sorted(each.id for each in llm.async_get_apis(hass))
+
     async def use_later(call):
         arguments = {"name": "Desk"}
         await agent.api.async_call_tool(llm.ToolInput("intent__HassTurnOff", arguments))
@@ -77,6 +79,7 @@ async def async_setup_entry(hass, entry):
             questions={"rain": {"type": "noul", "instructions": "Rain?"}},
         )
         return {
+            "apis": apis,
             "said": said.as_dict(),
             "data": data.data,
             "odds": judged.answers["rain"].noul,

@@ -1,8 +1,10 @@
 """What main refuses of a child's speech and pipeline runs."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from sandbox_host.features.voice import budget
+from sandbox_host.features.voice import budget, conversion
 from sandbox_host.features.voice.audio_formats import checked_options, require_languages
 from sandbox_host.features.voice.run_arguments import checked_arguments
 from sandbox_host.model.limits import SPEECH_SECONDS
@@ -63,3 +65,21 @@ def test_a_budget_is_renewed(monkeypatch):
 
     monkeypatch.setattr(budget, "monotonic", lambda: 1 + SPEECH_SECONDS)
     speech.spend(10)
+
+
+async def test_converted_speech_is_bounded_and_read_to_its_end(monkeypatch):
+    monkeypatch.setattr(conversion, "MAX_SPEECH_BYTES", 25)
+    engine, kept, left = conversion.BoundedEngine(), [], [bytes(10)] * 5
+    engine.hosted = SimpleNamespace(hass=SimpleNamespace(data={}), group="crier")
+
+    async def converted():
+        while left:
+            yield left.pop()
+
+    async def cache():
+        async for chunk in engine.watched(converted(), {}):
+            kept.append(chunk)  # noqa: PERF401
+
+    with pytest.raises(ProtocolError, match="25 bytes of converted speech"):
+        await cache()
+    assert (len(kept), left) == (2, [])

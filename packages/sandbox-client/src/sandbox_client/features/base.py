@@ -51,6 +51,8 @@ class FeatureContext:
     """Each prepares what an integration's code expects to find when it is imported."""
     before_steps: list[Callable[[Any], Awaitable[Any]]] = field(default_factory=list)
     """Each returns a flow step's input, as its kind of discovery would give it."""
+    before_entries: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
+    """Each prepares what an entry expects to find as it is migrated or set up."""
 
 
 class Feature(Dependent):

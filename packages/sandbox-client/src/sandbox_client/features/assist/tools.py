@@ -51,6 +51,7 @@ class ToolBorrower(Feature):
         self.hass.data[LLM_APIS] = self.apis
         self.turns.on_apis = self._on_apis
         self.context.before_steps.append(self._async_before_step)
+        self.context.before_entries.append(self._async_list_apis)
         self.channel.codec.errors.allow(*_ERRORS)
         open_handling(self.hass, self._handler)
 
@@ -68,10 +69,13 @@ class ToolBorrower(Feature):
         mains = {e.id: self.api_from(e) for e in message.apis if e.id not in own}
         self._mains, self.apis.data = {*mains}, mains | own
 
-    async def _async_before_step(self, user_input: Any) -> Any:
-        """Have the list ready for a form, if any code here could ask for it."""
+    async def _async_list_apis(self) -> None:
+        """Have the list ready, if any code here could ask for it."""
         if LLM in sys.modules:
             self._on_apis(await self.channel.call(pb.ListApis(), pb.Apis))
+
+    async def _async_before_step(self, user_input: Any) -> Any:
+        await self._async_list_apis()
         return user_input
 
     def _require_turn(self, context: Context | None) -> int:

@@ -120,6 +120,9 @@ class EntryRunner(EntryFeature):
             return self.answer(bool(await remove_device(hass, entry, device)))
         result: object = None
         async with entry.setup_lock:
+            if request.step in (pb.RunEntry.STEP_MIGRATE, pb.RunEntry.STEP_SET_UP):
+                for prepare in self.context.before_entries:
+                    await prepare()
             match request.step:
                 case pb.RunEntry.STEP_MIGRATE:
                     with seam.setting_up(hass, entry):

@@ -9,6 +9,7 @@ from homeassistant.core import CALLBACK_TYPE
 from sandbox_protocol.messages.voice import voice_timers_pb2 as pb
 from sandbox_protocol.ordering import needs
 
+from ...ha.releases import get_device
 from ...ha.voice.assist import TIMER_MANAGER
 from ..base import Feature
 from ..reporting.gaps import GapReporter
@@ -29,7 +30,16 @@ class VoiceTimerMirror(Feature):
         self.channel.on_push(pb.TimerEvent, self._on_event)
 
     def _on_handler(self, device_id: str, handler: _Handler | None) -> None:
-        self.channel.push(pb.HandleTimers(device_id=device_id, removed=not handler))
+        if handler and not self._is_own(device_id):
+            self.gaps.report("using the timers of", "intents")
+        else:
+            self.channel.push(pb.HandleTimers(device_id=device_id, removed=not handler))
+
+    def _is_own(self, device_id: str) -> bool:
+        device = get_device(self.hass, device_id)
+        entries = self.hass.config_entries
+        entry = device and entries.async_get_entry(device.config_entry_id or "")
+        return bool(entry and entry.domain in self.context.hosted)
 
     def _on_event(self, event: pb.TimerEvent) -> None:
         if handler := self._handlers.get(event.device_id):

@@ -26,6 +26,7 @@ from sandbox_protocol.values import ValueCodec
 from sandbox_protocol.voice.described import DescribedStt, DescribedTts
 from sandbox_protocol.voice.relays import drawn, encoded, offered
 
+from ...ha.components.voice import open_conversion
 from ...ha.entries import yaml_config
 from ...model.const import PACKAGE
 from ...model.limits import MAX_SPEECH_BYTES, MAX_TRAITS_BYTES
@@ -33,6 +34,7 @@ from ..base import Feature, require_size
 from ..lifecycle.payloads import PayloadReceiver
 from .audio_formats import checked_format, checked_options, require_languages
 from .budget import Budget
+from .conversion import BoundedEngine
 from .traits import VoiceProxy
 
 _PROVIDERS = f"{PACKAGE}.features.voice.providers"
@@ -106,6 +108,7 @@ def describe_tts(
     options = values.decode_dict(traits.default_options)
     engine.default_options = checked_options(options) or None
     engine.traits = traits
+    open_conversion()
 
 
 class _EngineProxy(VoiceProxy):
@@ -115,7 +118,7 @@ class _EngineProxy(VoiceProxy):
         return self.peer.feature(EngineBridge)
 
 
-class TtsProxy(DescribedTts, _EngineProxy):
+class TtsProxy(DescribedTts, BoundedEngine, _EngineProxy):
     """The part of a proxy that speaks."""
 
     @property

@@ -85,6 +85,7 @@ class PipelineRunner(Feature):
         audio = received(self._payloads.streams, request.source)
         context = await self._async_context(request)
         start: _Start
+        satellite = None
         if has_satellite:
             satellite = self._proxies.get(request.handle)
             if not isinstance(satellite, SatelliteProxy):
@@ -113,6 +114,8 @@ class PipelineRunner(Feature):
         }
         tell(assist.PipelineEvent(assist.PipelineEventType.ERROR, error))
         tell(assist.PipelineEvent(assist.PipelineEventType.RUN_END))
+        if isinstance(satellite, SatelliteProxy):
+            satellite.async_end_question()
 
     async def _async_context(self, request: pb.Run) -> Context:
         """Return a run's context, which may have a system user of the child's own."""

@@ -18,25 +18,26 @@ from sandbox_protocol.voice.described import DescribedTts
 from ...ha.entries import yaml_config
 from ..hosted import HostedIntegration
 from ..peer import Peer
+from .conversion import BoundedEngine
 from .engines import SIGNAL_ENGINES, EngineBridge, describe_tts
 
 _DATA_PROVIDERS: HassKey[dict[str, ProviderProxy]] = HassKey("sandbox.tts_providers")
 
 
-class ProviderProxy(DescribedTts, Provider):
+class ProviderProxy(DescribedTts, BoundedEngine, Provider):
     """Stands for an integration's provider, from one process to the next."""
 
     def __init__(self, hosted: HostedIntegration) -> None:
         """Speak no language until a child has described the real one."""
-        self._hosted = hosted
+        self.hosted = hosted
         self.is_discovered = False
 
     async def async_get_tts_audio(
         self, message: str, language: str, options: dict[str, Any]
     ) -> Any:
         """Return a whole message as audio."""
-        peer = await self._hosted.presence.async_peer_for(DOMAIN)
-        request = pb.Speak(provider=self._hosted.domain, language=language)
+        peer = await self.hosted.presence.async_peer_for(DOMAIN)
+        request = pb.Speak(provider=self.hosted.domain, language=language)
         bridge = peer.feature(EngineBridge)
         return await bridge.async_speak_whole(request, message, options)
 

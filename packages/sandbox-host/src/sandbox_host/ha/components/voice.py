@@ -1,11 +1,13 @@
 """What the components of speech and of Assist keep to themselves.
 
 They list their engines only in WebSocket commands, and choose each token of speech.
-They tell no one of a new preferred pipeline, or of a satellite's next state.
+They tell no one of a new preferred pipeline, or of a satellite's next state. What they
+convert speech to, and how much that makes, an engine never sees.
 """
 
 from asyncio import Future
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
+from importlib import import_module
 from typing import Any
 
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
@@ -14,6 +16,8 @@ from homeassistant.helpers.dispatcher import (
     async_dispatcher_send,
 )
 from homeassistant.helpers.entity_component import DATA_INSTANCES
+
+from sandbox_protocol.seams import intercept
 
 # Keys of `hass.data`. Importing them would load the components.
 _SPEECH_MANAGER = "tts_manager"
@@ -58,6 +62,36 @@ def async_follow_preferred(
 
         store.async_set_preferred_item = set_and_tell
     return async_dispatcher_connect(hass, _SIGNAL_PREFERRED, action)
+
+
+class WatchedEngine:
+    """A text-to-speech engine that has a say in its speech as main has converted it."""
+
+    def watched(
+        self, audio: AsyncGenerator[bytes], options: dict[str, Any]
+    ) -> AsyncGenerator[bytes]:
+        """Return the audio for the cache. No work has begun on it yet."""
+        raise NotImplementedError
+
+
+def open_conversion() -> None:
+    """Have the speech of each `WatchedEngine` pass through it. `tts` is imported."""
+    manager = import_module("homeassistant.components.tts").SpeechManager
+    intercept(manager, "_async_generate_tts_audio", _generate)
+
+
+def _generate(
+    original: Callable[..., AsyncGenerator[bytes]],
+    manager: object,
+    engine: object,
+    text: object,
+    language: str,
+    options: dict[str, Any],
+) -> AsyncGenerator[bytes]:
+    audio = original(manager, engine, text, language, options)
+    if isinstance(engine, WatchedEngine):
+        return engine.watched(audio, options)
+    return audio
 
 
 class SteeredSatellite:
