@@ -95,7 +95,12 @@ class Services(Server):
                     await send("detection", name="hey", timestamp=100)
             case "audio-stop":
                 await send("transcript", text=self._always_hears or as_text(heard))
+            # A stream repeats its whole text in this, for older servers.
+            case "synthesize" if not heard:
+                await send("audio-chunk", as_audio(event.data["text"]), **SPEAKER)
+                await send("audio-stop")
             case "synthesize-start":
+                heard += b"a stream"
                 await send("audio-start", **SPEAKER)
             case "synthesize-chunk":
                 await send("audio-chunk", as_audio(event.data["text"]), **SPEAKER)
