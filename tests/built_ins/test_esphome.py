@@ -220,6 +220,7 @@ async def test_a_node_with_entities_actions_a_voice_and_a_radio(kit):
             await voice.add_pipeline(home)
             await home.call("zwave_js.announce", port=node.port)
             [found] = await home.ws("config_entries/flow/progress")
+            assert (await home.state("improv_ble.next"))["state"] == found["flow_id"]
             see("found", [found["step_id"], found["context"]["title_placeholders"]])
             last = await add_node(home, node)
             [flow] = await home.ws("config_entries/flow/progress")
@@ -343,3 +344,66 @@ async def test_a_node_is_a_bluetooth_proxy_for_other_sandboxes(kit):
         "free": esphome.SLOTS - 1,
         "allocated": [BOT],
     }
+
+
+async def test_a_node_s_key_survives_a_move_and_a_start_without_sandbox(kit):
+    config = kit.directory / "home"
+    keyless = {"api_encryption_supported": True, "api_encryption_provisionable": True}
+
+    async def add(home, node):
+        await add_node(home, node)
+        await eventually(lambda: node.key)
+        entry_id = (await home.entry("esphome"))["entry_id"]
+
+        async def has_key():
+            told = await home.ws("esphome/get_encryption_key", entry_id=entry_id)
+            return told["encryption_key"] == node.key
+
+        await eventually(has_key)
+
+    async def unlock(home, node):
+        await home.wait_for_state("lock.porch_bolt", "locked")
+        await home.call("lock.unlock", entity_id="lock.porch_bolt")
+        await home.wait_for_state("lock.porch_bolt", "unlocked")
+        assert node.is_encrypted
+
+    async def remove(home, node):
+        """ESPHome takes back only a key that it finds in its store."""
+        entry_id = (await home.entry("esphome"))["entry_id"]
+        await home.request("DELETE", f"/api/config/config_entries/entry/{entry_id}")
+        assert not node.key
+
+    async with (
+        serve_esphome(**PROXY, **keyless) as node,
+        kit.home(sandboxes={"esphome": "main", "switchbot": "main"}) as home,
+    ):
+        await add(home, node)
+        await home.ws("sandbox/assign", integration="esphome", group="built-in.esphome")
+        await home.restart()
+        await unlock(home, node)
+        assert await home.sandbox_pid("esphome")
+
+        # An integration on main connects through the sandboxed proxy.
+        await until_scanner(home, BLUETOOTH_MAC)
+        node.hear(BOT, BOT_ADVERTISEMENT)
+        await add_discovered(home, "switchbot")
+        assert await home.imported_modules("switchbot")
+        await home.call("switch.turn_on", entity_id="switch.bot_0001")
+        await node.take(pb.BluetoothGATTWriteRequest, data=b"\x57\x01\x01")
+
+        node.received.clear()
+        os.kill(pid := await home.sandbox_pid("esphome"), signal.SIGKILL)
+        await kit.replaced(home, pid, "esphome")
+        await node.take(pb.SubscribeHomeassistantServicesRequest)
+        await home.call("switch.turn_off", entity_id="switch.bot_0001")
+        await node.take(pb.BluetoothGATTWriteRequest, data=b"\x57\x01\x02")
+
+        await remove(home, node)
+        await add(home, node)
+        assert not await gaps(kit, home)
+
+        await home.stop()
+        (config / "custom_components/sandbox").rename(config / "away")
+        await home.start()
+        await unlock(home, node)
+        await remove(home, node)

@@ -1,4 +1,4 @@
-"""An ESPHome node that speaks the native API, without encryption.
+"""An ESPHome node that speaks the native API, with Noise once it is given a key.
 
 It has a relay, a lock, a sensor, a speaker, an infrared emitter and an action. It can
 also be a Bluetooth proxy with a SwitchBot in range, a voice satellite, and a proxy for
@@ -6,8 +6,10 @@ Z-Wave or a serial port.
 """
 
 import asyncio
+from base64 import b64decode
 from contextlib import asynccontextmanager, suppress
 import json
+import struct
 from uuid import UUID
 
 from aioesphomeapi import (
@@ -17,6 +19,8 @@ from aioesphomeapi import (
     api_pb2 as pb,
 )
 from aioesphomeapi.core import MESSAGE_TYPE_TO_PROTO
+from cryptography.exceptions import InvalidTag
+from noise.connection import NoiseConnection
 
 from sandbox_testing import eventually
 
@@ -111,6 +115,62 @@ def _pairs(mapping):
     return [{"key": key, "value": value} for key, value in mapping.items()]
 
 
+class _Plain:
+    """One connection, without encryption."""
+
+    def __init__(self, reader, writer):
+        self.reader, self.writer = reader, writer
+
+    async def greet(self, key):
+        if key:
+            self.writer.write(b"\1\0\0")
+            raise ConnectionError
+
+    async def read(self):
+        """Read the rest of a message, after its first byte."""
+        size, kind = await _read_varint(self.reader), await _read_varint(self.reader)
+        return kind, await self.reader.readexactly(size)
+
+    def write(self, kind, data):
+        self.writer.write(b"\0" + _varint(len(data)) + _varint(kind) + data)
+
+
+class _Noise(_Plain):
+    """One with encryption. A node without a key takes one of zeros."""
+
+    async def greet(self, key):
+        self.noise = NoiseConnection.from_name(b"Noise_NNpsk0_25519_ChaChaPoly_SHA256")
+        self.noise.set_as_responder()
+        self.noise.set_psks(b64decode(key) or bytes(32))
+        self.noise.set_prologue(b"NoiseAPIInit\0\0")
+        self.noise.start_handshake()
+        await self._read_frame()
+        self._write_frame(b"\1porch\0%b\0" % MAC.replace(":", "").lower().encode())
+        await self.reader.readexactly(1)
+        try:
+            self.noise.read_message((await self._read_frame())[1:])
+        except InvalidTag:
+            self._write_frame(b"\1Handshake MAC failure")
+            raise ConnectionError from None
+        self._write_frame(b"\0" + self.noise.write_message())
+        await self.reader.readexactly(1)
+
+    async def read(self):
+        data = self.noise.decrypt(await self._read_frame())
+        return int.from_bytes(data[:2]), data[4:]
+
+    def write(self, kind, data):
+        head = struct.pack(">HH", kind, len(data))
+        self._write_frame(self.noise.encrypt(head + data))
+
+    async def _read_frame(self):
+        size = int.from_bytes(await self.reader.readexactly(2))
+        return await self.reader.readexactly(size)
+
+    def _write_frame(self, data):
+        self.writer.write(struct.pack(">BH", 1, len(data)) + data)
+
+
 class Node:
     """Answers each message with the method that is named after it."""
 
@@ -127,29 +187,36 @@ class Node:
         self.received = []
         self.connected = set()
         """The Bluetooth addresses that it holds a connection to."""
-        self._writer = None
+        self.key = ""
+        self._link = None
+
+    @property
+    def is_encrypted(self):
+        return isinstance(self._link, _Noise)
 
     async def serve(self, reader, writer):
-        self._writer = writer
-        self.connected.clear()
         with suppress(asyncio.IncompleteReadError, ConnectionError):
-            while await reader.readexactly(1) == b"\0":
-                size, kind = await _read_varint(reader), await _read_varint(reader)
-                data = await reader.readexactly(size)
+            is_plain = await reader.readexactly(1) == b"\0"
+            link = (_Plain if is_plain else _Noise)(reader, writer)
+            await link.greet(self.key)
+            while True:
+                kind, data = await link.read()
                 message = MESSAGE_TYPE_TO_PROTO[kind].FromString(data)
+                if isinstance(message, pb.ListEntitiesRequest):
+                    self._link = link
+                    self.connected.clear()
                 self.received.append(message)
                 if answer := getattr(self, f"on_{type(message).__name__}", None):
-                    self.send(*answer(message), to=writer)
+                    self.send(*answer(message), to=link)
+                await reader.readexactly(1)
         writer.close()
 
     def send(self, *messages, to=None):
         for each in messages:
-            data = each.SerializeToString()
-            head = b"\0" + _varint(len(data)) + _varint(_TYPES[type(each)])
-            (to or self._writer).write(head + data)
+            (to or self._link).write(_TYPES[type(each)], each.SerializeToString())
 
     def hang_up(self):
-        self._writer.close()
+        self._link.writer.close()
 
     async def take(self, kind, **fields):
         """Wait for a message with these fields, and return it only this once."""
@@ -190,6 +257,10 @@ class Node:
 
     def on_DisconnectRequest(self, _):
         yield pb.DisconnectResponse()
+
+    def on_NoiseEncryptionSetKeyRequest(self, request):
+        self.key = request.key.decode()
+        yield pb.NoiseEncryptionSetKeyResponse(success=True)
 
     def on_DeviceInfoRequest(self, _):
         yield self.info

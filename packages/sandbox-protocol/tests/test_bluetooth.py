@@ -3,7 +3,7 @@
 import asyncio
 from random import Random
 from types import SimpleNamespace
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, Mock
 
 from bleak import exc
 from bleak.backends.device import BLEDevice
@@ -15,6 +15,7 @@ from sandbox_protocol.bluetooth.describing import (
     describe_advertisement,
     describe_failure,
 )
+from sandbox_protocol.bluetooth.gatt_links import GattLinks
 from sandbox_protocol.bluetooth.gatt_server import GattServer
 from sandbox_protocol.bluetooth.rebuilding import rebuild_advertisement, rebuild_failure
 from sandbox_protocol.limits import MAX_GATT_CONNECTIONS
@@ -80,6 +81,17 @@ def test_an_error_of_any_other_class_is_bleaks():
     failure = pb.Failure(classes=["SystemExit"], text="one\ntwo")
 
     assert repr(rebuild_failure(failure)) == repr(exc.BleakError("one\\ntwo"))
+
+
+def test_an_abandoned_server_is_not_heard_any_more():
+    links = GattLinks(AsyncMock(), push := Mock())
+    number = links.add(link := Mock())
+    links.abandon_all()
+    links.on_notification(pb.Notification(number=number, data=b"unlocked"))
+
+    push.assert_called_once_with(pb.Abandon(number=number))
+    link.on_disconnected.assert_called_once()
+    link.on_notification.assert_not_called()
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
-"""On main, is as much of Z-Wave, Zeroconf and the Supervisor as ESPHome meets."""
+"""On main, is as much of Z-Wave, Zeroconf, Improv and hassio as ESPHome meets."""
 
 from ipaddress import ip_address
 
+from homeassistant.components import improv_ble
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.service_info.hassio import HassioServiceInfo
 from homeassistant.helpers.service_info.zeroconf import ZeroconfServiceInfo
@@ -27,9 +28,12 @@ async def async_setup(hass, config):
             name=f"porch.{kind}",
             properties={"mac": "1122334455aa"},
         )
+        led_on = hass.loop.create_future()
+        improv_ble.async_get_provisioning_futures(hass)["11:22:33:44:55:ac"] = led_on
         await hass.config_entries.flow.async_init(
             "esphome", context={"source": "zeroconf"}, data=info
         )
+        hass.states.async_set("improv_ble.next", led_on.done() and led_on.result())
 
     for action in (announce, offer_builder):
         hass.services.async_register("zwave_js", action.__name__, action)

@@ -10,6 +10,7 @@ import pytest
 from sandbox_host.access.bluetooth.matchers import narrow
 from sandbox_host.access.bluetooth.reach import BluetoothReach, Listener
 from sandbox_host.access.bluetooth.rules import as_address
+from sandbox_host.features.bluetooth.gatt import GattBridge
 from sandbox_host.loading.data_files.manifest import check_manifest
 
 ADDRESS = "AA:00:00:00:00:01"
@@ -50,7 +51,8 @@ def verdict(reach):
         (FITS, [], CONNECTS, CONNECTS),
         (None, ["own"], CONNECTS, CONNECTS),
         (None, ["other"], NOTHING, NOTHING),
-        (FITS, ["other"], NOTHING, HEARS),
+        (FITS, ["other"], NOTHING, CONNECTS),
+        (FITS_PASSIVELY, ["other"], NOTHING, HEARS),
         (None, ["own", "other"], NOTHING, HEARS),
         (FITS_PASSIVELY, ["own", "other"], NOTHING, HEARS),
         (FITS, ["own", "other"], NOTHING, CONNECTS),
@@ -60,6 +62,28 @@ def verdict(reach):
 def test_what_needs_no_permission(matcher, owners, custom, built_in):
     assert verdict(reach_of(False, matcher, owners)[0]) == custom
     assert verdict(reach_of(True, matcher, owners)[0]) == built_in
+
+
+def test_a_lock_that_fits_only_with_a_later_advertisement_is_reached():
+    reach, _ = reach_of(True, FITS, ["own", "other"])
+    assert reach.notice(SimpleNamespace(**vars(LOCK) | {"name": "Nameless"}))
+    assert not reach.may_connect(ADDRESS)
+    manager = SimpleNamespace(async_last_service_info=lambda *_: LOCK)
+    station = SimpleNamespace(reach=reach, manager=manager)
+    bridge = SimpleNamespace(_bluetooth=SimpleNamespace(station=station))
+
+    assert GattBridge._may_connect(bridge, ADDRESS)
+
+
+def test_a_lock_that_falls_silent_stays_in_reach_while_it_has_an_entry():
+    reach, _ = reach_of(True, FITS, owners := ["own", "other"])
+    reach.notice(LOCK)
+    reach.forget(ADDRESS)
+    assert reach.may_connect(ADDRESS)
+
+    owners.remove("own")
+    reach.read_claims()
+    assert not reach.hears(ADDRESS)
 
 
 @pytest.mark.parametrize(("owners", "during"), [([], CONNECTS), (["other"], NOTHING)])

@@ -77,8 +77,7 @@ class GattClient(BaseBleakClient):
         try:
             self.services = rebuild_services((await self._async_call(request)).services)
         except BaseException:
-            self._links.end(number)
-            self._links.push(pb.Abandon(number=number))
+            self._links.abandon(number)
             raise
         if self._number != number:
             raise BleakError("Disconnected")

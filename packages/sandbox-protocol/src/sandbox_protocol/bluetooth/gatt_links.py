@@ -43,6 +43,16 @@ class GattLinks:
         if link := self._links.pop(number, None):
             link.on_disconnected()
 
+    def abandon(self, number: int) -> None:
+        """End a connection without waiting for the server, which is told."""
+        self.end(number)
+        self.push(pb.Abandon(number=number))
+
+    def abandon_all(self) -> None:
+        """Do that with each, since the server is no longer trusted."""
+        for number in list(self._links):
+            self.abandon(number)
+
     def close(self) -> None:
         """End all connections, since the server has gone."""
         for number in list(self._links):

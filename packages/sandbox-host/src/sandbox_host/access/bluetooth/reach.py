@@ -6,10 +6,11 @@
 | It is no other's, and a matcher fits or an entry names it | yes | yes |
 | It is no other's, and a user is in a dialog of a built-in integration | yes | yes |
 | It is another's, and a built-in's matcher fits or its entry names it | yes | no |
-| It is another's, and both hold, by a matcher for connectable devices | yes | yes |
+| It is another's, and a built-in's matcher for connectable devices fits | yes | yes |
 
 A child writes its own entries, so naming an address must never be enough to reach what
-another integration has set up. Only a built-in manifest is beyond its reach.
+another integration has set up. Only a built-in manifest is beyond its reach. That
+counts before there is an entry, since a flow may try its key on a lock that August has.
 """
 
 from collections.abc import Callable, Sequence
@@ -66,6 +67,8 @@ class BluetoothReach:
         """The integrations here that name each address."""
         self._matched: dict[str, set[tuple[str, bool]]] = {}
         """Whose matchers each device has fitted, and whether as a connectable one."""
+        self._silent: set[str] = set()
+        """Those of them that are no longer heard, and are kept since they are named."""
         self._dialogs: dict[str, float] = {}
         self.matchers: list[Matcher] = []
         """Those that count, for devices that are connectable or not."""
@@ -88,6 +91,8 @@ class BluetoothReach:
         for domain, each in self._listeners.items():
             for address in self._claims.of(domain) | each.in_yaml:
                 self._named.setdefault(address, set()).add(domain)
+        for address in self._silent - self._named.keys():
+            self.forget(address)
 
     def open_dialog(self, flow_id: str) -> None:
         """Let a flow offer the devices nearby. Its library may know more of them."""
@@ -117,7 +122,7 @@ class BluetoothReach:
 
     def notice(self, info: BluetoothServiceInfoBleak) -> bool:
         """Return whether it may hear an advertisement. If so, it hears the device."""
-        address = info.address
+        self._silent.discard(address := info.address)
         if found := self._index.match(info):
             self._matched.setdefault(address, set()).update(e["whose"] for e in found)
         if not (is_heard := self.hears(address)):
@@ -125,8 +130,12 @@ class BluetoothReach:
         return is_heard
 
     def forget(self, address: str) -> None:
-        """Drop what a device has matched."""
-        self._matched.pop(address, None)
+        """Drop what a device has matched. A lock is silent while it is connected."""
+        if address in self._named and address in self._matched:
+            self._silent.add(address)
+        else:
+            self._silent.discard(address)
+            self._matched.pop(address, None)
 
     def hears(self, address: str) -> bool:
         """Return whether it may hear a device."""
@@ -144,10 +153,9 @@ class BluetoothReach:
         """Return whether it may connect to a device."""
         if self._authority.allows(Kind.BLUETOOTH_CONNECT, address):
             return True
-        matched = self._matched.get(address, ())
         return any(
-            self._listeners[each].is_built_in and (each, True) in matched
-            for each in self._named.get(address, ())
+            is_connectable and self._listeners[each].is_built_in
+            for each, is_connectable in self._matched.get(address, ())
         ) or (self.hears(address) and not self._is_anothers(address))
 
     def may_amend(self, address: str) -> bool:

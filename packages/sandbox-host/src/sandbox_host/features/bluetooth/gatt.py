@@ -37,8 +37,12 @@ class GattBridge(Feature):
         await self._server.async_close()
 
     def _may_connect(self, address: str) -> bool:
-        station = self._bluetooth.station
-        return station is not None and station.reach.may_connect(address)
+        if (station := self._bluetooth.station) is None:
+            return False
+        # A device that takes turns with its data may fit a matcher only by now.
+        if info := station.manager.async_last_service_info(address, False):
+            station.reach.notice(info)
+        return station.reach.may_connect(address)
 
     async def _async_dial(
         self, request: pb.Connect, on_disconnected: Callable[[Any], None]

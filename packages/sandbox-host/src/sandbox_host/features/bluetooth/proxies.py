@@ -81,6 +81,8 @@ class ProxyMirror(Feature):
                 self._withdraw(offer)
             elif offer.source not in self._scanners and self._is_free(offer):
                 self._show(offer)
+        if not self._is_granted:
+            self._links.abandon_all()
 
     async def async_close(self) -> None:
         """End the connections. The scanners wait for the next process."""

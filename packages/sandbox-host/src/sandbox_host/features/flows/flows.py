@@ -43,6 +43,7 @@ from ..storage.config_files import ConfigFileWatcher
 from .flow_contexts import starting_context, writable_context
 from .flow_handlers import RemoteFlow, Ticket, flow_manager, repair_flow_for
 from .forms import SerialisedForm
+from .improv import tell_improv
 from .permission_step import STEP, may_sign_in
 
 if TYPE_CHECKING:
@@ -196,7 +197,10 @@ class FlowBridge(Feature):
                     asking.forget()
         if asking.hold(reply, lacked if is_seen and flow.is_open else ()):
             return flow.async_show_form(**asking.form())
-        return self._result_of(flow, reply, is_seen=is_seen)
+        result = self._result_of(flow, reply, is_seen=is_seen)
+        if result["type"] == FlowResultType.FORM:
+            tell_improv(flow, user_input)
+        return result
 
     async def _async_call(
         self, flow: RemoteFlow, request: pb.RunStep

@@ -1,0 +1,33 @@
+"""Lets Improv's dialog lead on to ESPHome's, once a node has joined the Wi-Fi.
+
+ESPHome tells Improv through an object that the two share. Main has all that it would
+say in the node's announcement, so nothing need cross.
+"""
+
+from contextlib import suppress
+import sys
+
+from homeassistant.helpers.service_info.zeroconf import ZeroconfServiceInfo
+
+from .flow_handlers import RemoteFlow
+
+_IMPROV = "homeassistant.components.improv_ble"
+
+
+def tell_improv(flow: RemoteFlow, data: object) -> None:
+    """Offer a flow that shows a form to Improv, if `data` announces a node."""
+    if (
+        isinstance(data, ZeroconfServiceInfo)
+        and flow.handler == "esphome"
+        and flow.hosted.custom_folder is None
+        and (
+            register := getattr(
+                sys.modules.get(_IMPROV), "async_register_next_flow", None
+            )
+        )
+    ):
+        with suppress(ValueError):
+            *head, last = bytes.fromhex(data.properties.get("mac") or "")
+            # An ESP32's Bluetooth address is two above that of its Wi-Fi.
+            address = bytes([*head, (last + 2) % 256]).hex(":")
+            register(flow.hass, address, flow.flow_id)
