@@ -1,5 +1,6 @@
 """Backups go to sandboxed locations, and come back from them."""
 
+from contextlib import suppress
 from io import BytesIO
 import json
 import os
@@ -7,6 +8,7 @@ import random
 import signal
 import tarfile
 
+from homeassistant.backup_restore import restore_backup
 from tests.support.backups import DiskStation, agents, back_up, finished, webdav_server
 from tests.support.servers import HOST
 
@@ -85,6 +87,43 @@ async def test_webdav_and_a_nas_keep_the_nightly_backups(kit):
     assert seen["left"] == [LOCAL, NAS]
     assert seen["nas"]["states"]["sensor.nas_memory_usage_real"]["state"] == "40"
     assert (nas.files, nas.orders) == ({}, ["reboot"] * 2)
+
+
+async def test_a_home_is_restored_from_a_sandboxed_location(kit):
+    async with webdav_server(kit.directory / "dav") as form, kit.home() as home:
+        ballast = home.config_dir / "ballast"
+        ballast.write_bytes(BALLAST)
+        entry_id = (await home.flow("webdav", form))[-1]["result"]["entry_id"]
+        dav = f"webdav.{entry_id}"
+        entries = home.config_dir / ".storage/core.config_entries"
+        await eventually(lambda: entry_id in entries.read_text())
+        await home.ws(
+            "backup/config/update",
+            create_backup={"agent_ids": [dav, LOCAL], "password": "key"},
+        )
+        made = [(await back_up(home))["backup_id"] for _ in range(2)]
+        ballast.unlink()
+
+        with suppress(ConnectionError):
+            await home.ws(
+                "backup/restore", backup_id=made[0], agent_id=dav, password="key"
+            )
+        await home.wait_for_exit()
+        await home.stop()
+        assert restore_backup(str(home.config_dir))
+        await home.start()
+
+        assert ballast.read_bytes() == BALLAST
+        await home.entry("webdav")
+        assert await home.sandbox_pid("webdav")
+        # The restored home has no record of either, as after a move.
+        listed = (await finished(home))["backups"]
+        assert {e["backup_id"] for e in listed if e["with_automatic_settings"]} == {
+            *made
+        }
+        assert all(each["agents"].keys() == {dav, LOCAL} for each in listed)
+        ledger = home.config_dir / ".storage/sandbox.backups"
+        await eventually(lambda: ledger.exists() and made[1] in ledger.read_text())
 
 
 async def test_a_location_gets_what_is_permitted_and_cannot_spoil_the_rest(kit):
@@ -178,6 +217,14 @@ async def test_a_location_gets_what_is_permitted_and_cannot_spoil_the_rest(kit):
         await have(manner="unready")
         assert LOCAL in (await back_up(home))["agents"]
         assert "async_pre_backup" in json.dumps(await kit.issues(home))
+
+        # Nor does an error in a hook cost the home its backup.
+        await have(manner="broken")
+        assert LOCAL in (await back_up(home))["agents"]
+        assert "async_post_backup" in json.dumps(await kit.issues(home))
+        await have(manner="honest")
+        await back_up(home)
+        assert "_backup," not in json.dumps(await kit.issues(home))
 
         await kit.revoke(home, "strongbox", use=["backups"])
         assert [*await agents(home)] == [LOCAL]

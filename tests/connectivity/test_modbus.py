@@ -208,6 +208,13 @@ async def test_a_connection_is_shared_by_permission_and_outlasts_a_crash(kit):
         assert await holders() == [sorted([fronius, poller])]
         assert len(device.active_connections) == 1
 
+        # Main connects to the address that it has checked, and looks up no name again.
+        await kit.grant(home, "poller", connect=[f"localhost:{device.port}"])
+        named = tcp | {"host": "localhost"}
+        assert await read(named) == "[5]"
+        assert "localhost" not in json.dumps(await connections(home))
+        assert len(device.active_connections) == 1
+
         file = {"kind": "Serial", "device": str(home.config_dir / "secrets.yaml")}
         assert "no permission" in await read(file)
         await kit.grant(home, "poller", use=["modbus_serial"])

@@ -54,6 +54,11 @@ def found(tmp_path):
         ("auth.async_create_system_user('Hall', group_ids=['system-admin'])", {}),
         ("lovelace_data.dashboards; self.dashboards", {"uses": ["dashboards"]}),
         ("self.dashboards", {}),
+        (
+            "from homeassistant.components import modbus\nmodbus.get_hub(hass, name)",
+            {"uses": ["modbus_hub"], "imports": ["modbus"]},
+        ),
+        ("from .hub import get_hub\nget_hub(hass)", {}),
         ("thread.async_get_preferred_dataset(hass)", {"uses": ["thread"]}),
         (f"{PATCH}template.Template.render = f", {"patches": ["Template.render"]}),
         (f"{PATCH}setattr(template, name, f)", {"patches": ["template.*"]}),

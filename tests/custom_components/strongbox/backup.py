@@ -17,10 +17,14 @@ async def async_pre_backup(hass):
     hass.data["strongbox"]["hooks"].append("pre")
     if hass.data["strongbox"]["manner"] == "unready":
         await asyncio.Event().wait()
+    if hass.data["strongbox"]["manner"] == "broken":
+        raise OSError("Not now")
 
 
 async def async_post_backup(hass):
     hass.data["strongbox"]["hooks"].append("post")
+    if hass.data["strongbox"]["manner"] == "broken":
+        raise OSError("Nor now")
 
 
 class Box(BackupAgent):

@@ -1,5 +1,6 @@
 """What a sandboxed agent lists is checked, and costs no other location a backup."""
 
+import asyncio
 from dataclasses import replace
 import random
 
@@ -8,8 +9,10 @@ import pytest
 
 from sandbox_host.features.backup.listings import believable
 from sandbox_host.features.backup.retention import Witnesses, is_automatic
+from sandbox_host.features.backup.transfers import Upload
 from sandbox_protocol.limits import CHUNK_BYTES
 from sandbox_protocol.values.backups import Content, as_message
+from sandbox_protocol.wire.streams import Streams
 
 HOME = "home"
 
@@ -67,8 +70,37 @@ def test_honest_backups_from_before_the_sandbox_stay_automatic():
 
     assert vetted(old, []) == old
     assert vetted(old, old[1:], is_on_main=True) == old
-    # Beside another sandbox, they take turns.
-    assert [is_automatic(each, HOME) for each in vetted(old, old)] == [1, 0, 0]
+    assert vetted(old, old) == old
+    assert vetted(old, old[1:]) == old
+
+
+def test_locations_that_agree_on_a_lie_cost_a_third_nothing():
+    real, lie = [backup("r", 1)], backup("x", 2)
+    witnesses = Witnesses(HOME, {})
+    witnesses.hear([lie], is_on_main=False)
+    witnesses.hear(real, is_on_main=False)
+
+    assert not is_automatic(witnesses.vetted(lie), HOME)
+
+
+async def test_nothing_is_opened_once_an_upload_has_ended():
+    begun, ready, opened = asyncio.Event(), asyncio.Event(), []
+
+    async def open_stream():
+        begun.set()
+        await ready.wait()
+        opened.append("a thread that encrypts")
+
+    upload = Upload(Streams(None), open_stream, None, 1, lambda: None)
+    async with asyncio.timeout(None) as limit:
+        with upload.under_way(limit):
+            request = asyncio.create_task(upload.async_open())
+            await begun.wait()
+            ready.set()
+
+    with pytest.raises(ConnectionResetError):
+        await request
+    assert not opened
 
 
 def test_nothing_unproven_counts_without_a_zone_or_all_the_lists():

@@ -223,6 +223,7 @@ def test_only_its_own_stores_are_searched(config):
         ({"actions": ["*", "a.b"]}, None, ["any_action"]),
         ({"reaches": [f"hass.data[k{n}]" for n in range(10)]}, "patcher", []),
         ({"reaches": ["hass.data[zha]", "hass.data[light]"]}, None, ["dependency"]),
+        ({"uses": ["modbus_hub"]}, None, ["dependency"]),
         ({"imports": ["modbus", "mqtt", "sensor"]}, None, []),
     ],
 )

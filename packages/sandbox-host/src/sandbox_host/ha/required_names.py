@@ -145,6 +145,10 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
             "2026.10",
             names("components.modbus~", "async_get_temporary_unit async_get_unit"),
         ),
+        Since(
+            "2026.10",
+            names("components.modbus.connection~", "async_get_connection_info"),
+        ),
     ),
     "mqtt": (
         *names("components.mqtt.client~", "async_publish async_subscribe_internal"),

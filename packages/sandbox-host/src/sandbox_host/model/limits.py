@@ -527,20 +527,23 @@ BACKUP_ANSWER_SECONDS: Final = 120
 # A transfer that makes no progress for this long has failed. A NAS may wake its disks
 # first, and a cloud may put the parts together at the end.
 BACKUP_STALL_SECONDS: Final = 30 * 60
-# No backup is made while one is uploaded, so this ends before the next night's.
+# No backup is made during an upload or a restore, so each ends before the next night.
 # Home Assistant's own agents give up after 12 hours.
-BACKUP_UPLOAD_SECONDS: Final = 20 * 60 * 60
+BACKUP_TRANSFER_SECONDS: Final = 20 * 60 * 60
 # Each may cost main a thread that encrypts. Agents try up to five times.
 MAX_BACKUP_ATTEMPTS: Final = 20
 # Of one integration, which has one for each account or share.
 MAX_BACKUP_AGENTS: Final = 100
-# Over 13 years of nightly backups, each with some dozens of apps.
+# Over 13 years of nightly backups, each with some dozens of apps. An integration's
+# locations have equal shares of these two, since main holds all their lists at once.
 MAX_LISTED_BACKUPS: Final = 5000
 MAX_LISTING_BYTES: Final = 8 * 1024 * 1024
 MAX_BACKUP_DETAILS_BYTES: Final = 64 * 1024
 
 # A bus has at most 247 units, and a home a few.
 MAX_MODBUS_HOLDS: Final = 1000
+# It is one byte on the wire. A connection remembers timings for each.
+MAX_MODBUS_UNIT_ID: Final = 255
 # One process's requests in a connection's queue, where others wait behind them.
 MODBUS_TURNS: Final = 4
 # The longest request writes 1968 coils.

@@ -77,6 +77,8 @@ class Use(StrEnum):
     """It takes the credentials of a Thread network."""
     MODBUS = "modbus"
     """It takes a unit on a shared connection."""
+    MODBUS_HUB = "modbus_hub"
+    """It takes a hub from the YAML of `modbus`, which does not cross."""
 
 
 type Findings = Mapping[Sign, list[str]]

@@ -69,6 +69,8 @@ _MENTIONS: dict[str, tuple[Sign, str]] = {
         (Sign.USES, Use.HISTORY),
     ),
 }
+# Integrations have functions of this name too.
+_GET_HUB = "homeassistant.components.modbus.get_hub"
 _ACTION_TABLE = r"services\._services"
 _HANDLERS = ("services._services", ".job.target")
 _COLLECTIONS = (ast.List, ast.Set, ast.Tuple)
@@ -303,6 +305,8 @@ class _Reader(ast.NodeVisitor):
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         self._on_mention(node.attr)
+        if node.attr == "get_hub" and self._names.origin(node) == _GET_HUB:
+            self._add(Sign.USES, Use.MODBUS_HUB)
         if isinstance(node.ctx, ast.Store):
             self._on_replaced(node.value, node.attr)
         if node.attr == "dashboards" and "lovelace" in ast.unparse(node).lower():
@@ -315,6 +319,8 @@ class _Reader(ast.NodeVisitor):
     def visit_Name(self, node: ast.Name) -> None:
         origin = self._names.origin(node)
         self._on_mention(origin.rpartition(".")[2])
+        if origin == _GET_HUB:
+            self._add(Sign.USES, Use.MODBUS_HUB)
         # A constant or a class works wherever it is imported. A function may not.
         if (component := _COMPONENT.match(origin)) and origin.islower():
             self._add(Sign.IMPORTS, component[1])

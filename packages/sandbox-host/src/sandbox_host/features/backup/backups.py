@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
+import logging
 from typing import Any
 
 from homeassistant.components.backup import (
@@ -28,6 +29,10 @@ from ..hosted import HostedIntegration
 from ..lifecycle.payloads import PayloadReceiver
 from .locations import is_unencrypted, locations_of
 from .transfers import Upload
+
+_LOGGER = logging.getLogger(__name__)
+
+_FAILED_HOOK = "failed backup step"
 
 
 def backup_members(hosted: HostedIntegration) -> dict[str, Any]:
@@ -53,21 +58,30 @@ def backup_members(hosted: HostedIntegration) -> dict[str, Any]:
 async def _async_run_hook(
     hosted: HostedIntegration, is_before: bool, hass: HomeAssistant
 ) -> None:
-    """Run a hook. The home is backed up even if the sandbox is down, or is silent."""
-    limit = asyncio.timeout(limits.BACKUP_ANSWER_SECONDS)
+    """Run a hook. Whatever comes of it, the home is backed up.
+
+    A hook needs no permission, and can prepare only the sandbox's own files.
+    """
+    name = "async_pre_backup" if is_before else "async_post_backup"
     try:
-        async with limit:
-            # Without a process, its files are at rest.
-            with suppress(SandboxUnavailableError):
-                await hosted.presence.async_wait()
-                if peer := hosted.running_peer:
-                    hook = pb.RunHook(integration=hosted.domain, is_before=is_before)
-                    await peer.call(hook)
-    except TimeoutError:
-        if not limit.expired():
-            raise
-        name = "async_pre_backup" if is_before else "async_post_backup"
-        hosted.gaps.async_add("keeping a backup waiting in", name)
+        async with asyncio.timeout(limits.BACKUP_ANSWER_SECONDS):
+            await hosted.presence.async_wait()
+            if peer := hosted.running_peer:
+                hook = pb.RunHook(integration=hosted.domain, is_before=is_before)
+                await peer.call(hook)
+    except SandboxUnavailableError:
+        # Without a process, its files are at rest.
+        return
+    except Exception as err:  # noqa: BLE001
+        _LOGGER.warning(
+            "The backup goes ahead, although %s of %s has failed: %s",
+            name,
+            hosted.domain,
+            one_line(str(err)) or type(err).__name__,
+        )
+        hosted.gaps.async_add(_FAILED_HOOK, name)
+    else:
+        hosted.gaps.async_remove(_FAILED_HOOK, name)
 
 
 class BackupBridge(Feature):

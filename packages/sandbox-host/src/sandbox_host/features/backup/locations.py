@@ -141,9 +141,10 @@ class Location(Unproven):
         answer = await self._async_call(
             pb.ListBackups(agent_id=self.agent_id), pb.Backups
         )
+        shares = len(locations_of(self._hosted).by_id) or 1
         if (
-            len(answer.backups) > limits.MAX_LISTED_BACKUPS
-            or answer.ByteSize() > limits.MAX_LISTING_BYTES
+            len(answer.backups) * shares > limits.MAX_LISTED_BACKUPS
+            or answer.ByteSize() * shares > limits.MAX_LISTING_BYTES
         ):
             raise agent_error("backup_listing_too_long", self.domain)
         return [*filter(None, map(self._believable, answer.backups))]

@@ -6,16 +6,15 @@ real one out, and a false date would have one deleted. A backup that a sandbox c
 automatic therefore counts as such only if one of these holds:
 
 - Main has sent it to a sandbox as one. The date is then main's.
-- A location on main has it too. The date and the kind are then that location's.
-- No other location disagrees about it, or has an automatic backup that is as old.
-  It is then the first to go, and pushes out none of theirs.
+- A location on main has it too, or had. The date and the kind are then that location's.
+- Each other location says the same of it, or has neither it nor an automatic backup
+  that is as old. It then pushes out none of theirs that their own list would not.
 
 Any other shows as a manual backup, which is never deleted by itself.
 """
 
 from abc import abstractmethod
 import asyncio
-from collections.abc import Iterable
 from dataclasses import replace
 
 from homeassistant.components.backup import AgentBackup, BackupAgent, async_get_manager
@@ -32,6 +31,9 @@ _AUTOMATIC = "with_automatic_settings"
 _HOME = "instance_id"
 _KEY = "sandbox.backups"
 _LEDGER: HassKey[Ledger] = HassKey(_KEY)
+_SURVEY: HassKey[asyncio.Task[_Lists]] = HassKey("sandbox.backups.survey")
+
+type _Lists = list[tuple[BackupAgent, list[AgentBackup] | BaseException]]
 
 
 class Unproven(BackupAgent):
@@ -43,7 +45,7 @@ class Unproven(BackupAgent):
 
 
 class Ledger:
-    """The dates of the automatic backups that main has sent to any sandbox, by id."""
+    """The dates of the automatic backups in sandboxes that main vouches for, by id."""
 
     def __init__(
         self, store: Store[dict[str, str]], dates: dict[str, str], home: str
@@ -54,7 +56,7 @@ class Ledger:
         self.home = home
 
     def note(self, backup: AgentBackup) -> None:
-        """Remember a backup that is about to be sent."""
+        """Remember a backup that is about to be sent, or that main has too."""
         if is_automatic(backup, self.home):
             self.dates[backup.backup_id] = backup.date
             if len(self.dates) > limits.MAX_LISTED_BACKUPS:
@@ -87,21 +89,39 @@ async def async_vet(
         is_automatic(each, ledger.home) and each.backup_id not in ledger.dates
         for each in claims
     ):
-        agents = async_get_manager(hass).backup_agents
-        others = [v for k, v in agents.items() if k != agent.agent_id]
-        lists = await asyncio.gather(*map(_async_list, others), return_exceptions=True)
-        for other, listed in zip(others, lists, strict=True):
+        for other, listed in await _async_survey(hass):
+            if other is agent:
+                continue
             if isinstance(listed, BaseException):
                 witnesses.are_complete = False
             else:
                 witnesses.hear(listed, is_on_main=not isinstance(other, Unproven))
+    for each in claims:
+        # So that it stays automatic once that location has deleted its copy.
+        if known := witnesses.on_main.get(each.backup_id):
+            ledger.note(known)
     return [witnesses.vetted(each) for each in claims]
 
 
+async def _async_survey(hass: HomeAssistant) -> _Lists:
+    """Return each location's list. Those who ask at the same time share one round."""
+
+    async def survey() -> _Lists:
+        agents = [*async_get_manager(hass).backup_agents.values()]
+        lists = await asyncio.gather(*map(_async_list, agents), return_exceptions=True)
+        return [*zip(agents, lists, strict=True)]
+
+    if (task := hass.data.get(_SURVEY)) is None:
+        task = hass.data[_SURVEY] = hass.async_create_background_task(survey(), _KEY)
+        task.add_done_callback(lambda _: hass.data.pop(_SURVEY))
+    return await asyncio.shield(task)
+
+
 async def _async_list(agent: BackupAgent) -> list[AgentBackup]:
-    if isinstance(agent, Unproven):
-        return await agent.async_claims()
-    return await agent.async_list_backups()
+    async with asyncio.timeout(limits.BACKUP_ANSWER_SECONDS):
+        if isinstance(agent, Unproven):
+            return await agent.async_claims()
+        return await agent.async_list_backups()
 
 
 class Witnesses:
@@ -111,24 +131,19 @@ class Witnesses:
         """Start with the ledger alone."""
         self._home = home
         self._sent = sent
-        self._on_main: dict[str, AgentBackup] = {}
-        self._accounts: dict[str, set[tuple[str, bool]]] = {}
-        self._oldest: list[tuple[str, str]] = []
-        """The dates and ids of the two oldest automatic backups."""
+        self._others: list[tuple[dict[str, AgentBackup], str | None]] = []
+        """Each location's backups by id, and the date of its oldest automatic one."""
+        self.on_main: dict[str, AgentBackup] = {}
         self.are_complete = True
 
-    def hear(self, backups: Iterable[AgentBackup], *, is_on_main: bool) -> None:
+    def hear(self, backups: list[AgentBackup], *, is_on_main: bool) -> None:
         """Take the list of one other location."""
-        automatic = set(self._oldest)
-        for each in backups:
-            if is_on_main:
-                self._on_main[each.backup_id] = each
-            counts = is_automatic(each, self._home)
-            self._accounts.setdefault(each.backup_id, set()).add((each.date, counts))
-            if counts:
-                automatic.add((each.date, each.backup_id))
+        by_id = {each.backup_id: each for each in backups}
         # The manager sorts dates as text too.
-        self._oldest = sorted(automatic)[:2]
+        dates = (each.date for each in backups if is_automatic(each, self._home))
+        self._others.append((by_id, min(dates, default=None)))
+        if is_on_main:
+            self.on_main |= by_id
 
     def vetted(self, claim: AgentBackup) -> AgentBackup:
         """Return a backup with the date and the kind that it may have."""
@@ -136,18 +151,20 @@ class Witnesses:
             return self._as(claim, date, automatic=True)
         if not is_automatic(claim, self._home):
             return claim
-        if known := self._on_main.get(claim.backup_id):
+        if known := self.on_main.get(claim.backup_id):
             automatic = is_automatic(known, self._home)
             return self._as(claim, known.date, automatic=automatic)
         return self._as(claim, claim.date, automatic=self._is_harmless(claim))
 
     def _is_harmless(self, claim: AgentBackup) -> bool:
-        accounts = self._accounts.get(claim.backup_id, set())
-        others = (date for date, each in self._oldest if each != claim.backup_id)
+        def is_safe_for(by_id: dict[str, AgentBackup], oldest: str | None) -> bool:
+            if same := by_id.get(claim.backup_id):
+                return same.date == claim.date and is_automatic(same, self._home)
+            return oldest is None or claim.date < oldest
+
         return (
             self.are_complete
-            and accounts <= {(claim.date, True)}
-            and all(claim.date < date for date in others)
+            and all(is_safe_for(*each) for each in self._others)
             # Without a time zone, it would end the deleting by age for all.
             and dt_util.parse_datetime(claim.date, raise_on_error=True).tzinfo
             is not None

@@ -68,7 +68,7 @@ class Upload:
         self._sources = ExitStack()
         self._attempts = 0
         self._limit: asyncio.Timeout | None = None
-        self._end = asyncio.get_running_loop().time() + limits.BACKUP_UPLOAD_SECONDS
+        self._end = asyncio.get_running_loop().time() + limits.BACKUP_TRANSFER_SECONDS
         self._fault: Exception | None = None
 
     @contextmanager
@@ -94,9 +94,13 @@ class Upload:
                 f"A backup may be opened {limits.MAX_BACKUP_ATTEMPTS} times"
             )
         with self._on_main():
-            content = Content(await self._open_stream())
-        if self._limit is None:
-            raise ConnectionResetError("No one waits for this any more")
+            # The manager would wait for ever for a thread that starts after the end.
+            opening = asyncio.ensure_future(self._open_stream())
+            self._sources.callback(opening.cancel)
+            await asyncio.wait((opening,))
+            if self._limit is None:
+                raise ConnectionResetError("No one waits for this any more")
+            content = Content(opening.result())
 
         async def async_read() -> bytes:
             with self._on_main():
@@ -129,6 +133,8 @@ async def async_download(
     peer: Peer, streams: Streams, request: pb.OpenDownload, domain: str
 ) -> AsyncIterator[bytes]:
     """Have the child open a backup, and return its chunks."""
+    now = asyncio.get_running_loop().time
+    end = now() + limits.BACKUP_TRANSFER_SECONDS
 
     async def chunks() -> AsyncGenerator[bytes]:
         try:
@@ -137,7 +143,8 @@ async def async_download(
             stream, chunk = streams.async_read(opened.source), b""
             while True:
                 yield chunk
-                async with answered_in(limits.BACKUP_STALL_SECONDS, domain):
+                seconds = min(limits.BACKUP_STALL_SECONDS, end - now())
+                async with answered_in(seconds, domain):
                     if not (chunk := await anext(stream, b"")):
                         return
         finally:

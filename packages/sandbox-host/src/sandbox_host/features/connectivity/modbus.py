@@ -6,9 +6,9 @@ is main's, whoever else uses it.
 
 import asyncio
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 import sys
-from typing import Any
+from typing import Any, TypeGuard
 from weakref import WeakValueDictionary
 
 from homeassistant.exceptions import HomeAssistantError
@@ -19,7 +19,8 @@ from sandbox_protocol.tables.grants import Facility, Kind
 from sandbox_protocol.tables.modbus import REQUESTS, SERIAL_SERVER, TIMINGS
 from sandbox_protocol.text import one_line
 
-from ...access.network.targets import Target, host_of, port_of
+from ...access.network.resolver import HAS_ZONES, resolver_of
+from ...access.network.targets import Target, address_of, host_of, port_of
 from ...ha.components import modbus as seam
 from ...model import limits
 from ..base import Feature, require_size
@@ -39,6 +40,10 @@ class _Hold:
     in_order: asyncio.Lock = field(default_factory=asyncio.Lock)
     timings: dict[str, float | None] = field(default_factory=dict)
     unit: Any = None
+    params: Any = None
+    """Those with which the unit was taken."""
+    failures: int = 0
+    """How often it could not connect. Each time, a name's next address is tried."""
     undo: AsyncExitStack = field(default_factory=AsyncExitStack)
     is_connected: bool = False
 
@@ -77,6 +82,8 @@ class ModbusBridge(Feature):
             raise ProtocolError(
                 f"A sandbox may hold {limits.MAX_MODBUS_HOLDS} Modbus units, each once"
             )
+        if message.unit_id > limits.MAX_MODBUS_UNIT_ID:
+            raise ProtocolError(f"No Modbus unit has the id {message.unit_id}")
         try:
             place = _place_of(message)
         except ValueError as err:
@@ -136,6 +143,7 @@ class ModbusBridge(Feature):
         try:
             result = await getattr(unit, method)(*args, **kwargs)
         except sys.modules[_LIBRARY].ModbusError as err:
+            hold.failures += not (hold.is_connected or unit.connected)
             code = getattr(err, "exception_code", None)
             name = type(err).__name__
             return pb.Outcome(error=name, message=str(err), exception_code=code)
@@ -149,20 +157,20 @@ class ModbusBridge(Feature):
         self._require_permission(hold)
         if isinstance(place, str):
             self.authority.require_serial_port(place)
-        elif fault := await self.authority.async_fault_of_url(
-            asked.integration,
-            f"{'udp' if asked.HasField('udp') else 'tcp'}://{place}",
-            is_harmless_on_main=False,
-        ):
-            raise ProtocolError(f"This sandbox may not reach a Modbus device {fault}")
-        if hold.unit:
+        else:
+            await self._async_require_host(asked, place)
+        if hold.unit and not _is_named(place):
             return
         modbus = await seam.async_component(self.hass)
-        if self._holds.get(asked.hold) is not hold:
-            raise ProtocolError("This sandbox holds no such Modbus unit")
-        self._require_permission(hold)
         try:
-            params = _params(asked)
+            params = await self._async_params(hold)
+            if hold.unit and params != hold.params:
+                await self._async_take_away(hold)
+            if self._holds.get(asked.hold) is not hold:
+                raise ProtocolError("This sandbox holds no such Modbus unit")
+            self._require_permission(hold)
+            if hold.unit:
+                return
             if asked.entry_id:
                 entry = seam.entry_until(hold.undo, asked.entry_id)
                 unit = modbus.async_get_unit(self.hass, entry, params, asked.unit_id)
@@ -172,12 +180,39 @@ class ModbusBridge(Feature):
                 )
         except (HomeAssistantError, ValueError) as err:
             raise ProtocolError(str(err)) from err
-        hold.unit = unit
+        hold.unit, hold.params = unit, params
         hold.undo.callback(
             unit.on_connection_lost(lambda: self._send_state(hold, is_lost=True))
         )
         for method, seconds in hold.timings.items():
             getattr(unit, method)(seconds)
+
+    async def _async_params(self, hold: _Hold) -> Any:
+        """Return a link to an address that has been checked.
+
+        The library would look a name up again, and could get another answer. So a link
+        by name is only ever joined, when an integration on main has made it.
+        """
+        place, params = hold.place, _params(hold.asked)
+        if not _is_named(place) or seam.has_connection(self.hass, params):
+            return params
+        known = resolver_of(self.hass).known(place.host)
+        if not (addresses := sorted(known, key=lambda each: (each.version, int(each)))):
+            raise ProtocolError(f"The host {place.host} cannot be found")
+        checked = Target(str(addresses[hold.failures % len(addresses)]), place.port)
+        await self._async_require_host(hold.asked, checked)
+        if hold.asked.HasField("serial"):
+            scheme = params.device.partition("://")[0]
+            return replace(params, device=f"{scheme}://{checked}")
+        return type(params)(host=checked.host, port=checked.port)
+
+    async def _async_require_host(self, asked: pb.Hold, place: Target) -> None:
+        if fault := await self.authority.async_fault_of_url(
+            asked.integration,
+            f"{'udp' if asked.HasField('udp') else 'tcp'}://{place}",
+            is_harmless_on_main=False,
+        ):
+            raise ProtocolError(f"This sandbox may not reach a Modbus device {fault}")
 
     def _require_permission(self, hold: _Hold) -> None:
         if not self.authority.allows(Kind.USE, hold.facility):
@@ -211,6 +246,11 @@ class ModbusBridge(Feature):
 def _is_numbers(value: object) -> bool:
     items = value if isinstance(value, list) else [value]
     return all(isinstance(each, int | float) for each in items)
+
+
+def _is_named(place: Target | str) -> TypeGuard[Target]:
+    """Return whether the network's rules judge a place by what DNS says."""
+    return HAS_ZONES and isinstance(place, Target) and not address_of(place.host)
 
 
 def _place_of(hold: pb.Hold) -> Target | str:

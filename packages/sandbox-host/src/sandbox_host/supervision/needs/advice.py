@@ -71,6 +71,8 @@ def _is_used(placer: Placer, findings: Findings, kind: str, name: str) -> bool:
 def _in_source(placer: Placer, findings: Findings, told: set[str]) -> Iterator[Phrase]:
     if Use.INSTALLING in findings[Sign.USES]:
         yield Phrase("lacks.installing")
+    if Use.MODBUS_HUB in findings[Sign.USES]:
+        yield Phrase("lacks.dependency", {"name": "modbus"})
     if patches := findings[Sign.PATCHES]:
         yield Phrase("lacks.patches", {"name": ", ".join(patches)})
     if ANY in (actions := findings[Sign.ACTIONS]):
