@@ -132,6 +132,9 @@ class Satellite(Server):
                 self.events.append(["played", as_text(heard)])
                 heard.clear()
                 await send("played")
+            # Their times depend on how much silence it has sent while it waited.
+            case "voice-started" | "voice-stopped":
+                self.events.append([event.type, [*event.data]])
             case _:
                 self.events.append([event.type, event.data])
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from random import Random
+from types import SimpleNamespace
 
 from homeassistant.components import conversation
 from homeassistant.helpers import config_validation as cv, llm, selector
@@ -9,6 +10,7 @@ from homeassistant.helpers.json import json_bytes
 import probatio as vol
 import pytest
 
+from sandbox_host.access.model_tools import USE
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.assist import chats, schemas
 from sandbox_protocol.messages.assist.chat_logs_pb2 import Content
@@ -115,3 +117,12 @@ def test_a_type_that_may_be_null_suits_either_version():
 
     assert told(crossed, "3.0") == told(schema, "3.0")
     assert told(crossed, "3.1.0")["properties"]["name"] == {"type": ["string", "null"]}
+
+
+def test_any_api_covers_none_for_administrators_even_if_merged():
+    hass = SimpleNamespace(
+        data={"llm_apis": {"a_b": SimpleNamespace(requires_admin=1)}}
+    )
+    wanted = ("assist", "assist|mcp-files", "a_b", "assist|a-b", "homeassistant|assist")
+
+    assert [e for e in wanted if USE.covers(hass, ["*"], e)] == [*wanted[:2]]

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from typing import Final
 
 from homeassistant.core import HomeAssistant
+from slugify import slugify
 
 from ..ha.components.assist import apis_in
 from ..util.phrases import Phrase
@@ -19,8 +20,12 @@ _MANAGING = "homeassistant"
 
 
 def _administers(hass: HomeAssistant, api_id: str) -> bool:
-    api = apis_in(hass).get(api_id)
-    return api_id == _MANAGING or getattr(api, "requires_admin", False)
+    # A task may be given several APIs as one, whose id joins the slugs of theirs.
+    parts = {api_id, *api_id.split("|")}
+    return _MANAGING in parts or any(
+        getattr(api, "requires_admin", False) and parts & {name, slugify(name)}
+        for name, api in apis_in(hass).items()
+    )
 
 
 def _covers(hass: HomeAssistant, granted: Collection[str], wanted: str) -> bool:

@@ -108,7 +108,6 @@ def describe_tts(
     options = values.decode_dict(traits.default_options)
     engine.default_options = checked_options(options) or None
     engine.traits = traits
-    open_conversion()
 
 
 class _EngineProxy(VoiceProxy):
@@ -131,6 +130,7 @@ class TtsProxy(DescribedTts, BoundedEngine, _EngineProxy):
     @callback
     def async_describe(self, traits: traits_pb2.Tts) -> None:
         """Take new traits."""
+        open_conversion(self.hosted.hass)
         describe_tts(self, traits, self.peer.values)
         async_dispatcher_send(self.hass, SIGNAL_ENGINES)
 

@@ -15,6 +15,7 @@ from homeassistant.util.hass_dict import HassKey
 from sandbox_protocol.messages.voice import engines_pb2 as pb
 from sandbox_protocol.voice.described import DescribedTts
 
+from ...ha.components.voice import open_conversion
 from ...ha.entries import yaml_config
 from ..hosted import HostedIntegration
 from ..peer import Peer
@@ -53,6 +54,7 @@ def async_provider_of(hosted: HostedIntegration) -> ProviderProxy:
 def async_take(hosted: HostedIntegration, peer: Peer, offer: pb.OfferProvider) -> None:
     """Have the provider stand for one that a process has set up."""
     hass, provider = hosted.hass, async_provider_of(hosted)
+    open_conversion(hass)
     describe_tts(provider, offer.traits, peer.values)
     provider.name = offer.traits.name or hosted.domain
     # Home Assistant has no way to take a provider back.

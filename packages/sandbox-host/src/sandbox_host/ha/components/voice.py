@@ -7,7 +7,6 @@ convert speech to, and how much that makes, an engine never sees.
 
 from asyncio import Future
 from collections.abc import AsyncGenerator, Callable
-from importlib import import_module
 from typing import Any
 
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
@@ -74,10 +73,9 @@ class WatchedEngine:
         raise NotImplementedError
 
 
-def open_conversion() -> None:
-    """Have the speech of each `WatchedEngine` pass through it. `tts` is imported."""
-    manager = import_module("homeassistant.components.tts").SpeechManager
-    intercept(manager, "_async_generate_tts_audio", _generate)
+def open_conversion(hass: HomeAssistant) -> None:
+    """Have the speech of each `WatchedEngine` pass through it. `tts` is set up."""
+    intercept(type(speech_manager(hass)), "_async_generate_tts_audio", _generate)
 
 
 def _generate(
