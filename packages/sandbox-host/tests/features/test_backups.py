@@ -1,11 +1,17 @@
 """What a sandboxed agent lists is checked, and costs no other location a backup."""
 
 import asyncio
+from contextlib import nullcontext
 from dataclasses import replace
+import gzip
+from io import BytesIO
 import random
+import tarfile
+from types import SimpleNamespace
 
 from homeassistant.components.backup import AddonInfo, AgentBackup, Folder
 import pytest
+from securetar import SecureTarArchive
 
 from sandbox_host.features.backup.listings import believable
 from sandbox_host.features.backup.retention import Witnesses, is_automatic
@@ -91,7 +97,7 @@ async def test_nothing_is_opened_once_an_upload_has_ended():
         await ready.wait()
         opened.append("a thread that encrypts")
 
-    upload = Upload(Streams(None), open_stream, None, 1, lambda: None)
+    upload = Upload(Streams(None), open_stream, None, 1, lambda _: None)
     async with asyncio.timeout(None) as limit:
         with upload.under_way(limit):
             request = asyncio.create_task(upload.async_open())
@@ -149,3 +155,71 @@ async def test_pieces_of_any_size_become_chunks():
 
     assert b"".join(chunks) == b"".join(given)
     assert max(map(len, chunks)) == CHUNK_BYTES
+
+
+def archive(members):
+    with tarfile.open(fileobj=(content := BytesIO()), mode="w") as tar:
+        for name, data in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            tar.addfile(member, BytesIO(data))
+    return content.getvalue()
+
+
+def written(password):
+    content = BytesIO()
+    with (
+        SecureTarArchive(fileobj=content, mode="w", password=password) as outer,
+        outer.create_tar("./homeassistant.tar.gz", gzip=True),
+    ):
+        pass
+    return content.getvalue()
+
+
+NOISE = random.Random(20).randbytes(2**21)
+LABEL = {"./backup.json": b'{"protected": true}'}
+
+
+@pytest.mark.parametrize(
+    ("make", "is_encrypted"),
+    [
+        (lambda: written("key"), True),
+        (lambda: archive(LABEL | {"ssl.tar": b"SecureTar" + NOISE}), True),
+        (lambda: archive({"ssl.tar.gz": NOISE} | LABEL), True),
+        (lambda: written(None), False),
+        (lambda: archive(LABEL | {"ssl.tar.gz": gzip.compress(NOISE, 0)}), False),
+        (lambda: archive({"ssl.tar.gz": archive({"key": NOISE})} | LABEL), False),
+        (lambda: archive({"ssl.tar": archive({})} | LABEL), False),
+        (lambda: archive(LABEL), False),
+        (lambda: NOISE, False),
+        (bytes, False),
+    ],
+)
+@pytest.mark.parametrize("may_read", [False, True])
+async def test_a_backup_is_judged_by_its_bytes(make, is_encrypted, may_read):
+    content, sources, sent = make(), [], []
+
+    async def pieces():
+        for start in range(0, len(content), 5000):
+            yield content[start : start + 5000]
+
+    async def open_stream():
+        return pieces()
+
+    def require(is_readable):
+        if is_readable and not may_read:
+            raise PermissionError
+
+    streams = SimpleNamespace(source=lambda read: nullcontext(sources.append(read)))
+    upload = Upload(streams, open_stream, None, 1, require)
+    is_sent = is_encrypted or may_read
+    async with asyncio.timeout(None) as limit:
+        with (
+            nullcontext() if is_sent else pytest.raises(PermissionError),
+            upload.under_way(limit),
+        ):
+            await upload.async_open()
+            while chunk := await sources[0]():
+                sent.append(chunk)
+
+    assert b"".join(sent) == (content if is_sent else b"")

@@ -4,10 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from sandbox_host.features.voice import budget, conversion
+from sandbox_host.features.voice import budget, conversion, disk_cache
 from sandbox_host.features.voice.audio_formats import checked_options, require_languages
 from sandbox_host.features.voice.run_arguments import checked_arguments
-from sandbox_host.model.limits import SPEECH_SECONDS
+from sandbox_host.ha.components.voice import open_conversion
+from sandbox_host.model.limits import MAX_SPEECH_CACHE_BYTES, SPEECH_SECONDS
 from sandbox_protocol import ProtocolError
 
 
@@ -83,3 +84,38 @@ async def test_converted_speech_is_bounded_and_read_to_its_end(monkeypatch):
     with pytest.raises(ProtocolError, match="25 bytes of converted speech"):
         await cache()
     assert (len(kept), left) == (2, [])
+
+
+def test_a_full_cache_takes_no_more_from_sandboxes(monkeypatch, tmp_path, caplog):
+    class Manager:
+        cache_dir = str(tmp_path)
+        _async_generate_tts_audio = print
+
+        def _load_data_into_cache(self, cache, engine, text, store, language, options):
+            return store
+
+    manager, engine, now = Manager(), conversion.BoundedEngine(), [0]
+    hass = SimpleNamespace(
+        data={"tts_manager": manager},
+        async_add_executor_job=lambda job, *args: job(*args),
+    )
+    engine.hosted = SimpleNamespace(hass=hass)
+    monkeypatch.setattr(disk_cache, "monotonic", lambda: now[0])
+    open_conversion(hass)
+
+    def is_stored_later(engine):
+        now[0] += SPEECH_SECONDS
+        load = manager._load_data_into_cache
+        load(None, engine, "This starts a measurement", True, "en", {})
+        return load(None, engine, "Hello", True, "en", {})
+
+    with (tmp_path / "long.mp3").open("wb") as sparse:
+        sparse.truncate(MAX_SPEECH_CACHE_BYTES - 100)
+    assert is_stored_later(engine)
+    (tmp_path / "empty.mp3").touch()
+    assert not is_stored_later(engine)
+    assert not is_stored_later(engine)
+    assert is_stored_later("an engine on main")
+    assert caplog.text.count("is full") == 1
+    (tmp_path / "long.mp3").unlink()
+    assert is_stored_later(engine)

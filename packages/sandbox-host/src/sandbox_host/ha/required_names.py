@@ -208,7 +208,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     "speech": (
         *names("components.stt~", "DATA_PROVIDERS"),
         *names("components.tts~", "parse_media_source_id token_to_stream tts_manager"),
-        *names("components.tts~", "_async_generate_tts_audio"),
+        *names("components.tts~", "_async_generate_tts_audio _load_data_into_cache"),
     ),
     "ssdp": names(
         "components.ssdp~",

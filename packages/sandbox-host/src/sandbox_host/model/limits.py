@@ -506,6 +506,10 @@ MAX_LOGGED_TARGETS: Final = 20
 SPEECH_SECONDS: Final = 300
 MAX_SPEECH_BYTES: Final = 128 * 1024 * 1024
 MAX_SPEECH_RESULTS: Final = 1000
+# Main's cache of speech on disk: over 100 hours of MP3 at 32 kbit/s, and no phrase is
+# in it twice. A file counts as four seconds at least, which bounds their number.
+MAX_SPEECH_CACHE_BYTES: Final = 2 * 1024 * 1024 * 1024
+MIN_SPEECH_FILE_BYTES: Final = 16 * 1024
 # An engine's languages and voices, or its wake words. Ten thousand voices take a third.
 MAX_TRAITS_BYTES: Final = 2 * 1024 * 1024
 # What a child is told of the engines of others, in one message.

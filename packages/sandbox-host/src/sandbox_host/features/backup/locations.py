@@ -196,7 +196,7 @@ class Location(Unproven):
         ledger = await async_ledger(self._hosted.hass)
         peer = await self._async_peer()
         require = partial(self._require_permission, peer, backup)
-        require()
+        require(is_readable=False)
         ledger.note(backup)
         bridge = peer.optional_feature("BackupBridge")
         streams = bridge.payloads.streams
@@ -211,13 +211,14 @@ class Location(Unproven):
                     )
                 )
 
-    def _require_permission(self, peer: Peer, backup: AgentBackup) -> None:
+    def _require_permission(
+        self, peer: Peer, backup: AgentBackup, is_readable: bool
+    ) -> None:
+        is_encrypted = backup.protected and not is_readable
         is_chosen = is_unencrypted(peer.hass, self.agent_id)
         if not peer.authority.may_take_backup(
-            is_encrypted=backup.protected, is_chosen=is_chosen
+            is_encrypted=is_encrypted, is_chosen=is_chosen
         ):
-            what = (
-                Facility.BACKUPS if backup.protected else Facility.UNENCRYPTED_BACKUPS
-            )
+            what = Facility.BACKUPS if is_encrypted else Facility.UNENCRYPTED_BACKUPS
             peer.authority.ask(self.domain, Kind.USE, what)
             raise agent_error(f"{what}_not_permitted", self.domain)

@@ -15,6 +15,7 @@ from ...model import limits
 from ...model.const import DOMAIN
 from ...model.errors import CapabilityOffError, SandboxUnavailableError
 from ..peer import Peer
+from .encryption import inspected
 
 
 def agent_error(key: str, integration: str) -> BackupAgentError:
@@ -57,14 +58,18 @@ class Upload:
         open_stream: Callable[[], Awaitable[AsyncIterator[bytes]]],
         on_progress: OnProgressCallback,
         size: int,
-        require_permission: Callable[[], None],
+        require_permission: Callable[[bool], None],
     ) -> None:
-        """Take what the manager has given. The manager also closes what is opened."""
+        """Take what the manager has given. The manager also closes what is opened.
+
+        `require_permission` is told whether the bytes have turned out unencrypted.
+        """
         self._streams = streams
         self._open_stream = open_stream
         self._on_progress = on_progress
         self._size = size
         self._require_permission = require_permission
+        self._is_readable = False
         self._sources = ExitStack()
         self._attempts = 0
         self._limit: asyncio.Timeout | None = None
@@ -100,7 +105,7 @@ class Upload:
             await asyncio.wait((opening,))
             if self._limit is None:
                 raise ConnectionResetError("No one waits for this any more")
-            content = Content(opening.result())
+            content = Content(inspected(opening.result(), self._on_unencrypted))
 
         async def async_read() -> bytes:
             with self._on_main():
@@ -113,11 +118,15 @@ class Upload:
         self._put_off()
         self._on_progress(bytes_uploaded=min(bytes_uploaded, self._size))
 
+    def _on_unencrypted(self) -> None:
+        self._is_readable = True
+        self._require_permission(self._is_readable)
+
     @contextmanager
     def _on_main(self) -> Iterator[None]:
         self._put_off()
         try:
-            self._require_permission()
+            self._require_permission(self._is_readable)
             yield
         except Exception as err:
             self._fault = err

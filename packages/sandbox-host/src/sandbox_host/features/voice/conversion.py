@@ -16,15 +16,23 @@ from ...model.limits import MAX_SPEECH_BYTES
 from ..hosted import HostedIntegration
 from .audio_formats import checked_options
 from .budget import Budget
+from .disk_cache import DiskCache
 
 _DATA_BUDGETS: HassKey[dict[str, Budget]] = HassKey("sandbox.speech_budgets")
 """By group, since a crash frees nothing of what main keeps."""
+_DATA_DISK_CACHE: HassKey[DiskCache] = HassKey("sandbox.speech_disk_cache")
 
 
 class BoundedEngine(WatchedEngine):
     """What the proxies of a text-to-speech entity and of a provider have in common."""
 
     hosted: HostedIntegration
+
+    def may_store(self, folder: str) -> bool:
+        """Return whether the cache has room. Speech is played either way."""
+        hass = self.hosted.hass
+        cache = hass.data.setdefault(_DATA_DISK_CACHE, DiskCache())
+        return cache.has_room(hass, folder)
 
     async def watched(
         self, audio: AsyncGenerator[bytes], options: dict[str, Any]

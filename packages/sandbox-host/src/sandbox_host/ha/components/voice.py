@@ -2,7 +2,7 @@
 
 They list their engines only in WebSocket commands, and choose each token of speech.
 They tell no one of a new preferred pipeline, or of a satellite's next state. What they
-convert speech to, and how much that makes, an engine never sees.
+convert speech to, how much that makes and whether it is kept, an engine never sees.
 """
 
 from asyncio import Future
@@ -72,10 +72,30 @@ class WatchedEngine:
         """Return the audio for the cache. No work has begun on it yet."""
         raise NotImplementedError
 
+    def may_store(self, folder: str) -> bool:
+        """Return whether new speech may go into the cache on disk."""
+        raise NotImplementedError
+
 
 def open_conversion(hass: HomeAssistant) -> None:
     """Have the speech of each `WatchedEngine` pass through it. `tts` is set up."""
-    intercept(type(speech_manager(hass)), "_async_generate_tts_audio", _generate)
+    manager = type(speech_manager(hass))
+    intercept(manager, "_async_generate_tts_audio", _generate)
+    intercept(manager, "_load_data_into_cache", _load)
+
+
+def _load(
+    original: Callable[..., object],
+    manager: Any,
+    cache: object,
+    engine: object,
+    message: str,
+    store_to_disk: bool,
+    *rest: object,
+) -> object:
+    if store_to_disk and isinstance(engine, WatchedEngine):
+        store_to_disk = engine.may_store(manager.cache_dir)
+    return original(manager, cache, engine, message, store_to_disk, *rest)
 
 
 def _generate(
