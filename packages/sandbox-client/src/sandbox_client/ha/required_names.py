@@ -67,10 +67,12 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     "bluetooth": (
         *names(
             "components.bluetooth~",
-            """DATA_MANAGER PassiveBluetoothProcessorData _all_history
+            """PassiveBluetoothProcessorData _all_history
             _connectable_history _discover_service_info all_restore_data
             async_register_hass_scanner""",
         ),
+        *names("components.bluetooth.const~", "bluetooth_manager"),
+        "bleak_retry_connector~_has_dbus_socket",
         *(
             f"habluetooth~{name}"
             for name in (

@@ -18,7 +18,6 @@ from habluetooth import (
     set_manager,
 )
 from habluetooth.usage import install_multiple_bleak_catcher
-from homeassistant.components.bluetooth.const import DATA_MANAGER
 from homeassistant.components.bluetooth.manager import HomeAssistantBluetoothManager
 from homeassistant.components.bluetooth.match import IntegrationMatcher
 from homeassistant.components.bluetooth.storage import BluetoothStorage
@@ -57,7 +56,7 @@ class IdleManager(HomeAssistantBluetoothManager):
         )
         self._loop = asyncio.get_running_loop()
         self._adapters = self.adapters = adapters.known
-        hass.data[DATA_MANAGER] = self
+        hass.data["bluetooth_manager"] = self
 
     def history(self, *, connectable: bool) -> History:
         """Return the latest advertisement of each device."""

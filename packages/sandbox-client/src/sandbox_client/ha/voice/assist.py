@@ -95,7 +95,7 @@ async def _async_accept(
     await satellite._cancel_running_pipeline()
     entry = satellite.platform.config_entry
     satellite._pipeline_task = entry.async_create_background_task(
-        satellite.hass, run(satellite, arguments), f"{satellite.entity_id}_pipeline"
+        satellite.hass, run(satellite, arguments), f"{satellite.entity_id} pipeline"
     )
     try:
         await satellite._pipeline_task

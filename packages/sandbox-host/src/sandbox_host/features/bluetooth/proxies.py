@@ -4,10 +4,8 @@ A proxy can pose as any device in range, and sees all that is sent through it. S
 takes a grant.
 """
 
-import asyncio
 from typing import TYPE_CHECKING
 
-from google.protobuf.message import Message
 from homeassistant.config_entries import (
     SIGNAL_CONFIG_ENTRY_CHANGED,
     ConfigEntry,
@@ -17,21 +15,16 @@ from homeassistant.core import callback
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
 from sandbox_protocol import ProtocolError
-from sandbox_protocol.bluetooth.gatt_links import GattLinks
-from sandbox_protocol.limits import MAX_GATT_CONNECT_SECONDS, MAX_GATT_REQUEST_BYTES
-from sandbox_protocol.messages.bluetooth import gatt_pb2 as gatt, proxies_pb2 as pb
+from sandbox_protocol.messages.bluetooth import proxies_pb2 as pb
+from sandbox_protocol.ordering import needs
 from sandbox_protocol.tables.grants import Facility, Kind
 from sandbox_protocol.text import one_line
 
-from ...model.limits import (
-    MAX_NAME_CHARS,
-    MAX_PROXIES,
-    MAX_PROXY_BYTES,
-    PROXY_ANSWER_SECONDS,
-)
+from ...model.limits import MAX_NAME_CHARS, MAX_PROXIES, MAX_PROXY_BYTES
 from ..base import Feature, require_size
 from ..hosted import HostedIntegration
 from ..lifecycle.core import loaded_component, when_loaded
+from .gatt import GattBridge
 
 if TYPE_CHECKING:
     from .proxy_scanner import Intake, ProxyScanner
@@ -44,8 +37,10 @@ _SOURCE_ENTRY = "source_config_entry_id"
 class ProxyMirror(Feature):
     """Keeps what the child offers, so that a grant takes effect at once."""
 
+    _gatt = needs(GattBridge)
+
     def register(self) -> None:
-        """Take the child's scanners, and what it says of connections through them."""
+        """Take the child's scanners, and what they hear."""
         self._offers: dict[str, pb.AddProxy] = {}
         self._sources: set[str] = set()
         """All that it has ever offered, since Bluetooth stores something of each."""
@@ -53,14 +48,11 @@ class ProxyMirror(Feature):
         self._intake: Intake | None = None
         self._disabled = pb.DisabledProxies()
         self._is_waiting = False
-        self._links = GattLinks(self._async_call, self.peer.push)
         self.peer.on_push(pb.AddProxy, self._on_add)
         self.peer.on_push(pb.ProxyState, self._on_state)
         self.peer.on_push(pb.EndProxy, self._on_end)
         self.peer.on_push(pb.ForgetProxy, self._on_forget)
         self.peer.on_push(pb.Heard, self._on_heard)
-        self.peer.on_push(gatt.Notification, self._on_notification)
-        self.peer.on_push(gatt.Disconnected, self._links.on_disconnected)
 
     def start(self) -> None:
         """Follow which scanners the user has disabled."""
@@ -82,22 +74,11 @@ class ProxyMirror(Feature):
             elif offer.source not in self._scanners and self._is_free(offer):
                 self._show(offer)
         if not self._is_granted:
-            self._links.abandon_all()
-
-    async def async_close(self) -> None:
-        """End the connections. The scanners wait for the next process."""
-        self._links.close()
+            self._gatt.links.abandon_all()
 
     @property
     def _is_granted(self) -> bool:
         return self.authority.allows(Kind.USE, Facility.BLUETOOTH_PROXY)
-
-    async def _async_call(
-        self, request: Message, result: type[gatt.Outcome]
-    ) -> gatt.Outcome:
-        """Give up in the end, since an integration on main may be waiting."""
-        async with asyncio.timeout(MAX_GATT_CONNECT_SECONDS + PROXY_ANSWER_SECONDS):
-            return await self.peer.call(request, result)
 
     def _on_add(self, offer: pb.AddProxy) -> None:
         source = offer.source
@@ -161,7 +142,7 @@ class ProxyMirror(Feature):
             scanner = ProxyScanner(self.hass, offer)
             presence.put(self.peer, key, scanner, scanner.register(self.hass))
         self._scanners[offer.source] = scanner
-        scanner.serve_by(self.peer, self._links)
+        scanner.serve_by(self.peer, self._gatt.links)
         scanner.follow(offer.state)
 
     def _withdraw(self, offer: pb.AddProxy) -> None:
@@ -193,10 +174,6 @@ class ProxyMirror(Feature):
     def _on_heard(self, message: pb.Heard) -> None:
         if self._intake:
             self._intake.take(message)
-
-    def _on_notification(self, message: gatt.Notification) -> None:
-        require_size("A notification", len(message.data), MAX_GATT_REQUEST_BYTES)
-        self._links.on_notification(message)
 
     @callback
     def _on_entry(self, change: ConfigEntryChange, entry: ConfigEntry) -> None:
