@@ -6,18 +6,21 @@ say in the node's announcement, so nothing need cross.
 
 from contextlib import suppress
 import sys
+from typing import Any
 
-from homeassistant.helpers.service_info.zeroconf import ZeroconfServiceInfo
+from homeassistant.config_entries import SOURCE_ZEROCONF
 
 from .flow_handlers import RemoteFlow
 
 _IMPROV = "homeassistant.components.improv_ble"
 
 
-def tell_improv(flow: RemoteFlow, data: object) -> None:
+def tell_improv(flow: RemoteFlow, data: Any) -> None:
     """Offer a flow that shows a form to Improv, if `data` announces a node."""
     if (
-        isinstance(data, ZeroconfServiceInfo)
+        flow.source == SOURCE_ZEROCONF
+        # Not by its class: flows must outlast the loss of a way of being discovered.
+        and hasattr(data, "properties")
         and flow.handler == "esphome"
         and flow.hosted.custom_folder is None
         and (
