@@ -178,8 +178,8 @@ def test_a_platform_takes_more_than_a_file(tmp_path):
     entry = "async def async_setup_entry(hass, entry, add): ..."
     write(
         tmp_path,
-        __init__="PLATFORMS = [Platform.STT, 'infrared', 'backup']  # Platform.TTS",
-        backup="def copy(): ...",
+        __init__="PLATFORMS = [Platform.STT, 'infrared', 'cast']  # Platform.TTS",
+        cast="def copy(): ...",
         image_processing="def setup_platform(hass, config, add): ...",
         **dict.fromkeys(("infrared", "stt", "tts"), entry),
     )

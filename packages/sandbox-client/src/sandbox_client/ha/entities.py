@@ -41,10 +41,10 @@ _LAST: HassKey[dict[str, Turn]] = HassKey("sandbox_client.last_turns")
 _TURN: ContextVar[Turn] = ContextVar("sandbox_turn")
 _ADDER: ContextVar[str] = ContextVar("sandbox_adder")
 
-# An entity gets its row before this share of its list has been added, at most. So a
-# short list, where it would gain little, is added strictly in order.
-_SHARE_AHEAD = 8
-_MOST_AHEAD = 64
+# A shorter list would gain little, and is added strictly in order.
+_LONG_LIST = 16
+# With fewer, main runs out of work and sleeps, and Linux wakes it on the child's core.
+_MOST_AHEAD = 512
 
 
 def open_adding(hass: HomeAssistant, admit: Admit) -> None:
@@ -158,7 +158,7 @@ async def _async_add_entities(
 ) -> None:
     if (flush := platform.hass.data.get(_FLUSH)) is None:
         return await original(platform, entities, timeout, subentry_id)
-    if (reach := min(_MOST_AHEAD, len(entities) // _SHARE_AHEAD)) < 2:
+    if len(entities) < _LONG_LIST:
         return await original(platform, entities, timeout, subentry_id)
     asking, registry = platform.hass.data[_ASKING], er.async_get(platform.hass)
     # Home Assistant counts the rows that exist against its limit.
@@ -170,7 +170,7 @@ async def _async_add_entities(
         entities,
         lambda each: platform._async_add_entity(each, False, registry, subentry_id),
         lambda each: next(reversed(asking.values()), None) is each,
-        reach,
+        _MOST_AHEAD,
         flush,
     )
     with closing(ahead):

@@ -164,6 +164,7 @@ class RowReplica(Feature):
         registry, old = er.async_get(self.hass), self.get(key)
         is_current = self._pending.is_current(key, message.seen)
         last = self._copies.pop(key, None)
+        given = self.orders.open[key] if message.is_as_ordered else {}
         ordered = self.orders.close(key) if is_current else None
         if not message.HasField("fields"):
             if old and is_current:
@@ -175,7 +176,8 @@ class RowReplica(Feature):
             if is_current:
                 put_row(registry, build_deleted(er.DeletedRegistryEntry, fields))
             return
-        fields = (fields_of(last, Undefined) if message.is_patch else _BLANK) | fields
+        base = fields_of(last, Undefined) if message.is_patch else _BLANK | given
+        fields = base | fields
         old = old or registry.entities.get_entry(fields["id"])
         own = old.capabilities if old else ordered and ordered.get("capabilities")
         if own and same(own, fields["capabilities"]):

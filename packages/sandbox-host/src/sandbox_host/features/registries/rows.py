@@ -116,7 +116,7 @@ class RowMirror(Feature):
         while self._owed:
             self._send(self._owed.pop())
 
-    def _send(self, key: Key) -> None:
+    def _send(self, key: Key, order: dict[str, Any] | None = None) -> None:
         self._owed.discard(key)
         last, patched, encoded = self._copies.pop(key, (None, 0, b""))
         encoded = encoded or self.values.encode([*key])
@@ -133,9 +133,15 @@ class RowMirror(Feature):
         if message.is_patch:
             self._quota.note(key, self._quota.size_of(key) + len(data))
         else:
-            data = self.values.encode(filled_fields(row), lenient=True)
-            patched = 0
-            self._quota.note(key, len(data))
+            fields, patched = filled_fields(row), 0
+            if order and not last:
+                message.is_as_ordered = True
+                for name, given in order.items():
+                    if fields.setdefault(name, getattr(row, name)) == given:
+                        del fields[name]
+            data = self.values.encode(fields, lenient=True)
+            ordered = self._quota.size_of(key) if message.is_as_ordered else 0
+            self._quota.note(key, ordered + len(data))
         message.fields = data
         if row.area_id:
             message.area_name = self.area_name(row.area_id)
@@ -148,7 +154,7 @@ class RowMirror(Feature):
         domain, platform, unique_id = self.values.decode(message.key)
         self.authority.require_integration(platform)
         key = new_key = self._writing = (domain, platform, unique_id)
-        row, may_wait = self.get(key), False
+        row, may_wait, order = self.get(key), False, None
         try:
             if not message.HasField("changes"):
                 if row:
@@ -163,8 +169,10 @@ class RowMirror(Feature):
             new_key = (domain, platform, changes.get("unique_id", unique_id))
             if message.is_new:
                 self._create(key, self._checked(changes, message.area_name))
-                if message.is_ordered:
+                if message.is_ordered and not row:
                     self._notes.expect(key)
+                    self._quota.note(key, len(message.changes))
+                    order = changes
             elif row:
                 self._update(row, self._checked(changes, message.area_name))
                 # A new entity's first state follows, and makes main add options too.
@@ -180,7 +188,7 @@ class RowMirror(Feature):
                     self.hass.loop.call_soon(self._send_owed)
                 self._owed.add(key)
             else:
-                self._send(key)
+                self._send(key, order)
 
     def _storable(self, value: Any) -> Any:
         with suppress(TypeError):

@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n/sandbox_protocol/messages/registries/rows.proto\x12\x0csandbox.rows\"v\n\x03Row\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x13\n\x06\x66ields\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0c\n\x04seen\x18\x03 \x01(\x04\x12\x11\n\tarea_name\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x05 \x01(\x08\x12\x10\n\x08is_patch\x18\x06 \x01(\x08\x42\t\n\x07_fields\"\x80\x01\n\x08WriteRow\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x14\n\x07\x63hanges\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0e\n\x06serial\x18\x03 \x01(\x04\x12\x0e\n\x06is_new\x18\x04 \x01(\x08\x12\x11\n\tarea_name\x18\x05 \x01(\t\x12\x12\n\nis_ordered\x18\x06 \x01(\x08\x42\n\n\x08_changesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n/sandbox_protocol/messages/registries/rows.proto\x12\x0csandbox.rows\"\x8d\x01\n\x03Row\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x13\n\x06\x66ields\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0c\n\x04seen\x18\x03 \x01(\x04\x12\x11\n\tarea_name\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x05 \x01(\x08\x12\x10\n\x08is_patch\x18\x06 \x01(\x08\x12\x15\n\ris_as_ordered\x18\x07 \x01(\x08\x42\t\n\x07_fields\"\x80\x01\n\x08WriteRow\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x14\n\x07\x63hanges\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\x0e\n\x06serial\x18\x03 \x01(\x04\x12\x0e\n\x06is_new\x18\x04 \x01(\x08\x12\x11\n\tarea_name\x18\x05 \x01(\t\x12\x12\n\nis_ordered\x18\x06 \x01(\x08\x42\n\n\x08_changesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sandbox_protocol.messages.registries.rows_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROW']._serialized_start=65
-  _globals['_ROW']._serialized_end=183
-  _globals['_WRITEROW']._serialized_start=186
-  _globals['_WRITEROW']._serialized_end=314
+  _globals['_ROW']._serialized_start=66
+  _globals['_ROW']._serialized_end=207
+  _globals['_WRITEROW']._serialized_start=210
+  _globals['_WRITEROW']._serialized_end=338
 # @@protoc_insertion_point(module_scope)

@@ -32,6 +32,7 @@ class Row(google.protobuf.message.Message):
     AREA_NAME_FIELD_NUMBER: builtins.int
     DELETED_FIELD_NUMBER: builtins.int
     IS_PATCH_FIELD_NUMBER: builtins.int
+    IS_AS_ORDERED_FIELD_NUMBER: builtins.int
     key: builtins.bytes
     fields: builtins.bytes
     """Absent once the row is removed."""
@@ -42,6 +43,8 @@ class Row(google.protobuf.message.Message):
     """A row from the past, which keeps its id and settings if it returns."""
     is_patch: builtins.bool
     """Whether `fields` has only what differs from the last copy with this key."""
+    is_as_ordered: builtins.bool
+    """Whether `fields` leaves out what is as the child has ordered it."""
     def __init__(
         self,
         *,
@@ -51,9 +54,10 @@ class Row(google.protobuf.message.Message):
         area_name: builtins.str = ...,
         deleted: builtins.bool = ...,
         is_patch: builtins.bool = ...,
+        is_as_ordered: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_fields", b"_fields", "fields", b"fields"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_fields", b"_fields", "area_name", b"area_name", "deleted", b"deleted", "fields", b"fields", "is_patch", b"is_patch", "key", b"key", "seen", b"seen"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_fields", b"_fields", "area_name", b"area_name", "deleted", b"deleted", "fields", b"fields", "is_as_ordered", b"is_as_ordered", "is_patch", b"is_patch", "key", b"key", "seen", b"seen"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_fields", b"_fields"]) -> typing.Literal["fields"] | None: ...
 
 Global___Row: typing_extensions.TypeAlias = Row
