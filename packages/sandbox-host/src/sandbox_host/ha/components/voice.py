@@ -93,9 +93,12 @@ def _load(
     store_to_disk: bool,
     *rest: object,
 ) -> object:
-    if store_to_disk and isinstance(engine, WatchedEngine):
-        store_to_disk = engine.may_store(manager.cache_dir)
+    store_to_disk = store_to_disk and _may_store(engine, manager.cache_dir)
     return original(manager, cache, engine, message, store_to_disk, *rest)
+
+
+def _may_store(engine: object, folder: str) -> bool:
+    return not isinstance(engine, WatchedEngine) or engine.may_store(folder)
 
 
 def _generate(
