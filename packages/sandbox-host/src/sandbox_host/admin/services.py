@@ -35,8 +35,9 @@ class Command(NamedTuple):
     response: SupportsResponse = SupportsResponse.OPTIONAL
 
 
+_INTEGRATION: Final[VolDictType] = {vol.Required("integration"): cv.string}
 _ASSIGN_FIELDS: Final[VolDictType] = {
-    vol.Required("integration"): cv.string,
+    **_INTEGRATION,
     vol.Required("group"): cv.string,
     vol.Optional("files", default=list): vol.All(cv.ensure_list, [cv.string]),
 }
@@ -91,23 +92,15 @@ async def _async_go_back(
     return {"group": stand_in.group, "version": running}
 
 
-RESTART_ONLY: Final = Command(
-    by_domain(_async_restart_only), {vol.Required("integration"): cv.string}
-)
+RESTART_ONLY: Final = Command(by_domain(_async_restart_only), _INTEGRATION)
 """Keeps the code that runs. It is no action, as each sandbox has a button for it."""
 
-UPDATE: Final = Command(
-    by_domain(_async_update), {vol.Required("integration"): cv.string}
-)
+UPDATE: Final = Command(by_domain(_async_update), _INTEGRATION)
 """Also runs a version that the user went back from, which no automation should do."""
 
 COMMANDS: Final = {
-    "restart": Command(
-        by_domain(_async_restart), {vol.Required("integration"): cv.string}
-    ),
-    "go_back": Command(
-        by_domain(_async_go_back), {vol.Required("integration"): cv.string}
-    ),
+    "restart": Command(by_domain(_async_restart), _INTEGRATION),
+    "go_back": Command(by_domain(_async_go_back), _INTEGRATION),
     "assign": Command(_async_assign, _ASSIGN_FIELDS),
     "grant": Command(by_domain(grants.async_grant), grants.GRANT_FIELDS),
     "revoke": Command(by_domain(grants.async_revoke), grants.REVOKE_FIELDS),

@@ -46,32 +46,35 @@ class DownloadError(SourceError):
     """A git source is out of reach, which may pass."""
 
 
-class UpdateError(HomeAssistantError):
+class _VersionError(HomeAssistantError):
+    """An integration stays at the version that runs."""
+
+    _key: str
+    _outcome: str
+
+    def __init__(self, integration: str, cause: str, words: str) -> None:
+        """Name the integration, and why: in English, and in the home's language."""
+        super().__init__(
+            f"{integration} {self._outcome}: {cause}",
+            translation_domain=DOMAIN,
+            translation_key=self._key,
+            translation_placeholders={"integration": integration, "cause": words},
+        )
+        self.cause = words
+
+
+class UpdateError(_VersionError):
     """The code that is installed cannot take the place of that which runs."""
 
-    def __init__(self, integration: str, cause: str, words: str) -> None:
-        """Name the integration, and why: in English, and in the home's language."""
-        super().__init__(
-            f"{integration} keeps the code that it has: {cause}",
-            translation_domain=DOMAIN,
-            translation_key="cannot_update",
-            translation_placeholders={"integration": integration, "cause": words},
-        )
-        self.cause = words
+    _key = "cannot_update"
+    _outcome = "keeps the code that it has"
 
 
-class GoBackError(HomeAssistantError):
+class GoBackError(_VersionError):
     """An integration cannot go back to its previous version."""
 
-    def __init__(self, integration: str, cause: str, words: str) -> None:
-        """Name the integration, and why: in English, and in the home's language."""
-        super().__init__(
-            f"{integration} cannot go back: {cause}",
-            translation_domain=DOMAIN,
-            translation_key="cannot_go_back",
-            translation_placeholders={"integration": integration, "cause": words},
-        )
-        self.cause = words
+    _key = "cannot_go_back"
+    _outcome = "cannot go back"
 
 
 class SandboxUnavailableError(HomeAssistantError):
