@@ -21,6 +21,14 @@ class ChannelClosedError(SandboxError):
     """The peer is gone."""
 
 
+class LinkEndedError(ChannelClosedError):
+    """The other machine has ended the link, for the reason that it gives."""
+
+
+class LinkCutError(LinkEndedError):
+    """The other machine was out of reach for longer than a link lasts."""
+
+
 class RemoteError(SandboxError):
     """The peer raised an error of a class that this side does not know."""
 

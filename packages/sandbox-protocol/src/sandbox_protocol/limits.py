@@ -117,3 +117,19 @@ MAX_GATT_OUTCOME_BYTES: Final = 128 * 1024
 MAX_GATT_ERROR_CHARS: Final = 2000
 # What a child's scanners have heard, in one message. An ESPHome proxy sends up to 16.
 MAX_HEARD_AT_ONCE: Final = 200
+
+# Each end of a link says this often that it is there, which also keeps a proxy's
+# connection open. Wi-Fi that roams is silent for a few seconds.
+BEAT_SECONDS: Final = 2
+# A connection that is silent for this many beats is dead: after 10 to 12 seconds.
+SILENT_BEATS: Final = 5
+# And the link ends after this many: 28 to 30 seconds, as long as a crash stays hidden.
+RESUME_BEATS: Final = 14
+# What a pipe may have on its way. With 100 ms there and back, that is 40 MiB a second.
+WINDOW_BYTES: Final = 4 * MIB
+# One message of the WebSocket. That is all that a stranger can make main hold.
+PACKET_BYTES: Final = 32 * KIB
+# A handshake takes under 2 KiB each way, even with post-quantum keys.
+MAX_HANDSHAKE_BYTES: Final = 16 * KIB
+# Unsent answers about pipes that are gone. A link has about ten pipes at a time.
+MAX_NOTICES: Final = 1000

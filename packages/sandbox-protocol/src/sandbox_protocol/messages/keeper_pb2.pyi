@@ -49,6 +49,7 @@ class Policy(google.protobuf.message.Message):
     URL_FIELD_NUMBER: builtins.int
     IS_INSTALLER_FIELD_NUMBER: builtins.int
     HAS_FILLED_DISK_FIELD_NUMBER: builtins.int
+    MAINS_ADDRESSES_FIELD_NUMBER: builtins.int
     mechanism: builtins.str
     """"landlock", "namespaces", "seccomp" or "none". Empty is the best on offer."""
     is_mandatory: builtins.bool
@@ -93,6 +94,10 @@ class Policy(google.protobuf.message.Message):
 
     @property
     def limits(self) -> Global___Usage: ...
+    @property
+    def mains_addresses(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """For a child on another machine: the addresses of main's, which are closed too."""
+
     def __init__(
         self,
         *,
@@ -115,9 +120,10 @@ class Policy(google.protobuf.message.Message):
         url: builtins.str = ...,
         is_installer: builtins.bool = ...,
         has_filled_disk: builtins.bool = ...,
+        mains_addresses: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["closes_home_network", b"closes_home_network", "closes_internet", b"closes_internet", "code", b"code", "devices", b"devices", "group", b"group", "has_filled_disk", b"has_filled_disk", "hidden", b"hidden", "home", b"home", "is_installer", b"is_installer", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "reserved_ports", b"reserved_ports", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["closes_home_network", b"closes_home_network", "closes_internet", b"closes_internet", "code", b"code", "devices", b"devices", "group", b"group", "has_filled_disk", b"has_filled_disk", "hidden", b"hidden", "home", b"home", "is_installer", b"is_installer", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mains_addresses", b"mains_addresses", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "reserved_ports", b"reserved_ports", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
 
 Global___Policy: typing_extensions.TypeAlias = Policy
 
