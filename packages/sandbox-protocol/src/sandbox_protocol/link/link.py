@@ -73,10 +73,10 @@ class Link:
 
     async def async_carry(self, connection: Connection) -> SandboxError:
         """Use a connection in place of any other, and return why that has stopped."""
-        if self.reason:
-            return self.reason
+        if ended := self.reason:
+            return ended
         self._lose(ChannelClosedError("A newer connection took its place"))
-        self._lost = lost = self._loop.create_future()
+        self._lost = lost = asyncio.Future[SandboxError]()
         self._connection, self._heard = connection, connection.heard
         self.silent_beats = 0
         for pipe in self._pipes.values():
