@@ -1,0 +1,1 @@
+"""The agent: what a paired machine runs, to start sandboxes for main."""

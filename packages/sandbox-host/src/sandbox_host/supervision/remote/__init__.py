@@ -1,0 +1,1 @@
+"""Main's side of the sandboxes that run on other machines."""

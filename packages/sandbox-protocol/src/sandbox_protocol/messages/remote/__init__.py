@@ -1,0 +1,1 @@
+"""The messages between main and the agent on another machine."""
