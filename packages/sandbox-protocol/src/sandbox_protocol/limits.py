@@ -133,3 +133,23 @@ PACKET_BYTES: Final = 32 * KIB
 MAX_HANDSHAKE_BYTES: Final = 16 * KIB
 # Unsent answers about pipes that are gone. A link has about ten pipes at a time.
 MAX_NOTICES: Final = 1000
+
+# For a greeting and its answer. Main may first have to find an earlier connection dead.
+GREETING_SECONDS: Final = 30
+# A greeting holds a few names, a path and the text of an error.
+MAX_GREETING_BYTES: Final = 16 * KIB
+# For a WebSocket to close in order, so that the peer reads the last record.
+HANG_UP_SECONDS: Final = 1
+# For a client to reach main and prove its key. A fresh try beats TCP's own patience.
+DIAL_SECONDS: Final = 8
+# A client waits this share of the time that it has been without main, within bounds.
+REDIAL_SHARE: Final = 0.1
+MIN_REDIAL_SECONDS: Final = 0.2
+MAX_REDIAL_SECONDS: Final = 15
+# The most while its link can still be resumed, and the least after main has said no.
+RESUME_REDIAL_SECONDS: Final = 1
+REFUSED_REDIAL_SECONDS: Final = 5
+# For a client that is told to stop to end its process and hand its files in.
+AGENT_STOP_SECONDS: Final = 25
+# For a client to answer a probe. A small board may be busy with an installer.
+PROBE_SECONDS: Final = 10
