@@ -562,3 +562,25 @@ PLATFORMS_SECONDS: Final = 60
 CHECK_SECONDS: Final = 60
 # Errors, and warnings, of one integration in a check. Nobody reads more.
 MAX_FINDINGS: Final = 100
+
+# Time to walk to the other machine, and for it to fetch the image.
+CODE_SECONDS: Final = 30 * 60
+# Codes that wait to be used. A new one pushes the oldest out.
+MAX_CODES: Final = 256
+# For a client to prove its key, which takes two round trips.
+PROOF_SECONDS: Final = 10
+# Unfinished handshakes for one key. A client has one, and a rival another.
+MAX_HANDSHAKES: Final = 8
+# An address that fails more often than this hears of each failure late.
+FAILURE_BURST: Final = 10
+FAILURES_PER_SECOND: Final = 0.1
+PENALTY_SECONDS: Final = 2
+# Refusals that wait at one time, and addresses whose failures are remembered.
+MAX_PENALTIES: Final = 64
+MAX_FAILING_ADDRESSES: Final = 1024
+# Failures of strangers are logged at most this often.
+FAILURE_LOG_SECONDS: Final = 600
+# A second client with the same key is named for this long after its latest try.
+RIVAL_SECONDS: Final = 45
+# For a client that is replaced to end its process and hand its files in.
+PARTING_SECONDS: Final = 30
