@@ -7,6 +7,8 @@ import signal
 
 import ifaddr
 import pytest
+from tests.support.far_away import far_away  # noqa: F401
+from tests.support.lan import lan  # noqa: F401
 from tests.support.package_index import index  # noqa: F401
 from tests.support.servers import lacking
 

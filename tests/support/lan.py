@@ -1,17 +1,17 @@
 """A network of one test's own, with a second machine on it for simulated devices.
 
 Homes reach those devices as they do real ones, with no permission, and no other test
-hears what they announce. Such homes cannot be forked, since the process that they
-would be forked from is on another network.
+hears what they announce. That machine is also the switch, for more machines to join.
 """
 
 import asyncio
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 import os
 from pathlib import Path
 import socket
 import subprocess
 import threading
+import time
 
 from aiohttp import web
 import pytest
@@ -19,14 +19,15 @@ from tests.support.servers import find, lacking
 from zeroconf import ServiceInfo
 from zeroconf.asyncio import AsyncZeroconf
 
+MAIN = "192.168.77.2"
 DEVICES = "192.168.77.9"
 _SETTING = Path(__file__).parents[2] / "scripts/lib/lan.ip"
 
 
-def _ip(*commands):
-    subprocess.run(
-        [find("ip"), "-batch", "-"], input="\n".join(commands), text=True, check=True
-    )
+def ip(*commands, there=()):
+    """Run `ip` commands, behind the words in `there`, and return their output."""
+    words = [*there, find("ip"), "-details", "-batch", "-"]
+    return subprocess.check_output(words, input="\n".join(commands), text=True)
 
 
 class Lan:
@@ -38,7 +39,7 @@ class Lan:
         self._thread.start()
         self._devices = AsyncExitStack()
         self._there(self._leave()).result()
-        _ip(f"link set testlan-end netns {self._thread.native_id}")
+        self.plug("testlan-end")
         self._there(self._join()).result()
 
     def _there(self, coroutine):
@@ -46,12 +47,21 @@ class Lan:
 
     async def _leave(self):
         os.unshare(os.CLONE_NEWNET)
+        ip("link add switch address 02:00:00:00:77:09 type bridge mcast_snooping 0")
+
+    def plug(self, interface):
+        """Make an interface whose other end is up a port of the switch."""
+        switch = self._thread.native_id
+        there = [find("nsenter"), f"--net=/proc/{switch}/ns/net"]
+        ip(f"link set {interface} netns {switch}")
+        ip(f"link set {interface} master switch up", "link set switch up", there=there)
+        while "state forwarding" not in ip(f"link show {interface}", there=there):
+            time.sleep(0.01)
 
     async def _join(self):
-        _ip(
-            f"address add {DEVICES}/24 broadcast + dev testlan-end",
-            *("link set lo up", "link set testlan-end up"),
-            "route add 224.0.0.0/4 dev testlan-end",
+        ip(
+            f"address add {DEVICES}/24 broadcast + dev switch",
+            *("link set lo up", "route add 224.0.0.0/4 dev switch"),
         )
         self.zeroconf = await self._devices.enter_async_context(
             AsyncZeroconf(interfaces=[DEVICES])
@@ -95,8 +105,8 @@ class Lan:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-@pytest.fixture
-def lan():
+@contextmanager
+def own_lan():
     """Move this thread, and all that it starts, to a new network."""
     with Path("/proc/thread-self/ns/net").open() as usual:
         try:
@@ -104,12 +114,18 @@ def lan():
         except PermissionError:
             lacking("This needs to make a network namespace")
         try:
-            _ip("link set lo up", _SETTING.read_text())
-            network = Lan()
-            yield network
-            network.close()
+            ip("link set lo up", _SETTING.read_text())
+            with closing(Lan()) as network:
+                yield network
         finally:
             os.setns(usual, os.CLONE_NEWNET)
+
+
+@pytest.fixture
+def lan():
+    """Put the test on a network of its own."""
+    with own_lan() as network:
+        yield network
 
 
 @asynccontextmanager

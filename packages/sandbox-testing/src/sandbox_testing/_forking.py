@@ -38,7 +38,10 @@ def _parent(
 
 
 class Forked:
-    """A forked home, with as much of `subprocess.Popen` as a home needs."""
+    """A forked home, with as much of `subprocess.Popen` as a home needs.
+
+    Like any new process, it is in the network namespace of the thread that starts it.
+    """
 
     def __init__(
         self,
@@ -54,13 +57,15 @@ class Forked:
         self._stdin = os.fdopen(our_stdin, "wb")
         self._status = os.fdopen(our_status, "rb", buffering=0)
         self._code: int | None = None
+        network = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
         try:
             request = json.dumps([arguments, env]).encode()
-            fds = [stdin, console.fileno(), status]
+            fds = [stdin, console.fileno(), status, network]
             socket.send_fds(_parent(tuple(launch), early), [request], fds)
         finally:
             os.close(stdin)
             os.close(status)
+            os.close(network)
         self.pid = self._next_number()
 
     def _next_number(self) -> int:

@@ -27,10 +27,10 @@ class Home(Client):
     `sandboxes` maps domains to groups. With None the sandbox is not installed at
     all. `custom_components` are folders to copy in, `configuration` is YAML for
     `configuration.yaml`, and `env` adds to the environment. `port` 0 is any free
-    port. `password` is that of the user `owner`. `python` is the interpreter that runs
-    it, if not this one. With `forked`, it is forked from a process that has imported
-    Home Assistant already. That starts sooner, but is no use for measuring, or for an
-    `env` that an import would read.
+    port, on which it also listens at `addresses`. `password` is that of the user
+    `owner`. `python` is the interpreter that runs it, if not this one. With `forked`,
+    it is forked from a process that has imported Home Assistant already. That starts
+    sooner, but is no use for measuring, or for an `env` that an import would read.
     """
 
     def __init__(
@@ -43,6 +43,7 @@ class Home(Client):
         skip_pip: bool = True,
         env: Mapping[str, str] | None = None,
         port: int = 0,
+        addresses: Iterable[str] = (),
         password: str = "sandbox-testing",
         python: Path | None = None,
         forked: bool = False,
@@ -62,6 +63,7 @@ class Home(Client):
         self._lay_out = partial(
             lay_out,
             self.config_dir,
+            addresses=tuple(addresses),
             sandboxes=sandboxes,
             custom_components=tuple(custom_components),
             configuration=configuration,

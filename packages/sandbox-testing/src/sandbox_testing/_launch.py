@@ -21,6 +21,7 @@ import bcrypt
 # rest are the largest libraries of its default integrations.
 _IN_EVERY_HOME = ("homeassistant.runner", "aiohasupervisor", "hassil", "numpy")
 _MAX_REQUEST_BYTES = 1 << 20
+_NETWORK = "/proc/self/ns/net"
 _gensalt = bcrypt.gensalt
 
 
@@ -38,7 +39,7 @@ def _fork_on(requests: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with requests:
         while True:
-            request, fds, *_ = socket.recv_fds(requests, _MAX_REQUEST_BYTES, 3)
+            request, fds, *_ = socket.recv_fds(requests, _MAX_REQUEST_BYTES, 4)
             if not request:
                 sys.exit()
             if not os.fork():
@@ -47,7 +48,7 @@ def _fork_on(requests: socket.socket) -> None:
                 os.close(each)
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    stdin, console, status = fds
+    stdin, console, status, network = fds
     if pid := os.fork():
         # Only a parent learns an exit code, so this one stays to pass it on.
         with suppress(BrokenPipeError):
@@ -55,9 +56,12 @@ def _fork_on(requests: socket.socket) -> None:
             os.write(status, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
         os._exit(0)
     os.setsid()
+    # Entering a namespace takes a privilege, even if it is the present one.
+    if not os.path.sameopenfile(network, own := os.open(_NETWORK, os.O_RDONLY)):
+        os.setns(network, os.CLONE_NEWNET)
     for standard, each in enumerate((stdin, console, console)):
         os.dup2(each, standard)
-    for each in fds:
+    for each in (*fds, own):
         os.close(each)
     sys.argv[1:], env = json.loads(request)
     os.environ.clear()
