@@ -35,3 +35,7 @@ class RemoteError(SandboxError):
 
 class UnsupportedUrlError(SandboxError):
     """A URL names no transport that exists."""
+
+
+class CodeError(SandboxError):
+    """What the user gave as a pairing code is none."""

@@ -7,8 +7,8 @@ from ..messages.channel_pb2 import Ready, Welcome
 from ..text import one_line
 
 # Raise both with any change to the messages: no code is kept for an older peer.
-MIN_PROTOCOL: Final = 2
-MAX_PROTOCOL: Final = 2
+MIN_PROTOCOL: Final = 3
+MAX_PROTOCOL: Final = 3
 
 
 def ready(group: str, home_assistant: str) -> Ready:
