@@ -84,6 +84,7 @@ async def test_each_search_is_answered_or_asked_about(kit):
         await once_allowed("states", search("template", states))
         if home.sandboxed:
             asked["siblings"]["read"].remove(f"device:{node}")
+            await a_search_that_is_allowed_is_no_refusal(kit, home)
             await a_set_up_that_searched_is_repeated(kit, home)
             await what_no_permission_gives(kit, home)
 
@@ -160,6 +161,14 @@ async def a_dialog_asks_at_once(kit, home):
     assert "boiler_room" not in areas_in(refused)
     assert (await reach_the_search())["step_id"] == "area"
     return step
+
+
+async def a_search_that_is_allowed_is_no_refusal(kit, home):
+    hub = (await kit.device(home, "Node"))["via_device_id"]
+    await kit.grant(home, "seeker", read=f"device:{hub}")
+    await do(home, "siblings", hub)
+    await kit.revoke(home, "seeker", all=True)
+    assert await kit.asks(home, "seeker") == {}
 
 
 async def a_set_up_that_searched_is_repeated(kit, home):

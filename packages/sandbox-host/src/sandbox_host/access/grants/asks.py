@@ -116,9 +116,15 @@ class Asks:
         if len(asked) >= MAX_ASKS:
             return
         with suppress(GrantError):
-            if (grant := Grant.checked(kind, value)) not in asked:
+            grant = Grant.checked(kind, value)
+            if grant not in asked and not self._is_held(domain, grant):
                 asked[grant] = False
                 self._follow([grant])
+
+    def _is_held(self, domain: str, grant: Grant) -> bool:
+        """Tell a search from a refusal. A child does not know what it is granted."""
+        held = self._hass.data[DATA_GRANTS].values(self._group_of(domain), grant.kind)
+        return KINDS[grant.kind].rule.covers(self._hass, held, grant.value)
 
     @callback
     def async_propose(self, domain: str, grants: Iterable[Grant]) -> None:
