@@ -112,22 +112,21 @@ async def move_three_in(visitor, home):
     for risky in ("Control your lights", "Add pages and scripts"):
         await expect(visitor.role("checkbox", risky)).not_to_be_checked()
     await visitor.inspect("move")
-    await visitor.press("Move and restart")
-    assert visitor.clicks <= 8
-
-    assert await home.wait_for_exit() == 100
-    await home.restart()
-    # The page has stayed open, and finds its way back.
-    await visitor.sees("4 of 6 integrations in a sandbox")
+    with visitor.outage():
+        await visitor.press("Move and restart")
+        assert visitor.clicks <= 8
+        assert await home.wait_for_exit() == 100
+        await home.restart()
+        # The page has stayed open, and finds its way back.
+        await visitor.sees("4 of 6 integrations in a sandbox")
+        # What the frontend has failed to load meanwhile would fail again later.
+        await visitor.open("/profile")
     for domain in ("lantern", "watchtower", "moon", "uptime"):
         await home.entry(domain)
         assert await home.sandbox_pid(domain)
         assert not await home.imported_modules(domain)
     assert (await held(home)).get("fire") == ["patrol_began"]
     assert "control" not in await held(home)
-    # Home Assistant's own frontend logs these when it loses its connection.
-    outage = re.compile(r"WebSocket connection|Connection lost|not found|^Object$|\b3$")
-    visitor.errors[:] = [each for each in visitor.errors if not outage.search(each)]
 
 
 async def move_three_out(visitor):

@@ -1,6 +1,6 @@
 """Chromium on the real frontend. Set SCREENSHOTS to a folder to get pictures."""
 
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 import os
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from sandbox_testing import Home, eventually
 from sandbox_testing._config_dir import _write_store, has_owner
 
 AXE = Path(__file__).parents[2] / ".tools/node/node_modules/axe-core/axe.min.js"
+PANEL_FILES = "/api/sandbox/panel/"
 PATIENCE_MS = 45_000
 SCREENS = {
     "desktop": {"width": 1280, "height": 860},
@@ -26,7 +27,7 @@ FINDINGS = """async (panel) => {
 }"""
 # Home Assistant's client rejects with plain objects, which a page error does not show.
 REJECTIONS = """addEventListener("unhandledrejection", (event) =>
-  console.error(`Unhandled: ${JSON.stringify(event.reason)}`))"""
+  console.error(`Unhandled: ${JSON.stringify(event.reason)} ${event.reason?.stack}`))"""
 SIDEWAYS = """(panel) =>
   [...panel.shadowRoot.querySelectorAll("main, nav, .dialog-body")]
   .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName)"""
@@ -42,8 +43,9 @@ class Visitor:
         self.clicks = 0
         self.errors = []
         self.requests = []
-        page.on("console", lambda it: it.type == "error" and self._note(it.text))
-        page.on("pageerror", lambda error: self._note(str(error)))
+        self._is_home_away = False
+        page.on("console", self._on_console)
+        page.on("pageerror", lambda error: self._note(f"{error} {error.stack}"))
         page.on(
             "request", lambda it: self._is_in_panel and self.requests.append(it.url)
         )
@@ -52,9 +54,20 @@ class Visitor:
     def _is_in_panel(self):
         return self.page.url.startswith(f"{self.home.url}/sandbox")
 
+    def _on_console(self, message):
+        if message.type == "error":
+            self._note(f"{message.text} {message.location['url']}")
+
     def _note(self, error):
-        if self._is_in_panel:
+        if self._is_in_panel and (PANEL_FILES in error or not self._is_home_away):
             self.errors.append(error)
+
+    @contextmanager
+    def outage(self):
+        """Count only the panel's errors, since a frontend that is cut off has many."""
+        self._is_home_away = True
+        yield
+        self._is_home_away = False
 
     async def use(self, screen, scheme="light"):
         self.screen = screen
