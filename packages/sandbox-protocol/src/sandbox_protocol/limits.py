@@ -153,3 +153,29 @@ REFUSED_REDIAL_SECONDS: Final = 5
 AGENT_STOP_SECONDS: Final = 25
 # For a client to answer a probe. A small board may be busy with an installer.
 PROBE_SECONDS: Final = 10
+
+# Backing up and restoring recurse, and put a prefix before a path of at most 4096.
+MAX_FOLDER_DEPTH: Final = 64
+MAX_FOLDER_PATH_BYTES: Final = 2048
+# The names in a folder that crosses a link. Main holds some 30 MiB to list as many.
+MAX_FOLDER_NAMES: Final = 100_000
+# The least that a name counts for, so that empty files do not use up the inodes.
+NAME_BYTES: Final = 4 * KIB
+# One message about files, which has at most the four paths of a database.
+MAX_FOLDER_MESSAGE_BYTES: Final = 16 * KIB
+# A peer may be silent for this long while it reads gigabytes from an SD card.
+FOLDER_SILENCE_SECONDS: Final = 600
+# A file's times are coarse, so one that has just changed can change again unnoticed.
+SETTLED_SECONDS: Final = 2
+# How often a file that changes while it is read is tried in one round.
+READ_TRIES: Final = 5
+# A file that keeps changing goes to main at this rate: one of 1 MiB every minute, and
+# one of 100 MiB every two hours. That spares the link, and main's SD card.
+RESENT_BYTES_PER_SECOND: Final = 16 * KIB
+# What main had no room for is offered again after this long.
+REFUSED_FILE_SECONDS: Final = 600
+# A client looks at its private folder this often, and for at most this share of time.
+FOLDER_CHECK_SECONDS: Final = 5
+FOLDER_CHECK_SHARE: Final = 1 / 100
+# A client that stops waits this long for main to fetch its files. Docker allows 10.
+LAST_FETCH_SECONDS: Final = 5
