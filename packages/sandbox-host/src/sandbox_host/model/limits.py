@@ -584,3 +584,20 @@ FAILURE_LOG_SECONDS: Final = 600
 RIVAL_SECONDS: Final = 45
 # For a client that is replaced to end its process and hand its files in.
 PARTING_SECONDS: Final = 30
+
+# Main looks this often at its copy of a remote sandbox's folder, for a user's changes.
+MIRROR_CHECK_SECONDS: Final = 30
+# All the files of one remote sandbox come at this rate on average, unless they are
+# waited for. A round that has failed is tried again after the second figure.
+MIRROR_BYTES_PER_SECOND: Final = 256 * 1024
+MIRROR_RETRY_SECONDS: Final = 60
+# What a copy leaves free on main's disk, as a local sandbox does.
+MIRROR_SPARE_BYTES: Final = 256 * 1024 * 1024
+# How long a backup, Home Assistant's stop and a move wait for a client's files.
+MIRROR_BACKUP_SECONDS: Final = 60
+MIRROR_STOP_SECONDS: Final = 15
+MIRROR_COLLECT_SECONDS: Final = 600
+# How long a request for a picture, or an integration that has been granted a file,
+# waits for them. Anyone can ask for a picture, so the client is asked only so often.
+MIRROR_WAIT_SECONDS: Final = 5
+MIRROR_ASK_SECONDS: Final = 0.5
