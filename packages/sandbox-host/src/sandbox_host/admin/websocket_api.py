@@ -6,6 +6,7 @@ from homeassistant.components import websocket_api
 from homeassistant.core import HomeAssistant, callback
 
 from ..supervision.manager import SandboxManager
+from .machines import pairing
 from .services import COMMANDS, Command
 
 
@@ -24,7 +25,7 @@ def async_setup(hass: HomeAssistant, manager: SandboxManager) -> None:
         connection.send_result(msg["id"], {"groups": manager.async_groups()})
 
     websocket_api.async_register_command(hass, info)
-    for name, command in COMMANDS.items():
+    for name, command in (COMMANDS | pairing.COMMANDS).items():
         register(hass, name, command)
 
 

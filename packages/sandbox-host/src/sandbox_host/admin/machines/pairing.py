@@ -1,0 +1,86 @@
+"""Pairing and unpairing. They are no actions, since a trace would keep the code."""
+
+from collections.abc import Mapping
+from typing import Any, Final
+
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import ServiceValidationError
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.typing import VolDictType
+
+from sandbox_protocol.text import one_line
+
+from ...ha.releases import vol
+from ...loading.stand_in import DATA_STAND_INS
+from ...model.const import DOMAIN, GROUP_NAME, MAIN
+from ...model.limits import CODE_SECONDS
+from ...placement.names import group_named
+from ...supervision.remote.machines import DATA_MACHINES
+from ...util.spelling import spelled
+from ..services import Command
+from . import command_lines
+
+_GROUP: Final[VolDictType] = {vol.Required("group"): cv.string}
+
+
+async def _async_pair(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
+    group = await _async_group(hass, data["group"])
+    if not GROUP_NAME.fullmatch(group):
+        raise _refusal("bad_sandbox_name", group)
+    if group == MAIN:
+        raise _refusal("cannot_pair_itself", group)
+    if hass.data[DATA_STAND_INS].manager.settings.of(group).external:
+        raise _refusal("cannot_pair_external", group)
+    code = hass.data[DATA_MACHINES].async_new_code(group)
+    commands = [
+        {
+            "url": url,
+            "python": command_lines.with_python(group, url, code.text),
+            "docker": command_lines.with_docker(group, url, code.text),
+        }
+        for url in command_lines.async_urls(hass, data.get("url"))
+    ]
+    return {
+        "group": group,
+        "code": code.text,
+        "expires": code.expires.isoformat(),
+        "seconds": CODE_SECONDS,
+        "command": commands[0]["python"],
+        "commands": commands,
+        "install": command_lines.to_install(),
+    }
+
+
+async def _async_unpair(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
+    group, machines = await _async_group(hass, data["group"]), hass.data[DATA_MACHINES]
+    was_remote = machines.get(group) is not None
+    # This voids its codes, which a sandbox can have before it is remote.
+    await machines.async_unpair(group, run_here=data["run_here"])
+    if not was_remote:
+        raise _refusal("not_remote", group)
+    return {"group": group}
+
+
+async def _async_group(hass: HomeAssistant, text: str) -> str:
+    # A remote sandbox may be empty, and then nothing else knows its name.
+    remote = {each.group for each in hass.data[DATA_MACHINES]}
+    if (group := spelled(text, remote)) in remote:
+        return group
+    placer = hass.data[DATA_STAND_INS].placer
+    return await hass.async_add_executor_job(group_named, placer, text)
+
+
+def _refusal(key: str, name: str) -> ServiceValidationError:
+    return ServiceValidationError(
+        translation_domain=DOMAIN,
+        translation_key=key,
+        translation_placeholders={"name": one_line(name, 100)},
+    )
+
+
+COMMANDS: Final = {
+    "pair": Command(_async_pair, {**_GROUP, vol.Optional("url"): cv.string}),
+    "unpair": Command(
+        _async_unpair, {**_GROUP, vol.Optional("run_here", default=False): cv.boolean}
+    ),
+}
