@@ -179,3 +179,36 @@ FOLDER_CHECK_SECONDS: Final = 5
 FOLDER_CHECK_SHARE: Final = 1 / 100
 # A client that stops waits this long for main to fetch its files. Docker allows 10.
 LAST_FETCH_SECONDS: Final = 5
+
+# A process that wants to run is starved if it gets less of a core than this. It is a
+# little under what a child's niceness leaves it beside one busy process.
+FAIR_SHARE: Final = 0.2
+# One that uses this much is at work. An event loop's timers take far less.
+WORKING_SHARE: Final = 0.02
+# A process that is starved gets up to this many times as long, and so does one that is
+# at work on a start, an install or an import. The slowest boards take minutes to import
+# a large library without bytecode.
+PATIENCE: Final = 20
+
+# A template's start waits for nothing but the machine, so one that rests is stuck.
+TEMPLATE_SECONDS: Final = 30
+# A fork takes milliseconds. A template that takes this long is stuck.
+FORK_SECONDS: Final = 5
+# With no child left, its memory is given back. A restart comes sooner than this.
+TEMPLATE_LINGER_SECONDS: Final = 60
+# How long an exit may take to show after the channel has closed, and the reverse.
+EXIT_SECONDS: Final = 1
+# A keeper that is told to kill its child has this long, and is then killed itself.
+KILL_SECONDS: Final = 5
+# A client that is told to stop waits so long for main to stop its process in order,
+# and then for that to save its stores. Docker kills a container after 10 s.
+LEAVING_SECONDS: Final = 4
+SAVING_SECONDS: Final = 3
+
+# Enough of a child's standard error for a library's last words.
+OUTPUT_TAIL_BYTES: Final = 8 * KIB
+# Python dumps the stacks of at most 100 threads, and a usual one has 2 KiB.
+STACKS_BYTES: Final = 512 * KIB
+# Its reader rests this long after reading a child's output, which lets some 12 MiB a
+# second through a pipe at a hundredth of a core.
+OUTPUT_REST_SECONDS: Final = 0.005
