@@ -601,3 +601,17 @@ MIRROR_COLLECT_SECONDS: Final = 600
 # waits for them. Anyone can ask for a picture, so the client is asked only so often.
 MIRROR_WAIT_SECONDS: Final = 5
 MIRROR_ASK_SECONDS: Final = 0.5
+
+# A client answers from what its kernel shows. One that is heard all this time and does
+# not answer is broken. Clearing a large temp folder on a memory card takes longer.
+CLIENT_ANSWER_SECONDS: Final = 60
+CLIENT_PREPARE_SECONDS: Final = 10 * 60
+# A remote process's last frames may be a whole window behind its end, on a slow line.
+LAST_FRAMES_SECONDS: Final = 30
+# A remote keeper's reports, each counted once for each started KiB. The burst is a
+# scan of a large network, and the largest report has stacks that are not UTF-8.
+REPORT_BURST: Final = 4000
+REPORTS_PER_SECOND: Final = 1000
+MAX_REPORT_BYTES: Final = 2 * 1024 * 1024
+# The processes, proxies or package indexes that a client may name in one answer.
+MAX_NAMED_BY_CLIENT: Final = 1024
