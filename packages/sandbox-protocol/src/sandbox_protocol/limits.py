@@ -212,3 +212,8 @@ STACKS_BYTES: Final = 512 * KIB
 # Its reader rests this long after reading a child's output, which lets some 12 MiB a
 # second through a pipe at a hundredth of a core.
 OUTPUT_REST_SECONDS: Final = 0.005
+
+# For one answer of the package index. Home Assistant waits as long.
+INSTALL_HTTP_SECONDS: Final = 60
+# Beyond this the panel shows no disk use, since a walk on an SD card takes too long.
+MAX_MEASURED_FILES: Final = 50_000
