@@ -615,3 +615,14 @@ REPORTS_PER_SECOND: Final = 1000
 MAX_REPORT_BYTES: Final = 2 * 1024 * 1024
 # The processes, proxies or package indexes that a client may name in one answer.
 MAX_NAMED_BY_CLIENT: Final = 1024
+
+# A board without a clock of its own gets the time soon after it has started.
+CLOCK_SECONDS: Final = 20
+# A reading of another machine's clock that took longer tells nothing, and a smaller
+# difference is none.
+CLOCK_ERROR_SECONDS: Final = 2
+# Of each kind that a client lists: serial ports, addresses, proxies and indexes.
+MAX_SURROUNDINGS: Final = 256
+MAX_SURROUNDINGS_BYTES: Final = 256 * 1024
+# Between two changes of a client's serial ports, each of which may start flows.
+PORT_CHANGE_SECONDS: Final = 1
