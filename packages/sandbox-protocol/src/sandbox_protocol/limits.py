@@ -217,3 +217,6 @@ OUTPUT_REST_SECONDS: Final = 0.005
 INSTALL_HTTP_SECONDS: Final = 60
 # Beyond this the panel shows no disk use, since a walk on an SD card takes too long.
 MAX_MEASURED_FILES: Final = 50_000
+
+# A client looks for new serial ports this often, which takes a few milliseconds.
+PORT_SCAN_SECONDS: Final = 2
