@@ -626,3 +626,7 @@ MAX_SURROUNDINGS: Final = 256
 MAX_SURROUNDINGS_BYTES: Final = 256 * 1024
 # Between two changes of a client's serial ports, each of which may start flows.
 PORT_CHANGE_SECONDS: Final = 1
+
+# A small board takes a minute or two to boot, and a client then waits up to its longest
+# back-off. Only a machine that is away for longer is worth a repair issue.
+AWAY_ISSUE_SECONDS: Final = 180
