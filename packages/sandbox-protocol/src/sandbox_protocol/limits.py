@@ -220,3 +220,20 @@ MAX_MEASURED_FILES: Final = 50_000
 
 # A client looks for new serial ports this often, which takes a few milliseconds.
 PORT_SCAN_SECONDS: Final = 2
+
+
+# Sandbox's code is under 1 MiB when packed, which even a bad line carries in this time.
+RELEASE_SECONDS: Final = 120
+# A small board on a slow line builds an environment in a quarter of this.
+UPDATE_SECONDS: Final = 3600
+# An environment takes about 1 GiB. An update must not fill the integrations' disk.
+UPDATE_ROOM_BYTES: Final = 1536 * MIB
+# A failed update is tried again after this, and then after twice as long each time.
+UPDATE_RETRY_SECONDS: Final = 60
+MAX_UPDATE_RETRY_SECONDS: Final = 6 * 3600
+# An environment that has not started its command by then counts as damaged.
+TRIAL_SECONDS: Final = 120
+# The end of what a failed step of an update has printed, for the repair issue.
+UPDATE_DETAIL_CHARS: Final = 500
+# A probe waits this long for the client's event loop.
+PROBE_SECONDS: Final = 10
