@@ -237,3 +237,6 @@ TRIAL_SECONDS: Final = 120
 UPDATE_DETAIL_CHARS: Final = 500
 # A probe waits this long for the client's event loop.
 PROBE_SECONDS: Final = 10
+
+# The files in one notice: more than its reader would take in.
+MAX_NAMED_FILES: Final = 20
