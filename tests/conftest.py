@@ -101,7 +101,9 @@ class Kit:
         async def new_pid():
             groups = (await home.ws("sandbox/info"))["groups"].values()
             [own] = (each for each in groups if domain in each["integrations"])
-            return own["state"] == "running" and own["pid"] != pid
+            return (
+                own["state"] == "running" and (own.get("machine") or own)["pid"] != pid
+            )
 
         await eventually(new_pid, 90)
         await home.entry(domain)

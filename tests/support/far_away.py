@@ -17,12 +17,13 @@ import sys
 import pytest
 from tests.support.cable import Cable
 from tests.support.lan import MAIN, ip
-from tests.support.servers import find, lacking
+from tests.support.servers import HOST, find, lacking
 
 from sandbox_testing import eventually
 
 # A client starts a template and a child, perhaps beside many other processes.
 PATIENCE = 90
+ON_THE_LAN = {"server_host": [HOST, MAIN]}
 _OTHER_LIMITS = Path(__file__).parents[1] / "other_limits"
 _FIRST_HOST = 20
 
@@ -60,12 +61,8 @@ class FarClient:
         async def group_runs():
             assert self.process.poll() is None, "The client has exited"
             group = (await home.ws("sandbox/info"))["groups"].get(self.group, {})
-            # The process that main had before the pairing may not have ended yet.
-            return (
-                group.get("state") == "running"
-                and self.host.runs(group["pid"])
-                and group
-            )
+            pid = (group.get("machine") or {}).get("pid")
+            return group.get("state") == "running" and self.host.runs(pid) and group
 
         try:
             return await eventually(group_runs, PATIENCE)
@@ -151,6 +148,20 @@ class FarHost:
             self._hidden.add(folder)
             self.run(find("mount"), "-t", "tmpfs", "-o", "ro", "hidden", folder)
 
+    def set_clock(self, days):
+        """Make what starts from now on see other times, on its clocks and its files."""
+        libraries = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+        library = next(libraries, None) or lacking(
+            "libfaketime is missing: run scripts/install-programs"
+        )
+        # A variable would not reach the integration, whose environment is cleared.
+        (added := self.directory / "etc").mkdir()
+        (added / "ld.so.preload").write_text(f"{library}\n")
+        (added / "faketimerc").write_text(f"{days:+}d\n")
+        layers = f"lowerdir={added}:/etc"
+        self.run(find("mount"), "-t", "overlay", "-o", layers, "clock", "/etc")
+        self.there += [find("unshare"), "--time", "--boottime=9000000"]
+
     def client(self, home, group, code, *, url=None, keep=None, env=None, before=()):
         """Start a client, without `--pair` if `code` is None, and wait for nothing.
 
@@ -191,11 +202,12 @@ class FarAway:
             "PROTOCOL_LIMITS": json.dumps(limits),
         }
 
-    def home(self, *custom, env=None, **options):
+    def home(self, *custom, env=None, http=(), **options):
         """Return `kit.home`, which also listens at `MAIN`."""
         options = {"forked": not (env or options.get("python"))} | options
         env = self.env | (env or {})
-        return self._kit.home(*custom, addresses=[MAIN], env=env, **options)
+        http = ON_THE_LAN | dict(http)
+        return self._kit.home(*custom, http=http, env=env, **options)
 
     def host(self, name=None, *, bad_cable=False):
         """Return a new machine. The first is called `shed`."""

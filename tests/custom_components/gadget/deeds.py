@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import itertools
 import logging
 import os
 from pathlib import Path
@@ -106,6 +107,34 @@ async def append_in_place(hub, call):
     heat = hub.entities["heat"]
     heat.extra_state_attributes["log"].append("checked")
     await change(hub, call, "heat", native_value=heat.native_value + 1)
+
+
+@deed
+async def start_counting(hub, call):
+    async def count():
+        for number in itertools.count(1):
+            await change(hub, call, "price", native_value=number)
+            await asyncio.sleep(0.02)
+
+    hub.notes.clear()
+    hub.counting = asyncio.create_task(count())
+
+
+@deed
+async def note(hub, call, value):
+    hub.notes.append(value)
+    return value
+
+
+@deed
+async def stop_counting(hub, call):
+    hub.counting.cancel()
+    return {"last": hub.entities["price"].native_value, "notes": hub.notes}
+
+
+@deed
+async def clock(hub, call):
+    return time.time()
 
 
 @deed

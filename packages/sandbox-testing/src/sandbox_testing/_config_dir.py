@@ -30,7 +30,7 @@ def lay_out(
     config_dir: Path,
     *,
     port: int,
-    addresses: Iterable[str],
+    http: Mapping[str, Any],
     sandboxes: Mapping[str, str] | None,
     custom_components: Iterable[Path],
     configuration: str,
@@ -66,8 +66,8 @@ def lay_out(
 
     # `http:` in YAML is only a trial, undone by a restart after five minutes. The
     # first version of the store migrates to a configuration that counts as confirmed.
-    http = {"server_host": [HOST, *addresses], "server_port": port}
-    _write_store(config_dir, "http", 1, http)
+    server = {"server_host": [HOST], "server_port": port, **http}
+    _write_store(config_dir, "http", 1, server)
     if not _store(config_dir, "onboarding").exists():
         # Left to run, these steps add integrations that use the internet.
         skipped = ["core_config", "analytics", "integration"]

@@ -27,7 +27,7 @@ class Home(Client):
     `sandboxes` maps domains to groups. With None the sandbox is not installed at
     all. `custom_components` are folders to copy in, `configuration` is YAML for
     `configuration.yaml`, and `env` adds to the environment. `port` 0 is any free
-    port, on which it also listens at `addresses`. `password` is that of the user
+    port, and `http` holds the server's other settings. `password` is that of the user
     `owner`. `python` is the interpreter that runs it, if not this one. With `forked`,
     it is forked from a process that has imported Home Assistant already. That starts
     sooner, but is no use for measuring, or for an `env` that an import would read.
@@ -43,7 +43,7 @@ class Home(Client):
         skip_pip: bool = True,
         env: Mapping[str, str] | None = None,
         port: int = 0,
-        addresses: Iterable[str] = (),
+        http: Mapping[str, Any] | None = None,
         password: str = "sandbox-testing",
         python: Path | None = None,
         forked: bool = False,
@@ -63,7 +63,7 @@ class Home(Client):
         self._lay_out = partial(
             lay_out,
             self.config_dir,
-            addresses=tuple(addresses),
+            http=http or {},
             sandboxes=sandboxes,
             custom_components=tuple(custom_components),
             configuration=configuration,
@@ -209,13 +209,14 @@ class Home(Client):
         """Return the process that runs `domain`, having checked that main does not.
 
         Raises AssertionError unless it is a live process other than main, and main
-        has imported none of the integration's code.
+        has imported none of the integration's code. The client of a remote group must
+        share this machine's process ids.
         """
         if not self.sandboxed:
             raise AssertionError(f"{domain} is not sandboxed: this is a plain home")
         groups = (await self.ws("sandbox/info"))["groups"]
         pids: list[int] = [
-            group["pid"]
+            (group.get("machine") or group)["pid"]
             for group in groups.values()
             if domain in group["integrations"] and group["state"] == "running"
         ]
