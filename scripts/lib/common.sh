@@ -99,7 +99,7 @@ install_project() {
   # Without bytecode, every process of a first test run compiles Home Assistant.
   "$UV" pip sync --quiet --python "$1" --compile-bytecode requirements/dev.txt
   # The tests make more environments without a network, from what this leaves in uv's cache.
-  printf '%s\n' hatchling homeassistant protobuf psutil |
+  printf '%s\n' hatchling homeassistant protobuf psutil serialx |
     "$UV" pip compile --quiet --python "$1" --constraint requirements/dev.txt - >/dev/null
   install_checkout "$1"
 }

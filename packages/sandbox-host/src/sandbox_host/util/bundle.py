@@ -4,6 +4,7 @@ Each lies in a folder of its own, so that main can import the protocol and still
 the client. Importing this module makes the protocol importable, so it comes first.
 """
 
+from importlib.util import find_spec
 from pathlib import Path
 import sys
 from typing import Final
@@ -22,3 +23,11 @@ BUNDLED: Final = {
 # Before any that is installed, which may be of another version.
 if _protocol := BUNDLED.get("sandbox_protocol"):
     sys.path.insert(0, str(_protocol))
+
+
+def find(name: str) -> Path | None:
+    """Return a package's folder, without importing it. This blocks."""
+    if name in BUNDLED:
+        return BUNDLED[name] / name
+    spec = find_spec(name)
+    return Path(spec.origin).parent if spec and spec.origin else None

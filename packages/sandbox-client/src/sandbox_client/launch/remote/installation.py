@@ -1,0 +1,75 @@
+"""What this client is installed with, found out without importing Home Assistant."""
+
+from importlib import metadata
+from importlib.util import find_spec
+import json
+import os
+from pathlib import Path
+import platform
+
+from packaging.requirements import Requirement
+
+from sandbox_protocol.messages.remote.releases_pb2 import Installation
+from sandbox_protocol.releases import PACKAGES, digest, read_package
+from sandbox_protocol.tables.entities import ENTITY_DOMAINS
+
+# Main serves the pages, and this is the largest package of all.
+_ONLY_ON_MAIN = frozenset({"home-assistant-frontend"})
+
+
+def describe() -> Installation:
+    """Return what this interpreter has. This blocks."""
+    return Installation(
+        home_assistant=metadata.version("homeassistant"),
+        code=own_code(),
+        python=platform.python_version(),
+        kind=_kind(),
+        is_bare=bool(lacking_requirements()),
+    )
+
+
+def own_code() -> dict[str, str]:
+    """Return the digest of each of Sandbox's packages. This blocks."""
+    return {name: digest(read_package(folder_of(name))) for name in PACKAGES}
+
+
+def folder_of(package: str) -> Path:
+    """Return where a package is installed."""
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"{package} is not installed")
+    return Path(spec.origin).parent
+
+
+def lacking_requirements() -> list[str]:
+    """Return what Home Assistant's default components need, and is not here.
+
+    Main has these, so integrations import `camera` or `usb` without declaring it.
+    """
+    components = folder_of("homeassistant") / "components"
+    pending, seen, wanted = {*ENTITY_DOMAINS, "default_config"}, set(), set[str]()
+    while pending:
+        seen.add(domain := pending.pop())
+        # Not every release has every component.
+        if (path := components / domain / "manifest.json").exists():
+            manifest = json.loads(path.read_bytes())
+            wanted.update(manifest.get("requirements", ()))
+            pending |= {*manifest.get("dependencies", ())} - seen
+    return sorted(each for each in wanted if _is_lacking(Requirement(each)))
+
+
+def _is_lacking(wanted: Requirement) -> bool:
+    return wanted.name not in _ONLY_ON_MAIN and not any(
+        wanted.specifier.contains(each.version, prereleases=True)
+        for each in metadata.distributions(name=wanted.name)
+    )
+
+
+def _kind() -> Installation.Kind.ValueType:
+    if "KUBERNETES_SERVICE_HOST" in os.environ:
+        return Installation.KUBERNETES
+    if any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv"))):
+        return Installation.CONTAINER
+    if "INVOCATION_ID" in os.environ:
+        return Installation.SYSTEMD
+    return Installation.ENVIRONMENT
