@@ -11,6 +11,7 @@ from packaging.requirements import Requirement
 
 from sandbox_protocol.messages.remote.releases_pb2 import Installation
 from sandbox_protocol.releases import PACKAGES, digest, read_package
+from sandbox_protocol.tables.components import FACADES
 from sandbox_protocol.tables.entities import ENTITY_DOMAINS
 
 # Main serves the pages, and this is the largest package of all.
@@ -46,16 +47,19 @@ def lacking_requirements() -> list[str]:
 
     Main has these, so integrations import `camera` or `usb` without declaring it.
     """
-    components = folder_of("homeassistant") / "components"
-    pending, seen, wanted = {*ENTITY_DOMAINS, "default_config"}, set(), set[str]()
+    defaults = _listed("default_config", "dependencies")
+    pending, seen, wanted = {*ENTITY_DOMAINS, *FACADES & defaults}, set(), set[str]()
     while pending:
         seen.add(domain := pending.pop())
-        # Not every release has every component.
-        if (path := components / domain / "manifest.json").exists():
-            manifest = json.loads(path.read_bytes())
-            wanted.update(manifest.get("requirements", ()))
-            pending |= {*manifest.get("dependencies", ())} - seen
+        wanted |= _listed(domain, "requirements")
+        pending |= _listed(domain, "dependencies") - seen
     return sorted(each for each in wanted if _is_lacking(Requirement(each)))
+
+
+def _listed(domain: str, key: str) -> set[str]:
+    """Return a list in a component's manifest. Not every release has the component."""
+    path = folder_of("homeassistant") / "components" / domain / "manifest.json"
+    return {*json.loads(path.read_bytes()).get(key, ())} if path.exists() else set()
 
 
 def _is_lacking(wanted: Requirement) -> bool:
