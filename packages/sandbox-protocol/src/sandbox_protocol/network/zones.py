@@ -58,6 +58,8 @@ _WIDEST_LINK: Final = {4: 16, 6: 48}
 
 # The containers behind these bridges run on this machine.
 _CONTAINER_BRIDGE = re.compile(r"hassio|docker\d+|br-[0-9a-f]{12}|(cni-)?podman\d+")
+# Those of Swarm, Kubernetes, libvirt, LXC and Incus.
+_OTHER_BRIDGE = re.compile(r"docker_gwbridge|(cni|(vir|lxc|lxd|incus)br)\d+")
 _CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
 _NAMES_OF_THE_HOST = {"host.docker.internal", "host.containers.internal"}
 # Docker and Podman give a network at least 4,094 addresses, and few homes have as many.
@@ -103,6 +105,14 @@ def is_for_many(address: Address) -> bool:
     if address.is_multicast or address == _EVERYONE:
         return True
     return bool((route := route_to(address)) and route.is_broadcast)
+
+
+def is_inner_interface(index: int) -> bool:
+    """Return whether an interface is on a network of which each machine has its own."""
+    name, kind = interface(index)
+    if kind == "veth" and _is_in_container():
+        return _is_behind_a_bridge(index)
+    return bool(_CONTAINER_BRIDGE.fullmatch(name) or _OTHER_BRIDGE.fullmatch(name))
 
 
 def _is_on_this_machine(neighbour: Address, route: Route) -> bool:

@@ -57,6 +57,7 @@ class Judge:
         """Take the policy, and the way to main."""
         self._report = report
         self._mains_ports = policy.reserved_ports
+        self._mains_addresses = set(map(canonical, policy.mains_addresses))
         is_closed = {
             Zone.MACHINE: True,
             Zone.INTERNET: policy.closes_internet,
@@ -78,7 +79,7 @@ class Judge:
         if is_datagram and (to, is_datagram, is_server) in self._contacts:
             # It was judged within the last second.
             return
-        zone = zone_of(to.address, to.scope)
+        zone = self._zone(to)
         endpoint = Endpoint(
             address=str(to.address), port=to.port, zone=zone, is_datagram=is_datagram
         )
@@ -117,11 +118,17 @@ class Judge:
 
     def is_open(self, to: Destination) -> bool:
         """Return whether an address is in a zone that is open."""
-        return zone_of(to.address, to.scope) not in self._closed
+        return self._zone(to) not in self._closed
 
     def admits(self, peer: Destination) -> bool:
         """Return whether the child may take a connection from there."""
-        return zone_of(peer.address, peer.scope) not in self._closed - {Zone.MACHINE}
+        return self._zone(peer) not in self._closed - {Zone.MACHINE}
+
+    def _zone(self, place: Destination) -> Zone:
+        """For a child on another machine, main's is "this machine" too."""
+        if place.address in self._mains_addresses:
+            return Zone.MACHINE
+        return zone_of(place.address, place.scope)
 
     def ask(self, question: Question) -> None:
         """Raise unless main has just allowed this. Until it answers, the call waits."""

@@ -27,7 +27,7 @@ from .dialogs import FlowAddresses
 from .fields import held_by
 from .given_addresses import DATA_GIVEN
 from .landmarks import async_guard_at, is_add_on
-from .resolver import resolver_of
+from .resolver import Resolver
 from .targets import Target, address_of, host_of
 
 # An entry in one of these has just tried something, the likelier the later.
@@ -53,8 +53,10 @@ class ConnectionAsker:
         self,
         hass: HomeAssistant,
         members: Callable[[], Mapping[str, Collection[Target]]],
+        resolver: Callable[[], Resolver],
     ) -> None:
-        """Take what gives the group's integrations, each with its YAML's targets."""
+        """Take what gives the members with their YAML's targets, and their resolver."""
+        self._resolver = resolver
         self._hass = hass
         self._members = members
         self._asked: dict[Refusal, tuple[str, Target] | None] = {}
@@ -137,7 +139,7 @@ class ConnectionAsker:
     ) -> tuple[str, Target] | None:
         """Return who has tried an address, and what to ask for."""
         address, port, _ = refusal
-        hass, resolver = self._hass, resolver_of(self._hass)
+        hass, resolver = self._hass, self._resolver()
         members = {k: v for k, v in self._suspects().items() if domain in (None, k)}
         if not members:
             return None
@@ -169,14 +171,14 @@ class ConnectionAsker:
                 owners = owners.intersection(busy) or set(busy)
             members = {k: v for k, v in members.items() if k in owners}
         # A name of the child's choosing must not pass a guarded place off as harmless.
-        if await async_guard_at(hass, address, port):
+        if await async_guard_at(resolver, address, port):
             host = literal
         hint = f"{host} hassio" if is_add_on(address) else ""
         return self._likeliest(members, hint), Target(host, port)
 
     async def _async_add_on_name(self, address: Address) -> str:
         """Return an add-on's name, which outlasts its address, or else the address."""
-        resolver = resolver_of(self._hass)
+        resolver = self._resolver()
         if is_add_on(address) and (name := await resolver.async_name(address)):
             with suppress(ValueError):
                 host = host_of(name).removesuffix(".local.hass.io")

@@ -1,12 +1,16 @@
 """Decides where one group may go, and where main may go for it."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
-from homeassistant.core import HomeAssistant
+from homeassistant.components.http import ApiConfig
+from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.typing import ConfigType
 
+from sandbox_protocol import Channel, ProtocolError
 from sandbox_protocol.messages.keeper_pb2 import Endpoint, Question
 from sandbox_protocol.network import Address, Zone, canonical, is_own_port
 from sandbox_protocol.tables.grants import Facility, Kind
@@ -16,6 +20,7 @@ from ...model.settings import GroupSettings
 from ..grants.store import DATA_GRANTS
 from .asking import ConnectionAsker, Refusal
 from .contacts import Contacts
+from .far_machine import FarMachine
 from .fields import targets_in
 from .given_addresses import DATA_GIVEN
 from .landmarks import (
@@ -25,10 +30,13 @@ from .landmarks import (
     is_add_on_name,
     is_terminal,
 )
-from .resolver import HAS_ZONES, resolver_of
-from .rules import ANY_HOST
+from .own_addresses import async_own_addresses
+from .proxies_and_indexes import async_answer_installer
+from .resolver import HAS_ZONES, Resolver, resolver_of
+from .rules import ANY_HOST, FIRST_FREE_PORT
 from .targets import LOCALHOST, Location, Target
 
+_MAIN = SensitivePlace.HOME_ASSISTANT
 _CLOSED = {
     Zone.MACHINE: "on this machine, without permission",
     Zone.HOME: "on the home network, which is closed to it",
@@ -58,13 +66,64 @@ class NetworkGate:
         """Start with nothing asked."""
         self._hass = hass
         self._group = group
-        self._resolver = resolver_of(hass)
-        self._asker = ConnectionAsker(hass, self._members)
+        self._mains = resolver_of(hass)
+        self._asker = ConnectionAsker(hass, self._members, lambda: self._resolver)
         self._in_yaml: dict[str, tuple[ConfigType, set[Target]]] = {}
         self._turns = asyncio.Semaphore(MAX_LOOK_UPS)
         self.contacts = Contacts()
         self.proxies: Collection[Target] = ()
         """Those in the child's environment, which lead to the internet."""
+        self.far: FarMachine | None = None
+        """The other machine, while the group has a process on one."""
+        self.on_mains_addresses: Callable[[list[str]], None] = lambda addresses: None
+        self.opens_modbus_lines = False
+        """Whether that process gets the serial ports, for Modbus links of its own."""
+
+    @property
+    def _resolver(self) -> Resolver:
+        """Return that of the machine on which the child runs."""
+        return self.far or self._mains
+
+    async def async_arrive(self, channel: Channel) -> None:
+        """Get ready for a process on the machine of the agent behind a channel."""
+        far = FarMachine(self._hass, channel, await async_own_addresses(self._hass))
+        await far.async_survey()
+        self.async_leave()
+        self.far, self.proxies = far, far.proxies
+        self.opens_modbus_lines = self.may_open_modbus_lines
+        far.async_follow(
+            callback(lambda: self.on_mains_addresses(self.mains_addresses))
+        )
+        for domain in self._group.yaml:
+            self._hass.data[DATA_GIVEN].async_settle(domain)
+
+    @callback
+    def async_leave(self) -> None:
+        """Note that the process has ended."""
+        if self.far:
+            self.far.async_close()
+        self.far, self.on_mains_addresses = None, lambda addresses: None
+
+    @property
+    def may_open_modbus_lines(self) -> bool:
+        """Return what `opens_modbus_lines` would be for a new process."""
+        return Facility.MODBUS_SERIAL in self._granted(Kind.USE)
+
+    @property
+    def mains_addresses(self) -> list[str]:
+        """Return what a keeper on another machine has to close besides its own."""
+        return sorted(map(str, self.far.mains_addresses)) if self.far else []
+
+    def local_ip(self, api: ApiConfig) -> str:
+        """Return the address that the child is to know Home Assistant by."""
+        return self.far.local_ip(api) if self.far else api.local_ip
+
+    async def async_answer_installer(self, question: Question) -> bool:
+        """Return whether the keeper of an installer on the other machine may go on."""
+        far = self.far
+        return far is not None and await async_answer_installer(
+            self._hass, far.package_sources, question, far
+        )
 
     def _members(self) -> dict[str, set[Target]]:
         """Return the group's integrations, each with what its YAML names."""
@@ -85,7 +144,11 @@ class NetworkGate:
 
     async def async_admit(self, domain: str) -> None:
         """Get ready for an integration, before any child of the group hosts it."""
-        await self._hass.data[DATA_GIVEN].async_admit(domain, self._members()[domain])
+        given, group = self._hass.data[DATA_GIVEN], self._group
+        given.resolvers[domain] = lambda: (
+            self.far if getattr(group, "is_remote", False) else self._mains
+        )
+        await given.async_admit(domain, self._members()[domain])
 
     def is_open(self, zone: Zone) -> bool:
         """Return whether the group may go anywhere in a zone."""
@@ -99,6 +162,8 @@ class NetworkGate:
             case "connect":
                 return await self._async_answer_connect(question)
             case "listen":
+                if not 0 < question.listen < FIRST_FREE_PORT:
+                    return False
                 kind, value = Kind.LISTEN_PORT, str(question.listen)
             case _:
                 kind, value = Kind.PING, ANY_HOST
@@ -110,17 +175,17 @@ class NetworkGate:
     def note_contacts(self, endpoints: Iterable[Endpoint]) -> None:
         """Take a keeper's report of whom its child has talked to."""
         for each in endpoints:
+            address, port, _ = _checked(each)
             self.contacts.note([each])
             if each.is_own:
-                self._asker.forget_own(canonical(each.address), each.port)
+                self._asker.forget_own(address, port)
 
     async def _async_answer_connect(self, question: Question) -> bool:
-        endpoint = question.connect
-        wish = Refusal(canonical(endpoint.address), endpoint.port, Zone(endpoint.zone))
+        wish = _checked(question.connect)
         self._resolver.note_zone(wish.address, wish.zone)
         # It has been granted its ICMP socket, and a ping opens no service.
         is_harmless = not wish.port and wish.zone is Zone.MACHINE
-        if is_harmless or await self._async_allows(*wish):
+        if is_harmless or await self._async_allows(self._resolver, *wish):
             self._asker.forget(wish)
             return True
         if wish.port and not question.is_quiet:
@@ -143,14 +208,21 @@ class NetworkGate:
             return "with an unclear host or port"
         if not HAS_ZONES:
             return None
-        zones = await self._resolver.async_resolve_fully(location.host, self._turns)
+        zones = await self._mains.async_resolve_fully(location.host, self._turns)
+        if getattr(self._group, "is_remote", False):
+            far = self.far
+            if not far or await far.async_misleads(
+                location, zones, is_harmless_on_main
+            ):
+                return "at an address that means another machine to Home Assistant"
+            zones = {k: await self._async_stricter(k, v) for k, v in zones.items()}
         if not zones:
             return self._fault_of_unknown(location)
         for port in location.ports or (0,):
             refused = [
                 Refusal(address, port, zone)
                 for address, zone in zones.items()
-                if not await self._async_allows(address, port, zone)
+                if not await self._async_allows(self._mains, address, port, zone)
             ]
             if not refused or await self._async_is_own(
                 location, refused, is_harmless_on_main
@@ -160,6 +232,11 @@ class NetworkGate:
                 await self._asker.async_ask(each, domain)
             return _CLOSED[refused[0].zone]
         return None
+
+    async def _async_stricter(self, address: Address, on_main: Zone) -> Zone:
+        """Return an address's zone on either machine, whichever is more closed."""
+        zones = (on_main, await self._resolver.async_zone(address))
+        return min(zones, key=lambda e: (e is not Zone.MACHINE, self.is_open(e)))
 
     def _fault_of_unknown(self, location: Location) -> str | None:
         """Judge a name that does not resolve now, but may when it is opened."""
@@ -182,14 +259,16 @@ class NetworkGate:
         """Return whether these all lead to the child itself, directly or by main."""
         if any(each.zone is not Zone.MACHINE for each in refused):
             return False
-        hass = self._hass
-        guards = {await async_guard_at(hass, e.address, e.port) for e in refused}
+        guards = {await async_guard_at(self._mains, e.address, e.port) for e in refused}
         if guards != {None}:
-            return is_harmless_on_main and guards == {SensitivePlace.HOME_ASSISTANT}
+            return is_harmless_on_main and guards == {_MAIN}
+        is_datagram = location.scheme in ("rtp", "srt", "udp")
+        if far := self.far:
+            is_own = partial(far.async_is_own_port, is_datagram=is_datagram)
+            return all([await is_own(each.address, each.port) for each in refused])
 
         def is_listening() -> bool:
             pids = self._group.workers()
-            is_datagram = location.scheme in ("rtp", "srt", "udp")
             found = (
                 is_own_port(each.address, each.port, pids, is_datagram=is_datagram)
                 for each in refused
@@ -197,17 +276,22 @@ class NetworkGate:
             # A server for `localhost` often listens on only one of its addresses.
             return any(found) if location.host == LOCALHOST else all(found)
 
-        return await hass.async_add_executor_job(is_listening)
+        return await self._hass.async_add_executor_job(is_listening)
 
-    async def _async_allows(self, address: Address, port: int, zone: Zone) -> bool:
-        """Return whether the group may go somewhere. Port 0 is any, as for a ping."""
+    async def _async_allows(
+        self, resolver: Resolver, address: Address, port: int, zone: Zone
+    ) -> bool:
+        """Return whether the group may go somewhere. Port 0 is any, as for a ping.
+
+        `resolver` is that of the machine which would make the connection.
+        """
         hass, granted = self._hass, self._targets(Kind.CONNECT)
-        if guard := await async_guard_at(hass, address, port):
-            is_mains = guard is SensitivePlace.HOME_ASSISTANT
+        if guard := await async_guard_at(resolver, address, port):
+            is_mains = guard is _MAIN
             if is_mains and Facility.WEB_SERVER in self._granted(Kind.USE):
                 return True
             plain = (e.host for e in granted if e.port == port and guard_named(hass, e))
-            return await self._resolver.async_has(plain, address)
+            return await resolver.async_has(plain, address)
         if self.is_open(zone):
             return True
         if zone is Zone.MACHINE:
@@ -215,7 +299,7 @@ class NetworkGate:
         if self.is_open(Zone.INTERNET):
             granted.update(self.proxies)
         hosts = (each.host for each in granted if not port or each.has_port(port))
-        if not await self._resolver.async_has(hosts, address):
+        if not await resolver.async_has(hosts, address):
             return False
         for domain in self._group.yaml:
             hass.data[DATA_GIVEN].async_settle(domain)
@@ -239,3 +323,12 @@ class NetworkGate:
 
     def _targets(self, kind: Kind) -> set[Target]:
         return set(map(Target.parse, self._granted(kind)))
+
+
+def _checked(endpoint: Endpoint) -> Refusal:
+    """Return what a keeper has named. One on another machine may say anything."""
+    with suppress(ValueError):
+        if endpoint.port < 2**16 and "%" not in endpoint.address:
+            address = canonical(endpoint.address)
+            return Refusal(address, endpoint.port, Zone(endpoint.zone))
+    raise ProtocolError("A keeper has named no address")

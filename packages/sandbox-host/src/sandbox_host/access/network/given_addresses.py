@@ -5,7 +5,7 @@ it does, since an add-on may start after Home Assistant.
 """
 
 import asyncio
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 import logging
 from typing import Any, Final
@@ -34,7 +34,7 @@ from ..inventory import Inventory
 from .dialogs import FlowAddresses
 from .fields import held_by, held_in, is_among, targets_in
 from .landmarks import async_guard_at, is_add_on_name, is_terminal
-from .resolver import resolver_of
+from .resolver import Resolver, resolver_of
 from .targets import Target
 
 _LOGGER = logging.getLogger(__name__)
@@ -66,6 +66,8 @@ class GivenAddresses:
         self._saving = asyncio.Lock()
         self._turns = asyncio.Semaphore(MAX_LOOK_UPS)
         self._settling: set[tuple[str, Target]] = set()
+        self.resolvers: dict[str, Callable[[], Resolver | None]] = {}
+        """What gives that of an integration's machine, or None while that is away."""
 
     async def async_load(self) -> None:
         """Read the store, and make this known."""
@@ -184,7 +186,7 @@ class GivenAddresses:
 
     async def _async_settle(self, domain: str, target: Target) -> None:
         try:
-            is_local = await self._async_is_local(target)
+            is_local = await self._async_is_local(domain, target)
             if is_local is None or target not in self._waiting.get(domain, ()):
                 return
             self._waiting[domain].remove(target)
@@ -198,15 +200,17 @@ class GivenAddresses:
         finally:
             self._settling.remove((domain, target))
 
-    async def _async_is_local(self, target: Target) -> bool | None:
+    async def _async_is_local(self, domain: str, target: Target) -> bool | None:
         """Return whether a grant would open anything, if that can be told yet."""
         if is_add_on_name(target.host):
             return True
-        hass = self._hass
-        zones = await resolver_of(hass).async_resolve_fully(target.host, self._turns)
+        where = self.resolvers.get(domain)
+        if (resolver := where() if where else resolver_of(self._hass)) is None:
+            return None
+        zones = await resolver.async_resolve_fully(target.host, self._turns)
         for address, zone in zones.items():
             if zone is Zone.MACHINE and not await async_guard_at(
-                hass, address, target.port or 0
+                resolver, address, target.port or 0
             ):
                 return True
         return False if zones else None

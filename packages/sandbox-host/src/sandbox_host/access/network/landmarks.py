@@ -1,6 +1,9 @@
 """The places on this machine from which an integration could take over the home.
 
 A guarded one opens only by a grant that names it plainly, and so came with a warning.
+
+Home Assistant's port is guarded on a client's machine too. That may be main's after
+all, with the client in a container.
 """
 
 from enum import StrEnum
@@ -13,7 +16,7 @@ from homeassistant.core import HomeAssistant
 from sandbox_protocol.network import Address, Zone
 from sandbox_protocol.network.zones import METADATA_NETWORKS, SUPERVISORS_NETWORKS
 
-from .resolver import resolver_of
+from .resolver import Resolver, all_resolvers
 from .targets import LOCALHOST, Location, Target, address_of
 
 
@@ -62,44 +65,49 @@ def own_ports(hass: HomeAssistant) -> list[int]:
 
 
 async def async_guard_at(
-    hass: HomeAssistant, address: Address, port: int
+    resolver: Resolver, address: Address, port: int
 ) -> SensitivePlace | None:
     """Return the guarded place at an address, whose zone the resolver must know."""
-    resolver, internal = resolver_of(hass), _internal_url(hass)
-    if internal and port in (*internal.ports, *own_ports(hass)):
+    internal = _internal_url(resolver.hass)
+    if internal and port in (*internal.ports, *own_ports(resolver.hass)):
         # A name that is slow to fail must not hold up every connection to port 80.
         for each in await resolver.async_resolve(internal.host, may_be_old=True):
             await resolver.async_zone(each)
-    return _guard_at(hass, address, port)
+    return _guard_at(resolver, address, port)
 
 
 def guard_named(hass: HomeAssistant, target: Target) -> SensitivePlace | None:
     """Return the guarded place that a target names, whatever DNS may say later."""
+    found = (_guard_named(each, target) for each in all_resolvers(hass))
+    return next(filter(None, found), None)
+
+
+def _guard_named(resolver: Resolver, target: Target) -> SensitivePlace | None:
     if target.port is None:
         return None
     if address := address_of(target.host):
-        return _guard_at(hass, address, target.port)
+        return _guard_at(resolver, address, target.port)
     if target.host in _NAMES_OF_SUPERVISOR:
         return SensitivePlace.SUPERVISOR
-    internal = _internal_url(hass)
+    internal = _internal_url(resolver.hass)
     is_mains = target.host in _NAMES_OF_MAIN or (
         internal and target.host == internal.host
     )
-    is_own = is_mains and target.port in _ports_here(hass)
+    is_own = is_mains and target.port in _ports_here(resolver)
     return SensitivePlace.HOME_ASSISTANT if is_own else None
 
 
-def _guard_at(
-    hass: HomeAssistant, address: Address, port: int
-) -> SensitivePlace | None:
+def _guard_at(resolver: Resolver, address: Address, port: int) -> SensitivePlace | None:
     if address in _SUPERVISOR:
         return SensitivePlace.SUPERVISOR
     if any(address in each for each in METADATA_NETWORKS):
         return SensitivePlace.METADATA
-    resolver, internal = resolver_of(hass), _internal_url(hass)
+    if (address, port) in resolver.doors:
+        return SensitivePlace.HOME_ASSISTANT
+    hass, internal = resolver.hass, _internal_url(resolver.hass)
     if resolver.known_zone(address) in (None, Zone.MACHINE):
         # An add-on has ports of its own, and 80 may be Home Assistant's too.
-        is_own = port in _ports_here(hass) and not is_add_on(address)
+        is_own = port in _ports_here(resolver) and not is_add_on(address)
     else:
         # A container cannot tell its host's address on the home network otherwise.
         there = resolver.known(internal.host) if internal else ()
@@ -107,9 +115,9 @@ def _guard_at(
     return SensitivePlace.HOME_ASSISTANT if is_own else None
 
 
-def _ports_here(hass: HomeAssistant) -> list[int]:
+def _ports_here(resolver: Resolver) -> list[int]:
     """Return the ports of this machine that lead to Home Assistant, a proxy's too."""
-    resolver, internal = resolver_of(hass), _internal_url(hass)
+    hass, internal = resolver.hass, _internal_url(resolver.hass)
     if internal is None:
         return own_ports(hass)
     zones = set(map(resolver.known_zone, resolver.known(internal.host)))

@@ -36,6 +36,10 @@ class Resolver:
     def __init__(self, hass: HomeAssistant) -> None:
         """Start with nothing known."""
         self.hass = hass
+        self.doors: set[tuple[Address, int]] = set()
+        """The addresses and ports at which a client on its machine dials main."""
+        self.others: set[Resolver] = set()
+        """On main's, those of the machines on which remote groups run."""
         self._names: dict[str, _LookUp] = {}
         self._zones: dict[Address, tuple[Zone, float]] = {}
 
@@ -135,20 +139,32 @@ class Resolver:
         return look_up
 
     async def _async_ask(self, name: str) -> list[str]:
-        hass = self.hass
+        hass, found = self.hass, await self._async_ask_dns(name)
+        if found or not name.endswith(".local"):
+            return found
+        has_mdns = "zeroconf" in hass.config.components
+        return await _async_ask_mdns(hass, name) if has_mdns else []
+
+    async def _async_ask_dns(self, name: str) -> list[str]:
+        loop = self.hass.loop
         with suppress(OSError, UnicodeError):
-            found = await hass.loop.getaddrinfo(name, None, type=socket.SOCK_STREAM)
+            found = await loop.getaddrinfo(name, None, type=socket.SOCK_STREAM)
             return [str(each[4][0]) for each in found]
-        if name.endswith(".local") and "zeroconf" in hass.config.components:
-            return await _async_ask_mdns(hass, name)
         return []
 
 
 @callback
 @singleton("sandbox.resolver")
 def resolver_of(hass: HomeAssistant) -> Resolver:
-    """Return the home's resolver."""
+    """Return the resolver of main's machine."""
     return Resolver(hass)
+
+
+@callback
+def all_resolvers(hass: HomeAssistant) -> list[Resolver]:
+    """Return that of each machine. A grant does not say where its holder runs."""
+    mains = resolver_of(hass)
+    return [mains, *mains.others]
 
 
 async def _async_ask_mdns(hass: HomeAssistant, name: str) -> list[str]:

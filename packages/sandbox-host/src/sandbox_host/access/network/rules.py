@@ -10,12 +10,12 @@ from sandbox_protocol.network import Zone
 from ...util.phrases import Phrase
 from ..grants.rule import Rule, as_it_is
 from .landmarks import SensitivePlace, guard_named, is_terminal
-from .resolver import resolver_of
+from .resolver import all_resolvers
 from .targets import Target, port_of
 
 ANY_HOST: Final = "*"
 
-_FIRST_FREE_PORT = 1024
+FIRST_FREE_PORT: Final = 1024
 _NEAREST_FIRST = (Zone.MACHINE, Zone.HOME, Zone.INTERNET)
 
 
@@ -32,8 +32,11 @@ def _covers_target(hass: HomeAssistant, granted: Collection[str], wanted: str) -
 
 def _zone(hass: HomeAssistant, target: Target) -> Zone | None:
     """Return the nearest zone that a target was last seen in."""
-    resolver = resolver_of(hass)
-    zones = set(map(resolver.known_zone, resolver.known(target.host)))
+    zones = {
+        resolver.known_zone(each)
+        for resolver in all_resolvers(hass)
+        for each in resolver.known(target.host)
+    }
     return next((each for each in _NEAREST_FIRST if each in zones), None)
 
 
@@ -61,8 +64,8 @@ def _warning(hass: HomeAssistant, value: str) -> Phrase | None:
 
 
 def _check_port(value: str) -> str:
-    if (port := port_of(value)) >= _FIRST_FREE_PORT:
-        raise ValueError(f"only a port below {_FIRST_FREE_PORT} takes a grant")
+    if (port := port_of(value)) >= FIRST_FREE_PORT:
+        raise ValueError(f"only a port below {FIRST_FREE_PORT} takes a grant")
     return str(port)
 
 

@@ -49,6 +49,7 @@ class Sightings:
         if self._waiting:
             batch, self._batch = self._batch, pb.Sightings()
             self._waiting, self._sent_at = self._batch.sightings, self._loop.time()
+            batch.now = self._sent_at
             self._push(batch)
 
     def _next(self, roles: int) -> pb.Sighting:

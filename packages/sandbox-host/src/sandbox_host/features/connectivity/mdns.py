@@ -8,9 +8,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from ipaddress import IPv6Address
 
 from homeassistant.components.zeroconf import async_get_async_zeroconf
 from zeroconf import (  # type: ignore[attr-defined]
+    DNSAddress,
     DNSOutgoing,
     DNSRecord,
     NamePartTooLongException,
@@ -55,9 +57,19 @@ class CacheFeed(Feature):
     def _send(self, records: Iterable[DNSRecord]) -> None:
         by_scope = defaultdict[int | None, list[DNSRecord]](list)
         for each in records:
-            by_scope[getattr(each, "scope_id", None)].append(each)
+            if not self.group.network.far:
+                by_scope[getattr(each, "scope_id", None)].append(each)
+            elif not _is_scoped(each):
+                by_scope[None].append(each)
         for scope_id, alike in by_scope.items():
             self.peer.push(pb.Records(packets=packets_of(alike), scope_id=scope_id))
+
+
+def _is_scoped(record: DNSRecord) -> bool:
+    """Return whether a record means nothing without one of main's interfaces."""
+    if not isinstance(record, DNSAddress) or len(record.address) != 16:
+        return False
+    return IPv6Address(record.address).is_link_local
 
 
 def packets_of(records: list[DNSRecord]) -> list[bytes]:

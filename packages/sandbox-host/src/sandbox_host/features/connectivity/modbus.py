@@ -1,7 +1,8 @@
 """Makes a child's requests on main's shared Modbus connections.
 
 Many devices take one connection, and a serial line has one master. So the connection
-is main's, whoever else uses it.
+is main's, whoever else uses it. A child on another machine makes its own, since its
+lines and its network are that machine's.
 """
 
 import asyncio
@@ -23,6 +24,7 @@ from ...access.network.resolver import HAS_ZONES, resolver_of
 from ...access.network.targets import Target, address_of, host_of, port_of
 from ...ha.components import modbus as seam
 from ...model import limits
+from ...model.settings import SERIAL
 from ..base import Feature, require_size
 
 # The component has imported it by the time that there is a unit.
@@ -60,13 +62,16 @@ class ModbusBridge(Feature):
         """Take the child's holds and requests."""
         self._holds: dict[int, _Hold] = {}
         self._turns = WeakValueDictionary[Target | str, asyncio.Semaphore]()
-        self.peer.on_push(pb.Hold, self._on_hold)
+        self._lacks_lines = False
+        is_far = self.group.network.far is not None
+        self.peer.on_push(pb.Hold, self._on_own_line if is_far else self._on_hold)
         self.peer.on_push(pb.SetTiming, self._on_timing)
         self.peer.on_call(pb.Request, self._async_request)
         self.peer.on_call(pb.Release, self._async_release)
 
     def grants_changed(self) -> None:
         """Let go of the connections that the child may no longer use."""
+        self._follow_lines()
         for hold in self._holds.values():
             if hold.unit and not self.authority.allows(Kind.USE, hold.facility):
                 self.hass.async_create_task(self._async_take_away(hold))
@@ -75,6 +80,24 @@ class ModbusBridge(Feature):
         """Let go of all connections."""
         holds, self._holds = self._holds, {}
         await asyncio.gather(*map(self._async_take_away, holds.values()))
+
+    def _on_own_line(self, message: pb.Hold) -> None:
+        """See to it that a child on another machine can open a serial line there."""
+        if not {SERIAL, message.serial.device} & set(self.group.settings.devices):
+            self._lacks_lines = True
+            if not self.group.network.may_open_modbus_lines:
+                self.authority.ask(
+                    message.integration, Kind.USE, Facility.MODBUS_SERIAL
+                )
+            self._follow_lines()
+
+    def _follow_lines(self) -> None:
+        """Replace the process, whose devices are fixed, once the permission differs."""
+        network = self.group.network
+        has = network.opens_modbus_lines
+        matters = network.far and (has or self._lacks_lines)
+        if matters and has != network.may_open_modbus_lines:
+            self.group.restart()
 
     def _on_hold(self, message: pb.Hold) -> None:
         require_size("A Modbus link", message.ByteSize(), limits.MAX_URL_CHARS)

@@ -1,15 +1,16 @@
-"""Shows the child main's serial ports. The child opens a port itself."""
+"""Shows the child its machine's serial ports. The child opens a port itself."""
 
 import asyncio
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from homeassistant.config_entries import (
     SIGNAL_CONFIG_ENTRY_CHANGED,
     ConfigEntry,
     ConfigEntryChange,
 )
-from homeassistant.core import callback
+from homeassistant.core import CALLBACK_TYPE, callback
+from homeassistant.data_entry_flow import AbortFlow
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.service_info.usb import UsbServiceInfo
 
@@ -20,6 +21,7 @@ from ...ha.components.usb import known_devices
 from ..base import Feature
 from ..hosted import HostedIntegration
 from ..lifecycle.core import loaded_component, when_loaded
+from .far_ports import SELECTOR, FarPorts
 
 _USB = "usb"
 # Such a port is a connection that an integration on main holds.
@@ -33,12 +35,14 @@ class UsbBridge(Feature):
         """Take the child's requests."""
         # Each scan takes one of main's threads.
         self._scanning = asyncio.Lock()
+        far = self.group.network.far
+        self._far = far and FarPorts(self.hass, self.group, far)
         self.peer.on_call(pb.ListPorts, self._async_list)
         self.peer.on_call(pb.RequestScan, self._async_request_scan)
 
     def start(self) -> None:
         """Pass on what `usb` sees, and watch for ports that a child cannot open."""
-        when_loaded(self, _USB, self._follow)
+        when_loaded(self, _USB, self._follow_far if self._far else self._follow)
         self.subscriptions.append(
             async_dispatcher_connect(
                 self.hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._on_entry_changed
@@ -49,6 +53,20 @@ class UsbBridge(Feature):
         """Look at the ports of the integration's entries."""
         for entry in self.hass.config_entries.async_entries(hosted.domain):
             self._on_entry_changed(ConfigEntryChange.ADDED, entry)
+
+    async def async_check_step(self, hosted: HostedIntegration, data: object) -> None:
+        """Look at a flow's input. End one for a device on another machine."""
+        far = self._far
+        if far and isinstance(data, UsbServiceInfo) and not await far.async_has(data):
+            raise AbortFlow("on_another_machine")
+        self.check_ports(hosted, data)
+
+    async def async_with_its_ports(self, form: bytes) -> bytes:
+        """Return a form whose selectors offer the ports of the child's machine."""
+        if not self._far or SELECTOR.encode() not in form:
+            return form
+        await self._far.async_offer_in(fields := self.values.decode(form))
+        return self.values.encode(fields)
 
     def check_ports(self, hosted: HostedIntegration, settings: object) -> None:
         """Name it as a gap if a flow's input or an entry has a port of main's."""
@@ -78,14 +96,29 @@ class UsbBridge(Feature):
             ),
         )
 
+    def _follow_far(self, _: object) -> None:
+        def on_scan() -> None:
+            self._send_devices()
+            self.peer.push(pb.FirstScanDone())
+
+        assert self._far
+        following = self._far.async_follow(on_scan)
+        task = self.hass.async_create_background_task(following, "sandbox USB")
+        self.subscriptions.append(cast(CALLBACK_TYPE, task.cancel))
+
     def _send_devices(self, *_: object) -> None:
-        ports = list(known_devices(self.hass))
+        ports = list(self._far.devices if self._far else known_devices(self.hass))
         self.peer.push(pb.Devices(ports=self.values.encode(ports)))
 
     async def _async_list(self, _: pb.ListPorts) -> Value:
         usb = loaded_component(self.hass, _USB)
         async with self._scanning:
+            if self._far:
+                return self.answer(await self._far.async_list())
             return self.answer(await usb.async_scan_serial_ports(self.hass))
 
     async def _async_request_scan(self, _: pb.RequestScan) -> None:
-        await loaded_component(self.hass, _USB).async_request_scan(self.hass)
+        usb = loaded_component(self.hass, _USB)
+        # A client watches its ports all the time.
+        if not self._far:
+            await usb.async_request_scan(self.hass)

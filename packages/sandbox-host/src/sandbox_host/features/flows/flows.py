@@ -16,6 +16,7 @@ from homeassistant.config_entries import (
 )
 from homeassistant.data_entry_flow import (
     FLOW_NOT_COMPLETE_STEPS,
+    AbortFlow,
     FlowResultType,
     UnknownFlow,
 )
@@ -90,6 +91,11 @@ class FlowBridge(Feature):
         uploads: UploadSender = self.peer.optional_feature("UploadSender")
         return uploads
 
+    @property
+    def _usb(self) -> UsbBridge:
+        usb: UsbBridge = self.peer.optional_feature("UsbBridge")
+        return usb
+
     async def async_close(self) -> None:
         """Abort the flows that wait for input, but for a user's open dialogs."""
         for flow in list(self._flows.values()):
@@ -126,9 +132,11 @@ class FlowBridge(Feature):
     async def _async_request(
         self, flow: RemoteFlow, step_id: str, user_input: Any
     ) -> pb.RunStep:
-        usb: UsbBridge = self.peer.optional_feature("UsbBridge")
-        if usb:
-            usb.check_ports(flow.hosted, user_input)
+        if flow.source == SOURCE_HASSIO and self.group.network.far:
+            # An add-on gives an address that holds only on main's machine.
+            raise AbortFlow("on_another_machine")
+        if self._usb:
+            await self._usb.async_check_step(flow.hosted, user_input)
         request = pb.RunStep(flow_id=flow.flow_id, step_id=step_id)
         if isinstance(user_input, Ticket):
             request.new_flow.ticket = user_input.number
@@ -206,6 +214,8 @@ class FlowBridge(Feature):
         self, flow: RemoteFlow, request: pb.RunStep
     ) -> tuple[pb.StepResult, dict[str, Any]]:
         reply = await self.peer.call(request, pb.StepResult)
+        if self._usb and reply.HasField("form"):
+            reply.form = await self._usb.async_with_its_ports(reply.form)
         result = self.values.decode_dict(reply.result)
         flow.permissions.record(request, result, self.values.decode(reply.form))
         return reply, result

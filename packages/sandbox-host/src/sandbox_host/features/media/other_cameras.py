@@ -11,6 +11,8 @@ from sandbox_protocol.ordering import needs
 from sandbox_protocol.tables.grants import Kind
 from sandbox_protocol.text import one_line
 
+from ...access.network.resolver import resolver_of
+from ...access.network.targets import Location
 from ...model.const import DOMAIN
 from ...model.limits import MAX_PICTURES_UNDER_WAY
 from ..base import Feature
@@ -52,7 +54,23 @@ class CameraLender(Feature):
     async def _async_get_source(self, message: pb.GetSource) -> Value:
         camera = await self._async_admit(message)
         source = await camera.async_get_stream_source(self.hass, message.entity_id)
+        if source and await self._async_is_out_of_reach(str(source)):
+            gaps = self.integrations[message.integration].gaps
+            gaps.async_add("stream source", "on Home Assistant's machine alone")
+            return self.answer(None)
         return self.answer(source and str(source))
+
+    async def _async_is_out_of_reach(self, source: str) -> bool:
+        """Return whether a source would lead elsewhere from the child's machine."""
+        if (far := self.group.network.far) is None:
+            return False
+        try:
+            host = Location.parse(source).host
+        except ValueError:
+            return False
+        mains = resolver_of(self.hass)
+        zones = {e: await mains.async_zone(e) for e in await mains.async_resolve(host)}
+        return bool(far.inner_addresses(zones))
 
     async def _async_get_picture(self, message: pb.GetPicture) -> Value:
         camera = await self._async_admit(message)

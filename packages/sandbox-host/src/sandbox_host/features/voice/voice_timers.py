@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from importlib import import_module
+from time import monotonic_ns
 from typing import Any
 
 from homeassistant.core import callback
@@ -66,4 +67,5 @@ async def _async_tell(
     with suppress(SandboxUnavailableError):
         peer = await hosted.presence.async_peer_for((_KIND, event.device_id))
         event.fields = peer.values.encode(values)
+        event.now = monotonic_ns()
         peer.push(event)

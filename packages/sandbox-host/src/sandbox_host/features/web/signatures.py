@@ -1,12 +1,14 @@
 """Lets a child sign the paths of its own routes.
 
 Signing does not await, so each group has a key of its own. Only that group's routes
-accept it, and Home Assistant's key never leaves main.
+accept it, and Home Assistant's key never leaves main. What is signed with a group's key
+tells the time by its child's clock, which may be another machine's.
 """
 
+from collections.abc import Callable
 from datetime import timedelta
 import secrets
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from aiohttp import hdrs, web
@@ -30,8 +32,15 @@ from ..hosted import HostedIntegration
 from .http_filter import has_token
 from .routes import DATA_ACCEPT_SIGNATURE, DATA_OWN_SIGNATURE, owner_of
 
+
+class _Key(NamedTuple):
+    secret: str
+    clock_offset: Callable[[], float] = lambda: 0
+    """By how many seconds the clock of the one who has it is ahead."""
+
+
 # By group. As locally, a signed URL lasts until main restarts, whatever crashes.
-_KEYS: HassKey[dict[str, str]] = HassKey("sandbox.signing_keys")
+_KEYS: HassKey[dict[str, _Key]] = HassKey("sandbox.signing_keys")
 
 
 class Signatures(Feature):
@@ -45,8 +54,10 @@ class Signatures(Feature):
     def start(self) -> None:
         """Send the group's key."""
         keys = self.hass.data.setdefault(_KEYS, {})
-        key = keys.setdefault(self.group.name, secrets.token_hex())
-        self.peer.push(pb.SigningKey(key=key))
+        name, far = self.group.name, self.group.network.far
+        secret = keys[name].secret if name in keys else secrets.token_hex()
+        keys[name] = _Key(secret, lambda: far.clock_offset if far else 0)
+        self.peer.push(pb.SigningKey(key=secret))
 
     def sign_ahead(self, path: str, expiration: timedelta) -> None:
         """Sign a path of main's that the child is about to sign, for no real user."""
@@ -75,7 +86,7 @@ def _own_signature(hosted: HostedIntegration, request: web.Request) -> str | Non
     if not key or SIGN_QUERY_PARAM not in request.query:
         return None
     if (claims := _claims(request, key)) is None:
-        claims = _claims(request, hass.data.get(DATA_SIGN_SECRET))
+        claims = _claims(request, _Key(hass.data.get(DATA_SIGN_SECRET, "")))
         if (
             claims is None
             or not hass.auth.async_get_refresh_token(claims["iss"])
@@ -84,19 +95,29 @@ def _own_signature(hosted: HostedIntegration, request: web.Request) -> str | Non
         ):
             return None
         claims["iss"] = DOMAIN
-    return jwt.encode(claims, key, "HS256")
+        if offset := round(key.clock_offset()):
+            # The view would refuse one that seems to come from the future.
+            claims |= {"iat": 0, "exp": claims["exp"] + offset}
+    return jwt.encode(claims, key.secret, "HS256")
 
 
-def _claims(request: web.Request, key: str | None) -> dict[str, Any] | None:
-    if not key:
+def _claims(request: web.Request, key: _Key) -> dict[str, Any] | None:
+    if not key.secret:
         return None
     try:
-        return jwt.decode(request.query[SIGN_QUERY_PARAM], key, algorithms=["HS256"])
+        return jwt.decode(
+            request.query[SIGN_QUERY_PARAM],
+            key.secret,
+            algorithms=["HS256"],
+            # A leeway moves the time of expiry, either way.
+            leeway=-key.clock_offset(),
+            options={"verify_iat": False},
+        )
     except jwt.InvalidTokenError:
         return None
 
 
-def _is_signed(request: web.Request, key: str) -> bool:
+def _is_signed(request: web.Request, key: _Key) -> bool:
     if (claims := _claims(request, key)) is None:
         return False
     unsigned = (SIGN_QUERY_PARAM, *SAFE_QUERY_PARAMS)

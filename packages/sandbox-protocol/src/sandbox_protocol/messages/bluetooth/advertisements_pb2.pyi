@@ -183,14 +183,18 @@ class Sightings(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SIGHTINGS_FIELD_NUMBER: builtins.int
+    NOW_FIELD_NUMBER: builtins.int
+    now: builtins.float
+    """Main's monotonic clock."""
     @property
     def sightings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Sighting]: ...
     def __init__(
         self,
         *,
         sightings: collections.abc.Iterable[Global___Sighting] | None = ...,
+        now: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["sightings", b"sightings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["now", b"now", "sightings", b"sightings"]) -> None: ...
 
 Global___Sightings: typing_extensions.TypeAlias = Sightings
 

@@ -18,7 +18,9 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class Hold(google.protobuf.message.Message):
-    """Push, up: an integration holds a unit on one of main's shared connections."""
+    """Push, up: an integration holds a unit on one of main's shared connections. A child
+    on another machine holds none, and only tells of each serial line that it opens.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n2sandbox_protocol/messages/voice/voice_timers.proto\x12\x14sandbox.voice_timers\"2\n\x0cHandleTimers\x12\x11\n\tdevice_id\x18\x01 \x01(\t\x12\x0f\n\x07removed\x18\x02 \x01(\x08\"=\n\nTimerEvent\x12\x11\n\tdevice_id\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0e\n\x06\x66ields\x18\x03 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n2sandbox_protocol/messages/voice/voice_timers.proto\x12\x14sandbox.voice_timers\"2\n\x0cHandleTimers\x12\x11\n\tdevice_id\x18\x01 \x01(\t\x12\x0f\n\x07removed\x18\x02 \x01(\x08\"J\n\nTimerEvent\x12\x11\n\tdevice_id\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0e\n\x06\x66ields\x18\x03 \x01(\x0c\x12\x0b\n\x03now\x18\x04 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,5 +34,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HANDLETIMERS']._serialized_start=76
   _globals['_HANDLETIMERS']._serialized_end=126
   _globals['_TIMEREVENT']._serialized_start=128
-  _globals['_TIMEREVENT']._serialized_end=189
+  _globals['_TIMEREVENT']._serialized_end=202
 # @@protoc_insertion_point(module_scope)

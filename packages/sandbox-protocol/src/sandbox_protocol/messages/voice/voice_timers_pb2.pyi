@@ -45,17 +45,21 @@ class TimerEvent(google.protobuf.message.Message):
     DEVICE_ID_FIELD_NUMBER: builtins.int
     TYPE_FIELD_NUMBER: builtins.int
     FIELDS_FIELD_NUMBER: builtins.int
+    NOW_FIELD_NUMBER: builtins.int
     device_id: builtins.str
     type: builtins.str
     fields: builtins.bytes
     """A dynamic value: the fields of a TimerInfo, without its context."""
+    now: builtins.int
+    """Main's monotonic clock in nanoseconds, by which those fields tell the time."""
     def __init__(
         self,
         *,
         device_id: builtins.str = ...,
         type: builtins.str = ...,
         fields: builtins.bytes = ...,
+        now: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["device_id", b"device_id", "fields", b"fields", "type", b"type"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["device_id", b"device_id", "fields", b"fields", "now", b"now", "type", b"type"]) -> None: ...
 
 Global___TimerEvent: typing_extensions.TypeAlias = TimerEvent
