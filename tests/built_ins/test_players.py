@@ -14,7 +14,7 @@ from tests.devices.rtsp import AirPlaySpeaker, Camera
 from tests.devices.sonos import Sonos
 from tests.media.test_streams import first_segment, shape_of
 from tests.support.airwaves import advertise, with_airwaves
-from tests.support.lan import DEVICES, lan  # noqa: F401
+from tests.support.lan import DEVICES
 from tests.support.servers import find
 from yarl import URL
 
@@ -78,7 +78,7 @@ def play(home, player, kind, content):
     return home.call("media_player.play_media", entity_id=player, **media)
 
 
-async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
+async def test_cast_and_sonos_with_plex(kit, lan):
     tv, den = "media_player.tv", "media_player.den_den"
     await (chromecast := Chromecast()).start(lan, kit.directory)
     await lan.start((sonos := Sonos()).running())
@@ -161,7 +161,6 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
         both_seen.attended(scenario),
         *("cast", "plex", "sonos"),
         configuration=with_songs(kit, "ssdp", "zeroconf"),
-        forked=False,
     )
 
     assert seen["cast's media"].keys() >= {"Dashboards", "Plex"}
@@ -172,9 +171,9 @@ async def test_cast_and_sonos_with_plex(kit, lan):  # noqa: F811
     assert list(seen["sonos's plex"]) == ["Music", "Playlists"]
 
 
-async def test_those_that_work_together_are_named_while_apart(kit, lan):  # noqa: F811
+async def test_those_that_work_together_are_named_while_apart(kit, lan):
     await lan.start(plex.plex_server())
-    async with kit.home(sandboxes={"cast": "one", "plex": "two"}, forked=False) as home:
+    async with kit.home(sandboxes={"cast": "one", "plex": "two"}) as home:
         await home.flow("cast", {})
         await home.entry("cast")
         assert not await kit.issues(home)
@@ -219,7 +218,7 @@ class Meeting:
         return attend
 
 
-async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):  # noqa: F811
+async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):
     player, door = "media_player.kitchen_kitchen", "lock.door"
     await (speaker := AirPlaySpeaker()).start(lan)
     locks = [
@@ -282,7 +281,7 @@ Path(__file__).parent.with_name("quirk_ran").touch()
 """
 
 
-async def test_generic_and_tuya_cameras(kit, lan):  # noqa: F811
+async def test_generic_and_tuya_cameras(kit, lan):
     find("ffmpeg")
     await lan.start((camera := Camera()).running())
     await lan.start((cloud := tuya.TuyaCloud(camera.url)).running())
@@ -334,9 +333,7 @@ async def test_generic_and_tuya_cameras(kit, lan):  # noqa: F811
         await together(use_generic(home, see), use_tuya(home, see))
         assert not await kit.issues(home)
 
-    seen = await kit.twin(
-        scenario, "generic", "tuya", configuration="stream:", forked=False
-    )
+    seen = await kit.twin(scenario, "generic", "tuya", configuration="stream:")
 
     assert (seen["preview"], seen["preview's still"]) == ([64, 64], (32, 32))
     assert (seen["generic"], seen["yard"]) == (

@@ -7,7 +7,7 @@ Each has its own network, mounts and host name, and cannot see the config folder
 home that it is paired with. Process ids are shared, so a test can kill what runs there.
 """
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 import json
 import os
 from pathlib import Path
@@ -135,6 +135,19 @@ class FarHost:
         """Run a command there, and return its output."""
         return subprocess.check_output([*self.there, *map(str, words)], text=True)
 
+    @contextmanager
+    def network(self):
+        """Make sockets there. Nothing may be awaited meanwhile."""
+        with (
+            Path("/proc/thread-self/ns/net").open() as here,
+            Path(f"/proc/{self._holder.pid}/ns/net").open() as there,
+        ):
+            os.setns(there, os.CLONE_NEWNET)
+            try:
+                yield
+            finally:
+                os.setns(here, os.CLONE_NEWNET)
+
     def runs(self, pid):
         """Return whether a process is on this machine."""
         try:
@@ -185,14 +198,13 @@ class FarHost:
         return client
 
 
-class FarAway:
+class Machines:
     """The machines on a `Lan`, which end when this is closed."""
 
-    def __init__(self, lan, kit):
-        self.lan, self.directory = lan, kit.directory
+    def __init__(self, lan, directory):
+        self.lan, self.directory = lan, directory
         self.ending = ExitStack()
         self.env = {}
-        self._kit = kit
         self._hosts = 0
 
     def set_limits(self, **limits):
@@ -202,13 +214,6 @@ class FarAway:
             "PROTOCOL_LIMITS": json.dumps(limits),
         }
 
-    def home(self, *custom, env=None, http=(), **options):
-        """Return `kit.home`, which also listens at `MAIN`."""
-        options = {"forked": not (env or options.get("python"))} | options
-        env = self.env | (env or {})
-        http = ON_THE_LAN | dict(http)
-        return self._kit.home(*custom, http=http, env=env, **options)
-
     def host(self, name=None, *, bad_cable=False):
         """Return a new machine. The first is called `shed`."""
         number, self._hosts = self._hosts, self._hosts + 1
@@ -217,6 +222,21 @@ class FarAway:
 
     def close(self):
         self.ending.close()
+
+
+class FarAway(Machines):
+    """Machines, and homes that they can reach."""
+
+    def __init__(self, lan, kit):
+        super().__init__(lan, kit.directory)
+        self._kit = kit
+
+    def home(self, *custom, env=None, http=(), **options):
+        """Return `kit.home`, which also listens at `MAIN`."""
+        options = {"forked": not (env or options.get("python"))} | options
+        env = self.env | (env or {})
+        http = ON_THE_LAN | dict(http)
+        return self._kit.home(*custom, http=http, env=env, **options)
 
 
 @pytest.fixture

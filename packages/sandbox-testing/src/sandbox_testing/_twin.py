@@ -32,15 +32,13 @@ async def twin(
     domains: Iterable[str],
     directory: Path,
     group: str = "twin",
-    sandboxed_home: Callable[..., Home] = Home,
     **home_options: Unpack[HomeOptions],
 ) -> dict[str, Any]:
     """Run `scenario(home, see)` in both homes at once, and return what it saw.
 
     `see(label, value)` records a copy of a value. Ids, tokens, context ids, times
     within the run, the port and the folder are masked. An MD5 digest looks like an
-    id, so compare content by a longer one. `sandboxed_home` is called in place of
-    `Home` to make the second twin.
+    id, so compare content by a longer one.
 
     Raises AssertionError if the homes differ, if nothing was seen, or if one of
     `domains` is not running in a sandbox when the scenario ends.
@@ -59,7 +57,7 @@ async def twin(
         _observe(scenario, Home(directory / "plain", **options), ()),
         _observe(
             scenario,
-            sandboxed_home(directory / "sandboxed", sandboxes=sandboxes, **options),
+            Home(directory / "sandboxed", sandboxes=sandboxes, **options),
             list(sandboxes),
         ),
         return_exceptions=True,
