@@ -70,11 +70,11 @@ def serve(connection, on_ready):
     return channel
 
 
-async def test_a_websocket_url_is_refused(launch):
+async def test_a_websocket_url_needs_a_folder(launch):
     code, message = await outcome(await launch("ws://main.invalid"))
 
     assert code == 2
-    assert "WebSocket URLs are reserved and not supported. Use stdio://" in message
+    assert "Add --keep DIR" in message
 
 
 async def test_a_missing_socket_is_named(launch, path):

@@ -44,8 +44,7 @@ def test_a_url_names_a_transport(url, path):
 @pytest.mark.parametrize(
     ("url", "problem"),
     [
-        ("ws://main.invalid", "WebSocket URLs are reserved"),
-        ("wss://main.invalid", "WebSocket URLs are reserved"),
+        ("main.invalid:8123", "no such transport"),
         ("unix://", "it names no socket"),
         ("stdio://x", "no such transport"),
         ("/run/socket", "no such transport"),
@@ -53,5 +52,5 @@ def test_a_url_names_a_transport(url, path):
     ],
 )
 def test_any_other_url_is_refused_with_the_choices(url, problem):
-    with pytest.raises(UnsupportedUrlError, match=f"{problem}.*stdio:// or unix://"):
+    with pytest.raises(UnsupportedUrlError, match=f"{problem}.*stdio://, unix://.*ws://"):
         socket_path(url)

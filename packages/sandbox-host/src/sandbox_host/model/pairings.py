@@ -25,6 +25,7 @@ class Pairing:
     paired_at: datetime
     hello: bytes
     """Its latest `Hello`, so that a client that is away can still be named."""
+    address: str
 
 
 def load_pairings(config_dir: Path) -> dict[str, Pairing | None]:
@@ -49,6 +50,7 @@ def _pairing(stored: dict[str, str]) -> Pairing:
         Key.checked(stored["key_id"], bytes.fromhex(stored["secret"])),
         datetime.fromisoformat(stored["paired_at"]),
         bytes.fromhex(stored["hello"]),
+        str(stored["address"]),
     )
 
 
@@ -58,4 +60,5 @@ def _stored(pairing: Pairing) -> dict[str, Any]:
         "secret": pairing.key.secret.hex(),
         "paired_at": pairing.paired_at.isoformat(),
         "hello": pairing.hello.hex(),
+        "address": pairing.address,
     }

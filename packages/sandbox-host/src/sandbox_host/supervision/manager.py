@@ -14,6 +14,8 @@ from ..placement.placer import Placer
 from .mover import Mover
 from .preloading import async_template
 from .processes.levels import ConfinementLevels
+from .remote.machines import Machines
+from .remote.view import LinkView
 from .supervisor import Supervisor
 
 
@@ -37,16 +39,25 @@ class SandboxManager:
         self._saving = asyncio.Lock()
         self.mover = Mover(hass, placer, self.async_supervisor, self._async_note_parted)
         self._template = async_template(hass, placer)
+        self.machines = Machines(
+            hass,
+            settings,
+            placer.config_dir,
+            lambda group, why: self.async_supervisor(group).async_paused(why),
+        )
+        self._view = LinkView(hass, self.machines)
 
     async def async_start(self) -> None:
-        """Follow the grants of files, and wait for the external groups."""
+        """Follow the grants of files, and wait for the external and remote groups."""
         hass = self._hass
+        await self.machines.async_load()
         async_dispatcher_connect(hass, SIGNAL_GRANTS, self.async_refresh_copies)
         config_dir = self._placer.config_dir
         for group in await hass.async_add_executor_job(groups_with_copies, config_dir):
             await self.async_supervisor(group).copies.async_update()
-        for group in self.settings.external_groups:
+        for group in (*self.settings.external_groups, *self.settings.remote):
             self.async_supervisor(group).async_start()
+        hass.http.register_view(self._view)
 
     async def async_choose(self, chosen: dict[str, Any]) -> None:
         """Store what the user has chosen, and restart each group that it changes."""
@@ -109,8 +120,12 @@ class SandboxManager:
 
     async def async_stop(self, _: Event) -> None:
         """Stop every group, and wait for their final writes."""
+        self.machines.async_stopping()
         async with self.mover.lock:
             await asyncio.gather(
                 *(each.async_stop() for each in self._supervisors.values())
             )
-        await self._template.async_stop()
+        self.machines.async_stop()
+        await asyncio.gather(
+            self._view.async_wait_closed(), self._template.async_stop()
+        )

@@ -5,7 +5,7 @@ handshake also agrees on fresh keys, so a key that is stolen later opens no reco
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 import ssl
 from typing import Protocol, Self
 
@@ -15,6 +15,8 @@ from ..wire.framing import FrameReader, frame
 
 # The WebSocket's URL has already said which key is meant.
 _IDENTITY = "sandbox"
+
+type _Wait = Callable[[], Awaitable[None]]
 
 
 class Carrier(Protocol):
@@ -65,14 +67,19 @@ class SecureConnection:
         return await cls(carrier, context).async_shake_hands()
 
     @classmethod
-    async def async_accept(cls, carrier: Carrier, key: bytes) -> Self:
-        """Return main's end, or raise `HandshakeError` if the client lacks the key."""
+    async def async_accept(
+        cls, carrier: Carrier, key: bytes, penalty: _Wait | None = None
+    ) -> Self:
+        """Return main's end, or raise `HandshakeError` if the client lacks the key.
+
+        Such a client is told so only after the `penalty`.
+        """
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.num_tickets = 0
         context.set_psk_server_callback(lambda identity: key)
-        return await cls(carrier, context).async_shake_hands()
+        return await cls(carrier, context).async_shake_hands(penalty)
 
-    async def async_shake_hands(self) -> Self:
+    async def async_shake_hands(self, penalty: _Wait | None = None) -> Self:
         """Return this connection, once the peer has proved that it has the key."""
         try:
             while not _succeeds(self._tls.do_handshake):
@@ -81,6 +88,8 @@ class SecureConnection:
                 if self.heard > MAX_HANDSHAKE_BYTES:
                     raise HandshakeError("The peer's handshake is too long")
         except ssl.SSLError as err:
+            if penalty:
+                await penalty()
             # The alert tells the peer that it was no fault of the network's.
             await self._async_flush()
             raise HandshakeError("The two ends do not have the same key") from err

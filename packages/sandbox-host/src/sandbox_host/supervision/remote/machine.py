@@ -101,6 +101,7 @@ class RemoteMachine:
         self.pairing, self.hello, self._last_seen = pairing, None, None
         self.address, self.instance, self._is_outdated = "", b"", False
         if pairing:
+            self.address = pairing.address
             with suppress(DecodeError):
                 self.hello = Hello.FromString(pairing.hello)
         self.async_name_rival("")

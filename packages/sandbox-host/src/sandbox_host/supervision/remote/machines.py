@@ -120,25 +120,27 @@ class Machines:
         self._codes[key_in(code.text).id] = code
         return code
 
-    async def async_pair(self, code: Pass, key: Key, hello: Hello) -> Pass:
+    async def async_pair(
+        self, code: Pass, key: Key, hello: Hello, address: str
+    ) -> Pass:
         """Take a client's key for its code, or raise `HandshakeError` or `OSError`."""
         paired = Pass(code.group, key, is_code=False)
-        await self._async_see_through(self._async_pair(code, paired, hello))
+        pairing = Pairing(key, dt_util.utcnow(), hello.SerializeToString(), address)
+        await self._async_see_through(self._async_pair(code, paired, pairing))
         return paired
 
-    async def _async_pair(self, code: Pass, paired: Pass, hello: Hello) -> None:
+    async def _async_pair(self, code: Pass, paired: Pass, pairing: Pairing) -> None:
         group, key = paired.group, paired.key
         async with self._changing.setdefault(group, asyncio.Lock()):
             if (holder := self.find(key.id)) == paired:
                 return
             if holder or self.find(code.key.id) != code:
                 raise HandshakeError("The pairing code has been used, or has expired")
-            pairing = Pairing(key, dt_util.utcnow(), hello.SerializeToString())
             async with self._async_parted(group, "it moves to another machine"):
                 await self._async_store(lambda stored: stored | {group: pairing})
                 self._void_codes(group)
                 self._take(group, pairing, _REPLACED)
-            _LOGGER.info("Sandbox %s is paired with %s", group, hello.host_name)
+            _LOGGER.info("Sandbox %s is paired with %s", group, pairing.address)
 
     async def async_unpair(self, group: str, *, run_here: bool) -> None:
         """Forget a group's key and codes. It waits for a new client, or runs here."""
@@ -169,7 +171,9 @@ class Machines:
 
         def change(stored: dict[str, Pairing | None]) -> dict[str, Pairing | None]:
             if (old := stored.get(group)) and old.key == pairing.key:
-                return stored | {group: replace(old, hello=hello)}
+                return stored | {
+                    group: replace(old, hello=hello, address=machine.address)
+                }
             return stored
 
         try:

@@ -1,0 +1,10 @@
+"""All that the agent does for main."""
+
+from pathlib import Path
+
+from .services import Service
+
+
+def new_services(group: str, *, keep: Path, url: str) -> list[Service]:
+    """Return the services in the order in which they stop: processes before files."""
+    return []
