@@ -209,13 +209,14 @@ async def test_a_greeting_that_comes_late_ends_no_link(main, client):
 async def test_another_release_gets_no_link(main, client):
     await client.stop()
     shed = main.machines.get("shed")
-    hello = Hello(host_name="a\nb" * 500, home_assistant="2020.1.0", keep="/data")
+    hello = Hello(host_name="a\nb" * 500, keep="/data")
+    hello.installation.home_assistant = "2020.1.0\n"
 
     answer = await answer_to(main, shed.pairing.key, greeting_like(main, hello=hello))
 
     assert answer.verdict == Answer.VERDICT_OUTDATED
     await eventually(lambda: shed.status is Status.OUTDATED)
-    assert (shed.link, shed.hello.home_assistant) == (None, "2020.1.0")
+    assert (shed.link, shed.hello.installation.home_assistant) == (None, "2020.1.0\\n")
     assert shed.hello.host_name.isprintable()
     assert len(shed.hello.host_name) < 500
 

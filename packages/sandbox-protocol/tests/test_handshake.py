@@ -52,5 +52,7 @@ def test_a_url_names_a_transport(url, path):
     ],
 )
 def test_any_other_url_is_refused_with_the_choices(url, problem):
-    with pytest.raises(UnsupportedUrlError, match=f"{problem}.*stdio://, unix://.*ws://"):
+    with pytest.raises(
+        UnsupportedUrlError, match=f"{problem}.*stdio://, unix://.*ws://"
+    ):
         socket_path(url)

@@ -87,12 +87,18 @@ def _check(arguments: Namespace) -> NoReturn:
 
 
 def _serve_remotely(arguments: Namespace) -> NoReturn:
+    from .launch.remote.environments import Environments  # noqa: PLC0415
+
+    # The first installation may no longer be able to import the rest.
+    (environments := Environments(keep := _keep(arguments))).enter_current()
     from .launch.remote.command import serve_main  # noqa: PLC0415
 
     # No child may inherit it.
     inherited = os.environ.pop(_CODE_VARIABLE, "")
     code = " ".join(arguments.pair or ()).strip() or inherited
-    serve_main(arguments.name, arguments.url, _keep(arguments), code)
+    if serve_main(arguments.name, arguments.url, keep, code):
+        environments.enter_current()
+        sys.exit("The update does not start")
     sys.exit(0)
 
 

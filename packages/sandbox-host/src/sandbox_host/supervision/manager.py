@@ -55,7 +55,8 @@ class SandboxManager:
         config_dir = self._placer.config_dir
         for group in await hass.async_add_executor_job(groups_with_copies, config_dir):
             await self.async_supervisor(group).copies.async_update()
-        for group in (*self.settings.external_groups, *self.settings.remote):
+        remote = [machine.group for machine in self.machines]
+        for group in (*self.settings.external_groups, *remote):
             self.async_supervisor(group).async_start()
         hass.http.register_view(self._view)
 

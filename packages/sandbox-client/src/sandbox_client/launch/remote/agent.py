@@ -3,11 +3,9 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from itertools import count
 import logging
 from pathlib import Path
-import platform
 import random
 import secrets
 import socket
@@ -36,6 +34,7 @@ from .errors import CommandError, DialError, UnknownKeyError
 from .folder import CONNECTED
 from .keys import Keys, Try
 from .services import Service, Serving
+from .updating import Updater
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -55,6 +54,9 @@ class Agent:
         new_services: Callable[[str], Sequence[Service]],
     ) -> None:
         """Prepare to dial. `new_services` gets the group's name as main spells it."""
+        self.has_updated = False
+        """Whether it has stopped so that another release can take its place."""
+        self._updater = Updater(keep)
         self._name = name
         self._main = main
         self._keep = keep
@@ -76,7 +78,7 @@ class Agent:
         return CONNECTED if serving and serving.link.is_connected else self._latest
 
     async def async_run(self, stop: asyncio.Event) -> None:
-        """Serve until `stop` is set, or raise `CommandError`."""
+        """Serve until `stop` is set or it has updated, or raise `CommandError`."""
         dialing = asyncio.create_task(self._async_dial_for_good())
         dialing.add_done_callback(lambda _: stop.set())
         try:
@@ -108,7 +110,7 @@ class Agent:
             if self._serving and (ended := self._serving.link.reason):
                 self._say(f"The link to Home Assistant has ended: {ended}")
                 await self._async_end_link(str(ended))
-            if self._is_stopping and not self._serving:
+            if self.has_updated or (self._is_stopping and not self._serving):
                 return
             await asyncio.sleep(self._pause())
 
@@ -156,7 +158,13 @@ class Agent:
         serving = self._serving
         greeting = Greeting(
             group=well_formed(self._name),
-            hello=_hello(self._keep),
+            hello=Hello(
+                host_name=well_formed(socket.gethostname()),
+                protocol=MAX_PROTOCOL,
+                installation=self._updater.installation(),
+                cache_tag=sys.implementation.cache_tag,
+                keep=str(self._keep),
+            ),
             instance=self._instance,
             attempt=next(self._attempts),
             link=serving.link_id if serving and not serving.link.reason else b"",
@@ -191,12 +199,11 @@ class Agent:
             self._say(f"{reason}. Dialing again")
 
     async def _async_update(self, connection: Connection, answer: Answer) -> None:
-        own = _hello(self._keep)
         self._say(
-            f"Home Assistant runs {one_line(answer.home_assistant)} with protocol"
-            f" {answer.protocol}, and this client {own.home_assistant} with protocol"
-            f" {own.protocol}. They must be the same"
+            "This client needs an update, to match Home Assistant"
+            f" {one_line(answer.home_assistant)} and its Sandbox"
         )
+        self.has_updated = await self._updater.async_update(connection)
 
     async def _async_end_link(self, why: str) -> None:
         if serving := self._serving:
@@ -209,14 +216,3 @@ class Agent:
         if text not in self._said:
             self._said.add(text)
             _LOGGER.info("%s", text)
-
-
-def _hello(keep: Path) -> Hello:
-    return Hello(
-        host_name=well_formed(socket.gethostname()),
-        home_assistant=version("homeassistant"),
-        protocol=MAX_PROTOCOL,
-        python=platform.python_version(),
-        cache_tag=sys.implementation.cache_tag,
-        keep=str(keep),
-    )

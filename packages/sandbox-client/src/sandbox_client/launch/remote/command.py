@@ -24,13 +24,18 @@ from .service_table import new_services
 _LOGGER = logging.getLogger(__name__)
 
 
-def serve_main(name: str, url: str, keep: Path, code: str) -> None:
-    """Be a group's client until a signal stops it, or raise `CommandError`."""
+def serve_main(name: str, url: str, keep: Path, code: str) -> bool:
+    """Be a group's client until a signal stops it, or raise `CommandError`.
+
+    Return True if it has instead stopped for an update that is ready to run.
+    """
     if sys.platform != "linux":
         raise CommandError("A sandbox on another machine needs Linux")
     # Else a child of the same user could read the key out of this process.
     linux.prctl(linux.PR_SET_DUMPABLE, 0)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    # A child may be another user, and must be able to read its code.
+    os.umask(0o022)
     main = address_of(url)
     try:
         opener = key_in(code) if code.strip() else None
@@ -40,10 +45,10 @@ def serve_main(name: str, url: str, keep: Path, code: str) -> None:
     except UnicodeEncodeError as err:
         raise CommandError("The name of the folder to keep must be UTF-8") from err
     with claimed(keep):
-        asyncio.run(_async_serve(name, main, keep, Keys(keep, opener)))
+        return asyncio.run(_async_serve(name, main, keep, Keys(keep, opener)))
 
 
-async def _async_serve(name: str, main: URL, keep: Path, keys: Keys) -> None:
+async def _async_serve(name: str, main: URL, keep: Path, keys: Keys) -> bool:
     stop = asyncio.Event()
     for each in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(each, stop.set)
@@ -51,4 +56,5 @@ async def _async_serve(name: str, main: URL, keep: Path, keys: Keys) -> None:
     agent = Agent(name, main, keep, keys, services)
     async with async_answering(keep, agent.state):
         await agent.async_run(stop)
-    _LOGGER.info("Stopped")
+    _LOGGER.info("Starting the update" if agent.has_updated else "Stopped")
+    return agent.has_updated

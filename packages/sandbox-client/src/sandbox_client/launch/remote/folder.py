@@ -13,6 +13,7 @@ from typing import Final
 from sandbox_protocol.limits import PROBE_SECONDS
 
 from .errors import CommandError
+from .keys import KEY_FILE
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ def claimed(keep: Path) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             keep.mkdir(parents=True, exist_ok=True)
+            _make_fit(keep)
             lock = os.open(keep / _LOCK, os.O_RDWR | os.O_CREAT, 0o600)
             stack.callback(os.close, lock)
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -38,6 +40,20 @@ def claimed(keep: Path) -> Iterator[None]:
         except OSError as err:
             raise CommandError(f"Cannot keep files in {keep}: {err.strerror}") from err
         yield
+
+
+def _make_fit(keep: Path) -> None:
+    """Let a child that is another user pass through the folder, but change nothing."""
+    names = {each.name for each in keep.iterdir()}
+    is_fit = keep.stat().st_mode & 0o033 == 0o011
+    is_own = KEY_FILE in names or names <= {_LOCK, _SOCKET, "lost+found"}
+    # The mode of a folder such as /tmp is not ours to change.
+    if ".HA_VERSION" in names or not (is_fit or is_own):
+        raise CommandError(f"{keep} holds other files. Give --keep an empty folder")
+    if not is_fit:
+        # A volume may belong to another user.
+        with suppress(PermissionError):
+            keep.chmod(0o711)
 
 
 @asynccontextmanager

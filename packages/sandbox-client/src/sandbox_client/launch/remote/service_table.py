@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from .services import Service
+from .surroundings import SurroundingsService
 
 
 def new_services(group: str, *, keep: Path, url: str) -> list[Service]:
     """Return the services in the order in which they stop: processes before files."""
-    return []
+    return [SurroundingsService(url)]

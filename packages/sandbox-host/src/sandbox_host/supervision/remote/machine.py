@@ -74,9 +74,9 @@ class RemoteMachine:
             return Status.CONNECTED if self.link.is_connected else Status.CUT
         if not self.pairing:
             return Status.UNPAIRED
-        if self._is_outdated:
-            return Status.UPDATING if self._updates else Status.OUTDATED
-        return Status.AWAY
+        if self._updates:
+            return Status.UPDATING
+        return Status.OUTDATED if self._is_outdated else Status.AWAY
 
     @property
     def paired_at(self) -> datetime | None:

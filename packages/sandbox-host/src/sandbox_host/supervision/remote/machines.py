@@ -125,7 +125,9 @@ class Machines:
     ) -> Pass:
         """Take a client's key for its code, or raise `HandshakeError` or `OSError`."""
         paired = Pass(code.group, key, is_code=False)
-        pairing = Pairing(key, dt_util.utcnow(), hello.SerializeToString(), address)
+        pairing = Pairing(
+            key, dt_util.utcnow(), hello.SerializeToString(deterministic=True), address
+        )
         await self._async_see_through(self._async_pair(code, paired, pairing))
         return paired
 
@@ -167,7 +169,10 @@ class Machines:
         """Store what a client has last said about itself, if that is new."""
         if not ((pairing := machine.pairing) and machine.hello):
             return
-        hello, group = machine.hello.SerializeToString(), machine.group
+        hello, group = (
+            machine.hello.SerializeToString(deterministic=True),
+            machine.group,
+        )
 
         def change(stored: dict[str, Pairing | None]) -> dict[str, Pairing | None]:
             if (old := stored.get(group)) and old.key == pairing.key:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from pathlib import PurePosixPath
 
+from google.protobuf.message import Message
 from homeassistant.const import __version__
 from homeassistant.core import HomeAssistant
 
@@ -19,10 +20,11 @@ from sandbox_protocol.wire.handshake import MAX_PROTOCOL
 from ...util.spelling import folded
 from .machine import STOPPING, RemoteMachine
 from .machines import Machines, Pass
+from .updates import async_fits, async_send_release
 
 _LOGGER = logging.getLogger(__name__)
 
-_MAX_ERROR_CHARS = 1000
+_MAX_NAME_CHARS, _MAX_DETAIL_CHARS = 100, 1000
 
 
 class Visit:
@@ -45,10 +47,8 @@ class Visit:
         """Return when the connection is of no more use."""
         async with asyncio.timeout(GREETING_SECONDS):
             greeting = await async_read(self._connection, Greeting)
-        _tidy(greeting.hello)
-        answer = Answer(
-            group=held.group, home_assistant=__version__, protocol=MAX_PROTOCOL
-        )
+        _check(hello := greeting.hello)
+        answer = Answer(group=held.group, home_assistant=__version__)
         if folded(greeting.group) != folded(held.group):
             answer.verdict = Answer.VERDICT_MISTAKEN
             answer.reason = (
@@ -57,14 +57,15 @@ class Visit:
             )
             await self._async_send(answer)
             return
+        fits = await async_fits(self._hass, hello.installation)
         try:
             machine = await self._async_admit(held, greeting)
         except HandshakeError as err:
             answer.verdict, answer.reason = Answer.VERDICT_REFUSED, str(err)
             await self._async_send(answer)
             return
-        hello = greeting.hello
-        if (hello.home_assistant, hello.protocol) == (__version__, MAX_PROTOCOL):
+        # Nothing is awaited from here until the machine knows its client.
+        if fits and hello.protocol == MAX_PROTOCOL:
             await self._async_link(machine, greeting, answer)
         else:
             await self._async_update(machine, greeting, answer)
@@ -143,10 +144,18 @@ class Visit:
         self, machine: RemoteMachine, greeting: Greeting, answer: Answer
     ) -> None:
         machine.async_end_link("The client has begun anew")
-        self._meet(machine, greeting, is_outdated=True)
+        installed = greeting.hello.installation
+        # One that is about to come back with main's release is only away.
+        is_stuck = bool(installed.failure.cause) or not installed.will_update
+        self._meet(machine, greeting, is_outdated=is_stuck)
         answer.verdict = Answer.VERDICT_OUTDATED
+        if not installed.will_update:
+            machine.async_announce()
+            await self._async_send(answer)
+            return
         with machine.updating():
             await self._async_send(answer)
+            await async_send_release(self._hass, self._connection)
 
     async def _async_send(self, answer: Answer) -> None:
         await self._connection.async_send(answer.SerializeToString())
@@ -156,14 +165,20 @@ def _named(hello: Hello, address: str) -> str:
     return f"{hello.host_name} ({address})"
 
 
-def _tidy(hello: Hello) -> None:
-    """Make a client's words fit to show and to store."""
-    hello.DiscardUnknownFields()
-    keep = PurePosixPath(hello.keep)
-    if not keep.is_absolute() or ".." in keep.parts or "\0" in hello.keep:
+def _check(hello: Hello) -> None:
+    keep = PurePosixPath(path := hello.keep)
+    if not keep.is_absolute() or ".." in keep.parts or "\0" in path:
         raise ProtocolError("The client's folder is no full path")
-    for field, value in hello.ListFields():
-        if field.name == "update_error":
-            hello.update_error = one_line(value, _MAX_ERROR_CHARS)
-        elif isinstance(value, str) and field.name != "keep":
-            setattr(hello, field.name, one_line(value))
+    hello.DiscardUnknownFields()
+    _tidy(hello)
+    hello.keep = path
+
+
+def _tidy(message: Message) -> None:
+    """Make a client's words fit to show."""
+    for field, value in message.ListFields():
+        if isinstance(value, Message):
+            _tidy(value)
+        elif isinstance(value, str):
+            limit = _MAX_DETAIL_CHARS if field.name == "detail" else _MAX_NAME_CHARS
+            setattr(message, field.name, one_line(value, limit))

@@ -7,6 +7,7 @@ import builtins
 import google.protobuf.descriptor
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import sandbox_protocol.messages.remote.releases_pb2
 import sys
 import typing
 
@@ -71,43 +72,29 @@ class Hello(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     HOST_NAME_FIELD_NUMBER: builtins.int
-    HOME_ASSISTANT_FIELD_NUMBER: builtins.int
     PROTOCOL_FIELD_NUMBER: builtins.int
-    FINGERPRINT_FIELD_NUMBER: builtins.int
-    PYTHON_FIELD_NUMBER: builtins.int
+    INSTALLATION_FIELD_NUMBER: builtins.int
     CACHE_TAG_FIELD_NUMBER: builtins.int
     KEEP_FIELD_NUMBER: builtins.int
-    INSTALL_FIELD_NUMBER: builtins.int
-    UPDATE_ERROR_FIELD_NUMBER: builtins.int
     host_name: builtins.str
-    home_assistant: builtins.str
-    """The release that is installed there."""
     protocol: builtins.int
-    fingerprint: builtins.str
-    """Names the code of Sandbox that the client runs."""
-    python: builtins.str
-    """As in 3.14.2, and as in cpython-314."""
     cache_tag: builtins.str
+    """Its Python's, as in cpython-314."""
     keep: builtins.str
     """The full path of the folder that it keeps its files in."""
-    install: builtins.str
-    """How it was installed, which decides how it is updated."""
-    update_error: builtins.str
-    """Why its latest update has failed, if it has."""
+    @property
+    def installation(self) -> sandbox_protocol.messages.remote.releases_pb2.Installation: ...
     def __init__(
         self,
         *,
         host_name: builtins.str = ...,
-        home_assistant: builtins.str = ...,
         protocol: builtins.int = ...,
-        fingerprint: builtins.str = ...,
-        python: builtins.str = ...,
+        installation: sandbox_protocol.messages.remote.releases_pb2.Installation | None = ...,
         cache_tag: builtins.str = ...,
         keep: builtins.str = ...,
-        install: builtins.str = ...,
-        update_error: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cache_tag", b"cache_tag", "fingerprint", b"fingerprint", "home_assistant", b"home_assistant", "host_name", b"host_name", "install", b"install", "keep", b"keep", "protocol", b"protocol", "python", b"python", "update_error", b"update_error"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["installation", b"installation"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cache_tag", b"cache_tag", "host_name", b"host_name", "installation", b"installation", "keep", b"keep", "protocol", b"protocol"]) -> None: ...
 
 Global___Hello: typing_extensions.TypeAlias = Hello
 
@@ -151,8 +138,6 @@ class Answer(google.protobuf.message.Message):
     LINK_FIELD_NUMBER: builtins.int
     GROUP_FIELD_NUMBER: builtins.int
     HOME_ASSISTANT_FIELD_NUMBER: builtins.int
-    PROTOCOL_FIELD_NUMBER: builtins.int
-    FINGERPRINT_FIELD_NUMBER: builtins.int
     verdict: Global___Answer.Verdict.ValueType
     reason: builtins.str
     """In English, for the client's log."""
@@ -160,9 +145,7 @@ class Answer(google.protobuf.message.Message):
     group: builtins.str
     """As main spells it."""
     home_assistant: builtins.str
-    """Main's, as in Hello."""
-    protocol: builtins.int
-    fingerprint: builtins.str
+    """Main's release."""
     def __init__(
         self,
         *,
@@ -171,9 +154,7 @@ class Answer(google.protobuf.message.Message):
         link: builtins.bytes = ...,
         group: builtins.str = ...,
         home_assistant: builtins.str = ...,
-        protocol: builtins.int = ...,
-        fingerprint: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["fingerprint", b"fingerprint", "group", b"group", "home_assistant", b"home_assistant", "link", b"link", "protocol", b"protocol", "reason", b"reason", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["group", b"group", "home_assistant", b"home_assistant", "link", b"link", "reason", b"reason", "verdict", b"verdict"]) -> None: ...
 
 Global___Answer: typing_extensions.TypeAlias = Answer
