@@ -102,7 +102,7 @@ async def test_a_code_expires(main, monkeypatch):
 
 async def test_a_wrong_name_is_named_and_leaves_the_code_unused(main):
     code = main.code()
-    with pytest.raises(CommandError, match="code is for the sandbox 'shed'.*'barn'"):
+    with pytest.raises(CommandError, match=r"code is for the sandbox 'shed'.*'barn'"):
         await main.client(code, name="barn").task
     await (await main.client(code).connected()).stop()
 

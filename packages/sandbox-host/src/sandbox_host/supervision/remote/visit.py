@@ -9,7 +9,7 @@ from homeassistant.const import __version__
 from homeassistant.core import HomeAssistant
 
 from sandbox_protocol import HandshakeError, ProtocolError
-from sandbox_protocol.limits import GREETING_SECONDS
+from sandbox_protocol.limits import GREETING_SECONDS, UPDATE_DETAIL_CHARS
 from sandbox_protocol.link.codes import Key
 from sandbox_protocol.link.greeting import async_read
 from sandbox_protocol.link.secure import Connection
@@ -24,7 +24,7 @@ from .updates import async_fits, async_send_release
 
 _LOGGER = logging.getLogger(__name__)
 
-_MAX_NAME_CHARS, _MAX_DETAIL_CHARS = 100, 1000
+_MAX_NAME_CHARS = 100
 
 
 class Visit:
@@ -58,6 +58,7 @@ class Visit:
             await self._async_send(answer)
             return
         fits = await async_fits(self._hass, hello.installation)
+        hello.installation.ClearField("code")
         try:
             machine = await self._async_admit(held, greeting)
         except HandshakeError as err:
@@ -180,5 +181,5 @@ def _tidy(message: Message) -> None:
         if isinstance(value, Message):
             _tidy(value)
         elif isinstance(value, str):
-            limit = _MAX_DETAIL_CHARS if field.name == "detail" else _MAX_NAME_CHARS
+            limit = UPDATE_DETAIL_CHARS if field.name == "detail" else _MAX_NAME_CHARS
             setattr(message, field.name, one_line(value, limit))
