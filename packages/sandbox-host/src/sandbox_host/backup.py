@@ -5,15 +5,18 @@ from pathlib import Path
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 
+from sandbox_protocol.folders.tidying import tidy
+
+from .features.storage.mirrors import async_fetch_all_for_backup
 from .loading.stand_in import DATA_STAND_INS
 from .model.const import PRIVATE_FOLDER
-from .model.tidying import DATA_PARKED, group_folders, tidy
+from .model.tidying import DATA_PARKED, group_folders
 from .placement.fallback.handover import Handover, logging_failure
 from .util.disk import locked
 
 
 async def async_pre_backup(hass: HomeAssistant) -> None:
-    """Tidy each group's private folder, and take away the links to its stores.
+    """Fetch and tidy each group's private folder, and remove the links to its stores.
 
     A restore follows links, and fails at one whose store was removed meanwhile.
     """
@@ -34,6 +37,7 @@ async def async_pre_backup(hass: HomeAssistant) -> None:
                     f"{folder} cannot be made safe to back up: {err.strerror}"
                 ) from err
 
+    await async_fetch_all_for_backup(hass)
     await hass.async_add_executor_job(tidy_all)
 
 

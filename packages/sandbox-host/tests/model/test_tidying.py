@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from sandbox_host.model import tidying
 from sandbox_host.model.file_moves import Files
 from sandbox_host.model.tidying import prepare_restore
+from sandbox_protocol.folders import tidying
 
 OWN = PurePath("sandbox/one/lamp")
 
@@ -52,7 +52,7 @@ def test_a_move_meets_a_swap_after_its_check(config, swap, monkeypatch, use):
 def test_tidying_meets_a_swap(config, swap, monkeypatch):
     (link := config.path / "outside/link").symlink_to("file")
     # It is asked between finding a folder and entering it.
-    monkeypatch.setattr(tidying, "_is_deep", lambda path: swap())
+    monkeypatch.setattr(tidying, "is_too_deep", lambda path: swap())
     assert tidying.tidy(config.path / OWN.parent) == []
     assert link.is_symlink()
 

@@ -1,11 +1,15 @@
 """Text from a peer, made fit to show."""
 
+import os
+from pathlib import PurePath
 import re
 
 from .limits import MAX_TEXT_CHARS
 
 # Control characters other than tab and newline, and surrogates, which UTF-8 lacks.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# A path is shown whole, unless it was made to flood a screen.
+_MAX_PATH_CHARS = 300
 
 
 def printable(text: str, limit: int = MAX_TEXT_CHARS) -> str:
@@ -25,3 +29,8 @@ def well_formed(text: str) -> str:
     if text.isascii():
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def shown(path: PurePath) -> str:
+    """Return a path that a child may have chosen, fit for a terminal or a log."""
+    return one_line(os.fsencode(path).decode(errors="replace"), _MAX_PATH_CHARS)

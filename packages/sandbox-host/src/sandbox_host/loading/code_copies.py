@@ -19,10 +19,11 @@ from typing import Self
 
 from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
 
+from sandbox_protocol.folders import nofollow
+from sandbox_protocol.folders.tidying import remove_tree
+
 from ..model import limits
 from ..model.const import CODE_FOLDER
-from ..model.tidying import remove_tree
-from ..util import nofollow
 from ..util.disk import listing
 
 _LOGGER = logging.getLogger(__name__)

@@ -13,9 +13,10 @@ from homeassistant.helpers.start import async_at_start
 from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS, Integration
 from homeassistant.util.file import WriteError
 
+from sandbox_protocol.folders.tidying import remove_tree
+
 from ..ha import loader as seam
 from ..model.const import DATA_FILES_FOLDER, DOMAIN, MAIN
-from ..model.tidying import remove_tree
 from ..placement.fallback.start_stop import is_script
 from ..placement.placer import Placer
 from ..util.markdown import code

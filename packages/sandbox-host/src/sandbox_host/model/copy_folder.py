@@ -12,7 +12,8 @@ from pathlib import Path, PurePath
 import stat
 import time
 
-from ..util import nofollow
+from sandbox_protocol.folders import nofollow
+
 from . import limits
 from .const import COPIES_FOLDER, PRIVATE_FOLDER
 from .stores import reading_store, save_store
@@ -37,6 +38,8 @@ class CopyFolder:
 
     def __init__(self, config_dir: Path, group: str) -> None:
         """Name the folder."""
+        self.changes = 0
+        """How many copies have been written or removed."""
         self._config_dir = config_dir
         self._root = config_dir / PRIVATE_FOLDER / group
         self._record = config_dir / COPIES_FOLDER / f"{group}.json"
@@ -120,6 +123,7 @@ class CopyFolder:
             except OSError as err:
                 failed[path] = f"its old copy cannot be removed ({err.strerror})"
             else:
+                self.changes += 1
                 self._files.remove(path)
                 self._alike.pop(path, None)
         if paths:
@@ -165,6 +169,7 @@ class CopyFolder:
             # A copy that changes gets the present time, or a reader that looked just
             # before would take it for older than its own last look.
             self._write(path, content, None if copy else original.st_mtime_ns)
+            self.changes += 1
         elif time.time() - max(original.st_ctime, copy.st_ctime) > _SETTLED_SECONDS:
             self._alike[path] = _stamp(original), _stamp(copy)
 

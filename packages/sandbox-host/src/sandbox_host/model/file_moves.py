@@ -12,21 +12,14 @@ import shutil
 import stat
 from typing import BinaryIO
 
-from sandbox_protocol.text import one_line
+from sandbox_protocol.folders import nofollow
+from sandbox_protocol.text import shown
 
-from ..util import nofollow
 from .const import PRIVATE_FOLDER, STORES_FOLDER
 from .errors import PlacementError
 from .file_names import STORAGE
 
-# A path is shown whole, unless it was made to flood a screen.
-_MAX_SHOWN = 300
 _CHUNK_BYTES = 64 * 1024
-
-
-def shown(path: PurePath) -> str:
-    """Return a path that a child may have chosen, fit for a terminal or a log."""
-    return one_line(os.fsencode(path).decode(errors="replace"), _MAX_SHOWN)
 
 
 def _root(path: PurePath) -> PurePath:

@@ -27,7 +27,7 @@ _CORE = (
     *("custom_templates", "deps", "home-assistant*", "image", "ip_bans.yaml"),
     *("known_devices.yaml", "light_profiles.csv", "media", "python_scripts"),
     *("safe-mode", "sandbox", "scenes.yaml", "scripts.yaml", "secrets.yaml", "themes"),
-    *("tmp_backups", "tts", "ui-lovelace.yaml", "www"),
+    *("tmp_backups", "tts", "ui-lovelace.yaml", "www", ".sandbox-*"),
 )
 _CORE_STORAGE = (
     *("alexa_auth", "almond", "auth", "auth.*", "auth_module.*", "auth_provider.*"),

@@ -8,9 +8,10 @@ import os
 from pathlib import Path
 import shutil
 
+from sandbox_protocol.folders.tidying import remove_tree
+
 from ..model.const import KEPT_REQUIREMENTS_FOLDER
 from ..model.folders import GroupFolders
-from ..model.tidying import remove_tree
 from ..util.disk import listing
 
 

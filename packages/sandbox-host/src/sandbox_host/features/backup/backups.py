@@ -27,6 +27,7 @@ from ...model.errors import SandboxUnavailableError
 from ..base import Feature
 from ..hosted import HostedIntegration
 from ..lifecycle.payloads import PayloadReceiver
+from ..storage.mirrors import mirror_of
 from .locations import is_unencrypted, locations_of
 from .transfers import Upload
 
@@ -82,6 +83,9 @@ async def _async_run_hook(
         hosted.gaps.async_add(_FAILED_HOOK, name)
     else:
         hosted.gaps.async_remove(_FAILED_HOOK, name)
+    # Home Assistant runs all hooks at once, so Sandbox's own has not waited for this.
+    if is_before and (mirror := mirror_of(hass, hosted.group)):
+        await mirror.async_fetch_for_backup()
 
 
 class BackupBridge(Feature):

@@ -13,13 +13,13 @@ from homeassistant.helpers.config_entry_oauth2_flow import (
 import jwt
 
 from sandbox_protocol import ProtocolError
+from sandbox_protocol.folders.nofollow import read_file
 from sandbox_protocol.messages.channel_pb2 import Value
 from sandbox_protocol.messages.flows import oauth_pb2 as pb
 
 from ...ha.components import oauth as seam
 from ...model.errors import SandboxUnavailableError
 from ...model.limits import MAX_CREDENTIAL_BYTES, MAX_CREDENTIALS, MAX_DATA_FILE_BYTES
-from ...util.nofollow import read_file
 from ..base import Feature
 from ..hosted import HostedIntegration
 

@@ -49,10 +49,14 @@ class ConfigFileWatcher(Feature):
             self._knows_of_copies = True
             self.peer.push(HasCopies())
         for (domain, name), gap in list(self._named_gaps.items()):
-            if selects(self._copies.granted, name):
+            if self._is_granted(name):
                 del self._named_gaps[domain, name]
                 self.integrations[domain].gaps.async_remove(_READING, gap)
+        self._sought = {each for each in self._sought if not self._is_granted(each[1])}
         self._watch()
+
+    def _is_granted(self, name: str) -> bool:
+        return selects(self._copies.granted, name)
 
     @property
     def _has_work(self) -> bool:
@@ -73,7 +77,8 @@ class ConfigFileWatcher(Feature):
 
     def on_sought(self, integration: str, value: str) -> None:
         """Note a file that an integration has looked for. It may not exist."""
-        if len(self._sought) < MAX_ASKS and len(value) <= MAX_NAME_CHARS:
+        has_room = len(self._sought) < MAX_ASKS and len(value) <= MAX_NAME_CHARS
+        if has_room and not self._is_granted(value):
             self._sought.add((integration, value))
             self._watch()
 
@@ -171,6 +176,6 @@ class ConfigFileWatcher(Feature):
             why = await self.hass.async_add_executor_job(
                 why_withheld, folders.config, folders.private, name, users
             )
-            if why and not selects(self._copies.granted, name):
+            if why and not self._is_granted(name):
                 gap = self._named_gaps[domain, name] = f"{name} ({why})"
                 self.integrations[domain].gaps.async_add(_READING, gap)

@@ -9,13 +9,14 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import issue_registry as ir
 
 from sandbox_protocol.tables.grants import Kind
+from sandbox_protocol.text import shown
 
 from ...access.grants.store import DATA_GRANTS
 from ...model.const import DOMAIN
 from ...model.copy_folder import CopyFolder
-from ...model.file_moves import shown
 from ...util.disk import locked
 from ...util.markdown import code
+from .mirrors import mirror_of
 from .originals import find_originals
 
 # Enough to show a user what is wrong.
@@ -64,7 +65,11 @@ class CopyKeeper:
             if self._updates > before + 1:
                 return
             values, self._is_empty = self.granted, False
+            changes = self.folder.changes
             left = await self._hass.async_add_executor_job(self._update, values)
+            mirror = mirror_of(self._hass, self._group)
+            if mirror and self.folder.changes != changes:
+                await mirror.async_deliver()
             self._updates += 1
             self._is_empty = not (values or left)
             self._show(left)

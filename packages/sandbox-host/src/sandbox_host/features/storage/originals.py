@@ -16,9 +16,10 @@ import stat
 from homeassistant.helpers.storage import STORAGE_DIR
 from homeassistant.util.yaml import SECRET_YAML
 
+from sandbox_protocol.folders.nofollow import open_folder
+
 from ...access.grants.paths import NEVER_AT_TOP, Selection
 from ...model import limits
-from ...util.nofollow import open_folder
 
 _INCLUDE = re.compile(rb"""!include\w*\s+(?:"([^"\0]+)"|'([^'\0]+)'|([^\s\0]+))""")
 _GUARDED = (

@@ -20,10 +20,12 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.http import KEY_ALLOW_CONFIGURED_CORS
 from homeassistant.util.hass_dict import HassKey
 
+from sandbox_protocol.folders import nofollow
+
 from ...model.file_names import file_path
 from ...model.limits import MAX_GAPS, MAX_RESOURCES, MAX_URL_CHARS
-from ...util import nofollow
 from ..hosted import HostedIntegration
+from ..storage.mirrors import mirror_of
 from .http_filter import response_headers
 from .script_consent import async_want, has_consent
 from .web_names import path_on_main
@@ -86,6 +88,11 @@ class _Folder(web.DynamicResource):
         self, request: web.Request
     ) -> tuple[web.UrlMappingMatchInfo | None, set[str]]:
         match, methods = await super().resolve(request)
+        # A notification often names a picture that has only just been saved.
+        if match is not None and (
+            mirror := mirror_of(self.hosted.hass, self.hosted.group)
+        ):
+            await mirror.async_fetch("www")
         if match is None or not (found := await self._async_open(request.path)):
             return None, set()
         found[0].close()

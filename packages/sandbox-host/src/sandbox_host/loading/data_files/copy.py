@@ -7,8 +7,9 @@ from pathlib import Path, PurePath
 
 from homeassistant.util.file import write_utf8_file
 
+from sandbox_protocol.folders import nofollow
+
 from ...model import limits
-from ...util import nofollow
 from .json_files import Translations, check_icons
 from .manifest import MANIFEST, check_manifest
 from .yaml_files import check_descriptions

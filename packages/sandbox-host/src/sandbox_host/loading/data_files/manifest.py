@@ -6,10 +6,11 @@ from typing import Any
 
 from homeassistant.helpers.json import json_bytes
 
+from sandbox_protocol.folders import nofollow
+
 from ...access.grants.topics import check_filter
 from ...ha.releases import vol
 from ...model.limits import MAX_DISCOVERY_TOPICS, MAX_MANIFEST_BYTES
-from ...util import nofollow
 from .json_files import Refuse, load_object
 
 MANIFEST = PurePath("manifest.json")

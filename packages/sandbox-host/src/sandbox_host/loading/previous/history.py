@@ -18,11 +18,12 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.util import dt as dt_util
 from homeassistant.util.ulid import ulid_now
 
+from sandbox_protocol.folders.tidying import remove_tree
+
 from ...features import optional
 from ...ha.reloading import async_save_records
 from ...model.const import VERSIONS_FOLDER
 from ...model.errors import NewerFormatError, PlacementError
-from ...model.tidying import remove_tree
 from ...supervision import kept_requirements
 from ...util.disk import listing, write_file
 from ...util.unwritten import BACKLOG

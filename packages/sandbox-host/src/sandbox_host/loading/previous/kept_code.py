@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 import tarfile
 
+from sandbox_protocol.folders.tidying import remove_tree
 from sandbox_protocol.text import one_line
 
-from ...model.tidying import remove_tree
 from ..code_copies import Survey, copy_named, prune
 from ..data_files.manifest import text_in_manifest
 from .record import Code, Record, folder_of, peek_record

@@ -13,10 +13,11 @@ from pathlib import Path
 import re
 from typing import Any, Final
 
+from sandbox_protocol.folders.tidying import remove_tree
+
 from ...model.const import VERSIONS_FOLDER
 from ...model.errors import NewerFormatError, PlacementError
 from ...model.stores import reading_store
-from ...model.tidying import remove_tree
 from ...util.disk import envelope, listing
 
 _LOGGER = logging.getLogger(__name__)

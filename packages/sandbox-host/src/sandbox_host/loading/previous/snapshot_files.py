@@ -13,16 +13,17 @@ from typing import Any
 
 from homeassistant.helpers.json import json_bytes
 
+from sandbox_protocol.folders.nofollow import open_folder
+from sandbox_protocol.folders.tidying import remove_tree
+
 from ...model.const import STORES_FOLDER
 from ...model.errors import PlacementError
 from ...model.file_names import STORAGE, owner
 from ...model.stores import reading_store
-from ...model.tidying import remove_tree
 from ...placement.fallback.handover import Handover, logging_failure
 from ...placement.moving.journal import Journal
 from ...placement.placer import Placer
 from ...util.disk import locked, write_file
-from ...util.nofollow import open_folder
 from ...util.unwritten import BACKLOG
 from .record import VERSION
 

@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 import zlib
 
+from sandbox_protocol.folders.nofollow import read_file
+
 from ...model import limits
 from ...model.errors import SourceError
-from ...util.nofollow import read_file
 from ..data_files.json_files import load_object
 from ..data_files.manifest import MANIFEST
 

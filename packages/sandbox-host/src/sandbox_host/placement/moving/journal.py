@@ -15,10 +15,12 @@ from typing import NotRequired, TypedDict
 
 from homeassistant.exceptions import HomeAssistantError
 
+from sandbox_protocol.text import shown
+
 from ...model.const import MAIN, MOVES_FILE
 from ...model.copy_folder import CopyFolder
 from ...model.errors import PlacementError
-from ...model.file_moves import Files, shown
+from ...model.file_moves import Files
 from ...model.settings import part_of, save_chosen
 from ...model.stores import reading_store, save_store
 from ...util.unwritten import BACKLOG

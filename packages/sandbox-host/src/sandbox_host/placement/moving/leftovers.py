@@ -12,6 +12,8 @@ from importlib.machinery import all_suffixes
 import json
 from pathlib import PurePath
 
+from sandbox_protocol.folders.listing import MARKER
+
 from ...model.const import MAIN
 from ...model.copy_folder import CopyFolder
 from ...model.errors import PlacementError
@@ -44,6 +46,7 @@ class Leftovers:
     def bring_home(self) -> None:
         """Carry all that main can take, and remove what is only a copy."""
         CopyFolder(self._config_dir, self._group).update({})
+        self._files.remove(file_path(self._group, PurePath(MARKER)))
         for domain in self._files.listing(file_path(self._group, BESIDE_CODE)):
             self._settle_shipped(BESIDE_CODE / domain)
         self._carry_restore_state()

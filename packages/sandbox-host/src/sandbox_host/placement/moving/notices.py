@@ -6,8 +6,9 @@ from homeassistant.components import persistent_notification
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 
+from sandbox_protocol.text import shown
+
 from ...model.const import DOMAIN, MAIN
-from ...model.file_moves import shown
 from ...model.issues import async_raise_issue
 from ...util.markdown import code
 from ...util.phrases import Phrase

@@ -12,9 +12,12 @@ from pathlib import Path, PurePath
 import re
 import shutil
 
+from sandbox_protocol.folders.tidying import remove_tree
+from sandbox_protocol.text import shown
+
 from ...model.const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER
 from ...model.copy_folder import CopyFolder
-from ...model.file_moves import Files, shown
+from ...model.file_moves import Files
 from ...model.file_names import (
     BESIDE_CODE,
     STORAGE,
@@ -25,7 +28,6 @@ from ...model.file_names import (
 )
 from ...model.limits import MAX_UNCLAIMED_BYTES
 from ...model.settings import PARTED
-from ...model.tidying import remove_tree
 from ...util.disk import listing
 from ..dependencies import tied_sets
 from ..fallback.handover import Handover

@@ -10,12 +10,13 @@ from pathlib import PurePath
 from typing import Any
 
 from sandbox_protocol.limits import MAX_STORE_BYTES
+from sandbox_protocol.text import shown
 
 from ...model import limits
 from ...model.const import MAIN
 from ...model.copy_folder import CopyFolder, groups_with_copies
 from ...model.errors import PlacementError
-from ...model.file_moves import Files, shown
+from ...model.file_moves import Files
 from ...model.file_names import (
     BESIDE_CODE,
     STORAGE,

@@ -10,10 +10,11 @@ from pathlib import Path
 import stat
 from typing import Any
 
+from sandbox_protocol.folders.tidying import remove_tree
+
 from ...model import const
 from ...model.const import DOMAIN
 from ...model.file_names import STORAGE
-from ...model.tidying import remove_tree
 from ...util.disk import DAMAGE, write_file
 from ..fallback.restore import RestoreFile
 
