@@ -630,3 +630,7 @@ PORT_CHANGE_SECONDS: Final = 1
 # A small board takes a minute or two to boot, and a client then waits up to its longest
 # back-off. Only a machine that is away for longer is worth a repair issue.
 AWAY_ISSUE_SECONDS: Final = 180
+
+# Greetings with one key. Each may start a process, or write to the disk.
+GREETING_BURST: Final = 30
+GREETINGS_PER_SECOND: Final = 2
