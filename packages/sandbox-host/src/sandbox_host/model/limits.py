@@ -634,3 +634,8 @@ AWAY_ISSUE_SECONDS: Final = 180
 # Greetings with one key. Each may start a process, or write to the disk.
 GREETING_BURST: Final = 30
 GREETINGS_PER_SECOND: Final = 2
+
+# A scan takes as much processor time as setting up a thousand entities. One that no
+# user waits for looks this often whether the set-up is over, and so many times at most.
+SCAN_DELAY_SECONDS: Final = 0.5
+MAX_SCAN_DELAYS: Final = 10
