@@ -12,6 +12,7 @@ from tests.support.doorstep import Doorstep
 from sandbox_client.launch.remote import agent
 from sandbox_client.launch.remote.dialing import address_of, async_dialed
 from sandbox_client.launch.remote.errors import CommandError, UnknownKeyError
+from sandbox_client.launch.remote.installation import describe
 from sandbox_host.model.errors import NewerFormatError, PlacementError
 from sandbox_host.model.limits import FAILURE_BURST, MAX_HANDSHAKES
 from sandbox_host.model.pairings import PAIRINGS_FILE, load_pairings
@@ -22,6 +23,7 @@ from sandbox_protocol.link import link
 from sandbox_protocol.link.codes import Key, key_in, new_code
 from sandbox_protocol.link.greeting import async_read
 from sandbox_protocol.messages.remote.greeting_pb2 import Answer, Greeting, Hello
+from sandbox_protocol.wire.handshake import MAX_PROTOCOL
 from sandbox_protocol.wire.urls import LINK_PATH
 from sandbox_testing import eventually
 
@@ -48,13 +50,22 @@ async def client(main):
     return await main.client(main.code()).connected()
 
 
+async def without(main, client):
+    """Stop a client, and return its machine once main has heard of that."""
+    await client.stop()
+    shed = main.machines.get("shed")
+    await eventually(lambda: shed.status is Status.AWAY)
+    return shed
+
+
 def keys_of(client):
     stored = json.loads((client.keep / "key.json").read_text())
     return [each["id"] for each in stored["keys"]]
 
 
 def greeting_like(main, **changes):
-    fields = {"group": "shed", "hello": main.machines.get("shed").hello}
+    hello = Hello(keep="/data", protocol=MAX_PROTOCOL, installation=describe())
+    fields = {"group": "shed", "hello": hello}
     return Greeting(**fields | {"instance": b"another", "attempt": 1} | changes)
 
 
@@ -180,11 +191,10 @@ async def test_a_rival_that_gives_up_is_forgotten(main, client, monkeypatch):
 async def test_a_restarted_client_takes_over_from_a_silent_one(
     main, client, monkeypatch
 ):
-    await client.stop()
-    shed = main.machines.get("shed")
+    shed = await without(main, client)
     async with async_dialed(address_of(main.url), shed.pairing.key) as silent:
         await silent.async_send(greeting_like(main).SerializeToString())
-        await async_read(silent, Answer)
+        assert (await async_read(silent, Answer)).verdict == Answer.VERDICT_LINKED
         old, asked = shed.link, asyncio.Event()
         is_alive = old.async_is_alive
         monkeypatch.setattr(old, "async_is_alive", lambda: asked.set() or is_alive())
@@ -207,8 +217,7 @@ async def test_a_greeting_that_comes_late_ends_no_link(main, client):
 
 
 async def test_another_release_gets_no_link(main, client):
-    await client.stop()
-    shed = main.machines.get("shed")
+    shed = await without(main, client)
     hello = Hello(host_name="a\nb" * 500, keep="/data")
     hello.installation.home_assistant = "2020.1.0\n"
 
@@ -219,6 +228,23 @@ async def test_another_release_gets_no_link(main, client):
     assert (shed.link, shed.hello.installation.home_assistant) == (None, "2020.1.0\\n")
     assert shed.hello.host_name.isprintable()
     assert len(shed.hello.host_name) < 500
+
+
+async def test_unpairing_ends_an_update(main, client):
+    shed = await without(main, client)
+    hello = Hello(keep="/data", installation={"will_update": True})
+    async with async_dialed(address_of(main.url), shed.pairing.key) as connection:
+        await connection.async_send(
+            greeting_like(main, hello=hello).SerializeToString()
+        )
+        await async_read(connection, Answer)
+        assert await connection.async_receive()
+        assert shed.status is Status.UPDATING
+
+        await main.machines.async_unpair("shed", run_here=False)
+
+        with pytest.raises(ChannelClosedError):
+            await connection.async_receive()
 
 
 @pytest.mark.parametrize(

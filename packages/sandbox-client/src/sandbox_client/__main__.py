@@ -6,6 +6,7 @@ Each role imports only what it needs: a probe must be quick, and a child small.
 from argparse import SUPPRESS, ArgumentParser, Namespace
 import os
 from pathlib import Path
+import signal
 import sys
 from typing import NoReturn
 
@@ -89,6 +90,9 @@ def _check(arguments: Namespace) -> NoReturn:
 def _serve_remotely(arguments: Namespace) -> NoReturn:
     from .launch.remote.environments import Environments  # noqa: PLC0415
 
+    # Until the agent takes these over, there is nothing to put in order.
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: sys.exit(0))
     # The first installation may no longer be able to import the rest.
     (environments := Environments(keep := _keep(arguments))).enter_current()
     from .launch.remote.command import serve_main  # noqa: PLC0415

@@ -59,7 +59,7 @@ class Link:
     @property
     def is_connected(self) -> bool:
         """Return whether it has a connection that is not known to be dead."""
-        return self._connection is not None
+        return bool(self._connection and self._lost and not self._lost.done())
 
     def open(self, local: socket.socket) -> Pipe:
         """Take a socket over, whose bytes cross once the peer has accepted the pipe."""

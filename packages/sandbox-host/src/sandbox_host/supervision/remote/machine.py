@@ -1,8 +1,8 @@
 """The other machine of one remote group, as main knows it."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from enum import StrEnum
 import logging
@@ -15,11 +15,12 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.util import dt as dt_util
 from homeassistant.util.signal_type import SignalType
 
+from sandbox_protocol.allowance import Allowance
 from sandbox_protocol.limits import BEAT_SECONDS
 from sandbox_protocol.link.link import Link
 from sandbox_protocol.messages.remote.greeting_pb2 import Greeting, Hello
 
-from ...model.limits import RIVAL_SECONDS
+from ...model.limits import GREETING_BURST, GREETINGS_PER_SECOND, RIVAL_SECONDS
 from ...model.pairings import Pairing
 
 _LOGGER = logging.getLogger(__name__)
@@ -60,10 +61,11 @@ class RemoteMachine:
         self.instance = b""
         self.attempt = 0
         """These two are those of the latest greeting that was taken."""
+        self.greetings = Allowance(GREETINGS_PER_SECOND, GREETING_BURST)
         self._hass = hass
         self._last_seen: datetime | None = None
         self._is_outdated = False
-        self._updates = 0
+        self._update: asyncio.Timeout | None = None
         self._rival_timer: asyncio.TimerHandle | None = None
         self._changed = asyncio.Event()
 
@@ -74,7 +76,7 @@ class RemoteMachine:
             return Status.CONNECTED if self.link.is_connected else Status.CUT
         if not self.pairing:
             return Status.UNPAIRED
-        if self._updates:
+        if self._update:
             return Status.UPDATING
         return Status.OUTDATED if self._is_outdated else Status.AWAY
 
@@ -98,6 +100,7 @@ class RemoteMachine:
     def async_set_pairing(self, pairing: Pairing | None, why: str) -> None:
         """Forget all about the client so far, which is told why."""
         self.async_end_link(why)
+        self.greetings = Allowance(GREETINGS_PER_SECOND, GREETING_BURST)
         self.pairing, self.hello, self._last_seen = pairing, None, None
         self.address, self.instance, self._is_outdated = "", b"", False
         if pairing:
@@ -127,20 +130,25 @@ class RemoteMachine:
 
     @callback
     def async_end_link(self, why: str) -> None:
-        """End the link, if there is one."""
+        """End the link or the update, if there is one."""
+        update, self._update = self._update, None
+        if update and not update.expired():
+            update.reschedule(0)
         if self.link:
             self.link.end(why)
 
-    @contextmanager
-    def updating(self) -> Iterator[None]:
-        """Show that an outdated client is being sent main's release."""
-        self._updates += 1
-        self.async_announce()
-        try:
-            yield
-        finally:
-            self._updates -= 1
+    @asynccontextmanager
+    async def async_updating(self) -> AsyncIterator[None]:
+        """Show that the client updates itself. `TimeoutError` is main's end to that."""
+        async with asyncio.timeout(None) as update:
+            self._update = update
             self.async_announce()
+            try:
+                yield
+            finally:
+                if self._update is update:
+                    self._update = None
+                    self.async_announce()
 
     @callback
     def async_name_rival(self, rival: str) -> None:

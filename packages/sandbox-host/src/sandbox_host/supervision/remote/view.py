@@ -11,8 +11,9 @@ from homeassistant.helpers.http import HomeAssistantView
 
 from sandbox_protocol import SandboxError
 from sandbox_protocol.limits import HANG_UP_SECONDS, PACKET_BYTES
-from sandbox_protocol.link.greeting import NOT_UPGRADED, UNKNOWN_KEY
+from sandbox_protocol.link.greeting import NOT_UPGRADED, UNKNOWN_KEY, async_read
 from sandbox_protocol.link.secure import SecureConnection
+from sandbox_protocol.messages.remote.greeting_pb2 import Greeting
 from sandbox_protocol.text import one_line
 from sandbox_protocol.wire.urls import LINK_PATH
 
@@ -39,7 +40,7 @@ class LinkView(HomeAssistantView):
         self._hass = hass
         self._machines = machines
         self._strangers = Strangers()
-        self._visits: dict[asyncio.Future[None], None] = {}
+        self._visits: set[asyncio.Future[None]] = set()
 
     async def get(self, request: web.Request, key_id: str) -> web.StreamResponse:
         """Serve one connection to its end."""
@@ -51,20 +52,19 @@ class LinkView(HomeAssistantView):
         socket = web.WebSocketResponse(compress=False, max_msg_size=PACKET_BYTES + 1)
         if not socket.can_prepare(request):
             return _refusal(NOT_UPGRADED)
-        self._visits[over := self._hass.loop.create_future()] = None
+        self._visits.add(over := self._hass.loop.create_future())
         try:
-            await socket.prepare(request)
-            outlast_server(request)
-            await self._async_serve(socket, held, address)
-            async with asyncio.timeout(HANG_UP_SECONDS):
-                await socket.close()
-        except OSError:
-            pass
+            with suppress(ConnectionError, TimeoutError):
+                await socket.prepare(request)
+                outlast_server(request)
+                await self._async_serve(socket, held, address)
+                async with asyncio.timeout(HANG_UP_SECONDS):
+                    await socket.close()
         finally:
             # Else what is unsent would keep a dead connection for minutes.
             if request.transport:
                 request.transport.abort()
-            del self._visits[over]
+            self._visits.remove(over)
             over.set_result(None)
         return socket
 
@@ -77,16 +77,16 @@ class LinkView(HomeAssistantView):
         self, socket: web.WebSocketResponse, held: Pass, address: str
     ) -> None:
         penalty = partial(self._strangers.async_penalize, address)
-        with suppress(TimeoutError):
-            try:
-                async with self._strangers.async_proving(held.key.id, address):
-                    connection = await SecureConnection.async_accept(
-                        socket, held.key.secret, penalty
-                    )
-                visit = Visit(self._hass, self._machines, connection, address)
-                await visit.async_serve(held)
-            except SandboxError as err:
-                _LOGGER.debug("The connection from %s has failed: %s", address, err)
+        try:
+            async with self._strangers.async_proving(held.key.id, address):
+                connection = await SecureConnection.async_accept(
+                    socket, held.key.secret, penalty
+                )
+                greeting = await async_read(connection, Greeting)
+            visit = Visit(self._hass, self._machines, connection, address)
+            await visit.async_serve(held, greeting)
+        except (SandboxError, TimeoutError) as err:
+            _LOGGER.debug("The connection from %s has ended: %r", address, err)
 
 
 def _refusal(status: int) -> web.Response:

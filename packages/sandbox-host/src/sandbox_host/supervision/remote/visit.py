@@ -1,6 +1,5 @@
 """One connection from a client that has proved its key, from its greeting on."""
 
-import asyncio
 import logging
 from pathlib import PurePosixPath
 
@@ -9,9 +8,8 @@ from homeassistant.const import __version__
 from homeassistant.core import HomeAssistant
 
 from sandbox_protocol import HandshakeError, ProtocolError
-from sandbox_protocol.limits import GREETING_SECONDS, UPDATE_DETAIL_CHARS
+from sandbox_protocol.limits import UPDATE_DETAIL_CHARS
 from sandbox_protocol.link.codes import Key
-from sandbox_protocol.link.greeting import async_read
 from sandbox_protocol.link.secure import Connection
 from sandbox_protocol.messages.remote.greeting_pb2 import Answer, Greeting, Hello
 from sandbox_protocol.text import one_line
@@ -37,16 +35,14 @@ class Visit:
         connection: Connection,
         address: str,
     ) -> None:
-        """Take a connection that has said nothing yet."""
+        """Take a connection whose greeting has no answer yet."""
         self._hass = hass
         self._machines = machines
         self._connection = connection
         self._address = address
 
-    async def async_serve(self, held: Pass) -> None:
+    async def async_serve(self, held: Pass, greeting: Greeting) -> None:
         """Return when the connection is of no more use."""
-        async with asyncio.timeout(GREETING_SECONDS):
-            greeting = await async_read(self._connection, Greeting)
         _check(hello := greeting.hello)
         answer = Answer(group=held.group, home_assistant=__version__)
         if folded(greeting.group) != folded(held.group):
@@ -75,6 +71,8 @@ class Visit:
         """Return the machine that the client may be, or raise `HandshakeError`."""
         if held.is_code:
             held = await self._async_pair(held, greeting)
+        elif known := self._machines.get(held.group):
+            await known.greetings.async_wait()
         while True:
             machine = self._machines.get(held.group)
             if not machine or self._machines.find(held.key.id) != held:
@@ -154,7 +152,7 @@ class Visit:
             machine.async_announce()
             await self._async_send(answer)
             return
-        with machine.updating():
+        async with machine.async_updating():
             await self._async_send(answer)
             await async_send_release(self._hass, self._connection)
 
