@@ -329,6 +329,8 @@ async def test_config_files(intruder):
 async def test_foreign_web_names(intruder):
     urls = [
         "/api/bystander",
+        "/api/sandbox/link/0123",
+        "/api/sandbox/link/{a}",
         "/api/states/{a}",
         "/api/{a}",
         "/{a:.*}",
