@@ -15,11 +15,11 @@ from tests.support.panel import refusal, set_options
 
 from sandbox_host import CONFIG_SCHEMA
 from sandbox_host.admin.cli import status
-from sandbox_host.supervision.processes.policy import (
+from sandbox_host.util.phrases import english
+from sandbox_protocol.processes.environment import (
     child_environment,
     installer_environment,
 )
-from sandbox_host.util.phrases import english
 from sandbox_testing import CommandError, Home, eventually
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Linux confines")
@@ -231,7 +231,7 @@ def test_the_images_variables_reach_those_who_need_them(monkeypatch):
     for name, value in image.items():
         monkeypatch.setenv(name, value)
 
-    child, installer = child_environment(), installer_environment(None)
+    child, installer = child_environment(), installer_environment()
 
     image["MALLOC_CONF"] += ",background_thread:false"
     assert image.items() <= installer.items()

@@ -20,12 +20,13 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 from homeassistant.helpers.typing import StateType
 
 from sandbox_protocol.limits import MIB
+from sandbox_protocol.processes.hold import SECCOMP
 
 from .admin.coordinator import SandboxConfigEntry
 from .admin.entity import SandboxEntity
 from .admin.usage_history import Reading
 from .model.group_state import GroupState
-from .supervision.processes.levels import EXTERNAL, SECCOMP
+from .supervision.processes.levels import EXTERNAL
 from .supervision.supervisor import Supervisor
 
 PARALLEL_UPDATES = 0

@@ -16,18 +16,22 @@ import pytest
 
 from sandbox_host.features.lifecycle import integrations
 from sandbox_host.model.errors import SandboxUnavailableError
-from sandbox_host.model.limits import PATIENCE
 from sandbox_host.supervision.crashes import shortages
-from sandbox_host.supervision.processes import pace
-from sandbox_host.supervision.processes.pace import TICKS, Pace, deadline, family
 from sandbox_host.supervision.processes.process import async_await_stop
 from sandbox_host.supervision.processes.stacks import Stacks
 from sandbox_host.supervision.watchdog import Watchdog
+from sandbox_protocol.limits import PATIENCE
+from sandbox_protocol.processes import pace
+from sandbox_protocol.processes.pace import TICKS, Pace, async_sample, deadline, family
 from sandbox_testing import eventually
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
 
 LEAST = 1 / PATIENCE
+
+
+def following(pids, *more):
+    return Pace(lambda: async_sample(pids), *more)
 
 
 class Kernel:
@@ -63,15 +67,15 @@ class Kernel:
     ],
 )
 async def test_what_a_tick_counts_for(monkeypatch, status, cpu, data, served, stalled):
-    followed = Pace(Kernel(monkeypatch, status, cpu, data).pids)
+    followed = following(Kernel(monkeypatch, status, cpu, data).pids)
 
     assert await followed.async_served(1) == pytest.approx(served)
     assert await followed.async_stalled(1) == pytest.approx(stalled)
 
 
 async def test_a_wait_for_main_does_not_count():
-    assert await Pace(list).async_served(1) == 1
-    assert await Pace(list, lambda: True).async_served(1) == LEAST
+    assert await following(list).async_served(1) == 1
+    assert await following(list, lambda: True).async_served(1) == LEAST
 
 
 @contextmanager
@@ -87,7 +91,7 @@ async def test_the_kernel_shows_work_below_a_process_that_sleeps():
     with shell("while :; do :; done & wait") as pid:
         await eventually(lambda: len(family(pid)) == 2)
         await eventually(lambda: psutil.Process(pid).status() == "sleeping")
-        alone, together = Pace(lambda: [pid]), Pace(lambda: family(pid))
+        alone, together = following(lambda: [pid]), following(lambda: family(pid))
         await alone.async_stalled(1)
 
         assert await alone.async_stalled(1) == 1
@@ -118,7 +122,10 @@ async def test_the_watchdog_is_patient_only_with_the_machine(
     monkeypatch, status, cpu, ticks
 ):
     kernel = Kernel(monkeypatch, status, cpu)
-    process = Mock(pids=kernel.pids, async_dump_stacks=AsyncMock(return_value=Stacks()))
+    process = Mock(
+        pace=lambda **_: following(kernel.pids),
+        async_dump_stacks=AsyncMock(return_value=Stacks()),
+    )
     bridge = Mock(is_stopping=False, hosted={})
     bridge.channel.call = lambda _: asyncio.Event().wait()
 
@@ -141,9 +148,9 @@ async def test_a_stop_lasts_while_main_writes_its_stores(monkeypatch, is_writing
             ended.get_loop().call_soon_threadsafe(ended.cancel)
         return []
 
-    process = Mock(pids=pids, waits_for_main=is_writing)
+    followed = following(pids, lambda: is_writing)
 
-    assert await async_await_stop(process, ended, 0.01) is is_writing
+    assert await async_await_stop(followed, ended, 0.01) is is_writing
 
 
 def loader():

@@ -29,7 +29,7 @@ def placer_of(tmp_path, group, *, in_yaml=("lamp",), **options):
     Placer(tmp_path).keep({})
     Placer(tmp_path).replace({"lamp": Placement(group, Reason.ASSIGNED)})
     placer = Placer(tmp_path, in_yaml=in_yaml)
-    placer.settings = Mock(of=lambda _: Mock(**vars_of(group) | options))
+    placer.settings = Mock(of=lambda _: Mock(**vars_of(group) | options), remote=())
     return placer
 
 

@@ -5,10 +5,10 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from sandbox_host.supervision.processes.pace import TICKS, Pace
 from sandbox_host.supervision.processes.stacks import Stacks
 from sandbox_host.supervision.watchdog import Watchdog
 from sandbox_protocol.messages.lifecycle.watchdog_pb2 import Ping
+from sandbox_protocol.processes.pace import TICKS, Pace
 from sandbox_testing import eventually
 
 
@@ -25,7 +25,9 @@ async def test_one_ping_is_enough_until_it_goes_unanswered(monkeypatch, stuck, f
         if len(routes) > 5 and ping.route >= stuck:
             await asyncio.Event().wait()
 
-    process = Mock(async_dump_stacks=AsyncMock(return_value=Stacks()))
+    process = Mock(
+        pace=lambda **_: Pace(None), async_dump_stacks=AsyncMock(return_value=Stacks())
+    )
     bridge = Mock(is_stopping=False, hosted={}, channel=Mock(call=call))
     watchdog = Watchdog(bridge, process, 0.01)
     await eventually(lambda: process.kill.called)

@@ -39,6 +39,7 @@ from ..confinement import (
 from ..confinement.broker import Broker
 from ..confinement.granted import GrantWatch
 from ..confinement.network import Judge
+from ..confinement.paths import matches
 from .disk import Quota
 from .usage import UsageMeter, cap_tasks, excess
 
@@ -97,6 +98,8 @@ def become_child(
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
     granted = GrantWatch(policy, mechanism)
     confinement = Confinement(mechanism, policy)
+    if policy.hides_key:
+        _require_hidden_key(policy, confinement, reason)
     meter = UsageMeter()
     quota = Quota(policy, meter.processes, confinement.user)
     ours, theirs = socket.socketpair()
@@ -152,6 +155,19 @@ def _choose_or_refuse(policy: Policy) -> tuple[Mechanism, str]:
     if closes_a_zone(policy) and mechanism is Mechanism.NONE:
         sys.exit(f"Closing a part of the network takes confinement, but {reason}")
     return mechanism, reason
+
+
+def _require_hidden_key(policy: Policy, confinement: Confinement, reason: str) -> None:
+    """Exit if the child could read the client's key, or change what the client runs."""
+    if not (confinement.mechanism.hides_files or confinement.user):
+        sys.exit(
+            "An integration could read this machine's key. Run the client as root, or"
+            f" on Linux with Landlock or user namespaces. Here, {reason}"
+        )
+    given = (*policy.read_paths, *policy.write_paths, *matches([*policy.devices]))
+    for each in given:
+        if Path(os.path.realpath(each)).is_relative_to(policy.hidden):
+            sys.exit(f"A sandbox cannot be given {each}, in its client's own folder")
 
 
 def _settle_in(

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from homeassistant.config_entries import (
@@ -43,6 +44,27 @@ class Backlog:
 
 
 @dataclass(frozen=True, slots=True)
+class Elsewhere:
+    """A group's places on another machine. Main must never open one of them."""
+
+    folders: GroupFolders
+    """The same places on main."""
+    root: Path
+    """The client's own folder, which has the layout of a config folder."""
+    requirements: Path
+    address: str
+    """The client's, as main sees it."""
+
+    def there(self, path: Path) -> Path:
+        """Return where a path in main's config folder is. Any other is the same."""
+        config = self.folders.config
+        if path == self.folders.requirements:
+            return self.requirements
+        is_inside = path.is_relative_to(config)
+        return self.root / path.relative_to(config) if is_inside else path
+
+
+@dataclass(frozen=True, slots=True)
 class Group:
     """A group, for as long as one of its processes runs."""
 
@@ -59,6 +81,12 @@ class Group:
     """Has the process replaced soon, which sets everything up anew."""
     async_install: Callable[[Integration, list[str]], Awaitable[None]]
     """Installs some of an integration's requirements into the group's folder."""
+    elsewhere: Elsewhere | None = None
+    """Where the process is, unless it is on this machine."""
+
+    def there(self, path: Path) -> Path:
+        """Return what the process calls one of the group's paths on main."""
+        return self.elsewhere.there(path) if self.elsewhere else path
 
     @property
     def settings(self) -> GroupSettings:

@@ -248,6 +248,16 @@ class Presence:
         for key in [each for each in self._registered if not self.is_served(each)]:
             self.drop(key)
 
+    @callback
+    def async_count_from(self, seconds_ago: float) -> None:
+        """Count the absence from earlier, as its process was out of reach before."""
+        if self.phase is Phase.AWAY and (deadline := self._deadline):
+            loop = self._hass.loop
+            when = loop.time() - seconds_ago + limits.GRACE_SECONDS
+            if when < deadline.when():
+                deadline.cancel()
+                self._deadline = loop.call_at(when, self._on_time)
+
     def _begin_settling(self) -> None:
         self._cancel_deadline()
         self._deadline = self._hass.loop.call_later(limits.GRACE_SECONDS, self._on_time)

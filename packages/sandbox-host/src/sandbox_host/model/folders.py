@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 import stat
 import sys
-from tempfile import mkdtemp
 from threading import Lock
 from zlib import crc32
 
@@ -13,13 +12,13 @@ from homeassistant.const import __version__
 from homeassistant.util import dt as dt_util
 from homeassistant.util.file import WriteError
 
+from sandbox_protocol.processes.folders import prepare_folders
 from sandbox_protocol.text import one_line
 
 from ..util.disk import write_file
 from ..util.unwritten import BACKLOG
 from . import limits
 from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, STORES_FOLDER, TEMP_FOLDER
-from .tidying import empty_folder, remove_tree
 
 
 class GroupFolders:
@@ -40,20 +39,8 @@ class GroupFolders:
         self.stores = StoreFolder(root / STORES_FOLDER / group)
 
     def prepare(self) -> None:
-        """Drop temp files and other releases' requirements, and make the folders.
-
-        That takes no space if the group has run before, so it starts on a full disk.
-        """
-        for kept in (self.temp, self.requirements):
-            for folder in kept.parent.glob("*"):
-                if folder != kept:
-                    remove_tree(folder)
-        empty_folder(self.temp)
-        self.requirements.mkdir(parents=True, exist_ok=True)
-        self.private.mkdir(parents=True, exist_ok=True)
-        # An earlier child may have put something else there.
-        with suppress(OSError):
-            (self.private / ".storage").mkdir()
+        """Drop temp files and other releases' requirements, and make the folders."""
+        prepare_folders(self.private, self.temp, self.requirements)
 
     def own_requirements(self) -> None:
         """Replace each file that is a link to another group's with a copy.
@@ -67,11 +54,6 @@ class GroupFolders:
                     write_file(path, path.read_bytes(), status.st_mode & 0o777)
                     # Else its bytecode would be out of date.
                     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-
-    def new_temp(self) -> Path:
-        """Make a temp folder for an installer. The group's next start removes it."""
-        self.temp.parent.mkdir(parents=True, exist_ok=True)
-        return Path(mkdtemp(dir=self.temp.parent))
 
 
 def _raise(error: OSError) -> None:

@@ -17,6 +17,7 @@ class GroupState(StrEnum):
     STOPPED = "stopped"
     STARTING = "starting"
     RUNNING = "running"
+    RECONNECTING = "reconnecting"
     RESTARTING = "restarting"
     WAITING = "waiting"
     FAILED = "failed"
@@ -58,9 +59,11 @@ STATES: Final = {
     GroupState.STOPPED: Row(Process.NONE, Phase.AWAY),
     GroupState.STARTING: Row(Process.COMING, Phase.AWAY),
     GroupState.RUNNING: Row(Process.READY, Phase.AWAY),
+    # Its process is on another machine, and the network is cut. Calls wait in the link.
+    GroupState.RECONNECTING: Row(Process.READY, Phase.AWAY),
     # After a crash, a hang or a limit.
     GroupState.RESTARTING: Row(Process.COMING, Phase.AWAY),
-    # For an external client, or for the machine to have what a start takes.
+    # For a client, or for the machine to have what a start takes.
     GroupState.WAITING: Row(Process.NONE, Phase.AWAY),
     # All its integrations are kept out for crashing.
     GroupState.FAILED: Row(Process.NONE, Phase.DOWN),
@@ -68,6 +71,8 @@ STATES: Final = {
 
 DOWN: Final = [each for each, row in STATES.items() if row.process is Process.NONE]
 """In these no process is on its way, so a caller need not wait for one."""
+
+UP: Final = [each for each, row in STATES.items() if row.process is Process.READY]
 
 SIGNAL_GROUP: SignalType[str] = SignalType("sandbox.group")
 """A group's state or its members have changed."""

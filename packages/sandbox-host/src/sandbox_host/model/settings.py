@@ -26,6 +26,7 @@ from .const import (
 )
 from .errors import PlacementError
 from .group_names import check_group_name
+from .pairings import load_pairings
 from .stores import reading_store, save_store
 from .yaml_sections import parts_named
 
@@ -92,6 +93,8 @@ class Settings:
     """What was chosen in the panel, and which group was parted from which."""
     is_yaml_known: bool = True
     """Not if it cannot be read, or is invalid."""
+    remote: set[str] = field(default_factory=set)
+    """The groups that run on other machines, or wait for one."""
 
     def respelled(self, *known: Collection[str]) -> Self:
         """Return these with the YAML's groups spelled as the first that knows them."""
@@ -245,11 +248,12 @@ def read_settings(config_dir: Path, config: ConfigType | None) -> Settings:
 
     `config` has its packages not merged, and is None if it cannot be read.
     """
-    chosen = load_chosen(config_dir)
+    chosen, remote = load_chosen(config_dir), set(load_pairings(config_dir))
     if config is not None:
         with suppress(vol.Invalid):
-            return Settings(SCHEMA(_merged(parts_named(config, DOMAIN))), chosen)
-    return Settings(chosen=chosen, is_yaml_known=False)
+            yaml = SCHEMA(_merged(parts_named(config, DOMAIN)))
+            return Settings(yaml, chosen, remote=remote)
+    return Settings(chosen=chosen, is_yaml_known=False, remote=remote)
 
 
 def _merged(parts: Sequence[Any]) -> Any:

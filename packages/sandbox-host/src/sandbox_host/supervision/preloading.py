@@ -12,13 +12,15 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.start import async_at_started
 
 from sandbox_protocol.limits import MIB
+from sandbox_protocol.processes.template import Template
 from sandbox_protocol.tables.preloads import ON_REQUEST
 
 from ..features import optional
 from ..model.const import MAIN, PACKAGE
 from ..placement.placer import Placer
 from ..util.early_imports import queue_early
-from .processes.template import DATA_TEMPLATE, Template
+from .processes.keeper import ROOTS
+from .processes.sites import DATA_TEMPLATE
 
 _IMPORT = re.compile(rb"homeassistant\.components(\.\w+| import \([\w\s,]+| import .+)")
 
@@ -30,7 +32,7 @@ _MAX_FILES, _MAX_BYTES = 1000, MIB
 def async_template(hass: HomeAssistant, placer: Placer) -> Template:
     """Return the home's template. That does not start it."""
     if DATA_TEMPLATE not in hass.data:
-        hass.data[DATA_TEMPLATE] = Template(partial(components_named, placer))
+        hass.data[DATA_TEMPLATE] = Template(partial(components_named, placer), ROOTS)
     return hass.data[DATA_TEMPLATE]
 
 
@@ -53,7 +55,12 @@ def _async_keep_through_boot(hass: HomeAssistant, placer: Placer) -> None:
 
 def components_named(placer: Placer) -> set[str]:
     """Return the heavy components that sandboxed integrations import. This blocks."""
-    folders = _forked(placer, {*placer.entries, *placer.in_yaml, *placer.placed})
+    domains = {*placer.entries, *placer.in_yaml, *placer.placed}
+    return components_in(_forked(placer, domains))
+
+
+def components_in(folders: Iterable[Path]) -> set[str]:
+    """Return the heavy components that the code in these imports. This blocks."""
     named = {
         word.decode()
         for folder in folders
@@ -70,7 +77,8 @@ def _forked(placer: Placer, domains: Iterable[str]) -> list[Path]:
     for folder in filter(None, map(placer.find, domains)):
         if (group := placer.place_folder(folder).group) != MAIN:
             own = placer.settings.of(group)
-            if not (own.cold_start or own.python or own.external):
+            is_here = not (own.external or group in placer.settings.remote)
+            if is_here and not (own.cold_start or own.python):
                 found.append(folder)
     return found
 

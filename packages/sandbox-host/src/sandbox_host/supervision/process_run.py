@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection
 
 from sandbox_protocol import Channel, ChannelClosedError
+from sandbox_protocol.processes.pace import deadline
 
 from ..features.hosted import HostedIntegration
 from ..features.lifecycle.external import ExternalBridge
@@ -13,7 +14,6 @@ from .crashes.crash import Crash
 from .endings import by_error, ending
 from .idleness import IdleWatch
 from .processes.external_process import ExternalProcess, Process
-from .processes.pace import Pace, deadline
 from .processes.process import SandboxProcess
 from .processes.stacks import culprit_in
 from .watchdog import Watchdog
@@ -46,20 +46,20 @@ class ProcessRun:
         self,
         new_bridge: Callable[[Channel], SandboxBridge],
         on_ready: Callable[[SandboxBridge], Awaitable[None]],
-        on_idle: Callable[[], None],
+        on_idle: Callable[[], None] | None,
         on_lost: Callable[[], None],
     ) -> Crash:
         """Run the process to its end. `on_lost` comes before the clearing away."""
         process, settings = self._process, self._settings
         problem: Exception
-        pace = Pace(process.workers, lambda: process.waits_for_main)
+        pace = process.pace(of_workers=True)
         try:
             async with deadline(settings.ready_seconds, pace.async_stalled):
                 channel = await process.async_start()
                 self._bridge = bridge = new_bridge(channel)
                 await bridge.async_start()
             self._watchdog = Watchdog(bridge, process, settings.hang_seconds)
-            if not settings.external:
+            if on_idle:
                 self._idle_watch = IdleWatch(
                     bridge,
                     self._integrations,
@@ -99,6 +99,8 @@ class ProcessRun:
         uptime = None if self._ready_at is None else now - self._ready_at
         hosted = frozenset(self._bridge.hosted if self._bridge else ())
         # A client that is away or refused is no fault of any integration's.
+        if absence := process.absence:
+            return Crash(absence, uptime=uptime, is_absence=True)
         if isinstance(process, ExternalProcess) and uptime is None:
             return Crash(process.explain(problem).in_english(), is_absence=True)
         if self._bridge and self._bridge.feature(ExternalBridge).has_left:

@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-import contextvars
 from typing import Any
 
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.typing import ConfigType
 
-from sandbox_protocol import Channel
+from sandbox_protocol import Channel, SandboxError
 from sandbox_protocol.messages.keeper_pb2 import Started
+from sandbox_protocol.processes.hold import Hold
+from sandbox_protocol.text import one_line
 
 from ..access.network.gate import NetworkGate
 from ..features.group import Group
@@ -20,15 +20,13 @@ from ..features.lifecycle.external import ExternalBridge
 from ..features.storage.copies import CopyKeeper
 from ..model.errors import SandboxUnavailableError
 from ..model.folders import GroupFolders
-from ..model.group_state import DOWN, SIGNAL_GROUP, STATES, GroupState, Phase
-from ..model.limits import LOAD_SECONDS, READMIT_SECONDS, SHORTAGE_SECONDS
-from ..model.settings import GroupSettings, Settings
-from ..placement.fallback.holding import held_back_of
+from ..model.group_state import GroupState
+from ..model.limits import LOAD_SECONDS
+from ..model.settings import Settings
 from ..placement.placer import Placer
 from ..session.bridge import SandboxBridge
 from .crashes.crash import Crash
-from .crashes.crash_log import CrashLog
-from .crashes.quarantine import Quarantine, Suspicion
+from .crashes.quarantine import Suspicion
 from .endings import ending
 from .pauses import Pauses
 from .process_run import ProcessRun
@@ -37,11 +35,14 @@ from .processes.external_process import Process
 from .processes.installing import Installer
 from .processes.launcher import Launcher
 from .processes.levels import ConfinementLevels
-from .recovery import Recovery
+from .processes.process import SandboxProcess
+from .processes.sites import Site
+from .remote.keeper import RemoteKeeper
+from .runner import Runner
 
 
-class Supervisor:
-    """Starts a group's process on first need, and again after each crash."""
+class Supervisor(Runner):
+    """Starts a group's process on first need, and stops it for a pause or for good."""
 
     def __init__(
         self,
@@ -53,41 +54,37 @@ class Supervisor:
         part: Callable[[Supervisor, Suspicion], None],
     ) -> None:
         """Prepare a stopped group. `part` separates those suspected of its crashes."""
-        self.hass = hass
-        self.group = group
-        self.settings = settings
+        super().__init__(hass, group, settings)
         self.folders = GroupFolders(placer.config_dir, group, self.own.python)
         self.copies = CopyKeeper(hass, group, placer.config_dir, lambda: self.members)
-        self.state = GroupState.STOPPED
-        self.crashes = CrashLog(hass, group)
-        self.restart_count = 0
-        """Crashes, and the restarts that a user has caused."""
-        self.integrations: dict[str, HostedIntegration] = {}
-        """The integrations that have needed this group."""
-        self.bridge: SandboxBridge | None = None
-        self.quarantine = Quarantine(hass, group, self.integrations, self._readmit)
-        self.recovery = Recovery(hass, self.integrations, self.quarantine)
         self.pauses = Pauses(hass, self)
         self.network = NetworkGate(hass, self)
-        self._starting_since = 0.0
         self._levels = levels
         self._placer = placer
-        self._part = part
+        self._part_later = part
         self._launcher = Launcher(hass, group, settings, placer, self.network)
+        self._site = Site(hass, self.folders, self.network)
         self._process: Process | None = None
-        self._task: asyncio.Task[None] | None = None
-        self._settled = asyncio.Condition()
-        self._cause = self._refusal = ""
-        self._is_paused = False
 
     @property
-    def own(self) -> GroupSettings:
-        """Return the group's settings."""
-        return self.settings.of(self.group)
+    def keeper(self) -> Hold | None:
+        """Return the hold on the process's keeper, on whichever machine that is."""
+        process = self._process
+        return process.keeper if isinstance(process, SandboxProcess) else None
+
+    @property
+    def remote_keeper(self) -> RemoteKeeper | None:
+        """Return the hold on the process's keeper, if that is on another machine."""
+        return keeper if isinstance(keeper := self.keeper, RemoteKeeper) else None
+
+    @property
+    def paths_left_behind(self) -> list[str]:
+        """Return main's paths that the group is given, and lacks on its machine."""
+        return self._launcher.left_behind if self.is_remote else []
 
     @property
     def started(self) -> Started | None:
-        """Return the id and the confinement of the process that runs the group."""
+        """Return the confinement of the group's process, and its id if it is here."""
         return self._process.started if self._process else None
 
     @property
@@ -101,13 +98,13 @@ class Supervisor:
         return {name: each.section.config for name, each in self.integrations.items()}
 
     def workers(self) -> list[int]:
-        """Return the processes that run the group's integrations. This blocks."""
+        """Return the processes here that run its integrations. This blocks."""
         process = self._process
         return process.workers() if process else []
 
     def describe(self) -> dict[str, Any]:
         """Return the group's part of `sandbox/info`."""
-        started = self.started
+        started, remote = self.started, self.remote_keeper
         return {
             "state": self.state,
             "pid": (started.pid or None) if started else None,
@@ -115,6 +112,7 @@ class Supervisor:
             "integrations": sorted(self.members),
             "crashes": self.crashes.count,
             "hosts": self.network.contacts.describe(),
+            "machine": self.attendance.describe(remote.pid_there if remote else None),
         }
 
     def new_bridge(self, channel: Channel) -> SandboxBridge:
@@ -123,7 +121,7 @@ class Supervisor:
             self.hass,
             self.group,
             self.settings,
-            self.folders,
+            self._site,
             self._placer,
             self.integrations,
         )
@@ -138,6 +136,7 @@ class Supervisor:
             set_up_again=self._set_up_again,
             restart=self._restart_soon,
             async_install=installer.async_install,
+            elsewhere=self._site.elsewhere,
         )
         return SandboxBridge(self.hass, group, channel)
 
@@ -204,22 +203,8 @@ class Supervisor:
             raise SandboxUnavailableError(self.group, why)
 
     @callback
-    def _set_up_again(self) -> None:
-        """Set up in the running process what has failed to."""
-        if self.bridge:
-            self.hass.async_create_task(self.recovery.async_resume(self.bridge))
-
-    @callback
     def _restart_soon(self) -> None:
         self.hass.async_create_task(self.async_restart("it is being restarted"))
-
-    @callback
-    def _readmit(self) -> None:
-        """Run what the quarantine has just let go."""
-        if self._is_up:
-            self._set_up_again()
-        else:
-            self.async_start()
 
     async def async_restart(
         self, why: str, meanwhile: Callable[[], Awaitable[None]] | None = None
@@ -239,35 +224,6 @@ class Supervisor:
         if is_needed and not self.hass.is_stopping:
             # If a caller went away halfway, the orderly exit would count as a crash.
             await asyncio.shield(self.hass.async_create_task(restart()))
-
-    @callback
-    def async_start(self) -> None:
-        """Start a process, unless there is one."""
-        if self._task is None and not self.must_end:
-            self._starting_since = self.hass.loop.time()
-            self._enter(GroupState.STARTING)
-            # Not one of Home Assistant's tasks, which it waits for or cancels. And
-            # in a context of its own, as it outlives the request that caused it.
-            self._task = asyncio.create_task(
-                self._async_run(), context=contextvars.Context()
-            )
-
-    async def _async_settle(self) -> None:
-        async with self._settled:
-            await self._settled.wait_for(self._is_settled)
-
-    def _is_settled(self) -> bool:
-        return self._is_up or self.state in DOWN
-
-    @property
-    def must_end(self) -> bool:
-        """Return whether no process is to run for now."""
-        return self._is_paused or self.hass.is_stopping
-
-    @property
-    def _is_up(self) -> bool:
-        bridge = self.bridge
-        return bool(bridge and not (bridge.channel.is_closed or bridge.is_stopping))
 
     async def _async_ask_to_stop(self) -> bool:
         """Have a running process stop, and return whether there was one."""
@@ -326,89 +282,52 @@ class Supervisor:
                 self.quarantine.async_clear()
             if self.integrations and not self.quarantine.admitted:
                 self._enter(GroupState.FAILED)
-            elif resume and (self.integrations or self.own.external):
+            elif resume and (self.integrations or self._has_client):
                 self.async_start()
             self._announce()
 
-    def _announce(self) -> None:
-        async_dispatcher_send(self.hass, SIGNAL_GROUP, self.group)
-
-    def _enter(self, state: GroupState) -> None:
-        self.state = state
-        for domain, integration in self.integrations.items():
-            if STATES[state].absent is Phase.DOWN or self.quarantine.why(domain):
-                integration.presence.async_give_up()
-        self._announce()
-
-    async def _async_enter(self, state: GroupState) -> None:
-        self._enter(state)
-        async with self._settled:
-            self._settled.notify_all()
-
-    async def _async_run(self) -> None:
-        while True:
-            began = self.hass.loop.time()
-            crash = await self._async_run_once()
-            self._cause = crash.cause
-            if self.must_end:
-                await self._async_enter(GroupState.STOPPED)
-                return
-            self._interrupt()
-            if crash.is_shortage:
-                await self._async_wait_out(crash.cause, self.hass.loop.time() - began)
-                continue
-            self._refusal = crash.cause if crash.uptime is None else ""
-            if not crash.is_absence and (suspicion := self._charge(crash)):
-                self._task, self._is_paused = None, True
-                self._part(self, suspicion)
-                await self._async_enter(GroupState.STOPPED)
-                return
-            can_fail = self.integrations or not self.own.external
-            if can_fail and not self.quarantine.admitted:
-                self._task = None
-                await self._async_enter(GroupState.FAILED)
-                return
-            await self._async_enter(GroupState.RESTARTING)
-            if self.own.external:
-                await asyncio.sleep(READMIT_SECONDS)
-
-    async def _async_wait_out(self, shortage: str, last_try: float) -> None:
-        """Leave a machine that lacks something alone for longer than a try takes."""
-        self.recovery.async_explain(SandboxUnavailableError(self.group, shortage))
-        await self._async_enter(GroupState.WAITING)
-        await asyncio.sleep(SHORTAGE_SECONDS + last_try)
-        self._starting_since = self.hass.loop.time()
-
-    def _charge(self, crash: Crash) -> Suspicion | None:
-        self.restart_count += 1
-        suspicion = self.quarantine.async_charge(crash)
-        if crash.uptime is None:
-            for domain in self.integrations:
-                held_back_of(self.hass).hold(domain, crash.cause)
-        self.crashes.async_add(crash)
-        return suspicion
+    def _part(self, suspicion: Suspicion) -> None:
+        self._part_later(self, suspicion)
 
     async def _async_run_once(self) -> Crash:
-        """Run one process to its end."""
+        self._site = site = await self._async_site()
         self.crashes.shortages.note_start()
+        try:
+            return await self._async_run_at(site)
+        finally:
+            self.network.async_leave()
+
+    async def _async_site(self) -> Site:
+        """Return the machine for the next process, once it is there."""
+        if not self.is_remote:
+            return Site(self.hass, self.folders, self.network)
+        site = await self.attendance.async_site(
+            self.folders, self.network, self._async_on_away
+        )
+        site.on_leaving = self._on_leaving
+        self._on_arrival()
+        return site
+
+    async def _async_run_at(self, site: Site) -> Crash:
         try:
             process = await (
                 self._async_admit() if self.own.external else self._async_new_process()
             )
-        except OSError as err:
-            cause = ending("no_folders", error=err)
+        except (OSError, SandboxError) as err:
+            if site.absence:
+                return Crash(site.absence, is_absence=True)
+            cause = ending("no_folders", error=one_line(str(err), 1000))
             return self._judge(Crash(cause.in_english(), phrase=cause))
-        self._process = process
         run = ProcessRun(process, self.own, self.integrations.values())
-        try:
-            crash = await run.async_run(
-                self.new_bridge,
-                self._async_on_ready,
-                self.pauses.async_rest,
-                self._on_lost,
-            )
-        finally:
-            self._process = None
+        on_idle = None if self._has_client else self.pauses.async_rest
+        async with site.async_running():
+            self._process = process
+            try:
+                crash = await run.async_run(
+                    self.new_bridge, self._async_on_ready, on_idle, self._on_lost
+                )
+            finally:
+                self._process = None
         return self._judge(crash, run.details)
 
     def _judge(self, crash: Crash, details: str = "") -> Crash:
@@ -419,40 +338,26 @@ class Supervisor:
     async def _async_new_process(self) -> Process:
         in_use = [each.folder for each in self.integrations.values()]
         return await self._launcher.async_new_process(
-            self.folders, in_use, lambda: self.members, self.pauses.async_restart_soon
+            self._site, in_use, lambda: self.members, self.pauses.async_restart_soon
         )
 
     async def _async_admit(self) -> Process:
-        async def on_late(cause: str) -> None:
-            self._cause = cause
-            self._interrupt()
-            await self._async_enter(GroupState.WAITING)
-
         listener = ExternalListener(
             self.hass, self.group, self.folders.private, self.settings
         )
-        peer = await listener.async_admit(on_late, self._refusal)
-        if self.state is GroupState.WAITING:
-            self._enter(GroupState.STARTING)
+        peer = await listener.async_admit(self._async_on_away, self._refusal)
+        self._on_arrival()
         return peer
 
     async def _async_on_ready(self, bridge: SandboxBridge) -> None:
-        if self.started:
-            await self._levels.async_note(self.group, self.started)
-        self.bridge = bridge
-        self.crashes.shortages.async_clear()
-        for domain in self.integrations:
-            held_back_of(self.hass).async_drop(domain)
-        if self.recovery.backlog.is_due:
-            self._set_up_again()
-        await self._async_enter(GroupState.RUNNING)
-
-    def _on_lost(self) -> None:
-        self.bridge = None
-        if self.state is GroupState.RUNNING:
-            self._starting_since = self.hass.loop.time()
-            self._enter(GroupState.RESTARTING)
+        if started := self.started:
+            await self._levels.async_note(self.group, started, is_remote=self.is_remote)
+        await super()._async_on_ready(bridge)
 
     @callback
-    def _interrupt(self) -> None:
-        self.recovery.async_interrupt(SandboxUnavailableError(self.group, self._cause))
+    def _on_leaving(self) -> None:
+        """Stop in order, as the client has been told to stop."""
+        if self._is_up:
+            self.hass.async_create_task(self._async_ask_to_stop())
+        elif self._process and not self.bridge:
+            self._process.kill()

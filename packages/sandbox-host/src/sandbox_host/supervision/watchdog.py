@@ -10,14 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 import logging
 
+from sandbox_protocol.limits import PATIENCE
 from sandbox_protocol.messages.lifecycle.watchdog_pb2 import Ping
+from sandbox_protocol.processes.pace import TICKS
 
-from ..model.limits import PATIENCE
 from ..session.bridge import SandboxBridge
 from ..util.phrases import Phrase
 from .endings import ending
 from .processes.external_process import Process
-from .processes.pace import TICKS, Pace
 from .processes.stacks import Stacks, Thread, culprit_in
 
 _LOGGER = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ class Watchdog:
         self._process = process
         self._tick = hang_seconds / TICKS
         self._pings: dict[_Route, asyncio.Task[None]] = {}
-        self._pace = Pace(process.pids)
+        self._pace = process.pace(excuses_main=False)
         self._ticks = dict.fromkeys(_ROUTES, 0.0)
         self._silent = dict.fromkeys(_ROUTES, 0.0)
         self._excused = dict.fromkeys(_ROUTES, 0.0)

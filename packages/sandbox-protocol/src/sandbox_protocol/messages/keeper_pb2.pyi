@@ -20,13 +20,48 @@ else:
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
-class Policy(google.protobuf.message.Message):
+class Launch(google.protobuf.message.Message):
     """These travel as bare frames on the lifeline: a socket between main and a child's
     keeper, which no integration's code can reach. When main shuts its end, the keeper
     kills everything below it.
 
-    The first frame down: what the child may touch and use.
+    What a keeper is to run. The machine that it runs on adds its own environment.
     """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    POLICY_FIELD_NUMBER: builtins.int
+    MODULE_FIELD_NUMBER: builtins.int
+    ARGUMENTS_FIELD_NUMBER: builtins.int
+    PYTHON_FIELD_NUMBER: builtins.int
+    IS_COLD_FIELD_NUMBER: builtins.int
+    module: builtins.str
+    """A module of the client's. Empty is the child, which gets its arguments by itself."""
+    python: builtins.str
+    """Empty is the interpreter of whoever starts it."""
+    is_cold: builtins.bool
+    """Whether a child must not come from the template."""
+    @property
+    def policy(self) -> Global___Policy: ...
+    @property
+    def arguments(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        policy: Global___Policy | None = ...,
+        module: builtins.str = ...,
+        arguments: collections.abc.Iterable[builtins.str] | None = ...,
+        python: builtins.str = ...,
+        is_cold: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["policy", b"policy"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "is_cold", b"is_cold", "module", b"module", "policy", b"policy", "python", b"python"]) -> None: ...
+
+Global___Launch: typing_extensions.TypeAlias = Launch
+
+@typing.final
+class Policy(google.protobuf.message.Message):
+    """The first frame down: what the child may touch and use."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -50,6 +85,7 @@ class Policy(google.protobuf.message.Message):
     IS_INSTALLER_FIELD_NUMBER: builtins.int
     HAS_FILLED_DISK_FIELD_NUMBER: builtins.int
     MAINS_ADDRESSES_FIELD_NUMBER: builtins.int
+    HIDES_KEY_FIELD_NUMBER: builtins.int
     mechanism: builtins.str
     """"landlock", "namespaces", "seccomp" or "none". Empty is the best on offer."""
     is_mandatory: builtins.bool
@@ -74,6 +110,8 @@ class Policy(google.protobuf.message.Message):
     """An installer's home is its group's code, which the group may read but not change."""
     has_filled_disk: builtins.bool
     """Whether the group's last process was ended, or held, for filling the disk."""
+    hides_key: builtins.bool
+    """Whether `hidden` holds a client's key, so that no child may run that could read it."""
     @property
     def code(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Its integrations' code, which it reads besides Python and Home Assistant."""
@@ -121,9 +159,10 @@ class Policy(google.protobuf.message.Message):
         is_installer: builtins.bool = ...,
         has_filled_disk: builtins.bool = ...,
         mains_addresses: collections.abc.Iterable[builtins.str] | None = ...,
+        hides_key: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["closes_home_network", b"closes_home_network", "closes_internet", b"closes_internet", "code", b"code", "devices", b"devices", "group", b"group", "has_filled_disk", b"has_filled_disk", "hidden", b"hidden", "home", b"home", "is_installer", b"is_installer", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mains_addresses", b"mains_addresses", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "reserved_ports", b"reserved_ports", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["closes_home_network", b"closes_home_network", "closes_internet", b"closes_internet", "code", b"code", "devices", b"devices", "group", b"group", "has_filled_disk", b"has_filled_disk", "hidden", b"hidden", "hides_key", b"hides_key", "home", b"home", "is_installer", b"is_installer", "is_mandatory", b"is_mandatory", "limits", b"limits", "links", b"links", "mains_addresses", b"mains_addresses", "mechanism", b"mechanism", "network", b"network", "read_paths", b"read_paths", "reserved_ports", b"reserved_ports", "temp", b"temp", "url", b"url", "write_paths", b"write_paths"]) -> None: ...
 
 Global___Policy: typing_extensions.TypeAlias = Policy
 
@@ -173,6 +212,9 @@ class Report(google.protobuf.message.Message):
     QUESTION_FIELD_NUMBER: builtins.int
     CONTACTS_FIELD_NUMBER: builtins.int
     DISK_FIELD_NUMBER: builtins.int
+    PRINTED_FIELD_NUMBER: builtins.int
+    LEAVING_FIELD_NUMBER: builtins.int
+    ENDED_FIELD_NUMBER: builtins.int
     new_path: builtins.str
     """A granted device or path has appeared, or a mount in one has come or gone, and
     only a new process can see that.
@@ -182,6 +224,10 @@ class Report(google.protobuf.message.Message):
     before it gets the policy, and at last its exit code, or a signal's negative.
     """
     exit_code: builtins.int
+    printed: builtins.bytes
+    """A client on another machine adds these three. Some of what the child prints:"""
+    leaving: builtins.bool
+    """The client has been told to stop, so the end that follows is no crash."""
     @property
     def started(self) -> Global___Started: ...
     @property
@@ -196,6 +242,8 @@ class Report(google.protobuf.message.Message):
 
     @property
     def disk(self) -> Global___Disk: ...
+    @property
+    def ended(self) -> Global___Ended: ...
     def __init__(
         self,
         *,
@@ -207,10 +255,13 @@ class Report(google.protobuf.message.Message):
         question: Global___Question | None = ...,
         contacts: Global___Contacts | None = ...,
         disk: Global___Disk | None = ...,
+        printed: builtins.bytes = ...,
+        leaving: builtins.bool = ...,
+        ended: Global___Ended | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["contacts", b"contacts", "disk", b"disk", "exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "question", b"question", "started", b"started"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["contacts", b"contacts", "disk", b"disk", "exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "new_path", b"new_path", "news", b"news", "question", b"question", "started", b"started"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["started", "exceeded", "new_path", "keeper", "exit_code", "question", "contacts", "disk"] | None: ...
+    def HasField(self, field_name: typing.Literal["contacts", b"contacts", "disk", b"disk", "ended", b"ended", "exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "leaving", b"leaving", "new_path", b"new_path", "news", b"news", "printed", b"printed", "question", b"question", "started", b"started"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["contacts", b"contacts", "disk", b"disk", "ended", b"ended", "exceeded", b"exceeded", "exit_code", b"exit_code", "keeper", b"keeper", "leaving", b"leaving", "new_path", b"new_path", "news", b"news", "printed", b"printed", "question", b"question", "started", b"started"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["started", "exceeded", "new_path", "keeper", "exit_code", "question", "contacts", "disk", "printed", "leaving", "ended"] | None: ...
 
 Global___Report: typing_extensions.TypeAlias = Report
 
@@ -261,15 +312,21 @@ class Verdict(google.protobuf.message.Message):
 
     ID_FIELD_NUMBER: builtins.int
     IS_ALLOWED_FIELD_NUMBER: builtins.int
+    MAINS_ADDRESSES_FIELD_NUMBER: builtins.int
     id: builtins.int
     is_allowed: builtins.bool
+    @property
+    def mains_addresses(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """With the id 0, this is no answer, and replaces `Policy.mains_addresses`."""
+
     def __init__(
         self,
         *,
         id: builtins.int = ...,
         is_allowed: builtins.bool = ...,
+        mains_addresses: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "is_allowed", b"is_allowed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "is_allowed", b"is_allowed", "mains_addresses", b"mains_addresses"]) -> None: ...
 
 Global___Verdict: typing_extensions.TypeAlias = Verdict
 
@@ -357,6 +414,92 @@ class Started(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_base_memory", b"_base_memory"]) -> typing.Literal["base_memory"] | None: ...
 
 Global___Started: typing_extensions.TypeAlias = Started
+
+@typing.final
+class Ended(google.protobuf.message.Message):
+    """The last report on a process on another machine."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EXIT_CODE_FIELD_NUMBER: builtins.int
+    OUTPUT_FIELD_NUMBER: builtins.int
+    STACKS_FIELD_NUMBER: builtins.int
+    exit_code: builtins.int
+    output: builtins.str
+    """The end of what it has printed, and the stacks that it has dumped by itself."""
+    stacks: builtins.str
+    def __init__(
+        self,
+        *,
+        exit_code: builtins.int = ...,
+        output: builtins.str = ...,
+        stacks: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["exit_code", b"exit_code", "output", b"output", "stacks", b"stacks"]) -> None: ...
+
+Global___Ended: typing_extensions.TypeAlias = Ended
+
+@typing.final
+class Sample(google.protobuf.message.Message):
+    """What the kernel shows of one process at one moment."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PID_FIELD_NUMBER: builtins.int
+    CPU_SECONDS_FIELD_NUMBER: builtins.int
+    IO_BYTES_FIELD_NUMBER: builtins.int
+    IS_WAITING_FIELD_NUMBER: builtins.int
+    pid: builtins.int
+    cpu_seconds: builtins.float
+    io_bytes: builtins.int
+    is_waiting: builtins.bool
+    """Whether one of its threads wants the processor or the disk."""
+    def __init__(
+        self,
+        *,
+        pid: builtins.int = ...,
+        cpu_seconds: builtins.float = ...,
+        io_bytes: builtins.int = ...,
+        is_waiting: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cpu_seconds", b"cpu_seconds", "io_bytes", b"io_bytes", "is_waiting", b"is_waiting", "pid", b"pid"]) -> None: ...
+
+Global___Sample: typing_extensions.TypeAlias = Sample
+
+@typing.final
+class Count(google.protobuf.message.Message):
+    """What a child uses, by the names in `Usage`. What cannot be told is left out."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: builtins.int
+    THREADS_FIELD_NUMBER: builtins.int
+    PROCESSES_FIELD_NUMBER: builtins.int
+    DISK_FIELD_NUMBER: builtins.int
+    files: builtins.int
+    threads: builtins.int
+    processes: builtins.int
+    disk: builtins.int
+    def __init__(
+        self,
+        *,
+        files: builtins.int | None = ...,
+        threads: builtins.int | None = ...,
+        processes: builtins.int | None = ...,
+        disk: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_disk", b"_disk", "_files", b"_files", "_processes", b"_processes", "_threads", b"_threads", "disk", b"disk", "files", b"files", "processes", b"processes", "threads", b"threads"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_disk", b"_disk", "_files", b"_files", "_processes", b"_processes", "_threads", b"_threads", "disk", b"disk", "files", b"files", "processes", b"processes", "threads", b"threads"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_disk", b"_disk"]) -> typing.Literal["disk"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_files", b"_files"]) -> typing.Literal["files"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_processes", b"_processes"]) -> typing.Literal["processes"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_threads", b"_threads"]) -> typing.Literal["threads"] | None: ...
+
+Global___Count: typing_extensions.TypeAlias = Count
 
 @typing.final
 class Exceeded(google.protobuf.message.Message):

@@ -58,8 +58,9 @@ class CoreConfigSender(Feature):
 
     async def async_start_message(self) -> pb.Start:
         """Return what the child needs to build its Home Assistant."""
-        hass, folders = self.hass, self.group.folders
-        adapters = await network.async_get_adapters(hass)
+        hass, group, folders = self.hass, self.group, self.group.folders
+        # With none named, a child finds those of its own machine.
+        adapters = [] if group.elsewhere else await network.async_get_adapters(hass)
         core_stores = {
             "core.uuid": {"uuid": await instance_id.async_get(hass)},
             "core.network": {
@@ -73,16 +74,17 @@ class CoreConfigSender(Feature):
             granted_paths={
                 each: str(folders.config / each)
                 for each in (*own.read_paths, *own.write_paths)
-                if not each.startswith("/")
+                if not (each.startswith("/") or group.elsewhere)
             },
-            config_dir=str(folders.private),
+            config_dir=str(group.there(folders.private)),
             mains_config_dir=str(folders.config),
-            requirements_dir=str(folders.requirements),
+            requirements_dir=str(group.there(folders.requirements)),
             skip_pip=hass.config.skip_pip,
             skip_pip_packages=hass.config.skip_pip_packages,
             config=self._config(),
             core_stores=self.values.encode(core_stores),
             is_external=own.external,
+            is_elsewhere=bool(group.elsewhere),
         )
 
     def start(self) -> None:
@@ -112,7 +114,8 @@ class CoreConfigSender(Feature):
             "unit_system": "metric"
             if config.units is METRIC_SYSTEM
             else "us_customary",
-            "api": api and (api.local_ip, api.host, api.port, api.use_ssl),
+            "api": api
+            and (self.group.network.local_ip(api), api.host, api.port, api.use_ssl),
         }
         return pb.CoreConfig(values=self.values.encode(values))
 

@@ -30,11 +30,12 @@ class IntegrationBridge(Feature):
     def attach(self, hosted: HostedIntegration) -> None:
         """Tell the child where the code is, and that which it may import."""
         beside = custom_code_in(self.hass, self.group.all_settings.kin(self.group.name))
+        there = self.group.there
         self.peer.push(
             pb.Attach(
                 domain=hosted.domain,
-                path=str(hosted.custom_folder or ""),
-                beside=map(str, beside.values()),
+                path=str(there(folder)) if (folder := hosted.custom_folder) else "",
+                beside=(str(there(each)) for each in beside.values()),
             )
         )
 

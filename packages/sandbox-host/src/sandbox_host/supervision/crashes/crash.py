@@ -27,7 +27,7 @@ class Crash:
     silence: float = 0
     """For how long it was starting or hung."""
     is_absence: bool = False
-    """Whether it is only that an external client has left, or was not let in."""
+    """Whether it is only that a client has left, or was not let in."""
     is_shortage: bool = False
     """Whether it is only that the machine lacked what a start takes."""
     stacks: Stacks = field(default_factory=Stacks)

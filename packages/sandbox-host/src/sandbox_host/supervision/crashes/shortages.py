@@ -4,8 +4,6 @@ No integration's code has run by then, so the words of such a failure can be bel
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
-import errno
 import logging
 from pathlib import Path
 import re
@@ -13,55 +11,11 @@ import re
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 
+from sandbox_protocol.processes.shortages import MEMORY, Shortage, shortage_in
+
 from ...model.const import DOMAIN
 
 _LOGGER = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Shortage:
-    """One thing that a machine can lack, and the signs of it."""
-
-    key: str
-    """That of its repair issue's text."""
-    cause: str
-    numbers: tuple[int, ...]
-    phrases: tuple[str, ...] = ()
-
-
-_MEMORY = Shortage(
-    "no_memory",
-    "the machine is out of memory",
-    (errno.ENOMEM,),
-    ("MemoryError", "Cannot allocate memory", "Out of memory"),
-)
-_SHORTAGES = (
-    Shortage(
-        "no_space",
-        "the disk is full",
-        (errno.ENOSPC, errno.EDQUOT),
-        ("No usable temporary directory",),
-    ),
-    Shortage("no_disk", "the disk cannot be written to", (errno.EROFS, errno.EIO)),
-    _MEMORY,
-    Shortage(
-        "no_processes",
-        "the machine has too many processes or open files",
-        (errno.EAGAIN, errno.EMFILE, errno.ENFILE),
-        ("can't start new thread",),
-    ),
-)
-
-
-def shortage_in(failure: str) -> Shortage | None:
-    """Return what the machine lacks, by the text of an error of main's or a child's."""
-    numbers = {int(each) for each in re.findall(r"\[Errno (\d{1,3})\]", failure)}
-    for each in _SHORTAGES:
-        if numbers.intersection(each.numbers) or any(
-            phrase in failure for phrase in each.phrases
-        ):
-            return each
-    return None
 
 
 def _kills_for_memory() -> int:
@@ -90,7 +44,7 @@ class ShortageWatch:
         """Return what the last start has failed for lack of, and tell the user."""
         shortage = shortage_in(failure)
         if "SIGKILL" in failure and _kills_for_memory() > self._kills:
-            shortage = _MEMORY
+            shortage = MEMORY
         if shortage is None:
             self.async_clear()
         elif shortage is not self._shown:

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
-import os
 from pathlib import Path
 import socket
 
@@ -18,7 +17,6 @@ from ...model import limits
 from ...model.const import TEMP_FOLDER
 from ...model.tidying import empty_folder, remove_tree
 from ..processes.keeper import KeptProcess
-from ..processes.policy import MECHANISM_VARIABLE, child_environment
 
 SCANNER_MODULE = "sandbox_client.launch.scanner"
 
@@ -55,7 +53,6 @@ def _prepare(config_dir: Path, folder: Path) -> Policy:
     """Return a policy with no network, and none of the home's files. This blocks."""
     empty_folder(temp := config_dir.absolute() / TEMP_FOLDER / _NAME)
     return Policy(
-        mechanism=os.environ.get(MECHANISM_VARIABLE, ""),
         group=_NAME,
         hidden=str(config_dir.absolute()),
         home=str(temp),
@@ -77,10 +74,8 @@ async def _async_run(policy: Policy) -> bytes:
     ours, theirs = socket.socketpair()
     with ours, theirs:
         try:
-            await process.async_spawn(
-                SCANNER_MODULE, policy.code, child_environment(), theirs.fileno()
-            )
-            await process.async_wait(limits.SCAN_SECONDS)
+            await process.async_spawn(SCANNER_MODULE, policy.code, theirs.dup())
+            await process.keeper.async_wait(limits.SCAN_SECONDS)
         finally:
             await process.async_end()
         if not process.succeeded:

@@ -9,7 +9,7 @@ from sandbox_protocol.messages.keeper_pb2 import Policy
 from ...model.limits import READY_SECONDS
 from ...model.settings import Settings
 from .keeper import KeptProcess
-from .policy import child_environment, network_policy
+from .policy import network_policy
 
 KEEPER_MODULE = "sandbox_client.launch.keeper"
 
@@ -22,7 +22,9 @@ async def async_require_enforceable(
     for group in groups:
         if group and (objection := settings.objection(group)):
             raise HomeAssistantError(f"Sandbox {group} could not start: {objection}")
-        chosen.append(settings.of(group))
+        # Another machine says for itself what it cannot hold, as the process starts.
+        if group not in settings.remote:
+            chosen.append(settings.of(group))
     policy = network_policy(chosen)
     if policy.closes_internet or policy.closes_home_network or not policy.network:
         await _async_ask_a_keeper(policy)
@@ -30,13 +32,13 @@ async def async_require_enforceable(
 
 async def _async_ask_a_keeper(policy: Policy) -> None:
     """Raise what a keeper would refuse a policy with."""
-    keeper = KeptProcess(policy)
+    process = KeptProcess(policy)
     try:
-        await keeper.async_spawn(KEEPER_MODULE, (), child_environment())
-        await keeper.async_wait(READY_SECONDS)
+        await process.async_spawn(KEEPER_MODULE)
+        await process.keeper.async_wait(READY_SECONDS)
     finally:
-        await keeper.async_end()
-    if not keeper.succeeded:
+        await process.async_end()
+    if not process.succeeded:
         raise HomeAssistantError(
-            keeper.last_line or "Sandbox could not tell whether this machine confines"
+            process.last_line or "Sandbox could not tell whether this machine confines"
         )

@@ -1,17 +1,18 @@
 """A client that has dialled in. Main has no hold on it but the connection."""
 
 import asyncio
+from functools import partial
 import socket
 
 from sandbox_protocol import Channel, ChannelClosedError
 from sandbox_protocol.messages.keeper_pb2 import Started
 from sandbox_protocol.messages.lifecycle.core_pb2 import Stop
+from sandbox_protocol.processes.pace import Pace, async_sample, family
 
 from ...model.limits import STOP_SECONDS
 from ...util.phrases import Phrase
 from ..endings import by_error, ending
 from .levels import EXTERNAL
-from .pace import family
 from .process import SandboxProcess, async_await_stop, async_new_codec, channel_over
 from .stacks import Stacks
 
@@ -20,6 +21,7 @@ class ExternalProcess:
     """Takes the place of a `SandboxProcess`. Its output and stacks stay with it."""
 
     output = ""
+    absence = None
     stacks = Stacks.parse("")
 
     def __init__(self, group: str, connection: socket.socket, pid: int) -> None:
@@ -40,10 +42,10 @@ class ExternalProcess:
         assert self._channel
         self._channel.push(Stop())
         closed = asyncio.create_task(self._channel.wait_closed())
-        await async_await_stop(self, closed, STOP_SECONDS)
+        await async_await_stop(self.pace(), closed, STOP_SECONDS)
         closed.cancel()
 
-    def pids(self) -> list[int]:
+    def _pids(self) -> list[int]:
         """Return the process, if main can see it."""
         return [self.started.pid] if self.started.pid else []
 
@@ -51,8 +53,12 @@ class ExternalProcess:
         """Return the process and all below it, if main can see it. This blocks."""
         return family(self.started.pid)
 
-    @property
-    def waits_for_main(self) -> bool:
+    def pace(self, *, of_workers: bool = False, excuses_main: bool = True) -> Pace:
+        """Return what follows the process through one wait."""
+        look = partial(async_sample, self.workers if of_workers else self._pids)
+        return Pace(look, self._waits_for_main if excuses_main else bool)
+
+    def _waits_for_main(self) -> bool:
         """Return whether it has no channel yet, or a call that main works on."""
         return self._channel is None or self._channel.is_answering
 

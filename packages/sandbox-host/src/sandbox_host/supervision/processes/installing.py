@@ -2,27 +2,19 @@
 
 import asyncio
 from collections.abc import Collection
-from functools import partial
 import json
-from pathlib import Path
 
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.loader import Integration, async_get_integrations
 
-from ...access.network.proxies_and_indexes import (
-    async_answer_installer,
-    installer_targets,
-)
-from ...model.folders import GroupFolders
-from ...model.limits import INSTALL_HTTP_SECONDS, INSTALL_SECONDS
+from ...model.limits import INSTALL_SECONDS
 from ...model.settings import Settings
-from ...model.tidying import remove_tree
 from ...placement.placer import Placer
 from .. import kept_requirements
 from .keeper import KeptProcess
-from .pace import Pace
-from .policy import installer_environment, installer_policy
+from .policy import installer_policy
+from .sites import Site
 
 INSTALLER_MODULE = "sandbox_client.launch.installer"
 
@@ -35,7 +27,7 @@ class Installer:
         hass: HomeAssistant,
         group: str,
         settings: Settings,
-        folders: GroupFolders,
+        site: Site,
         placer: Placer,
         running: Collection[str],
     ) -> None:
@@ -43,7 +35,7 @@ class Installer:
         self._hass = hass
         self._group = group
         self._settings = settings
-        self._folders = folders
+        self._site = site
         self._placer = placer
         self._running = running
         self._lock = asyncio.Lock()
@@ -53,7 +45,9 @@ class Installer:
         async with self._lock:
             if integration.domain in self._running:
                 await self._hass.async_add_executor_job(
-                    kept_requirements.drop_others, self._folders, integration.domain
+                    kept_requirements.drop_others,
+                    self._site.folders,
+                    integration.domain,
                 )
             beside = json.dumps(await self._async_neighbours(integration))
             options = (f"--domain={integration.domain}", f"--beside={beside}")
@@ -74,25 +68,19 @@ class Installer:
         }
 
     async def _async_run(self, arguments: list[str]) -> None:
-        run = self._hass.async_add_executor_job
+        site, python = self._site, self._settings.of(self._group).python or ""
+        policy = installer_policy(self._settings, self._group, site)
+        process = KeptProcess(policy, keeper := site.new_keeper())
         try:
-            await run(self._folders.own_requirements)
+            async with site.async_installing(policy) as process.on_question:
+                try:
+                    await process.async_spawn(INSTALLER_MODULE, arguments, None, python)
+                    weight = keeper.pace(of_workers=True).async_stalled
+                    is_done = await keeper.async_wait(INSTALL_SECONDS, weight)
+                finally:
+                    await process.async_end()
         except OSError as err:
             raise HomeAssistantError(err.strerror) from err
-        policy = await run(installer_policy, self._settings, self._group, self._folders)
-        python = self._settings.of(self._group).python
-        environment = {"HTTP_TIMEOUT": str(INSTALL_HTTP_SECONDS)}
-        environment |= await run(installer_environment, python)
-        process = KeptProcess(policy, python)
-        targets = await run(installer_targets, environment)
-        process.on_question = partial(async_answer_installer, self._hass, targets)
-        try:
-            await process.async_spawn(INSTALLER_MODULE, arguments, environment)
-            pace = Pace(process.workers)
-            is_done = await process.async_wait(INSTALL_SECONDS, pace.async_stalled)
-        finally:
-            await process.async_end()
-            await run(remove_tree, Path(policy.temp))
         if not is_done:
             raise HomeAssistantError(f"it made no progress for {INSTALL_SECONDS} s")
         if not process.succeeded:

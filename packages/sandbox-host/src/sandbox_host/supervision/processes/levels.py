@@ -11,6 +11,7 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.util.file import WriteError, write_utf8_file
 
 from sandbox_protocol.messages.keeper_pb2 import Started
+from sandbox_protocol.processes.hold import SECCOMP
 
 from ...model.const import DOMAIN, LEVELS_FILE
 from ...util.markdown import code
@@ -23,8 +24,6 @@ _VERSION = 1
 # The texts of the repair issue, from the worst.
 _SHORTFALLS = ("unconfined", "files_open", "files_readable", "network_open")
 
-SECCOMP = "seccomp"
-"""The mechanism of a process that has the filter, and sees all of the files."""
 EXTERNAL = "external"
 """The mechanism of a process that main has not started, and knows nothing of."""
 
@@ -54,7 +53,7 @@ def _lacks_zones(started: Started) -> bool:
     return not started.has_zones and started.mechanism != EXTERNAL
 
 
-def _shortfall(started: Started) -> str | None:
+def shortfall(started: Started) -> str | None:
     """Return the one of `_SHORTFALLS` that a process has, if any."""
     if started.mechanism == SECCOMP:
         return "files_readable" if started.has_own_user else "files_open"
@@ -83,13 +82,19 @@ class ConfinementLevels:
         self._started: dict[str, Started] = {}
         self._lock = asyncio.Lock()
 
-    async def async_note(self, group: str, started: Started) -> None:
+    async def async_note(
+        self, group: str, started: Started, *, is_remote: bool
+    ) -> None:
         """Take what a group's keeper has reported."""
-        if self._levels.get(group) == (level := describe(started)):
+        level = ("on another machine, " if is_remote else "") + describe(started)
+        if self._levels.get(group) == level:
             return
         self._levels[group] = level
         self._started[group] = started
-        if _shortfall(started):
+        if is_remote:
+            # The issue is about this machine, and another has one of its own.
+            del self._started[group]
+        if shortfall(started):
             _LOGGER.warning("Sandbox %s is %s", group, level)
         self._show_worst()
         await self.async_save()
@@ -99,9 +104,7 @@ class ConfinementLevels:
         open_to = ", ".join(map(code, sorted(unzoned)))
         network = Phrase("open_network", {"groups": open_to})
         for key in _SHORTFALLS:
-            if worst := {
-                g: s for g, s in self._started.items() if _shortfall(s) == key
-            }:
+            if worst := {g: s for g, s in self._started.items() if shortfall(s) == key}:
                 reasons = sorted({each.reason for each in worst.values()})
                 ir.async_create_issue(
                     self._hass,

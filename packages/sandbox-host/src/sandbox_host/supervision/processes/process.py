@@ -3,17 +3,16 @@
 import asyncio
 from contextlib import suppress
 import logging
-import os
 from pathlib import Path
 from pkgutil import resolve_name
-import signal
 import socket
 from tempfile import TemporaryDirectory
-from typing import Any, Protocol
+from typing import Any
 
 from sandbox_protocol import Channel, ChannelClosedError, Codec, Transport
-from sandbox_protocol.messages.keeper_pb2 import Policy
+from sandbox_protocol.messages.keeper_pb2 import Launch, Policy
 from sandbox_protocol.messages.lifecycle.core_pb2 import Stop
+from sandbox_protocol.processes.pace import Pace, deadline
 from sandbox_protocol.tables.classes import home_assistant_codec
 from sandbox_protocol.wire.urls import STDIO, UNIX
 
@@ -21,20 +20,11 @@ from ...model import limits
 from ...model.settings import Settings
 from ...util.phrases import Phrase
 from ..endings import by_error
-from .keeper import EXIT_SECONDS, KeptProcess
-from .pace import Pace, deadline
-from .policy import child_environment
-from .printout import OutputReader
+from .keeper import KeptProcess
+from .sites import Site
 from .stacks import Stacks
-from .template import Template
 
 _LOGGER = logging.getLogger(__name__)
-
-CLIENT_MODULE = "sandbox_client"
-
-# A dump has no end mark. It is whole when nothing is added for this long.
-_DUMP_SECONDS = 0.25
-_DUMP_WAIT_SECONDS = 3
 
 
 async def async_new_codec() -> Codec:
@@ -48,23 +38,13 @@ def channel_over(connection: socket.socket, codec: Codec, group: str) -> Channel
     return Channel(Transport(*[connection.detach()] * 2), codec, f"sandbox {group}")
 
 
-class Stopping(Protocol):
-    """A process, as far as waiting for its end goes."""
-
-    def pids(self) -> list[int]:
-        """Return the processes whose progress counts."""
-
-    @property
-    def waits_for_main(self) -> bool:
-        """Return whether main is what holds it up."""
-
-
 async def async_await_stop(
-    process: Stopping, ended: asyncio.Future[Any], seconds: float
+    pace: Pace, ended: asyncio.Future[Any], seconds: float
 ) -> bool:
-    """Return whether a process that is told to stop does so in time."""
-    # Main writes the stores, so a slow disk shows as a call that it is answering.
-    pace = Pace(process.pids, lambda: process.waits_for_main)
+    """Return whether a process that is told to stop does so in time.
+
+    Main writes the stores, so a slow disk shows in the pace as a call that it answers.
+    """
     with suppress(TimeoutError):
         async with deadline(seconds, pace.async_served):
             await asyncio.wait((ended,), timeout=seconds * limits.STOP_PATIENCE)
@@ -74,16 +54,16 @@ async def async_await_stop(
 class SandboxProcess(KeptProcess):
     """The process that runs a group's integrations."""
 
-    def __init__(self, policy: Policy, settings: Settings, template: Template) -> None:
+    def __init__(self, policy: Policy, settings: Settings, site: Site) -> None:
         """Prepare a process. It comes from the template unless it must start cold."""
-        own = settings.of(policy.group)
-        super().__init__(policy, own.python)
+        super().__init__(policy, site.new_keeper())
+        self.site = site
         self._group = policy.group
-        self._use_socket = settings.uses_socket
-        self._template = None if own.cold_start or own.python else template
+        self._own = settings.of(policy.group)
+        # Between machines, the link is the only way there is.
+        self._use_socket = settings.uses_socket and not site.elsewhere
         self._channel: Channel | None = None
-        # Apart from its output, in which a dump would be lost or cut up.
-        self._dumps = OutputReader(limits.STACKS_BYTES)
+        self._closing: asyncio.TimerHandle | None = None
 
     async def async_start(self) -> Channel:
         """Start the process, and return a channel to it that is not started yet."""
@@ -92,25 +72,23 @@ class SandboxProcess(KeptProcess):
             self._async_dial_in() if self._use_socket else self._async_stdio()
         )
         self._channel = channel_over(connection, codec, self._group)
+        self.keeper.exited.add_done_callback(self._on_exit)
         return self._channel
 
-    async def _async_run_client(self, url: str, stdio: int | None = None) -> None:
-        dumps = self._dumps.open()
-        self._resources.callback(self._dumps.close)
-        arguments = (f"--name={self._group}", f"--url={url}", f"--stacks={dumps}")
-        self.policy.url = url
-        with os.fdopen(dumps, "wb"):
-            if self._template and await self.async_fork(self._template, stdio, dumps):
-                return
-            variables = child_environment(self._python)
-            await self.async_spawn(CLIENT_MODULE, arguments, variables, stdio, (dumps,))
+    async def _async_run_client(
+        self, url: str, stdio: socket.socket | None = None
+    ) -> None:
+        self.policy.url, own = url, self._own
+        launch = Launch(
+            policy=self.policy, python=own.python or "", is_cold=own.cold_start
+        )
+        await self.keeper.async_start(launch, stdio)
 
     async def _async_stdio(self) -> socket.socket:
         near, far = socket.socketpair()
-        self._resources.enter_context(near)
-        with far:
-            await self._async_run_client(STDIO, far.fileno())
-        return near
+        with near:
+            await self._async_run_client(STDIO, far)
+            return near.dup()
 
     async def _async_dial_in(self) -> socket.socket:
         # Only this user can enter the folder, and it is gone once the child is in.
@@ -125,7 +103,7 @@ class SandboxProcess(KeptProcess):
             accepting = asyncio.ensure_future(self._loop.sock_accept(listener))
             try:
                 await asyncio.wait(
-                    (accepting, self._exited), return_when=asyncio.FIRST_COMPLETED
+                    (accepting, self.keeper.exited), return_when=asyncio.FIRST_COMPLETED
                 )
                 if not accepting.done():
                     raise ChannelClosedError("The process did not connect")
@@ -134,47 +112,65 @@ class SandboxProcess(KeptProcess):
                 accepting.cancel()
                 Path(path).unlink()  # noqa: ASYNC240
 
-    def process_exited(self) -> None:
+    def _on_exit(self, _: object) -> None:
         """Close the channel, which a process that was left behind may hold open."""
-        super().process_exited()
         if self._channel and not self._channel.is_closed:
-            timer = self._loop.call_later(EXIT_SECONDS, self._channel.close)
-            self._resources.callback(timer.cancel)
+            seconds = self.keeper.last_frames_seconds
+            self._closing = self._loop.call_later(seconds, self._channel.close)
 
     async def async_ask_to_stop(self) -> None:
         """Have the process run its stop stages, and insist if it lingers."""
         assert self._channel
         self._channel.push(Stop())
-        if not await async_await_stop(self, self._exited, limits.STOP_SECONDS):
+        exited = self.keeper.exited
+        if not await async_await_stop(self.pace(), exited, limits.STOP_SECONDS):
             _LOGGER.warning(
                 "Sandbox %s did not stop in time, so it is terminated", self._group
             )
-            self.send_signal(signal.SIGTERM)
-            await async_await_stop(self, self._exited, limits.TERMINATE_SECONDS)
+            self.keeper.terminate()
+            await async_await_stop(self.pace(), exited, limits.TERMINATE_SECONDS)
+        if exited.done():
+            # The news of its exit may have overtaken its last frames.
+            await self._channel.wait_closed()
+
+    async def async_end(self) -> None:
+        """Make sure that the process is gone, and free what it used."""
+        self.keeper.exited.remove_done_callback(self._on_exit)
+        if self._closing:
+            self._closing.cancel()
+        await super().async_end()
+
+    def kill(self) -> None:
+        """Have the keeper kill the child and all below it."""
+        self.keeper.kill()
+
+    def workers(self) -> list[int]:
+        """Return the child and all below it, if on this machine. This blocks."""
+        return self.keeper.workers()
+
+    def pace(self, *, of_workers: bool = False, excuses_main: bool = True) -> Pace:
+        """Return what follows the process through one wait."""
+        waits = self._waits_for_main if excuses_main else bool
+        return self.keeper.pace(waits, of_workers=of_workers)
+
+    def _waits_for_main(self) -> bool:
+        """Return whether it is yet to be started, or has a call that main works on."""
+        is_answering = self._channel and self._channel.is_answering
+        return not self.keeper.has_begun or bool(is_answering)
 
     @property
-    def waits_for_main(self) -> bool:
-        """Return whether it is yet to be started, or has a call that main works on."""
-        return not self._keeper or bool(self._channel and self._channel.is_answering)
+    def absence(self) -> str | None:
+        """Return why its machine has gone, if it has."""
+        return self.site.absence
 
     @property
     def stacks(self) -> Stacks:
         """Return the stacks that the process has dumped by itself, as it ended."""
-        return Stacks.parse(self._dumps.text)
+        return Stacks.parse(self.keeper.stacks)
 
     async def async_dump_stacks(self) -> Stacks:
         """Return the stacks of all threads. A process that is stopped gives none."""
-        self._dumps.clear()
-        self.send_signal(signal.SIGUSR1)
-        with suppress(TimeoutError):
-            async with deadline(_DUMP_WAIT_SECONDS, Pace(self.pids).async_served):
-                before = ""
-                while not before or before != self._dumps.text:
-                    before = self._dumps.text
-                    await asyncio.sleep(_DUMP_SECONDS)
-        stacks = self.stacks
-        self._dumps.clear()
-        return stacks
+        return Stacks.parse(await self.keeper.async_dump_stacks())
 
     def explain(self, problem: Exception) -> Phrase:
         """Return why the process ended, given what main noticed first."""

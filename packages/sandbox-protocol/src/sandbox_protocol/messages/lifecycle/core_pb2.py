@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sandbox_protocol.messages.lifecycle import capabilities_pb2 as sandbox__protocol_dot_messages_dot_lifecycle_dot_capabilities__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.sandbox_protocol/messages/lifecycle/core.proto\x12\x0csandbox.core\x1a\x36sandbox_protocol/messages/lifecycle/capabilities.proto\"9\n\x07\x43ontext\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tparent_id\x18\x03 \x01(\t\"\xeb\x02\n\x05Start\x12\x12\n\nconfig_dir\x18\x01 \x01(\t\x12\x18\n\x10requirements_dir\x18\x02 \x01(\t\x12\x18\n\x10mains_config_dir\x18\x1a \x01(\t\x12\x10\n\x08skip_pip\x18\x03 \x01(\x08\x12\x19\n\x11skip_pip_packages\x18\x04 \x03(\t\x12(\n\x06\x63onfig\x18\x05 \x01(\x0b\x32\x18.sandbox.core.CoreConfig\x12\x13\n\x0b\x63ore_stores\x18\x06 \x01(\x0c\x12<\n\rgranted_paths\x18\x14 \x03(\x0b\x32%.sandbox.core.Start.GrantedPathsEntry\x12\x13\n\x0bis_external\x18\x17 \x01(\x08\x12&\n\x03off\x18\x19 \x01(\x0b\x32\x19.sandbox.capabilities.Off\x1a\x33\n\x11GrantedPathsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"0\n\nCoreConfig\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12\x12\n\nevent_data\x18\x02 \x01(\x0c\"\x1b\n\x08RunState\x12\x0f\n\x07started\x18\x01 \x01(\x08\"\x06\n\x04Stopb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.sandbox_protocol/messages/lifecycle/core.proto\x12\x0csandbox.core\x1a\x36sandbox_protocol/messages/lifecycle/capabilities.proto\"9\n\x07\x43ontext\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tparent_id\x18\x03 \x01(\t\"\x81\x03\n\x05Start\x12\x12\n\nconfig_dir\x18\x01 \x01(\t\x12\x18\n\x10requirements_dir\x18\x02 \x01(\t\x12\x18\n\x10mains_config_dir\x18\x1a \x01(\t\x12\x10\n\x08skip_pip\x18\x03 \x01(\x08\x12\x19\n\x11skip_pip_packages\x18\x04 \x03(\t\x12(\n\x06\x63onfig\x18\x05 \x01(\x0b\x32\x18.sandbox.core.CoreConfig\x12\x13\n\x0b\x63ore_stores\x18\x06 \x01(\x0c\x12<\n\rgranted_paths\x18\x14 \x03(\x0b\x32%.sandbox.core.Start.GrantedPathsEntry\x12\x13\n\x0bis_external\x18\x17 \x01(\x08\x12\x14\n\x0cis_elsewhere\x18\x1b \x01(\x08\x12&\n\x03off\x18\x19 \x01(\x0b\x32\x19.sandbox.capabilities.Off\x1a\x33\n\x11GrantedPathsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"0\n\nCoreConfig\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12\x12\n\nevent_data\x18\x02 \x01(\x0c\"\x1b\n\x08RunState\x12\x0f\n\x07started\x18\x01 \x01(\x08\"\x06\n\x04Stopb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,13 +37,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONTEXT']._serialized_start=120
   _globals['_CONTEXT']._serialized_end=177
   _globals['_START']._serialized_start=180
-  _globals['_START']._serialized_end=543
-  _globals['_START_GRANTEDPATHSENTRY']._serialized_start=492
-  _globals['_START_GRANTEDPATHSENTRY']._serialized_end=543
-  _globals['_CORECONFIG']._serialized_start=545
-  _globals['_CORECONFIG']._serialized_end=593
-  _globals['_RUNSTATE']._serialized_start=595
-  _globals['_RUNSTATE']._serialized_end=622
-  _globals['_STOP']._serialized_start=624
-  _globals['_STOP']._serialized_end=630
+  _globals['_START']._serialized_end=565
+  _globals['_START_GRANTEDPATHSENTRY']._serialized_start=514
+  _globals['_START_GRANTEDPATHSENTRY']._serialized_end=565
+  _globals['_CORECONFIG']._serialized_start=567
+  _globals['_CORECONFIG']._serialized_end=615
+  _globals['_RUNSTATE']._serialized_start=617
+  _globals['_RUNSTATE']._serialized_end=644
+  _globals['_STOP']._serialized_start=646
+  _globals['_STOP']._serialized_end=652
 # @@protoc_insertion_point(module_scope)

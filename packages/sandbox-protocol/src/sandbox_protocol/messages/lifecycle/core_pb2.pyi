@@ -73,6 +73,7 @@ class Start(google.protobuf.message.Message):
     CORE_STORES_FIELD_NUMBER: builtins.int
     GRANTED_PATHS_FIELD_NUMBER: builtins.int
     IS_EXTERNAL_FIELD_NUMBER: builtins.int
+    IS_ELSEWHERE_FIELD_NUMBER: builtins.int
     OFF_FIELD_NUMBER: builtins.int
     config_dir: builtins.str
     """The group's private folder, which is the child's config folder."""
@@ -84,6 +85,8 @@ class Start(google.protobuf.message.Message):
     """Data for core stores that the child reads and never saves, by key."""
     is_external: builtins.bool
     """Whether the group is external. Then no path of main's means anything to it."""
+    is_elsewhere: builtins.bool
+    """Whether the child is on another machine than main."""
     @property
     def skip_pip_packages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -106,10 +109,11 @@ class Start(google.protobuf.message.Message):
         core_stores: builtins.bytes = ...,
         granted_paths: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         is_external: builtins.bool = ...,
+        is_elsewhere: builtins.bool = ...,
         off: sandbox_protocol.messages.lifecycle.capabilities_pb2.Off | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["config", b"config", "off", b"off"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "granted_paths", b"granted_paths", "is_external", b"is_external", "mains_config_dir", b"mains_config_dir", "off", b"off", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["config", b"config", "config_dir", b"config_dir", "core_stores", b"core_stores", "granted_paths", b"granted_paths", "is_elsewhere", b"is_elsewhere", "is_external", b"is_external", "mains_config_dir", b"mains_config_dir", "off", b"off", "requirements_dir", b"requirements_dir", "skip_pip", b"skip_pip", "skip_pip_packages", b"skip_pip_packages"]) -> None: ...
 
 Global___Start: typing_extensions.TypeAlias = Start
 

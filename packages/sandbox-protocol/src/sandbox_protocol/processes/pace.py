@@ -13,15 +13,19 @@ import sys
 
 import psutil
 
-from ...model.limits import FAIR_SHARE, PATIENCE, WORKING_SHARE
+from ..limits import FAIR_SHARE, PATIENCE, WORKING_SHARE
+from ..messages.keeper_pb2 import Sample
 
 TICKS = 10
 """In any time that is counted."""
 
 _WANTING = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+_NOTHING = Sample()
 
-type Count = Callable[[float], Awaitable[float]]
+type Weight = Callable[[float], Awaitable[float]]
 """Given the seconds of a tick that has just ended, returns what part of it counts."""
+type Look = Callable[[], Awaitable[Iterable[Sample]]]
+"""Returns what the kernel shows of some processes, on whichever machine they are."""
 
 
 @dataclass(slots=True)
@@ -43,15 +47,11 @@ class _Tick:
 class Pace:
     """Follows some processes through one wait. Off Linux it sees none."""
 
-    def __init__(
-        self,
-        pids: Callable[[], Iterable[int]],
-        waits_for_main: Callable[[], bool] = bool,
-    ) -> None:
-        """Take what names the processes at each look, which may block."""
-        self._pids = pids
+    def __init__(self, look: Look, waits_for_main: Callable[[], bool] = bool) -> None:
+        """No time counts while a look waits, as it does for a network that is cut."""
+        self._look = look
         self._waits_for_main = waits_for_main
-        self._used: dict[int, tuple[float, int]] = {}
+        self._seen: dict[int, Sample] = {}
 
     async def async_served(self, seconds: float) -> float:
         """Count a tick in which they slept, or had their share of the machine.
@@ -71,25 +71,36 @@ class Pace:
         return 1
 
     async def _async_look(self, seconds: float) -> _Tick:
-        tick = _Tick()
-        if sys.platform == "linux":
-            # There may be no thread to be had.
-            with suppress(RuntimeError):
-                tick = await asyncio.to_thread(self._look, seconds)
+        tick, before = _Tick(), self._seen
+        self._seen = {each.pid: each for each in await self._look()}
+        for pid, sample in self._seen.items():
+            old = before.get(pid, _NOTHING)
+            tick.share += (sample.cpu_seconds - old.cpu_seconds) / seconds
+            tick.has_moved_data |= sample.io_bytes != old.io_bytes
+            tick.is_waiting |= sample.is_waiting
         tick.is_waiting |= self._waits_for_main()
         return tick
 
-    def _look(self, seconds: float) -> _Tick:
-        tick, before, self._used = _Tick(), self._used, {}
-        for pid in self._pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                self._used[pid] = cpu, data = sum(process.cpu_times()[:4]), _io(process)
-                old_cpu, old_data = before.get(pid, (0, 0))
-                tick.share += (cpu - old_cpu) / seconds
-                tick.has_moved_data |= data != old_data
-                tick.is_waiting |= any(each in _WANTING for each in _states(process))
-        return tick
+
+async def async_sample(pids: Callable[[], Iterable[int]]) -> list[Sample]:
+    """Look at processes on this machine. What names them may block."""
+    if sys.platform == "linux":
+        # There may be no thread to be had.
+        with suppress(RuntimeError):
+            return await asyncio.to_thread(lambda: list(_samples(pids())))
+    return []
+
+
+def _samples(pids: Iterable[int]) -> Iterator[Sample]:
+    for pid in pids:
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            yield Sample(
+                pid=pid,
+                cpu_seconds=sum(process.cpu_times()[:4]),
+                io_bytes=_io(process),
+                is_waiting=any(each in _WANTING for each in _states(process)),
+            )
 
 
 def _io(process: psutil.Process) -> int:
@@ -116,7 +127,7 @@ def family(pid: int | None, *, recursive: bool = True) -> list[int]:
 
 
 @asynccontextmanager
-async def deadline(seconds: float, count: Count) -> AsyncIterator[None]:
+async def deadline(seconds: float, count: Weight) -> AsyncIterator[asyncio.Timeout]:
     """Like `asyncio.timeout`, but with the time as a `Pace` counts it."""
 
     async def run_out() -> None:
@@ -129,6 +140,6 @@ async def deadline(seconds: float, count: Count) -> AsyncIterator[None]:
     async with asyncio.timeout(None) as timeout:
         counting = asyncio.create_task(run_out())
         try:
-            yield
+            yield timeout
         finally:
             counting.cancel()

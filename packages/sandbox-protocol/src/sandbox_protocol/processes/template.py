@@ -1,28 +1,24 @@
-"""Main's hold on the template: the process that keepers are forked from."""
+"""The hold on the template: the process that keepers are forked from."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 import logging
 import os
+from pathlib import Path
 import socket
 import sys
 
-from homeassistant.util.hass_dict import HassKey
-
-from sandbox_protocol.text import one_line
-
-from ...model import limits
-from ..crashes.shortages import shortage_in
-from .pace import Pace, deadline, family
-from .policy import MECHANISM_VARIABLE, child_environment
+from .. import limits
+from ..text import one_line
+from .environment import child_environment, wanted_mechanism
+from .pace import Pace, async_sample, deadline, family
 from .printout import OutputReader
+from .shortages import shortage_in
 
 _LOGGER = logging.getLogger(__name__)
 
 TEMPLATE_MODULE = "sandbox_client.launch.template"
-
-DATA_TEMPLATE: HassKey[Template] = HassKey("sandbox.template")
 
 
 class Template:
@@ -31,9 +27,12 @@ class Template:
     No child depends on it, so one that dies is just started again when needed.
     """
 
-    def __init__(self, components: Callable[[], Iterable[str]]) -> None:
+    def __init__(
+        self, components: Callable[[], Iterable[str]], roots: Sequence[Path] = ()
+    ) -> None:
         """Start with no process. `components` names more to import, and may block."""
         self._components = components
+        self._roots = roots
         # Elsewhere, system libraries do not survive a fork.
         self._is_usable = sys.platform == "linux"
         self._loop = asyncio.get_running_loop()
@@ -76,7 +75,7 @@ class Template:
 
     def pace(self) -> Pace:
         """Return what follows the process and the keepers that it has forked."""
-        return Pace(lambda: family(self._pid, recursive=False))
+        return Pace(lambda: async_sample(lambda: family(self._pid, recursive=False)))
 
     def discard(self) -> None:
         """Kill the process, if there is one."""
@@ -103,17 +102,17 @@ class Template:
             with far, os.fdopen(printout.open(), "wb") as printed:
                 process = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-P", "-m", TEMPLATE_MODULE),
-                    os.environ.get(MECHANISM_VARIABLE, ""),
+                    wanted_mechanism(),
                     stdin=far.fileno(),
                     stdout=printed,
                     stderr=printed,
                     cwd="/",
-                    env=child_environment(),
+                    env=child_environment(self._roots),
                     start_new_session=True,
                 )
             self._pid = process.pid
             await self._async_name_components(near)
-            async with deadline(limits.READY_SECONDS, self.pace().async_stalled):
+            async with deadline(limits.TEMPLATE_SECONDS, self.pace().async_stalled):
                 # One that ends with the names unread resets the connection.
                 with suppress(ConnectionResetError):
                     if await self._loop.sock_recv(near, 1):

@@ -1,17 +1,15 @@
-"""A pipe that a child prints to, of which main keeps only the end."""
+"""A pipe that a child prints to, of which only the end is kept."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 import os
 
-from sandbox_protocol.limits import BATCH_BYTES
-
-from ...model.limits import OUTPUT_REST_SECONDS
+from ..limits import BATCH_BYTES, OUTPUT_REST_SECONDS
 
 
 class OutputReader:
-    """Reads at a pace that costs main little, however much is written."""
+    """Reads at a pace that costs little, however much is written."""
 
     def __init__(
         self, size: int, on_data: Callable[[bytes], None] = lambda data: None
