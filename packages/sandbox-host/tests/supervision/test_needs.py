@@ -274,6 +274,7 @@ async def test_every_permission_has_words_and_the_sweeping_ones_a_warning(hass):
         assert len(words(*each.split())) == 2, each
     assert all(map(usage, Kind))
     places = {"anywhere", *(each.name.lower() for each in (*SensitivePlace, *Zone))}
+    places.add("its_machine")
     connect = english()["config_panel"]["permission"]["connect"]
     assert connect["value"].keys() == connect["every_port"].keys() == places
 
