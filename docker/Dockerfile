@@ -1,6 +1,7 @@
-# The client of an external group. Build it from the root of the checkout.
+# The client of a sandbox on another machine (deploy/), or of an external group
+# (compose.yaml here). Build it from the root of the checkout.
 FROM python:3.14-slim AS build
-# The release that main runs.
+# An external group needs main's release. On another machine, the client follows main.
 ARG HOME_ASSISTANT=2026.12.4
 ARG UV=0.13.8
 RUN python -m pip install --no-cache-dir "uv==$UV"
@@ -12,12 +13,13 @@ COPY packages/sandbox-client packages/sandbox-client
 RUN python -m venv --without-pip /opt/sandbox \
     && uv pip install --python /opt/sandbox \
         "homeassistant==$HOME_ASSISTANT" ./packages/sandbox-protocol ./packages/sandbox-client
-# This compiles what every start imports, since the client cannot write there.
-RUN /opt/sandbox/bin/python -c "import sandbox_client.__main__, sandbox_client.runtime.runtime"
+# This adds what Home Assistant's components need, and compiles what every start imports.
+RUN /opt/sandbox/bin/python -m sandbox_client.launch.remote.equipping
 
 FROM python:3.14-slim
 COPY --from=build /opt/sandbox /opt/sandbox
-# The group's `user` in main's configuration.
+# An external group's `user` in main's configuration, and its socket. The files in
+# deploy/ choose another user, and a later --url replaces this one.
 USER 10001:10001
 ENTRYPOINT ["/opt/sandbox/bin/python", "-P", "-m", "sandbox_client", "--url", "unix:///data/sandbox.sock"]
 CMD ["--name", "remote"]

@@ -98,10 +98,11 @@ install_project() {
   say "Installing Home Assistant and the tools into ${1#"$PWD"/}"
   # Without bytecode, every process of a first test run compiles Home Assistant.
   "$UV" pip sync --quiet --python "$1" --compile-bytecode requirements/dev.txt
-  # The tests make more environments without a network, from what this leaves in uv's cache.
-  printf '%s\n' hatchling homeassistant protobuf psutil serialx |
-    "$UV" pip compile --quiet --python "$1" --constraint requirements/dev.txt - >/dev/null
   install_checkout "$1"
+  # The tests make more environments without a network, from what this leaves in uv's cache.
+  "$1/bin/python" -c 'from sandbox_client.launch.remote.installation import default_requirements
+print("hatchling", "homeassistant", "protobuf", "psutil", *default_requirements(), sep="\n")' |
+    "$UV" pip compile --quiet --python "$1" --constraint requirements/dev.txt - >/dev/null
 }
 
 # Adds this checkout's packages to the virtual environment $1.

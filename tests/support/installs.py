@@ -8,6 +8,9 @@ import subprocess
 import sys
 import sysconfig
 
+from tests.support.servers import find
+import yaml
+
 CHECKOUT = Path(__file__).parents[2]
 PINS = str(CHECKOUT / "requirements/dev.txt")
 # The tests have no network. scripts/setup has left these versions in uv's cache.
@@ -28,6 +31,13 @@ def run(*command, env=(), **options):
     )
     assert done.returncode == 0, done.stdout
     return done.stdout
+
+
+def remote_service(**variables):
+    """Return the container in deploy/compose.yaml, as Compose reads it."""
+    file = CHECKOUT / "deploy/compose.yaml"
+    text = run(find("docker-compose"), "-f", file, "config", env=variables)
+    return yaml.safe_load(text)["services"]["client"]
 
 
 def site_packages(python):

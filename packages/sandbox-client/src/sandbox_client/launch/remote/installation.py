@@ -43,7 +43,12 @@ def folder_of(package: str) -> Path:
 
 
 def lacking_requirements() -> list[str]:
-    """Return what Home Assistant's default components need, and is not here.
+    """Return those of `default_requirements` that are not installed."""
+    return [each for each in default_requirements() if _is_lacking(Requirement(each))]
+
+
+def default_requirements() -> list[str]:
+    """Return what those of Home Assistant's default components need that a child uses.
 
     Main has these, so integrations import `camera` or `usb` without declaring it.
     """
@@ -53,7 +58,9 @@ def lacking_requirements() -> list[str]:
         seen.add(domain := pending.pop())
         wanted |= _listed(domain, "requirements")
         pending |= _listed(domain, "dependencies") - seen
-    return sorted(each for each in wanted if _is_lacking(Requirement(each)))
+    return sorted(
+        each for each in wanted if Requirement(each).name not in _ONLY_ON_MAIN
+    )
 
 
 def _listed(domain: str, key: str) -> set[str]:
@@ -63,7 +70,7 @@ def _listed(domain: str, key: str) -> set[str]:
 
 
 def _is_lacking(wanted: Requirement) -> bool:
-    return wanted.name not in _ONLY_ON_MAIN and not any(
+    return not any(
         wanted.specifier.contains(each.version, prereleases=True)
         for each in metadata.distributions(name=wanted.name)
     )

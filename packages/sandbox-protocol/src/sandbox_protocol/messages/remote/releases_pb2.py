@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n/sandbox_protocol/messages/remote/releases.proto\x12\x10sandbox.releases\"\xf6\x02\n\x0cInstallation\x12\x16\n\x0ehome_assistant\x18\x01 \x01(\t\x12\x36\n\x04\x63ode\x18\x02 \x03(\x0b\x32(.sandbox.releases.Installation.CodeEntry\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06python\x18\x04 \x01(\t\x12\x31\n\x04kind\x18\x05 \x01(\x0e\x32#.sandbox.releases.Installation.Kind\x12*\n\x07\x66\x61ilure\x18\x06 \x01(\x0b\x32\x19.sandbox.releases.Failure\x12\x13\n\x0bwill_update\x18\x07 \x01(\x08\x12\x0f\n\x07is_bare\x18\x08 \x01(\x08\x1a+\n\tCodeEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"C\n\x04Kind\x12\x0f\n\x0b\x45NVIRONMENT\x10\x00\x12\r\n\tCONTAINER\x10\x01\x12\x0e\n\nKUBERNETES\x10\x02\x12\x0b\n\x07SYSTEMD\x10\x03\"\xa7\x01\n\x07\x46\x61ilure\x12.\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x1f.sandbox.releases.Failure.Cause\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"\\\n\x05\x43\x61use\x12\x08\n\x04NONE\x10\x00\x12\n\n\x06\x42ROKEN\x10\x01\x12\x12\n\x0ePYTHON_TOO_OLD\x10\x02\x12\x0b\n\x07NO_ROOM\x10\x03\x12\x0f\n\x0bNO_PACKAGES\x10\x04\x12\x0b\n\x07NO_CODE\x10\x05\"h\n\x07Release\x12\x16\n\x0ehome_assistant\x18\x01 \x01(\t\x12\x0e\n\x06python\x18\x02 \x03(\r\x12\x14\n\x0crequirements\x18\x03 \x03(\t\x12\x0f\n\x07\x61rchive\x18\x04 \x01(\x0c\x12\x0e\n\x06\x66inish\x18\x05 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n/sandbox_protocol/messages/remote/releases.proto\x12\x10sandbox.releases\"\xe5\x02\n\x0cInstallation\x12\x16\n\x0ehome_assistant\x18\x01 \x01(\t\x12\x36\n\x04\x63ode\x18\x02 \x03(\x0b\x32(.sandbox.releases.Installation.CodeEntry\x12\x0e\n\x06python\x18\x03 \x01(\t\x12\x31\n\x04kind\x18\x04 \x01(\x0e\x32#.sandbox.releases.Installation.Kind\x12*\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x19.sandbox.releases.Failure\x12\x13\n\x0bwill_update\x18\x06 \x01(\x08\x12\x0f\n\x07is_bare\x18\x07 \x01(\x08\x1a+\n\tCodeEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"C\n\x04Kind\x12\x0f\n\x0b\x45NVIRONMENT\x10\x00\x12\r\n\tCONTAINER\x10\x01\x12\x0e\n\nKUBERNETES\x10\x02\x12\x0b\n\x07SYSTEMD\x10\x03\"\xa7\x01\n\x07\x46\x61ilure\x12.\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x1f.sandbox.releases.Failure.Cause\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"\\\n\x05\x43\x61use\x12\x08\n\x04NONE\x10\x00\x12\n\n\x06\x42ROKEN\x10\x01\x12\x12\n\x0ePYTHON_TOO_OLD\x10\x02\x12\x0b\n\x07NO_ROOM\x10\x03\x12\x0f\n\x0bNO_PACKAGES\x10\x04\x12\x0b\n\x07NO_CODE\x10\x05\"h\n\x07Release\x12\x16\n\x0ehome_assistant\x18\x01 \x01(\t\x12\x0e\n\x06python\x18\x02 \x03(\r\x12\x14\n\x0crequirements\x18\x03 \x03(\t\x12\x0f\n\x07\x61rchive\x18\x04 \x01(\x0c\x12\x0e\n\x06\x66inish\x18\x05 \x03(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,15 +34,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INSTALLATION_CODEENTRY']._loaded_options = None
   _globals['_INSTALLATION_CODEENTRY']._serialized_options = b'8\001'
   _globals['_INSTALLATION']._serialized_start=70
-  _globals['_INSTALLATION']._serialized_end=444
-  _globals['_INSTALLATION_CODEENTRY']._serialized_start=332
-  _globals['_INSTALLATION_CODEENTRY']._serialized_end=375
-  _globals['_INSTALLATION_KIND']._serialized_start=377
-  _globals['_INSTALLATION_KIND']._serialized_end=444
-  _globals['_FAILURE']._serialized_start=447
-  _globals['_FAILURE']._serialized_end=614
-  _globals['_FAILURE_CAUSE']._serialized_start=522
-  _globals['_FAILURE_CAUSE']._serialized_end=614
-  _globals['_RELEASE']._serialized_start=616
-  _globals['_RELEASE']._serialized_end=720
+  _globals['_INSTALLATION']._serialized_end=427
+  _globals['_INSTALLATION_CODEENTRY']._serialized_start=315
+  _globals['_INSTALLATION_CODEENTRY']._serialized_end=358
+  _globals['_INSTALLATION_KIND']._serialized_start=360
+  _globals['_INSTALLATION_KIND']._serialized_end=427
+  _globals['_FAILURE']._serialized_start=430
+  _globals['_FAILURE']._serialized_end=597
+  _globals['_FAILURE_CAUSE']._serialized_start=505
+  _globals['_FAILURE_CAUSE']._serialized_end=597
+  _globals['_RELEASE']._serialized_start=599
+  _globals['_RELEASE']._serialized_end=703
 # @@protoc_insertion_point(module_scope)

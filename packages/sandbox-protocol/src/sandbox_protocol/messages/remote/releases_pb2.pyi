@@ -64,15 +64,12 @@ class Installation(google.protobuf.message.Message):
 
     HOME_ASSISTANT_FIELD_NUMBER: builtins.int
     CODE_FIELD_NUMBER: builtins.int
-    VERSION_FIELD_NUMBER: builtins.int
     PYTHON_FIELD_NUMBER: builtins.int
     KIND_FIELD_NUMBER: builtins.int
     FAILURE_FIELD_NUMBER: builtins.int
     WILL_UPDATE_FIELD_NUMBER: builtins.int
     IS_BARE_FIELD_NUMBER: builtins.int
     home_assistant: builtins.str
-    version: builtins.str
-    """Sandbox's version, only to be shown."""
     python: builtins.str
     kind: Global___Installation.Kind.ValueType
     will_update: builtins.bool
@@ -92,7 +89,6 @@ class Installation(google.protobuf.message.Message):
         *,
         home_assistant: builtins.str = ...,
         code: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
-        version: builtins.str = ...,
         python: builtins.str = ...,
         kind: Global___Installation.Kind.ValueType = ...,
         failure: Global___Failure | None = ...,
@@ -100,7 +96,7 @@ class Installation(google.protobuf.message.Message):
         is_bare: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["failure", b"failure"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "failure", b"failure", "home_assistant", b"home_assistant", "is_bare", b"is_bare", "kind", b"kind", "python", b"python", "version", b"version", "will_update", b"will_update"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "failure", b"failure", "home_assistant", b"home_assistant", "is_bare", b"is_bare", "kind", b"kind", "python", b"python", "will_update", b"will_update"]) -> None: ...
 
 Global___Installation: typing_extensions.TypeAlias = Installation
 
