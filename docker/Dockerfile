@@ -14,7 +14,7 @@ RUN python -m venv --without-pip /opt/sandbox \
     && uv pip install --python /opt/sandbox \
         "homeassistant==$HOME_ASSISTANT" ./packages/sandbox-protocol ./packages/sandbox-client
 # This adds what Home Assistant's components need, and compiles what every start imports.
-RUN /opt/sandbox/bin/python -m sandbox_client.launch.remote.equipping
+RUN /opt/sandbox/bin/python -m sandbox_client.launch.remote.updating.equipping
 
 FROM python:3.14-slim
 COPY --from=build /opt/sandbox /opt/sandbox

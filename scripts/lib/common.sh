@@ -100,7 +100,7 @@ install_project() {
   "$UV" pip sync --quiet --python "$1" --compile-bytecode requirements/dev.txt
   install_checkout "$1"
   # The tests make more environments without a network, from what this leaves in uv's cache.
-  "$1/bin/python" -c 'from sandbox_client.launch.remote.installation import default_requirements
+  "$1/bin/python" -c 'from sandbox_client.launch.remote.updating.installation import default_requirements
 print("hatchling", "homeassistant", "protobuf", "psutil", *default_requirements(), sep="\n")' |
     "$UV" pip compile --quiet --python "$1" --constraint requirements/dev.txt - >/dev/null
 }

@@ -12,7 +12,7 @@ from tests.support.doorstep import Doorstep
 from sandbox_client.launch.remote import agent
 from sandbox_client.launch.remote.dialing import address_of, async_dialed
 from sandbox_client.launch.remote.errors import CommandError, UnknownKeyError
-from sandbox_client.launch.remote.installation import describe
+from sandbox_client.launch.remote.updating.installation import describe
 from sandbox_host.model.errors import NewerFormatError, PlacementError
 from sandbox_host.model.limits import FAILURE_BURST, MAX_HANDSHAKES
 from sandbox_host.model.pairings import PAIRINGS_FILE, load_pairings

@@ -88,7 +88,7 @@ def _check(arguments: Namespace) -> NoReturn:
 
 
 def _serve_remotely(arguments: Namespace) -> NoReturn:
-    from .launch.remote.environments import Environments  # noqa: PLC0415
+    from .launch.remote.updating.environments import Environments  # noqa: PLC0415
 
     # Until the agent takes these over, there is nothing to put in order.
     for each in (signal.SIGINT, signal.SIGTERM):

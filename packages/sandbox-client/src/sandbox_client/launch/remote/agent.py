@@ -34,7 +34,7 @@ from .errors import CommandError, DialError, UnknownKeyError
 from .folder import CONNECTED
 from .keys import Keys, Try
 from .services import Service, Serving
-from .updating import Updater
+from .updating.updater import Updater
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from ...util import bundle
 
 # What the client and the protocol import. Home Assistant's constraints pick versions.
 REQUIREMENTS = ("orjson", "protobuf", "psutil", "serialx")
-_FINISH = ("-m", "sandbox_client.launch.remote.equipping")
+_FINISH = ("-m", "sandbox_client.launch.remote.updating.equipping")
 
 
 @dataclass(frozen=True, slots=True)

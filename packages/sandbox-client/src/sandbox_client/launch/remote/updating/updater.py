@@ -1,8 +1,4 @@
-"""Keeps the client on main's release, be that newer or older.
-
-The first installation is never changed, so it may be read-only. Its command starts the
-environment of the latest update instead.
-"""
+"""Decides when to update, and remembers why that has failed."""
 
 import asyncio
 from contextlib import suppress
@@ -23,11 +19,6 @@ from .installation import describe
 _LOGGER = logging.getLogger(__name__)
 
 
-def follow_update(keep: Path) -> None:
-    """Become the client of the latest update, unless this is it or there is none."""
-    Environments(keep).enter_current()
-
-
 class Updater:
     """Says what the client runs, and updates it when main asks."""
 
@@ -36,6 +27,7 @@ class Updater:
         self._environments = Environments(keep)
         self._environments.tidy()
         self._installation = describe()
+        self._installation.will_update = True
         # An update has already installed all that this machine can have.
         if self._environments.is_running_one:
             self._installation.is_bare = False
@@ -48,7 +40,7 @@ class Updater:
         return self._installation
 
     async def async_update(self, connection: Connection) -> bool:
-        """Build what main sends. Return whether `follow_update` will now start it."""
+        """Build what main sends. Return whether that is now the current environment."""
         if not self._installation.will_update:
             return False
         try:
