@@ -180,14 +180,9 @@ async def test_a_main_without_the_clients_code_is_the_cause(hass, keep, monkeypa
 
 async def test_a_client_follows_up_and_down(keep):
     assert started(keep) == "the first installation"
-    mask = os.umask(0o077)
-    try:
-        assert await Updater(keep).async_update(release("2030.2"))
-    finally:
-        os.umask(mask)
+    assert await Updater(keep).async_update(release("2030.2"))
     assert started(keep) == "2030.2 2 --name=shed"
     [first] = environments(keep)
-    assert all(each.stat().st_mode & 4 for each in first.parent.rglob("[!.]*"))
 
     assert await Updater(keep).async_update(release("2030.1"))
     assert started(keep) == "2030.1 1 --name=shed"

@@ -87,18 +87,9 @@ async def _async_fill(path: Path, release: Release, downloads: Path) -> None:
         ("--constraint", constraints, "--", core, *release.requirements),
     ):
         await _async_run(env, *install, *words, cause=Failure.NO_PACKAGES)
-    await asyncio.to_thread(_unpack, release.archive, packages)
+    await asyncio.to_thread(ZipFile(BytesIO(release.archive)).extractall, packages)
     if remarks := await _async_run(env, python, "-P", *release.finish):
         _LOGGER.warning("%s", remarks)
-
-
-def _unpack(content: bytes, packages: Path) -> None:
-    """Write Sandbox's packages so that every user may read them, whatever the umask."""
-    with ZipFile(BytesIO(content)) as archive:
-        for path in [Path(archive.extract(n, packages)) for n in archive.namelist()]:
-            path.chmod(0o644)
-            for folder in path.relative_to(packages).parents:
-                (packages / folder).chmod(0o755)
 
 
 async def _async_run(
@@ -115,7 +106,6 @@ async def _async_run(
         # uv would take settings from a project in the working folder.
         cwd="/",
         env=env,
-        umask=0o022,
         start_new_session=True,
     )
     try:

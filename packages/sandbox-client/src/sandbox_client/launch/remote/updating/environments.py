@@ -44,11 +44,9 @@ class Environments:
         return self._running.parent == self.folder
 
     def new(self) -> Path:
-        """Return an empty folder that every user may read, as a child's must."""
+        """Return an empty folder for an environment."""
         path = self.folder / uuid4().hex[:12]
         path.mkdir(parents=True)
-        for each in (self.folder, path):
-            each.chmod(0o755)
         return path
 
     def switch_to(self, path: Path) -> None:
