@@ -2,10 +2,21 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from datetime import UTC, datetime
 import json
 import shutil
+import ssl
 
 import aiohttp
+from aiohttp import web
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+)
 import pytest
 from tests.support.doorstep import Doorstep
 
@@ -374,6 +385,26 @@ async def test_silent_strangers_cannot_keep_a_client_out(main, client, monkeypat
         assert (await session.get(url)).status == 426
 
     await eventually(lambda: not main.view._strangers._proving)
+
+
+async def test_wss_needs_no_certificate_that_is_valid(main, tmp_path):
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=elsewhere.invalid")
+    dates = [datetime(year, 1, 1, tzinfo=UTC) for year in (2000, 2001)]
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, *dates)
+    (pem := tmp_path / "server.pem").write_bytes(
+        builder.sign(key, SHA256()).public_bytes(Encoding.PEM)
+        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    await web.TCPSite(main.runner, "127.0.0.1", 0, ssl_context=context).start()
+    address = f"127.0.0.1:{main.runner.addresses[-1][1]}"
+
+    await main.client(main.code(), keep="plain", url=f"ws://{address}").says("wss://")
+    main.client(main.code(), url=f"WSS://{address}/")
+
+    assert await main.ask() == "first"
 
 
 async def test_a_client_says_each_reason_once(main, caplog):
