@@ -64,7 +64,9 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
             "confinement": None,
             "integrations": ["gadget"],
             "crashes": 0,
+            "is_recovering": False,
             "hosts": [],
+            "machine": None,
         }
         await kit.add_gadget(home)
         await home.flow("moon", {})

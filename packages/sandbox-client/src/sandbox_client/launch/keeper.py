@@ -161,8 +161,9 @@ def _require_hidden_key(policy: Policy, confinement: Confinement, reason: str) -
     """Exit if the child could read the client's key, or change what the client runs."""
     if not (confinement.mechanism.hides_files or confinement.user):
         sys.exit(
-            "An integration could read this machine's key. Run the client as root, or"
-            f" on Linux with Landlock or user namespaces. Here, {reason}"
+            "An integration could read this machine's key. Run the client on Linux"
+            " with Landlock or user namespaces, or else as root with folders that any"
+            f" user can reach. Here, {reason}"
         )
     given = (*policy.read_paths, *policy.write_paths, *matches([*policy.devices]))
     for each in given:

@@ -254,7 +254,9 @@ class Presence:
         if self.phase is Phase.AWAY and (deadline := self._deadline):
             loop = self._hass.loop
             when = loop.time() - seconds_ago + limits.GRACE_SECONDS
-            if when < deadline.when():
+            if when <= loop.time():
+                self.async_give_up()
+            elif when < deadline.when():
                 deadline.cancel()
                 self._deadline = loop.call_at(when, self._on_time)
 

@@ -111,6 +111,7 @@ class Supervisor(Runner):
             "confinement": started.mechanism if started else None,
             "integrations": sorted(self.members),
             "crashes": self.crashes.count,
+            "is_recovering": self.recovery.backlog.is_due,
             "hosts": self.network.contacts.describe(),
             "machine": self.attendance.describe(remote.pid_there if remote else None),
         }

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from sandbox_protocol.folders.nofollow import open_file
 from sandbox_protocol.messages.lifecycle import external_pb2 as pb
 from sandbox_protocol.ordering import needs
 
 from ...model.errors import SandboxUnavailableError
 from ...model.limits import MAX_CODE_BYTES
-from ...util.nofollow import open_file
 from ..base import Feature
 from ..hosted import HostedIntegration
 from ..storage.files import FileSender

@@ -10,12 +10,12 @@ import socket
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.util.json import json_loads
 
+from sandbox_protocol.folders.tidying import empty_folder, remove_tree
 from sandbox_protocol.messages.keeper_pb2 import Policy, Usage
 from sandbox_protocol.tables.findings import REVISION, Findings, checked
 
 from ...model import limits
 from ...model.const import TEMP_FOLDER
-from ...model.tidying import empty_folder, remove_tree
 from ..processes.keeper import KeptProcess
 
 SCANNER_MODULE = "sandbox_client.launch.scanner"

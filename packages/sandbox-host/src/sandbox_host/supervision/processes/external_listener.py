@@ -17,13 +17,13 @@ from struct import Struct
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import issue_registry as ir
 
+from sandbox_protocol.folders.nofollow import open_folder
 from sandbox_protocol.wire.urls import EXTERNAL_SOCKET, UNIX
 
 from ...model.const import DOMAIN
 from ...model.limits import DOOR_SECONDS
 from ...model.settings import Settings
 from ...util.markdown import code
-from ...util.nofollow import open_folder
 from .external_process import ExternalProcess
 
 _LOGGER = logging.getLogger(__name__)
