@@ -1,7 +1,7 @@
 """Main's side of pairing and real agents, in one process and without any sandbox."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 
 from aiohttp import web
 from homeassistant.core import HomeAssistant
@@ -15,6 +15,7 @@ from sandbox_host.supervision.remote.view import LinkView
 from sandbox_protocol.link.codes import key_in
 from sandbox_protocol.messages.streams_pb2 import Chunk, Read
 from sandbox_testing import eventually
+from sandbox_testing._process import reserve_port
 
 
 class Client:
@@ -55,7 +56,8 @@ class Doorstep:
 
     def __init__(self, directory):
         self.directory, self.config_dir = directory, directory / "config"
-        self.port, self.yaml = 0, {}
+        self._ending = ExitStack()
+        self.port, self.yaml = self._ending.enter_context(reserve_port(0)), {}
         self.pauses, self.clients, self.transports = [], [], []
         self.may_pause = asyncio.Event()
         self.may_pause.set()
@@ -82,7 +84,6 @@ class Doorstep:
         self.runner = web.AppRunner(app, handler_cancellation=True)
         await self.runner.setup()
         await web.TCPSite(self.runner, "127.0.0.1", self.port).start()
-        self.port = self.runner.addresses[0][1]
 
     @asynccontextmanager
     async def _paused(self, group, why):
@@ -102,6 +103,7 @@ class Doorstep:
                 await client.stop()
         await self.stop()
         await self.hass.async_stop(force=True)
+        self._ending.close()
 
     def cut(self):
         while self.transports:
