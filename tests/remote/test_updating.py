@@ -140,7 +140,7 @@ async def test_main_sends_its_code_and_hears_only_so_many_beats(
 
     assert (sent.home_assistant, len(wire.frames)) == (__version__, 6)
     code = {name: digest(read_package(tmp_path / name)) for name in PACKAGES}
-    assert code == dict(describe().code) == updates.async_own_code(hass)
+    assert code == dict(describe().code)
 
 
 def test_main_names_all_that_the_clients_packages_depend_on():

@@ -15,7 +15,22 @@ from tempfile import TemporaryDirectory
 from dockerfile_parse import DockerfileParser
 import psutil
 import pytest
-from tests.support.installs import CHECKOUT, OFFLINE, client, installed, run
+from tests.support.containers import (
+    WITHOUT_LANDLOCK,
+    leave_writable,
+    reach,
+    volume,  # noqa: F401
+    with_the_containers_capabilities,
+)
+from tests.support.installs import (
+    CHECKOUT,
+    OFFLINE,
+    client,
+    installed,
+    remote_service,
+    run,
+)
+from tests.support.lan import MAIN
 
 from sandbox_testing import Home, eventually
 
@@ -144,6 +159,49 @@ sandbox:
         async with client(*command, log=log, **options):
             assert await kit.saved(home) == 43
             assert (await kit.group(home, "remote"))["crashes"] == 0
+
+
+async def test_the_image_serves_a_remote_group(far_away, image, volume):  # noqa: F811
+    """With the compose file's words, as its user and as that of the systemd unit."""
+    leave_writable(host := far_away.host(), volume)
+    root, user = with_the_containers_capabilities(), ["setpriv", "--bounding-set=-all"]
+    user += ["--reuid=10001", "--regid=10001", "--clear-groups"]
+    on_a_pi = {"PYTHONPATH": str(WITHOUT_LANDLOCK)}
+    paths = {
+        "key": volume / "key.json",
+        "client": image.root / "opt/sandbox/pyvenv.cfg",
+    }
+
+    async with far_away.home("prowler", configuration="prowler:") as home:
+        code = (await home.ws("sandbox/pair", group="prowler"))["code"]
+        url = f"ws://{MAIN}:{home.port}"
+        service = remote_service(GROUP="prowler", URL=url, PAIR=code)
+        entry_point = image.command[: image.command.index("--name")]
+        command, probe = (
+            [
+                each.replace("/keep", str(volume)).replace(
+                    "/opt/", f"{image.root}/opt/"
+                )
+                for each in words
+            ]
+            for words in (service["command"], service["healthcheck"]["test"][1:])
+        )
+        remote = host.client(home, "prowler", None, keep=volume, before=["true"])
+
+        for words, env, mechanisms in (
+            (root, {}, ("landlock", "seccomp")),
+            (root, on_a_pi, ("seccomp",)),
+            (user, {"HASS_SANDBOX_CONFINEMENT": "namespaces"}, ("namespaces",)),
+        ):
+            if words is user:
+                run("chown", "-R", "10001:10001", volume)
+            remote.words = [*words, *entry_point, *command]
+            remote.env = service["environment"] | env
+            remote.start()
+            assert (await remote.running(home))["confinement"] in mechanisms
+            assert await reach(home, **paths) == ({"client"}, set())
+            assert host.run(*words, *probe) == "connected\n"
+            assert await remote.stop() == 0
 
 
 async def assert_root_is_refused(private):

@@ -1,14 +1,13 @@
 """Gives a client what it needs to run the same release as main."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from homeassistant.const import REQUIRED_PYTHON_VER, __version__
-from homeassistant.core import HomeAssistant, callback
+from homeassistant.core import HomeAssistant
 from homeassistant.helpers.singleton import singleton
 from homeassistant.util.hass_dict import HassKey
 
@@ -44,12 +43,6 @@ async def async_fits(hass: HomeAssistant, installation: Installation) -> bool:
         and all(installation.code.get(name) == each for name, each in code.items())
         and not (installation.is_bare and may_add)
     )
-
-
-@callback
-def async_own_code(hass: HomeAssistant) -> Mapping[str, str]:
-    """Return the digest of each of main's packages, once a client has been judged."""
-    return offer.code if isinstance(offer := hass.data.get(_DATA_OFFER), _Offer) else {}
 
 
 async def async_send_release(hass: HomeAssistant, connection: Connection) -> None:
