@@ -73,6 +73,7 @@ class World:
         self.asked = []
         self.entries = {}
         self.own = GroupSettings()
+        self.is_remote = False
         self.yaml = {"acme": {}}
         self.in_yaml = {"acme", "matter", "other"}
         self.gate = NetworkGate(hass, self)

@@ -69,7 +69,7 @@ class Judge:
         self.fixed_ports: set[int] = set()
         """The UDP ports that the child has bound by their number, as a server does."""
         self._ping_due = inf
-        self._ids = count(1)
+        self._ids = count()
         self._asked: dict[bytes, _Asked] = {}
         self._contacts: dict[tuple[Destination, bool, bool], Endpoint] = {}
 
@@ -134,7 +134,7 @@ class Judge:
         """Raise unless main has just allowed this. Until it answers, the call waits."""
         wish = question.SerializeToString()
         if wish not in self._asked and len(self._asked) < _MAX_QUESTIONS:
-            question.id = next(self._ids) % 2**32
+            question.id = next(self._ids) % (2**32 - 1) + 1
             self._asked[wish] = _Asked(question.id, monotonic())
             self._report(Report(question=question))
         asked = self._asked.get(wish)
@@ -146,7 +146,11 @@ class Judge:
     @contextmanager
     def hearing(self, verdicts: Iterable[Verdict]) -> Iterator[None]:
         """Use main's answers once, so that a grant and its end both hold at once."""
-        answers = {each.id: each.is_allowed for each in verdicts}
+        answers = {}
+        for each in verdicts:
+            answers[each.id] = each.is_allowed
+            if not each.id:
+                self._mains_addresses = set(map(canonical, each.mains_addresses))
         for asked in self._asked.values():
             is_late = monotonic() - asked.at > _ANSWER_SECONDS
             asked.is_allowed = answers.get(asked.id, False if is_late else None)

@@ -34,8 +34,10 @@ class Replica:
 
         self._values = feature.values
         self.manager = manager = ChildManager(feature.hass, feature.channel, seek, gaps)
-        self.clock_offset = None if feature.context.start.is_external else 0.0
-        """How far this machine's monotonic clock is ahead of main's, once known."""
+        start = feature.context.start
+        self._has_own_clock = start.is_external or start.is_elsewhere
+        self.clock_offset = 0.0
+        """How far this machine's monotonic clock is ahead of main's."""
         client: Any = partial(GattClient, links=gatt.links, integration=gaps.blame)
         if feature.context.owns_process:
             manager.take_over_libraries(gatt.async_reset)
@@ -45,16 +47,21 @@ class Replica:
 
     def rebuild(self, message: pb.Advertisement) -> BluetoothServiceInfoBleak:
         """Return one of main's advertisements."""
-        return rebuild_advertisement(message, self.clock_offset or 0)
+        return rebuild_advertisement(message, self.clock_offset)
+
+    def _compare_clocks(self, mains: float) -> None:
+        """Do this each time: two machines drift apart by seconds a day."""
+        if self._has_own_clock:
+            self.clock_offset = monotonic_time_coarse() - mains
 
     def _on_scanners(self, message: pb.Scanners) -> None:
-        if self.clock_offset is None:
-            self.clock_offset = monotonic_time_coarse() - message.now
+        self._compare_clocks(message.now)
         self.manager.adapters.clear()
         self.manager.adapters.update(self._values.decode_dict(message.adapters))
         self._scanners.update(message.scanners, self.clock_offset)
 
     def _on_sightings(self, message: pb.Sightings) -> None:
+        self._compare_clocks(message.now)
         for sighting in message.sightings:
             if sighting.roles & pb.Sighting.ROLE_LOST:
                 self._on_lost(sighting.roles, sighting.advertisement)

@@ -1,4 +1,4 @@
-"""The child's `modbus`: each unit is on one of main's shared connections."""
+"""The child's `modbus`: on main's machine, each unit is on a connection of main's."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
@@ -41,15 +41,18 @@ class ModbusFacade(Feature):
             return None
         entry = self.hass.config_entries.async_get_entry(entry_id or "")
         number = next(self._numbers)
-        self.channel.push(
-            pb.Hold(
-                hold=number,
-                integration=entry.domain if entry else self.gaps.beneficiary(),
-                entry_id=entry_id or "",
-                unit_id=int(unit_id),
-                **link,
-            )
+        hold = pb.Hold(
+            hold=number,
+            integration=entry.domain if entry else self.gaps.beneficiary(),
+            entry_id=entry_id or "",
+            unit_id=int(unit_id),
+            **link,
         )
+        if self.context.start.is_elsewhere:
+            if hold.serial.device.startswith("/"):
+                self.channel.push(hold)
+            return None
+        self.channel.push(hold)
         unit = self._units[number] = Unit(self, number)
 
         async def async_release() -> None:

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import count
 import logging
 import sys
+from time import monotonic
 from types import MappingProxyType
 from typing import Any, NoReturn
 
@@ -226,7 +227,8 @@ class RemoteClient:
                 message.qos,
                 message.retain,
                 subscription.topic,
-                message.timestamp,
+                # That is by the monotonic clock of main's machine.
+                monotonic() if self.context.start.is_elsewhere else message.timestamp,
             )
             self.hass.async_run_hass_job(subscription.job, received)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from time import monotonic_ns
 from typing import Any, NoReturn
 
 from homeassistant.core import CALLBACK_TYPE
@@ -16,6 +17,9 @@ from ..reporting.gaps import GapReporter
 from ..watched_dict import WatchedDict
 
 type _Handler = Callable[[Any, Any], None]
+
+# A timer works out from these how long it has left.
+_MOMENTS = ("created_at", "updated_at")
 
 
 class VoiceTimerMirror(Feature):
@@ -45,6 +49,9 @@ class VoiceTimerMirror(Feature):
         if handler := self._handlers.get(event.device_id):
             intent = import_module("homeassistant.components.intent")
             fields = self.values.decode(event.fields)
+            if self.context.start.is_elsewhere:
+                offset = monotonic_ns() - event.now
+                fields |= {name: fields[name] + offset for name in _MOMENTS}
             timer = intent.TimerInfo(**fields)
             # Its constructor takes it for a new one.
             vars(timer).update(fields)

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-import os
 import socket
 from time import time
 
@@ -14,6 +13,10 @@ from sandbox_protocol.link.link import Link
 from sandbox_protocol.messages.remote import surroundings_pb2 as pb
 from sandbox_protocol.network import canonical, is_own_port, zone_of
 from sandbox_protocol.network.package_sources import installer_urls, proxy_urls
+from sandbox_protocol.processes.environment import (
+    child_environment,
+    installer_environment,
+)
 from sandbox_protocol.text import well_formed
 
 
@@ -37,13 +40,17 @@ class SurroundingsService:
         """Do nothing: it holds nothing."""
 
     async def _async_survey(self, _: pb.Survey) -> pb.Surroundings:
-        dialled = await _async_resolve(pb.Resolve(name=self._url.raw_host))
+        dialled = await _async_resolve(pb.Resolve(name=self._url.raw_host or ""))
         return pb.Surroundings(
             dialled=dialled.addresses,
-            port=self._url.port,
-            proxies=proxy_urls(os.environ),
-            package_sources=await asyncio.to_thread(installer_urls, os.environ),
+            port=self._url.port or 0,
+            proxies=proxy_urls(child_environment()),
+            package_sources=await asyncio.to_thread(_package_sources),
         )
+
+
+def _package_sources() -> set[str]:
+    return installer_urls(installer_environment())
 
 
 async def _async_resolve(request: pb.Resolve) -> pb.Addresses:

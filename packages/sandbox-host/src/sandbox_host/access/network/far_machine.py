@@ -76,6 +76,10 @@ class FarMachine(Resolver):
         """Return the addresses that lead to main from there."""
         return {*self._own.now, *(e for e, _ in self.doors if not e.is_loopback)}
 
+    def is_mains(self, address: Address) -> bool:
+        """Return whether an address leads to main from there."""
+        return address in self.mains_addresses
+
     def local_ip(self, api: ApiConfig) -> str:
         """Return Home Assistant's address. In a container, it knows an inner one."""
         if canonical(api.local_ip) in self._own.now:
@@ -109,13 +113,13 @@ class FarMachine(Resolver):
 
     def known_zone(self, address: Address) -> Zone | None:
         """Return the zone that an address was last seen in."""
-        if address in self.mains_addresses:
+        if self.is_mains(address):
             return Zone.MACHINE
         return super().known_zone(address)
 
     async def async_zone(self, address: Address) -> Zone:
         """Return the zone that an address is in now."""
-        if address in self.mains_addresses:
+        if self.is_mains(address):
             return Zone.MACHINE
         return await super().async_zone(address)
 

@@ -55,6 +55,10 @@ class Group(Protocol):
     def yaml(self) -> Mapping[str, ConfigType]:
         """Return the integrations that have needed it, each with its own YAML."""
 
+    @property
+    def is_remote(self) -> bool:
+        """Return whether it runs on another machine."""
+
     def workers(self) -> list[int]:
         """Return the processes that run them. This blocks."""
 
@@ -145,9 +149,7 @@ class NetworkGate:
     async def async_admit(self, domain: str) -> None:
         """Get ready for an integration, before any child of the group hosts it."""
         given, group = self._hass.data[DATA_GIVEN], self._group
-        given.resolvers[domain] = lambda: (
-            self.far if getattr(group, "is_remote", False) else self._mains
-        )
+        given.resolvers[domain] = lambda: self.far if group.is_remote else self._mains
         await given.async_admit(domain, self._members()[domain])
 
     def is_open(self, zone: Zone) -> bool:
@@ -209,7 +211,7 @@ class NetworkGate:
         if not HAS_ZONES:
             return None
         zones = await self._mains.async_resolve_fully(location.host, self._turns)
-        if getattr(self._group, "is_remote", False):
+        if self._group.is_remote:
             far = self.far
             if not far or await far.async_misleads(
                 location, zones, is_harmless_on_main

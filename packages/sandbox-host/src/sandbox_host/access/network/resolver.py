@@ -55,6 +55,10 @@ class Resolver:
             return Zone.MACHINE
         return self._zones[address][0] if address in self._zones else None
 
+    def is_mains(self, address: Address) -> bool:
+        """Return whether an address is known to be main's, seen from any machine."""
+        return not address.is_loopback and self.known_zone(address) is Zone.MACHINE
+
     def note_zone(self, address: Address, zone: Zone) -> None:
         """Remember an address's zone."""
         _remember(self._zones, address, (zone, self.hass.loop.time()))

@@ -10,7 +10,7 @@ from sandbox_protocol.network import Zone
 from ...util.phrases import Phrase
 from ..grants.rule import Rule, as_it_is
 from .landmarks import SensitivePlace, guard_named, is_terminal
-from .resolver import all_resolvers
+from .resolver import all_resolvers, resolver_of
 from .targets import Target, port_of
 
 ANY_HOST: Final = "*"
@@ -54,8 +54,23 @@ def _plain_wording(hass: HomeAssistant, value: str) -> Phrase:
 def _wording(hass: HomeAssistant, value: str) -> Phrase:
     target, plain = Target.parse(value), _plain_wording(hass, value)
     place = _landmark(hass, target) or _zone(hass, target)
-    key = f"{plain.key}.{place.name.lower() if place else 'anywhere'}"
-    return plain._replace(key=key)
+    name = place.name.lower() if place else "anywhere"
+    if (
+        place is Zone.MACHINE
+        and resolver_of(hass).others
+        and not _is_mains(hass, target)
+    ):
+        name = "its_machine"
+    return plain._replace(key=f"{plain.key}.{name}")
+
+
+def _is_mains(hass: HomeAssistant, target: Target) -> bool:
+    """Return whether a target is on main's machine, whichever machine names it."""
+    return any(
+        resolver.is_mains(each)
+        for resolver in all_resolvers(hass)
+        for each in resolver.known(target.host)
+    )
 
 
 def _warning(hass: HomeAssistant, value: str) -> Phrase | None:
