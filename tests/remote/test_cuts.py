@@ -7,7 +7,6 @@ from tests.remote.test_processes import group_when, options
 
 from sandbox_testing import eventually
 
-PRICE = "sensor.node_price"
 
 
 async def test_a_short_cut_loses_nothing_and_a_restart_outlasts_one(far_away, kit):
@@ -32,7 +31,7 @@ async def test_a_short_cut_loses_nothing_and_a_restart_outlasts_one(far_away, ki
         await kit.run(home, "stop_counting")
 
         assert (await kit.run(home, "look"))["notes"] == [1, 2]
-        counted = [state for _, state in kit.transitions(changes, PRICE)]
+        counted = [new for name, new in kit.transitions(changes) if "price" in name]
         assert counted == [str(each + 1) for each in range(len(counted))]
         assert len(counted) > 1
         await group_when(kit, home, "gadget", state="running", crashes=0)
@@ -52,13 +51,20 @@ async def test_a_short_cut_loses_nothing_and_a_restart_outlasts_one(far_away, ki
 
 async def test_a_long_cut_is_an_absence_and_no_crash(far_away, kit):
     far_away.set_limits(BEAT_SECONDS=0.25, SILENT_BEATS=16, RESUME_BEATS=24)
-    home = far_away.home("gadget")
-    kit.set_limit(home, "GRACE_SECONDS", 6)
-    async with home:
+    async with far_away.home("gadget") as home:
         host = far_away.host(bad_cable=True)
         client = await host.pair(home, "gadget")
         await kit.add_gadget(home)
         await kit.run(home, "save", answer=42)
+
+        # The home starts without it, and has its entries as soon as it comes.
+        await client.stop()
+        await home.stop()
+        kit.set_limit(home, "GRACE_SECONDS", 6)
+        await home.start()
+        await home.entry("gadget", state="setup_retry")
+        client.start()
+        assert await kit.saved(home) == 42
         pid = await home.sandbox_pid("gadget")
 
         host.cable.is_cut = True
@@ -71,9 +77,6 @@ async def test_a_long_cut_is_an_absence_and_no_crash(far_away, kit):
         assert "its machine is out of reach" in error["message"]
         await eventually(lambda: not host.runs(pid))
 
-        # The home starts without it, and has its entries as soon as it comes.
-        await home.restart()
-        await home.entry("gadget", state="setup_retry")
         host.cable.is_cut = False
         await client.running(home)
         assert await kit.saved(home) == 42

@@ -119,6 +119,7 @@ async def test_faults_are_named_as_they_are_here(far_away, kit):
         await group_when(kit, home, "yard", state="failed")
         assert list((await home.ws("sandbox/info"))["groups"]) == ["yard"]
         await home.call("sandbox.restart", integration="vandal")
+        await home.entry("vandal", timeout=90)
         assert await commit(home, "jot", text="back") == "back"
 
 
