@@ -221,7 +221,6 @@ MAX_MEASURED_FILES: Final = 50_000
 # A client looks for new serial ports this often, which takes a few milliseconds.
 PORT_SCAN_SECONDS: Final = 2
 
-
 # Sandbox's code is under 1 MiB when packed, which even a bad line carries in this time.
 RELEASE_SECONDS: Final = 120
 # A small board on a slow line builds an environment in a quarter of this.
@@ -235,8 +234,6 @@ MAX_UPDATE_RETRY_SECONDS: Final = 6 * 3600
 TRIAL_SECONDS: Final = 120
 # The end of what a failed step of an update has printed, for the repair issue.
 UPDATE_DETAIL_CHARS: Final = 500
-# A probe waits this long for the client's event loop.
-PROBE_SECONDS: Final = 10
 
 # The files in one notice: more than its reader would take in.
 MAX_NAMED_FILES: Final = 20
