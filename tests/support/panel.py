@@ -2,7 +2,7 @@
 
 from sandbox_testing import eventually
 
-_TABLES = ("integrations", "usage")
+_TABLES = ("integrations", "machines", "usage")
 _GROWING = ("log", "deeds")
 
 

@@ -14,7 +14,9 @@ from homeassistant.helpers.device_registry import DeviceEntry
 from .access.grants.kinds import as_lists
 from .access.grants.store import DATA_GRANTS
 from .admin.coordinator import SandboxConfigEntry
+from .admin.machines.description import for_diagnostics
 from .loading.stand_in import DATA_STAND_INS
+from .supervision.remote.machines import DATA_MACHINES
 
 # A topic may have a device's key in it, and a host may be the home's public name.
 _PRIVATE_GRANTS = ("connect", "connect_local", "mqtt_publish", "mqtt_subscribe")
@@ -51,8 +53,10 @@ def _describe(
     coordinator = entry.runtime_data
     supervisor = coordinator.manager.async_supervisor(group)
     reading, crash = coordinator.reading_of(supervisor), supervisor.crashes.last
+    machine = hass.data[DATA_MACHINES].get(group)
     return supervisor.describe() | {
         "hosts": REDACTED,
+        "machine": for_diagnostics(machine) if machine else None,
         "memory_bytes": reading and reading.memory,
         "cpu_percent": reading and reading.load,
         "last_crash": crash and {"cause": crash.summary, "uptime": crash.uptime},

@@ -7,12 +7,13 @@ import signal
 import pytest
 
 import sandbox_host
-from sandbox_host.admin.panel import resources
 from sandbox_host.model.settings import ACCESS, LIMITS, SWITCHES
 from sandbox_host.placement.rules import Reason
 from sandbox_host.supervision.endings import by_exit
+from sandbox_host.supervision.remote.machine import Status
 from sandbox_host.util.phrases import english
 from sandbox_protocol.network import Zone
+from sandbox_protocol.processes import usage
 from sandbox_protocol.tables.grants import Kind
 
 WEB = Path(sandbox_host.__file__).parent / "admin/panel/web"
@@ -46,6 +47,7 @@ def test_each_refusal_of_a_move_has_a_text():
     [
         ("add.kinds", Kind),
         ("add.hints", Kind),
+        ("machines.status", Status),
         ("network.zone", Zone),
         ("options.names", [*SWITCHES, *LIMITS, *ACCESS]),
         ("options.hints", [*SWITCHES, *LIMITS, *ACCESS]),
@@ -85,6 +87,6 @@ def test_disk_use_follows_no_link_and_gives_up_on_a_flood(tmp_path, monkeypatch)
     (tmp_path / "other").write_bytes(b"x" * 2**22)
     (own / "link").symlink_to(tmp_path)
 
-    assert resources.disk_use([own.parent, tmp_path / "missing"]) == 2
-    monkeypatch.setattr(resources, "MAX_MEASURED_FILES", 2)
-    assert resources.disk_use([own.parent]) is None
+    assert usage.disk_use([own.parent, tmp_path / "missing"]) == 2
+    monkeypatch.setattr(usage, "MAX_MEASURED_FILES", 2)
+    assert usage.disk_use([own.parent]) is None

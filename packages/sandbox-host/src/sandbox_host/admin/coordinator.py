@@ -83,7 +83,8 @@ class SandboxCoordinator(DataUpdateCoordinator[dict[str, Reading]]):
         entry_id, identifiers = self.config_entry.entry_id, {(DOMAIN, group)}
         # An uninstalled integration keeps its place, for its data's sake.
         members = supervisor.members & self.hass.data[DATA_STAND_INS].placer.domains
-        if members or supervisor.own.external:
+        is_remote = group in self.manager.settings.remote
+        if members or is_remote or supervisor.own.external:
             registry.async_get_or_create(
                 config_entry_id=entry_id,
                 identifiers=identifiers,

@@ -36,6 +36,8 @@ from .issues import move_offer, startup_notices
 from .issues.full_disk import DiskWatch
 from .issues.leaving import Uninstaller, sandboxed
 from .issues.restarting import FIRST_START, async_ask_for_restart
+from .machines import logbook
+from .machines.issues import MachineIssues
 from .usage_history import UsageHistory
 
 
@@ -82,6 +84,8 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> None:
     websocket_api.async_setup(hass, stand_ins.manager)
     services.async_setup(hass)
     UsageHistory(hass, stand_ins.manager).async_start()
+    MachineIssues(hass, stand_ins.manager).async_start()
+    logbook.async_setup(hass)
     panel.async_setup(hass)
     optional.attempt(off, "configuration.configuration_check", "add_to_checks", hass)
     await SourceTracker(hass, config).async_start()

@@ -1,6 +1,5 @@
 """Makes the self-contained folder: the host, with the protocol and the client in it."""
 
-from importlib.util import find_spec
 from pathlib import Path
 import shutil
 
@@ -15,7 +14,7 @@ def assemble(target: Path) -> list[str]:
     shutil.copytree(_HOST, target, ignore=caches)
     lacking = []
     for name, root in bundle.ROOTS.items():
-        if source := _find(name):
+        if source := bundle.find(name):
             shutil.copytree(source, target / bundle.FOLDER / root / name, ignore=caches)
         else:
             lacking.append(name)
@@ -25,11 +24,3 @@ def assemble(target: Path) -> list[str]:
 def has_bundled(folder: Path, name: str) -> bool:
     """Return whether a folder that was assembled has a package."""
     return (folder / bundle.FOLDER / bundle.ROOTS[name] / name).is_dir()
-
-
-def _find(name: str) -> Path | None:
-    """Return a package's folder, without importing it."""
-    if name in bundle.BUNDLED:
-        return bundle.BUNDLED[name] / name
-    spec = find_spec(name)
-    return Path(spec.origin).parent if spec and spec.origin else None

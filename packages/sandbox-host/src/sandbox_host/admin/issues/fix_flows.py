@@ -16,6 +16,7 @@ from ...model.const import MAIN
 from ...model.errors import GoBackError, UpdateError
 from ...supervision.needs.proposing import ADVICE
 from ...util.markdown import code
+from ..machines.issues import UNPAIRED, RunHereFlow
 from . import leaving, move_offer, startup_notices
 from .grant_flow import GrantFlow
 from .restarting import RestartFlow
@@ -115,6 +116,8 @@ def flow_for(issue_id: str, data: dict[str, Any]) -> RepairsFlow:
     for prefix, for_integration in _FOR_AN_INTEGRATION.items():
         if issue_id.startswith(prefix):
             return for_integration(data["integration"])
+    if issue_id.startswith(UNPAIRED):
+        return RunHereFlow(data["group"])
     for prefix, for_home in _FOR_THE_HOME.items():
         if issue_id.startswith(prefix):
             return for_home()

@@ -30,6 +30,7 @@ from ...placement.moving.leaving import (
 )
 from ...util.disk import locked
 from ...util.markdown import code
+from ...util.phrases import Phrase
 from .restarting import RestartFlow
 
 __all__ = ["DATA_UNINSTALLER", "ISSUE_ID", "LeaveFlow", "Uninstaller", "sandboxed"]
@@ -77,10 +78,15 @@ class Uninstaller:
     def _ask(self) -> None:
         if self._is_in_yaml or not (domains := sandboxed(self._placer)):
             return
+        groups = ", ".join(map(code, sorted(self._placer.settings.remote)))
+        remote = Phrase("removed_remote", {"groups": groups})
         async_raise_issue(
             self._hass,
             ISSUE_ID,
-            {"integrations": ", ".join(map(code, domains))},
+            {
+                "integrations": ", ".join(map(code, domains)),
+                "remote": remote.in_words(self._hass) if groups else "",
+            },
             is_fixable=True,
         )
 

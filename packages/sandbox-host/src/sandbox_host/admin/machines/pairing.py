@@ -1,6 +1,7 @@
 """Pairing and unpairing. They are no actions, since a trace would keep the code."""
 
 from collections.abc import Mapping
+import sys
 from typing import Any, Final
 
 from homeassistant.core import HomeAssistant
@@ -48,6 +49,7 @@ async def _async_pair(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str,
         "command": commands[0]["python"],
         "commands": commands,
         "install": command_lines.to_install(),
+        "python": "{}.{}".format(*sys.version_info),
     }
 
 

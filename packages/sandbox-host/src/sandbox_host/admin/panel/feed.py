@@ -27,6 +27,7 @@ from ...loading.versions import SIGNAL_VERSIONS
 from ...model.const import DOMAIN
 from ...model.group_state import SIGNAL_GROUP
 from ...model.limits import PANEL_REST_SECONDS, PANEL_SECONDS
+from ...supervision.remote.machine import SIGNAL_MACHINE
 from ...util.ring import Ring
 
 _LOGGER = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ _SIGNALS: Final[tuple[Any, ...]] = (
     SIGNAL_CONSENT,
     SIGNAL_GRANTS,
     SIGNAL_GROUP,
+    SIGNAL_MACHINE,
     SIGNAL_OPTIONS,
     SIGNAL_VERSIONS,
 )

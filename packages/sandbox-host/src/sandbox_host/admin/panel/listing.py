@@ -17,6 +17,7 @@ from ...placement.fallback.holding import held_back_of
 from ...placement.moving.journal import Journal
 from ...placement.placer import Placer
 from ...placement.rules import Placement, Reason, is_runtime
+from ...supervision.remote.machines import DATA_MACHINES
 from ...util.phrases import detail
 from .notices import Notices
 
@@ -26,6 +27,7 @@ _ICONS = ("icon.png", "icon@2x.png", "dark_icon.png", "dark_icon@2x.png")
 _GROUP_HEALTH = {
     GroupState.FAILED: "crashing",
     GroupState.WAITING: "waiting",
+    GroupState.RECONNECTING: "reconnecting",
     GroupState.RESTARTING: "restarting",
     GroupState.STARTING: "starting",
 }
@@ -89,6 +91,7 @@ async def async_rows(
             "icon": _ICONS[0] if loaded and loaded.has_branding else on_disk.icon,
             "is_custom": domain in stand_ins.placer.custom,
             "group": place.group,
+            "is_remote": place.group in stand_ins.manager.settings.remote,
             "reason": place.reason,
             "lacks": ", ".join(detail(hass, each) for each in place.detail.split(", ")),
             "can_move": not is_fixed,
@@ -122,6 +125,8 @@ def _cached_icon(folder: Path) -> str | None:
 def _health(hass: HomeAssistant, domain: str, group: str) -> str:
     if domain in held_back_of(hass).held:
         return "held_back"
+    if (machine := hass.data[DATA_MACHINES].get(group)) and not machine.link:
+        return "no_machine"
     supervisor = hass.data[DATA_STAND_INS].manager.supervisors.get(group)
     if supervisor and domain in supervisor.integrations:
         if supervisor.quarantine.why(domain):

@@ -54,6 +54,10 @@ class Notices:
         """Describe an integration's issues that only Repairs can deal with."""
         return [_describe(e) for e in self._about(domain, group) if _need(e) == _REPAIR]
 
+    def has_any_about(self, group: str) -> bool:
+        """Return whether a sandbox has an issue as a whole."""
+        return bool(self._by_group[group])
+
     def repairs_of_home(self) -> list[dict[str, Any]]:
         """Describe Sandbox's issues that are about no one integration or sandbox."""
         return [*map(_describe, self._home)]

@@ -51,7 +51,7 @@ class OptionsFeed(Feed):
         stand_ins = self.hass.data[DATA_STAND_INS]
         placer, settings = stand_ins.placer, stand_ins.manager.settings
         groups = {k for k, v in placer.groups().items() if placer.domains & {*v}}
-        groups.update(settings.external_groups)
+        groups.update(settings.external_groups, settings.remote)
         if any(CUSTOM in settings.origins(each) for each in groups):
             groups.add(CUSTOM)
         options = describe(self.hass, await _async_group(self.hass, self.request))
@@ -101,6 +101,7 @@ def describe(hass: HomeAssistant, group: str | None) -> dict[str, Any]:
     return {
         "group": group,
         "is_external": now.external,
+        "is_remote": group in settings.remote,
         "leftovers": settings.leftovers(group) if group else [],
         "values": {
             name: {
@@ -136,7 +137,10 @@ async def async_set(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, A
             affected = (
                 [group] if group is not None else [None, *settings.external_groups]
             )
-            await async_require_enforceable(replace(settings, chosen=chosen), affected)
+            # What this machine can enforce says nothing about another.
+            if group not in settings.remote:
+                wanted = replace(settings, chosen=chosen)
+                await async_require_enforceable(wanted, affected)
             await manager.async_choose(chosen)
     except vol.Invalid as err:
         key = next((v for k, v in _BAD.items() if k in err.path), "cannot_set_options")

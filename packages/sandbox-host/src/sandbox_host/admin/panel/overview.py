@@ -3,6 +3,8 @@
 from typing import Any
 
 from ...model.limits import PANEL_SECONDS
+from ...supervision.remote.machines import DATA_MACHINES
+from ..machines.description import for_the_panel
 from ..usage_history import DATA_HISTORY
 from .feed import Feed
 from .listing import async_rows_in_use
@@ -13,11 +15,18 @@ class OverviewFeed(Feed):
     """Serves `sandbox/subscribe`."""
 
     async def async_facts(self) -> dict[str, Any]:
-        """Look at the integrations, and at the issues of the whole home."""
+        """Look at the integrations, the machines, and the whole home's issues."""
         notices = Notices(self.hass)
         rows = await async_rows_in_use(self.hass, notices)
-        return self.changed_rows("integrations", rows) | self.changed(
-            repairs=notices.repairs_of_home()
+        machines = {
+            each.group: for_the_panel(each)
+            | {"needs_repair": notices.has_any_about(each.group)}
+            for each in self.hass.data[DATA_MACHINES]
+        }
+        return (
+            self.changed_rows("integrations", rows)
+            | self.changed_rows("machines", machines)
+            | self.changed(repairs=notices.repairs_of_home())
         )
 
     async def async_figures(self) -> dict[str, Any]:

@@ -1,21 +1,19 @@
 """What one sandbox uses of each thing that it has a limit for, besides memory."""
 
-from collections.abc import Iterable, Iterator
+import asyncio
 from contextlib import suppress
-from itertools import islice
 from math import inf
-from pathlib import Path
 from time import monotonic
 
 from homeassistant.core import HomeAssistant
-import psutil
 
-from sandbox_protocol.limits import MIB
+from sandbox_protocol.messages.keeper_pb2 import Count
+from sandbox_protocol.processes.usage import count
 
-from ...model.limits import MAX_MEASURED_FILES, MEASURE_SECONDS, PANEL_SECONDS
+from ...model.limits import MEASURE_ANSWER_SECONDS, MEASURE_SECONDS, PANEL_SECONDS
 from ...supervision.supervisor import Supervisor
 
-_BLOCK_BYTES = 512
+_COUNTED = ("processes", "threads", "files")
 
 
 class ResourceMeter:
@@ -30,44 +28,33 @@ class ResourceMeter:
 
     async def async_measure(self, supervisor: Supervisor) -> dict[str, int | None]:
         """Return the use by the name of its option. What cannot be told is None."""
-        run, now = self._hass.async_add_executor_job, monotonic()
+        now = monotonic()
         if supervisor.own.external:
             return {}
         if supervisor.group != self._group:
-            self._group = supervisor.group
+            self._group, self._use = supervisor.group, {}
             self._counted_at = self._walked_at = -inf
         if now - self._counted_at >= PANEL_SECONDS:
             self._counted_at = now
-            self._use |= await run(_count, supervisor)
-        if now - self._walked_at >= MEASURE_SECONDS:
-            self._walked_at = now
-            folders = supervisor.folders
-            self._use["disk"] = await run(disk_use, (folders.private, folders.temp))
+            if with_disk := now - self._walked_at >= MEASURE_SECONDS:
+                self._walked_at = now
+            found = await self._async_count(supervisor, with_disk=with_disk)
+            told = {field.name: value for field, value in found.ListFields()}
+            names = (*_COUNTED, "disk") if with_disk else _COUNTED
+            self._use |= {name: told.get(name) for name in names}
         return dict(self._use)
 
-
-def _count(supervisor: Supervisor) -> dict[str, int | None]:
-    pids, threads, files = supervisor.workers(), 0, 0
-    try:
-        for pid in pids:
-            with suppress(psutil.NoSuchProcess):
-                process = psutil.Process(pid)
-                threads += process.num_threads()
-                files += process.num_fds()
-    except psutil.AccessDenied:
-        return {"processes": len(pids), "threads": None, "files": None}
-    return {"processes": len(pids), "threads": threads, "files": files}
-
-
-def disk_use(folders: Iterable[Path]) -> int | None:
-    """Return the MiB in these folders, unless there are too many files. This blocks."""
-    sizes = [*islice(_sizes(folders), MAX_MEASURED_FILES + 1)]
-    return None if len(sizes) > MAX_MEASURED_FILES else round(sum(sizes) / MIB)
-
-
-def _sizes(folders: Iterable[Path]) -> Iterator[int]:
-    for top in folders:
-        for folder, below, files in top.walk():
-            for name in (*below, *files):
-                with suppress(OSError):
-                    yield (folder / name).lstat().st_blocks * _BLOCK_BYTES
+    async def _async_count(self, supervisor: Supervisor, *, with_disk: bool) -> Count:
+        keeper = supervisor.keeper
+        if not supervisor.is_remote:
+            own = supervisor.folders
+            folders = (own.private, own.temp) if with_disk else ()
+            return await self._hass.async_add_executor_job(
+                lambda: count(supervisor.workers(), folders)
+            )
+        # A question to a machine that is cut off waits, and the page with it.
+        if keeper and not supervisor.attendance.is_cut:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(MEASURE_ANSWER_SECONDS):
+                    return await keeper.async_count(with_disk=with_disk)
+        return Count()

@@ -12,6 +12,7 @@ from homeassistant.config import YAML_CONFIG_FILE
 from homeassistant.exceptions import HomeAssistantError
 
 from ....model.const import IS_VENDORED
+from ....model.pairings import load_pairings
 from ....placement import hook
 from ....placement.moving.leaving import kept_folders, leave, sandboxed
 from ....placement.placer import Placer
@@ -101,6 +102,7 @@ def uninstall(config_dir: Path, bring_home: bool = False) -> str:
                 f"Uninstalling would strand the data of {listed}. To move them to main"
                 f" first, run {command_line(config_dir, 'uninstall', '--bring-home')}"
             )
+        remote = _remote_groups(config_dir)
         lines = leave(config_dir, journal)
         if target.is_symlink():
             target.unlink()
@@ -109,11 +111,19 @@ def uninstall(config_dir: Path, bring_home: bool = False) -> str:
         with suppress(OSError):
             target.parent.rmdir()
     lines.append("Removed Sandbox.")
+    lines += (f"Stop the client of sandbox {each} on its machine." for each in remote)
     if _is_configured(config_dir):
         lines.append(f"Take `sandbox:` out of {YAML_CONFIG_FILE}.")
     if kept := kept_folders(config_dir):
         lines.append(f"What sandboxes once stored is still in {' and '.join(kept)}.")
     return "\n".join(lines)
+
+
+def _remote_groups(config_dir: Path) -> list[str]:
+    # A damaged record must not keep anyone from leaving.
+    with suppress(HomeAssistantError):
+        return sorted(k for k, pairing in load_pairings(config_dir).items() if pairing)
+    return []
 
 
 def _is_configured(config_dir: Path) -> bool:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, Final
 
 from ....model.const import MAIN
+from ....model.pairings import Pairing, load_pairings
 from ....placement import hook
 from ....placement.moving.journal import Journal
 from ....supervision.processes.levels import read_levels
+from ...machines.description import stored_name
 from ..home import (
     command_line,
     installed_version,
@@ -41,7 +43,8 @@ def _facts(config_dir: Path) -> dict[str, Any]:
     placements = placer.placed | placer.place_all({*placer.entries, *placer.custom})
     places = sorted(placements.items())
     levels = read_levels(config_dir) if running else {}
-    groups = {each.group for each in placements.values()}.union(levels) - {MAIN}
+    pairings = load_pairings(config_dir)
+    groups = {each.group for each in placements.values()}.union(levels, pairings)
     return {
         "format": _FORMAT,
         "version": installed_version(config_dir),
@@ -53,7 +56,8 @@ def _facts(config_dir: Path) -> dict[str, Any]:
                 "integrations": [name for name, it in places if it.group == group],
                 "confinement": levels.get(group),
             }
-            for group in sorted(groups)
+            | (_remote(pairings[group]) if group in pairings else {})
+            for group in sorted(groups - {MAIN})
         },
         "integrations": {
             domain: {
@@ -69,6 +73,11 @@ def _facts(config_dir: Path) -> dict[str, Any]:
     }
 
 
+def _remote(pairing: Pairing | None) -> dict[str, Any]:
+    name = stored_name(pairing) if pairing else None
+    return {"remote": {"paired": pairing is not None, "machine": name}}
+
+
 def _lines(config_dir: Path, facts: dict[str, Any]) -> Iterator[str]:
     yield (
         f"Sandbox {facts['version']} is installed in {config_dir}. Home Assistant is"
@@ -80,6 +89,10 @@ def _lines(config_dir: Path, facts: dict[str, Any]) -> Iterator[str]:
             f" sandboxed. Run {command_line(config_dir, 'install')}."
         )
     for group, each in facts["groups"].items():
+        if (remote := each.get("remote")) and remote["paired"]:
+            yield f"Sandbox {group} runs on another machine, {remote['machine']}."
+        elif remote:
+            yield f"Sandbox {group} is unpaired, and waits for another machine."
         if each["confinement"]:
             yield f"Sandbox {group} is {each['confinement']}."
     for domain, group in facts["waiting_moves"].items():

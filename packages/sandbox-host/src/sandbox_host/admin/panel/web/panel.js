@@ -1,6 +1,6 @@
 /** The element that Home Assistant's frontend loads: the toolbar, and the page for a path. */
 
-/** @import { Hass, Home, MoveRequest } from "./types.js" */
+/** @import { Hass, Home } from "./types.js" */
 /** @import { Overview } from "./overview/overview.js" */
 import { App } from "./lib/app.js";
 import { h, render } from "./lib/dom.js";
@@ -10,11 +10,13 @@ import { define } from "./lib/view.js";
 import { Words } from "./lib/words.js";
 import { icon, iconButton, loading, notice } from "./parts/controls.js";
 import "./integration/page.js";
+import "./machines/pair.js";
+import "./machines/unpair.js";
 import "./move/dialog.js";
 import "./options/page.js";
 import "./overview/overview.js";
 
-const STYLES = ["base", "controls", "overview", "integration", "move"];
+const STYLES = ["base", "controls", "overview", "integration", "move", "machines"];
 // No integration's domain has a hyphen.
 const SETTINGS = "all-sandboxes";
 // Below this width, the table has no room for all its columns.
@@ -27,8 +29,8 @@ class SandboxPanel extends HTMLElement {
   #app;
   /** @type {Home | undefined} */
   #home;
-  /** @type {MoveRequest | undefined} */
-  #move;
+  /** @type {{name: string, request: object} | undefined} */
+  #opened;
   /** @type {(() => void) | undefined} */
   #stop;
   #path = "";
@@ -99,9 +101,12 @@ class SandboxPanel extends HTMLElement {
     this.#draw();
   }
 
-  /** @param {MoveRequest} request */
-  openMove(request) {
-    this.#move = request;
+  /**
+   * @param {string} name
+   * @param {object} request
+   */
+  openDialog(name, request) {
+    this.#opened = { name, request };
     this.#draw();
   }
 
@@ -183,16 +188,17 @@ class SandboxPanel extends HTMLElement {
 
   /** @param {App} app */
   #dialog(app) {
-    const [home, request] = [this.#home, this.#move];
+    const home = this.#home;
+    const { name, request } = this.#opened ?? {};
     const onClose = (/** @type {boolean} */ hasMoved) => {
       /** @type {Overview | null} */
       const overview = this.#page.querySelector("sandbox-overview");
       if (hasMoved) overview?.clearSelection();
-      this.#move = undefined;
+      this.#opened = undefined;
       this.#draw();
     };
     return (
-      home && request && h("sandbox-move-dialog", { ".props": { app, home, request, onClose } })
+      home && request && h(`sandbox-${name}-dialog`, { ".props": { app, home, request, onClose } })
     );
   }
 }

@@ -50,6 +50,7 @@ export interface Row {
   icon: string | null;
   is_custom: boolean;
   group: string;
+  is_remote: boolean;
   reason: string;
   lacks: string;
   can_move: boolean;
@@ -59,12 +60,32 @@ export interface Row {
   needs: string[];
 }
 
+export interface Machine {
+  status: string;
+  name: string;
+  address: string;
+  release: string;
+  last_seen: string | null;
+  paired_at: string | null;
+  needs_repair: boolean;
+}
+
+export interface Pairing {
+  group: string;
+  expires: string;
+  seconds: number;
+  install: string;
+  python: string;
+  commands: { url: string; python: string; docker: string }[];
+}
+
 /** MiB, and percent of a core. */
 export type Usage = [memory: number, cpu: number | null];
 export type Point = [time: number, memory: number, cpu: number | null];
 
 export interface Home {
   integrations: Map<string, Row>;
+  machines: Map<string, Machine>;
   usage: Map<string, Usage>;
   history: Map<string, Point[]>;
   repairs: Repair[];
@@ -72,6 +93,7 @@ export interface Home {
 
 export interface HomeNews {
   integrations?: Record<string, Row | null>;
+  machines?: Record<string, Machine | null>;
   usage?: Record<string, Usage | null>;
   history?: Record<string, Point[]>;
   repairs?: Repair[];
@@ -108,6 +130,7 @@ export interface Option {
 export interface Options {
   group: string | null;
   is_external: boolean;
+  is_remote: boolean;
   leftovers: string[];
   values: Record<string, Option>;
 }

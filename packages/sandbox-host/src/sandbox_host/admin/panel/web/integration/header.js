@@ -3,6 +3,7 @@
 import { MAIN } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { define, View } from "../lib/view.js";
+import { ownMachine } from "../machines/list.js";
 import { usageOf } from "../overview/ordering.js";
 import { avatar } from "../parts/avatar.js";
 import { chart } from "../parts/chart.js";
@@ -55,6 +56,7 @@ class Header extends View {
         this.#usage(),
       ),
       this.#notices(),
+      ownMachine(app, subject.home, row.group),
     ];
   }
 
@@ -85,10 +87,14 @@ class Header extends View {
     if (row.group === MAIN) {
       return row.can_move && button(app.t("move.into"), move, { class: "filled" });
     }
+    const pair = () => app.openDialog("pair", { group: row.group });
     const back = previous && [icon("undo"), app.t("versions.go_back", { version: previous })];
     return [
       this.#command("restart_only", "restart", app.t("restart"), "restarted"),
       button([icon("swap-horizontal"), app.t("move.open")], move, { class: "tonal", key: "move" }),
+      !row.is_remote &&
+        !detail.options?.is_external &&
+        button([icon("server-network"), app.t("pair.open")], pair, { class: "tonal", key: "pair" }),
       back &&
         button(back, () => this.#confirm(!this.#isConfirming), {
           class: "tonal",

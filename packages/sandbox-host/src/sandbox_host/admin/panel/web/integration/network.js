@@ -20,7 +20,9 @@ export function network(view, { detail }) {
   if (!options || options.is_external) {
     return card(app.t("network.zones"), h("p", {}, app.t("options.external")));
   }
-  const machine = lineText(app.t("network.zone.this_machine"), app.t("network.machine_hint"));
+  const machine = options.is_remote
+    ? lineText(app.t("network.both_machines"), app.t("network.both_hint"))
+    : lineText(app.t("network.zone.this_machine"), app.t("network.machine_hint"));
   const newest = [...hosts].sort((a, b) => b.last_seen.localeCompare(a.last_seen));
   return [
     card(

@@ -5,7 +5,7 @@
  * @typedef {HTMLElement & {
  *   hass: Hass,
  *   showError(message: string): void,
- *   openMove(request: MoveRequest): void,
+ *   openDialog(name: string, request: object): void,
  * }} Root
  */
 
@@ -87,7 +87,15 @@ export class App {
 
   /** @param {MoveRequest} request */
   openMove(request) {
-    this.#root.openMove(request);
+    this.openDialog("move", request);
+  }
+
+  /**
+   * @param {string} name The element is `sandbox-NAME-dialog`.
+   * @param {object} request
+   */
+  openDialog(name, request) {
+    this.#root.openDialog(name, request);
   }
 
   /** @param {string} message */

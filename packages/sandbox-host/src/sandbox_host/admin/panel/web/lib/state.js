@@ -18,6 +18,7 @@ export function mergeHome(home, news) {
   }
   return {
     integrations: mergeRows(home?.integrations, news.integrations),
+    machines: mergeRows(home?.machines, news.machines),
     usage: mergeRows(home?.usage, news.usage),
     repairs: news.repairs ?? home?.repairs ?? [],
     history,

@@ -1,10 +1,11 @@
-/** @import { App } from "../lib/app.js" */
 /** @import { Home, Move, MoveRequest, Row } from "../types.js" */
 import { MAIN } from "../lib/app.js";
 import { control, h } from "../lib/dom.js";
-import { define, View } from "../lib/view.js";
+import { define } from "../lib/view.js";
 import { byGroup } from "../overview/ordering.js";
-import { button, field, iconButton, loading, notice, select } from "../parts/controls.js";
+import { button, field, loading, notice, select } from "../parts/controls.js";
+import { Dialog } from "../parts/dialog.js";
+import { placeName } from "../parts/status.js";
 import { movePreview, Ticks } from "./preview.js";
 
 // No sandbox's name can start with a colon.
@@ -12,18 +13,10 @@ const [USUAL, SEPARATE, NEW] = [":usual", ":separate", ":new"];
 const TYPING_MS = 400;
 
 /**
- * @typedef {object} Props
- * @property {App} app
- * @property {Home} home
- * @property {MoveRequest} request
- * @property {(hasMoved: boolean) => void} onClose
- */
-
-/**
  * One preview for any number of moves, which then take at most one restart.
- * @extends {View<Props>}
+ * @extends {Dialog<MoveRequest>}
  */
-class MoveDialog extends View {
+class MoveDialog extends Dialog {
   #target = USUAL;
   #name = "";
   #files = "";
@@ -34,16 +27,16 @@ class MoveDialog extends View {
   #errors = [];
   /** @type {Set<string>} */
   #done = new Set();
-  #isBusy = false;
   #round = 0;
   #ticks = new Ticks({ rows: new Map() }, () => this.update());
 
+  /** @override */
   connectedCallback() {
+    super.connectedCallback();
     const { request, home } = this.props;
     this.#ticks = new Ticks(request, () => this.update());
     this.#target = likeliestTarget([...request.rows.values()], home);
     this.#preview();
-    queueMicrotask(() => this.querySelector("dialog")?.showModal());
   }
 
   disconnectedCallback() {
@@ -51,29 +44,19 @@ class MoveDialog extends View {
   }
 
   /** @override */
+  get hasMoved() {
+    return this.#done.size > 0;
+  }
+
+  /** @override */
   draw() {
-    const { app, request, onClose } = this.props;
+    const { app, request } = this.props;
     const [first] = request.rows.values();
     const title =
       request.rows.size === 1 && first
         ? app.t("move.title_named", { name: first.name })
         : app.t("move.title");
-    return h(
-      "dialog",
-      {
-        "aria-labelledby": "move-title",
-        onclose: () => onClose(this.#done.size > 0),
-        oncancel: (/** @type {Event} */ event) => void (this.#isBusy && event.preventDefault()),
-      },
-      h(
-        "div.dialog-head",
-        {},
-        iconButton("close", app.t("close"), () => this.#isBusy || this.#close()),
-        h("h2", { id: "move-title" }, title),
-      ),
-      h("div.dialog-body", { inert: this.#isBusy }, this.#choices(), this.#previews()),
-      this.#footer(),
-    );
+    return this.frame(title, [this.#choices(), this.#previews()], this.#footer());
   }
 
   #choices() {
@@ -81,6 +64,7 @@ class MoveDialog extends View {
     const rows = [...request.rows.values()];
     const groups = new Set([...home.integrations.values(), ...rows].map((row) => row.group));
     groups.delete(MAIN);
+    for (const group of home.machines.keys()) groups.add(group);
     /** @type {[string, string][]} */
     const targets = [
       [USUAL, app.t("move.usual")],
@@ -88,7 +72,7 @@ class MoveDialog extends View {
       [MAIN, app.t("move.main")],
       [NEW, app.t("move.new")],
     ];
-    for (const group of [...groups].sort()) targets.push([group, app.place(group)]);
+    for (const group of [...groups].sort()) targets.push([group, placeName(app, home, group)]);
     /** @param {(text: string) => void} store */
     const typed = (store) => (/** @type {Event} */ event) => {
       store(control(event).value);
@@ -131,13 +115,11 @@ class MoveDialog extends View {
   #footer() {
     const { app } = this;
     const chosen = this.#chosen();
-    const disabled = this.#isBusy || this.#isLooking || !chosen.length;
+    const disabled = this.isBusy || this.#isLooking || !chosen.length;
     const needsRestart = chosen.some((move) => move.restart_required);
     const go = app.t(needsRestart ? "move.go_restart" : "move.go");
     const note = app.t(needsRestart ? "move.restart" : "move.no_restart", { count: chosen.length });
-    return h(
-      "div.dialog-foot",
-      {},
+    return [
       this.#errors.map((error) => notice("error", error)),
       this.#progress() ?? h("p.hint", { role: "status" }, !disabled && note),
       h(
@@ -146,7 +128,7 @@ class MoveDialog extends View {
         needsRestart && button(app.t("move.later"), () => this.#move(false), { disabled }),
         button(go, () => this.#move(needsRestart), { class: "filled", key: "go", disabled }),
       ),
-    );
+    ];
   }
 
   #progress() {
@@ -156,7 +138,7 @@ class MoveDialog extends View {
     }
     const done = this.#done.size;
     const all = done + this.#chosen().length;
-    return this.#isBusy ? loading(app.t("move.busy", { done, all })) : null;
+    return this.isBusy ? loading(app.t("move.busy", { done, all })) : null;
   }
 
   #chosen() {
@@ -210,19 +192,19 @@ class MoveDialog extends View {
   async #move(mayRestart) {
     const { app } = this;
     const fail = (/** @type {unknown} */ error) => this.#errors.push(app.words.error(error));
-    [this.#isBusy, this.#errors] = [true, []];
+    [this.isBusy, this.#errors] = [true, []];
     this.update();
     const chosen = this.#chosen();
     for (const move of chosen) await this.#moveOne(move).catch(fail);
     // After a failure the user should see that first, and may want to try again.
     if (mayRestart && !this.#errors.length) await app.restartHome().catch(fail);
-    this.#isBusy = false;
+    this.isBusy = false;
     this.update();
     if (this.#errors.length) return;
     if (!chosen.some((move) => move.restart_required)) {
       app.toast(app.t("move.done", { count: chosen.length }));
     }
-    this.#close();
+    this.close();
   }
 
   /** @param {Move} move */
@@ -236,10 +218,6 @@ class MoveDialog extends View {
     if (allow.length || frontend) await this.app.call("answer", { integration, allow, frontend });
     this.#done.add(integration);
     this.update();
-  }
-
-  #close() {
-    this.querySelector("dialog")?.close();
   }
 }
 

@@ -45,7 +45,11 @@ class OptionsForm extends View {
   /** @override */
   draw() {
     const { app, neighbours } = this.props;
-    const { is_external: isExternal, leftovers, values } = this.#options;
+    const { is_external: isExternal, is_remote: isRemote, leftovers, values } = this.#options;
+    // A sandbox on another machine runs for as long as that is connected.
+    const limits = [...SIZES, ...COUNTS, ...TIMES].filter(
+      (it) => !isRemote || it !== "idle_seconds",
+    );
     const clear = button(app.t("options.clear"), () => this.#save());
     const onsubmit = (/** @type {Event} */ event) => {
       event.preventDefault();
@@ -60,11 +64,12 @@ class OptionsForm extends View {
       card(
         app.t("tabs.limits"),
         h("p.hint", {}, app.t("options.limits_hint")),
-        [...SIZES, ...COUNTS, ...TIMES].map((name) => this.#limit(name, values[name])),
+        limits.map((name) => this.#limit(name, values[name])),
       ),
       "devices" in values &&
         card(
           app.t("options.access"),
+          isRemote && h("p.hint", {}, app.t("options.remote")),
           h(
             "div.stack",
             {},

@@ -4,6 +4,7 @@
 import { MAIN } from "../lib/app.js";
 import { control, h } from "../lib/dom.js";
 import { define, View } from "../lib/view.js";
+import { allMachines } from "../machines/list.js";
 import { button, empty, icon, notice } from "../parts/controls.js";
 import { repairNotices } from "../parts/status.js";
 import { listed } from "./ordering.js";
@@ -46,6 +47,7 @@ class Overview extends View {
       (isProtected || !isFirstRun) &&
         h("div.summary", {}, protection(app, home, more), memory(app, home)),
       this.#list(),
+      allMachines(app, home),
       this.#selection(),
     ];
   }

@@ -1,7 +1,7 @@
 /** The short marks that say where an integration runs, how it is, and what it needs. */
 
 /** @import { App } from "../lib/app.js" */
-/** @import { Repair, Row } from "../types.js" */
+/** @import { Home, Repair, Row } from "../types.js" */
 import { MAIN } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { icon, notice } from "./controls.js";
@@ -11,7 +11,9 @@ const TONES = {
   running: "good",
   starting: "warning",
   restarting: "warning",
+  reconnecting: "warning",
   waiting: "warning",
+  no_machine: "error",
   retrying: "warning",
   failed: "error",
   crashing: "error",
@@ -50,8 +52,25 @@ export function placeMark(app, row, sharers) {
   if (row.group === MAIN) {
     return h("span.place", {}, icon("home-outline"), app.t("place.main"));
   }
+  if (row.is_remote) {
+    const text = app.t("place.remote");
+    return h("span.place.protected", { title: row.group }, icon("server-network"), text);
+  }
   const text = app.t(sharers > 1 ? "place.shared" : "place.own");
   return h("span.place.protected", { title: row.group }, icon("shield-check"), text);
+}
+
+/**
+ * Name a place, with its machine if that is another one.
+ * @param {App} app
+ * @param {Home} home
+ * @param {string} group
+ */
+export function placeName(app, home, group) {
+  const machine = home.machines.get(group);
+  if (!machine) return app.place(group);
+  const { name } = machine;
+  return app.t(name ? "place.on_machine" : "place.elsewhere", { group, name });
 }
 
 /**
