@@ -237,17 +237,6 @@ async def test_ports_cameras_and_time_are_the_clients(far_away, kit):
         assert 1800 < seen["timers"][0] <= 3600
         assert -1 < seen["ages"][0] < 1800
 
-        # Main plays what it can reach, and the sandbox what only it can.
-        video = (await asyncio.to_thread(film, 60)).hex()
-        await home.call("outpost.serve", return_response=True, film=video)
-        for camera, is_its_own in (("camera.outer", False), ("camera.inner", True)):
-            url = (await home.ws("camera/stream", entity_id=camera))["url"]
-            assert url.startswith("/api/hls/_outpost/") is is_its_own
-            segment = await first_segment(home, url)
-            assert await asyncio.to_thread(shape_of, segment) == [64, 64]
-        gaps = (await kit.issues(home))["gaps_outpost"]["translation_placeholders"]
-        assert "means another machine" in gaps["gaps"]
-
         # The permission for Modbus over serial lines opens those of the client.
         await home.flow("poller")
         await home.entry("poller")
@@ -259,3 +248,14 @@ async def test_ports_cameras_and_time_are_the_clients(far_away, kit):
         await kit.grant(home, "poller", use=["modbus_serial"])
         await kit.replaced(home, pid, "poller")
         assert (await ask(home, link, *read))["result"] == "[5]"
+
+        # Main plays what it can reach, and the sandbox what only it can.
+        video = (await asyncio.to_thread(film, 300)).hex()
+        await home.call("outpost.serve", return_response=True, film=video)
+        for camera, is_its_own in (("camera.outer", False), ("camera.inner", True)):
+            url = (await home.ws("camera/stream", entity_id=camera))["url"]
+            assert url.startswith("/api/hls/_outpost/") is is_its_own
+            segment = await first_segment(home, url)
+            assert await asyncio.to_thread(shape_of, segment) == [64, 64]
+        gaps = (await kit.issues(home))["gaps_outpost"]["translation_placeholders"]
+        assert "means another machine" in gaps["gaps"]

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import timedelta
+from io import BytesIO
 import time
 
 from homeassistant.components import bluetooth, intent, network, usb
@@ -47,8 +48,11 @@ async def async_setup_entry(hass, entry):
     async def serve(call):
         async def play(reader, writer):
             await reader.readuntil(b"\r\n\r\n")
-            writer.write(b"HTTP/1.0 200 OK\r\n\r\n" + bytes.fromhex(call.data["film"]))
-            await reader.read()
+            writer.write(b"HTTP/1.0 200 OK\r\n\r\n")
+            film = BytesIO(bytes.fromhex(call.data["film"]))
+            while not writer.is_closing() and (data := film.read(4096)):
+                writer.write(data)
+                await asyncio.sleep(0.1)
             writer.close()
 
         server = await asyncio.start_server(play, "0.0.0.0", HELPER_PORT)

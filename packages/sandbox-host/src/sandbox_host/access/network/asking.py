@@ -7,13 +7,15 @@ name it knows the address, is main's best guess.
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import HomeAssistant
 from homeassistant.loader import IntegrationNotLoaded, async_get_loaded_integration
 
-from sandbox_protocol.network import Address, Zone
+from sandbox_protocol import ProtocolError
+from sandbox_protocol.messages.keeper_pb2 import Endpoint
+from sandbox_protocol.network import Address, Zone, canonical
 from sandbox_protocol.tables.grants import Kind
 
 from ...model.limits import (
@@ -44,6 +46,15 @@ class Refusal(NamedTuple):
     address: Address
     port: int
     zone: Zone
+
+    @classmethod
+    def of(cls, endpoint: Endpoint) -> Self:
+        """Return what a keeper has named. One on another machine may say anything."""
+        with suppress(ValueError):
+            if endpoint.port < 2**16 and "%" not in endpoint.address:
+                address = canonical(endpoint.address)
+                return cls(address, endpoint.port, Zone(endpoint.zone))
+        raise ProtocolError("A keeper has named no address")
 
 
 class ConnectionAsker:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
@@ -10,9 +9,9 @@ from homeassistant.components.http import ApiConfig
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.typing import ConfigType
 
-from sandbox_protocol import Channel, ProtocolError
+from sandbox_protocol import Channel
 from sandbox_protocol.messages.keeper_pb2 import Endpoint, Question
-from sandbox_protocol.network import Address, Zone, canonical, is_own_port
+from sandbox_protocol.network import Address, Zone, is_own_port
 from sandbox_protocol.tables.grants import Facility, Kind
 
 from ...model.limits import MAX_LOOK_UPS
@@ -177,13 +176,13 @@ class NetworkGate:
     def note_contacts(self, endpoints: Iterable[Endpoint]) -> None:
         """Take a keeper's report of whom its child has talked to."""
         for each in endpoints:
-            address, port, _ = _checked(each)
+            address, port, _ = Refusal.of(each)
             self.contacts.note([each])
             if each.is_own:
                 self._asker.forget_own(address, port)
 
     async def _async_answer_connect(self, question: Question) -> bool:
-        wish = _checked(question.connect)
+        wish = Refusal.of(question.connect)
         self._resolver.note_zone(wish.address, wish.zone)
         # It has been granted its ICMP socket, and a ping opens no service.
         is_harmless = not wish.port and wish.zone is Zone.MACHINE
@@ -325,12 +324,3 @@ class NetworkGate:
 
     def _targets(self, kind: Kind) -> set[Target]:
         return set(map(Target.parse, self._granted(kind)))
-
-
-def _checked(endpoint: Endpoint) -> Refusal:
-    """Return what a keeper has named. One on another machine may say anything."""
-    with suppress(ValueError):
-        if endpoint.port < 2**16 and "%" not in endpoint.address:
-            address = canonical(endpoint.address)
-            return Refusal(address, endpoint.port, Zone(endpoint.zone))
-    raise ProtocolError("A keeper has named no address")
