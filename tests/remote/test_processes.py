@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import psutil
-from tests.conftest import LAMP, MECHANISM
+from tests.conftest import MECHANISM
 from tests.supervision.test_faults import BLOCKED, KILLED, SEGFAULT, commit, crash
 
 from sandbox_host.model import limits
@@ -83,9 +83,12 @@ async def test_a_process_is_replaced_and_ends_with_its_client(far_away, kit):
         pid = await home.sandbox_pid("gadget")
         client.kill()
         await eventually(lambda: not any(map(is_alive, below)))
+        await group_when(kit, home, "gadget", state="reconnecting")
+        held = asyncio.create_task(kit.run(home, "note", value=1))
         client.start()
-        await kit.replaced(home, pid)
-        await home.call("light.turn_off", entity_id=LAMP)
+        await held
+        assert (await kit.run(home, "look"))["notes"] == [1]
+        assert await home.sandbox_pid("gadget") != pid
         assert (await kit.group(home, "gadget"))["crashes"] == 0
 
 
@@ -127,23 +130,24 @@ async def test_no_process_runs_that_could_read_the_key(far_away, kit):
     host = far_away.host()
     (shared := host.directory / "shared").mkdir()
     keep = host.directory / "gadget"
-    yaml = options("gadget", read_paths=[str(shared), "www"], cold_start=True)
+    yaml = options("gadget", write_paths=[str(shared), "www"], cold_start=True)
     async with far_away.home("gadget", configuration=yaml) as home:
         code = (await home.ws("sandbox/pair", group="gadget"))["code"]
         client = host.client(home, "gadget", code, env={MECHANISM: "none"})
         await group_when(kit, home, "gadget", state="failed")
         assert "An integration could read this machine's key" in home.log
 
-        await client.stop()
         client.env = {}
         shared.rmdir()
-        shared.symlink_to(keep)
-        client.start()
-        await eventually(lambda: "in its client's own folder" in home.log, 90)
-        await group_when(kit, home, "gadget", state="failed")
+        for target, why in ((keep, "own folder"), (sys.prefix, "client's code")):
+            await client.stop()
+            shared.symlink_to(target)
+            client.start()
+            await eventually(lambda why=why: why in home.log, 90)
+            await group_when(kit, home, "gadget", state="failed")
+            shared.unlink()
 
         await client.stop()
-        shared.unlink()
         shared.mkdir()
         client.start()
         child = psutil.Process((await client.running(home))["machine"]["pid"])

@@ -39,7 +39,7 @@ from ..confinement import (
 from ..confinement.broker import Broker
 from ..confinement.granted import GrantWatch
 from ..confinement.network import Judge
-from ..confinement.paths import matches
+from ..confinement.paths import matches, python
 from .disk import Quota
 from .usage import UsageMeter, cap_tasks, excess
 
@@ -165,10 +165,17 @@ def _require_hidden_key(policy: Policy, confinement: Confinement, reason: str) -
             " with Landlock or user namespaces, or else as root with folders that any"
             f" user can reach. Here, {reason}"
         )
-    given = (*policy.read_paths, *policy.write_paths, *matches([*policy.devices]))
-    for each in given:
-        if Path(os.path.realpath(each)).is_relative_to(policy.hidden):
-            sys.exit(f"A sandbox cannot be given {each}, in its client's own folder")
+    changeable = [*policy.write_paths, *matches([*policy.devices])]
+    hidden = Path(policy.hidden)
+    code = {Path(each).resolve() for each in python()}
+    code -= {each for each in code if each.is_relative_to(hidden)}
+    for name in (*policy.read_paths, *changeable):
+        if (path := Path(name).resolve()).is_relative_to(hidden):
+            sys.exit(f"A sandbox cannot be given {name}, in its client's own folder")
+        if name in changeable and any(
+            each.is_relative_to(path) or path.is_relative_to(each) for each in code
+        ):
+            sys.exit(f"A sandbox cannot write to {name}, which has its client's code")
 
 
 def _settle_in(

@@ -71,7 +71,7 @@ class Presence:
         self._if_down: list[Callable[[SandboxUnavailableError], object]] = []
         self._deadline: asyncio.TimerHandle | None = None
         self._stop_watching: CALLBACK_TYPE | None = None
-        self._is_set_up = False
+        self._is_set_up = self._is_held = False
         self._change = asyncio.Event()
         self.interrupted: set[str] = set()
         """The entries that were running when it left. Only those are waited for."""
@@ -112,13 +112,34 @@ class Presence:
         turn = self._hass.loop.create_future()
         self._queue[turn] = None
         try:
-            if self.phase is not Phase.AWAY:
+            if not self._is_closed_to_calls:
                 # Those before it have been woken, and have yet to run.
                 self._hass.loop.call_soon(self._wake, turn)
             await turn
         finally:
             del self._queue[turn]
-            self.must_wait = self.phase is Phase.AWAY or bool(self._queue)
+            self.must_wait = self._is_closed_to_calls or bool(self._queue)
+
+    @property
+    def _is_closed_to_calls(self) -> bool:
+        return self.phase is Phase.AWAY or (
+            self._is_held and self.phase is Phase.SERVED
+        )
+
+    @callback
+    def async_hold(self, *, is_held: bool) -> None:
+        """Have calls wait here while the process is out of reach, or let them go.
+
+        One that has been sent would be lost if another process took its place.
+        """
+        if is_held != self._is_held:
+            self._is_held = is_held
+            self._admit(None)
+
+    def _admit(self, error: Exception | None) -> None:
+        self.must_wait = self._is_closed_to_calls or bool(self._queue)
+        for turn in () if self._is_closed_to_calls else self._queue:
+            self._wake(turn, error)
 
     async def async_peer_for(self, key: Hashable, *, is_answer: bool = False) -> Peer:
         """Wait for the process that has taken something over, or raise.
@@ -316,8 +337,7 @@ class Presence:
         if peer := self.peer:
             peer.async_absence_ended()
         self.forget_missed()
-        for turn in self._queue:
-            self._wake(turn, error)
+        self._admit(error)
 
     def _wake(self, turn: asyncio.Future[Any], error: Exception | None = None) -> None:
         if turn.done():

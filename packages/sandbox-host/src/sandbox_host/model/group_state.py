@@ -59,7 +59,7 @@ STATES: Final = {
     GroupState.STOPPED: Row(Process.NONE, Phase.AWAY),
     GroupState.STARTING: Row(Process.COMING, Phase.AWAY),
     GroupState.RUNNING: Row(Process.READY, Phase.AWAY),
-    # Its process is on another machine, and the network is cut. Calls wait in the link.
+    # Its process is on another machine, and the network is cut. Calls wait.
     GroupState.RECONNECTING: Row(Process.READY, Phase.AWAY),
     # After a crash, a hang or a limit.
     GroupState.RESTARTING: Row(Process.COMING, Phase.AWAY),

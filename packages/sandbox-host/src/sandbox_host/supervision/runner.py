@@ -47,7 +47,7 @@ class Runner(ABC):
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Condition()
         self._cause = self._refusal = ""
-        self._is_paused = False
+        self._is_paused = self._is_away = False
 
     @abstractmethod
     async def _async_run_once(self) -> Crash:
@@ -109,6 +109,7 @@ class Runner(ABC):
         for domain, integration in self.integrations.items():
             if STATES[state].absent is Phase.DOWN or self.quarantine.why(domain):
                 integration.presence.async_give_up()
+            integration.presence.async_hold(is_held=state is GroupState.RECONNECTING)
         self._announce()
 
     async def _async_enter(self, state: GroupState) -> None:
@@ -191,6 +192,9 @@ class Runner(ABC):
         return GroupState.RECONNECTING if self.attendance.is_cut else GroupState.RUNNING
 
     def _on_lost(self) -> None:
+        if self.bridge and self.state is GroupState.RECONNECTING:
+            # The calls that are held go on waiting, for the next process.
+            self.bridge.async_leave()
         self.bridge = None
         if self.state in UP:
             self._starting_since = self.hass.loop.time()
@@ -216,12 +220,13 @@ class Runner(ABC):
 
     async def _async_on_away(self, cause: str) -> None:
         """Have all that needs the group go on without it, until its client comes."""
-        self._cause = cause
+        self._cause, self._is_away = cause, True
         self._interrupt()
         await self._async_enter(GroupState.WAITING)
 
     def _on_arrival(self) -> None:
-        if self.state is GroupState.WAITING:
+        was_away, self._is_away = self._is_away, False
+        if was_away and self.state is GroupState.WAITING:
             self._starting_since = self.hass.loop.time()
             self._enter(GroupState.STARTING)
 

@@ -8,7 +8,7 @@ from typing import Any
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.typing import ConfigType
 
-from sandbox_protocol import Channel, SandboxError
+from sandbox_protocol import Channel
 from sandbox_protocol.messages.keeper_pb2 import Started
 from sandbox_protocol.processes.hold import Hold
 from sandbox_protocol.text import one_line
@@ -314,7 +314,8 @@ class Supervisor(Runner):
             process = await (
                 self._async_admit() if self.own.external else self._async_new_process()
             )
-        except (OSError, SandboxError) as err:
+        except Exception as err:  # noqa: BLE001
+            # A client can answer with any error.
             if site.absence:
                 return Crash(site.absence, is_absence=True)
             cause = ending("no_folders", error=one_line(str(err), 1000))

@@ -25,9 +25,8 @@ from .relay import Relay
 class ProcessService:
     """Lasts as long as the client. Its template does too, for quick restarts."""
 
-    def __init__(self, group: str, keep: Path) -> None:
+    def __init__(self, keep: Path) -> None:
         """`keep` holds the key and the group's folders."""
-        self._group = group
         self._keep = Path(os.path.realpath(keep))
         self._roots = _roots()
         self._components: Iterable[str] = ()

@@ -11,7 +11,7 @@ from .surroundings import SurroundingsService
 def new_services(group: str, *, keep: Path, url: str) -> list[Service]:
     """Return the services in the order in which they stop: processes before files."""
     return [
-        ProcessService(group, keep),
+        ProcessService(keep),
         FileService(group, keep),
         SurroundingsService(url),
     ]

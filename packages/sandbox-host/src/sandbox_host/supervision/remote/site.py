@@ -75,10 +75,8 @@ class RemoteSite(Site):
         self.elsewhere = Elsewhere(
             folders, _path(answer.root), _path(answer.requirements), self._address
         )
-        await asyncio.gather(
-            self._files.async_prepare(self.link, code),
-            self._network.async_arrive(self.link.channel),
-        )
+        await self._files.async_prepare(self.link, code)
+        await self._network.async_arrive(self.link.channel)
 
     def new_keeper(self) -> RemoteKeeper:
         """Return the hold on a keeper that has yet to be started."""
