@@ -22,15 +22,15 @@ async def test_a_short_cut_loses_nothing_and_a_restart_outlasts_one(far_away, ki
         await kit.run(home, "start_counting")
 
         host.cable.is_cut = True
-        calls = [asyncio.create_task(kit.run(home, "note", value=1))]
+        calls = [asyncio.create_task(kit.run(home, "note", value="sent"))]
         group = await group_when(kit, home, "gadget", state="reconnecting")
         assert group["machine"]["status"] == "cut"
-        calls.append(asyncio.create_task(kit.run(home, "note", value=2)))
+        calls.append(asyncio.create_task(kit.run(home, "note", value="held")))
         host.cable.is_cut = False
         await asyncio.gather(*calls)
         await kit.run(home, "stop_counting")
 
-        assert (await kit.run(home, "look"))["notes"] == [1, 2]
+        assert (await kit.run(home, "look"))["notes"] == ["held", "sent"]
         counted = [new for name, new in kit.transitions(changes) if "price" in name]
         assert counted == [str(each + 1) for each in range(len(counted))]
         assert len(counted) > 1

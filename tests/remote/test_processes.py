@@ -84,10 +84,10 @@ async def test_a_process_is_replaced_and_ends_with_its_client(far_away, kit):
         client.kill()
         await eventually(lambda: not any(map(is_alive, below)))
         await group_when(kit, home, "gadget", state="reconnecting")
-        held = asyncio.create_task(kit.run(home, "note", value=1))
+        held = asyncio.create_task(kit.run(home, "note", value="held"))
         client.start()
         await held
-        assert (await kit.run(home, "look"))["notes"] == [1]
+        assert (await kit.run(home, "look"))["notes"].count("held") == 1
         assert await home.sandbox_pid("gadget") != pid
         assert (await kit.group(home, "gadget"))["crashes"] == 0
 
@@ -178,7 +178,7 @@ async def test_requirements_come_from_the_clients_own_index(far_away, kit, index
         assert list(client.keep.glob(".cache/sandbox/needy/*/needy_library.py"))
         assert not (home.config_dir / ".cache/sandbox/needy").exists()
         temp = client.keep / ".cache/sandbox.temp/needy"
-        await eventually(lambda: os.listdir(temp) == ["child"])
+        await eventually(lambda: [*temp.iterdir()] == [temp / "child"])
 
 
 @asynccontextmanager

@@ -78,6 +78,11 @@ class HostedIntegration(ABC):
         """Return its own domain, and those of all that have needed its group."""
 
     @property
+    def is_out_of_reach(self) -> bool:
+        """Return whether it is on another machine, and no process there can answer."""
+        return False
+
+    @property
     def running_peer(self) -> Peer | None:
         """Return a process that has the code loaded, if one runs."""
         peer = self.group_peer if self.platform_members else None
