@@ -20,6 +20,19 @@ MECHANISM = "HASS_SANDBOX_CONFINEMENT"
 MECHANISMS = ("namespaces", "landlock")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--remote",
+        action="store_true",
+        help="run only the twin tests, with the sandbox on another machine",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("remote"):
+        config.pluginmanager.import_plugin("tests.support.far_twins")
+
+
 def forked_if_possible(options):
     """Start a home afresh if it has an interpreter or variables of its own."""
     return {"forked": not (options.get("python") or options.get("env"))} | options

@@ -159,18 +159,6 @@ async def listeners(home, count):
     await eventually(has_them)
 
 
-async def crash(home):
-    pid = await home.sandbox_pid("porter")
-    os.kill(pid, signal.SIGKILL)
-
-    async def is_replaced():
-        group = (await home.ws("sandbox/info"))["groups"]["twin"]
-        return group["state"] == "running" and group["pid"] != pid
-
-    await eventually(is_replaced)
-    await home.entry("porter")
-
-
 async def check_gates(kit, home, own):
     saw = await home.subscribe("subscribe_events", event_type="porter_saw")
     await run_automations(home)
@@ -220,7 +208,8 @@ async def test_automations(kit):
 
         sandboxed = "sandbox" in (await home.ws("get_config"))["components"]
         if sandboxed:
-            await crash(home)
+            os.kill(pid := await home.sandbox_pid("porter"), signal.SIGKILL)
+            await kit.replaced(home, pid, "porter")
         await listeners(home, 1)
         see("after a crash", await run_automations(home))
 

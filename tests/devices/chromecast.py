@@ -1,13 +1,10 @@
 """A Chromecast, as far as the default player, Plex and Home Assistant Cast need one."""
 
-from datetime import UTC, datetime, timedelta
 import json
 import ssl
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from pychromecast.generated.cast_channel_pb2 import CastMessage
+from tests.support.certificates import certify
 from tests.support.lan import listening
 
 _NAMESPACES = (
@@ -18,16 +15,7 @@ _NAMESPACES = (
 
 
 def _tls(folder):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=chromecast")
-    certificate = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, now, now + timedelta(days=1)
-    ).sign(key, hashes.SHA256())
-    pem, file = serialization.Encoding.PEM, folder / "chromecast.pem"
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    file.write_bytes(private + certificate.public_bytes(pem))
+    certify(file := folder / "chromecast.pem")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(file)
     return context

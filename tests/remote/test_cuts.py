@@ -40,7 +40,9 @@ async def test_a_short_cut_loses_nothing_and_a_restart_outlasts_one(far_away, ki
         await kit.run(home, "save", delay=3600, answer=42)
         host.cable.is_cut = True
         await group_when(kit, home, "gadget", state="reconnecting")
-        restart = asyncio.create_task(home.call("sandbox.restart", integration="gadget"))
+        restart = asyncio.create_task(
+            home.call("sandbox.restart", integration="gadget")
+        )
         await home.ws("sandbox/info")
         host.cable.is_cut = False
         await restart

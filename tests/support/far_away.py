@@ -56,13 +56,14 @@ class FarClient:
             )
 
     async def running(self, home):
-        """Wait until main says that the group runs, and return what else it says."""
+        """Wait until main has the group set up there, and return what it says of it."""
 
         async def group_runs():
             assert self.process.poll() is None, "The client has exited"
             group = (await home.ws("sandbox/info"))["groups"].get(self.group, {})
+            is_up = group.get("state") == "running" and not group.get("is_recovering")
             pid = (group.get("machine") or {}).get("pid")
-            return group.get("state") == "running" and self.host.runs(pid) and group
+            return is_up and self.host.runs(pid) and group
 
         try:
             return await eventually(group_runs, PATIENCE)
@@ -162,7 +163,10 @@ class FarHost:
             self.run(find("mount"), "-t", "tmpfs", "-o", "ro", "hidden", folder)
 
     def set_clock(self, days):
-        """Make what starts from now on see other times, on its clocks and its files."""
+        """Make what starts from now on see other times, on its clocks and its files.
+
+        A confined process keeps those only if it may read `/etc/faketimerc`.
+        """
         libraries = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         library = next(libraries, None) or lacking(
             "libfaketime is missing: run scripts/install-programs"
@@ -173,7 +177,7 @@ class FarHost:
         (added / "faketimerc").write_text(f"{days:+}d\n")
         layers = f"lowerdir={added}:/etc"
         self.run(find("mount"), "-t", "overlay", "-o", layers, "clock", "/etc")
-        self.there += [find("unshare"), "--time", "--boottime=9000000"]
+        self.there += [find("unshare"), "--time", "--boottime=9000", "--monotonic=9000"]
 
     def client(self, home, group, code, *, url=None, keep=None, env=None, before=()):
         """Start a client, without `--pair` if `code` is None, and wait for nothing.

@@ -1,12 +1,8 @@
 """nginx in front of a home, set up as for Home Assistant's own WebSocket."""
 
 from contextlib import AsyncExitStack
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from tests.support.certificates import certify
 from tests.support.lan import MAIN
 from tests.support.servers import HOST, find, running
 
@@ -30,8 +26,8 @@ http {{
   server {{
     listen {tls} ssl;
     listen {plain};
-    ssl_certificate certificate.pem;
-    ssl_certificate_key key.pem;
+    ssl_certificate home.pem;
+    ssl_certificate_key home.pem;
     location / {{
       proxy_pass {home};
       proxy_http_version 1.1;
@@ -45,21 +41,6 @@ http {{
 """
 
 
-def _certify(folder):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=home")
-    day, address = timedelta(days=1), x509.IPAddress(ip_address(MAIN))
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([address]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, layout = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-    private = key.private_bytes(pem, layout, serialization.NoEncryption())
-    (folder / "key.pem").write_bytes(private)
-    (folder / "certificate.pem").write_bytes(certificate.public_bytes(pem))
-
-
 class Nginx(AsyncExitStack):
     """Serves a home on a test's own network, from `start` until it is closed."""
 
@@ -69,9 +50,7 @@ class Nginx(AsyncExitStack):
     def __init__(self, home, folder):
         super().__init__()
         folder.mkdir()
-        _certify(folder)
-        self.trusting = {"SSL_CERT_FILE": str(folder / "certificate.pem")}
-        """The variables with which a client accepts the certificate."""
+        certify(folder / "home.pem")
         file = folder / "nginx.conf"
         file.write_text(_CONFIGURATION.format(plain=_PLAIN, tls=_TLS, home=home.url))
         self._command = (find("nginx"), "-e", "stderr", "-p", folder, "-c", file)
