@@ -19,7 +19,7 @@ services:
     environment:
       HASS_SANDBOX_PAIR: ${PAIR:-}
     # The panel shows it as the machine's name.
-    hostname: ${GROUP}
+    hostname: sandbox-client
     volumes:
       # The key, the sandbox's files, and the client's updates of itself.
       - keep:/keep

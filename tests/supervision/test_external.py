@@ -16,6 +16,7 @@ from dockerfile_parse import DockerfileParser
 import psutil
 import pytest
 from tests.support.containers import (
+    WITH_ANY_MECHANISM,
     WITHOUT_LANDLOCK,
     leave_writable,
     reach,
@@ -166,7 +167,6 @@ async def test_the_image_serves_a_remote_group(far_away, image, volume):  # noqa
     leave_writable(host := far_away.host(), volume)
     root, user = with_the_containers_capabilities(), ["setpriv", "--bounding-set=-all"]
     user += ["--reuid=10001", "--regid=10001", "--clear-groups"]
-    on_a_pi = {"PYTHONPATH": str(WITHOUT_LANDLOCK)}
     paths = {
         "key": volume / "key.json",
         "client": image.root / "opt/sandbox/pyvenv.cfg",
@@ -189,8 +189,8 @@ async def test_the_image_serves_a_remote_group(far_away, image, volume):  # noqa
         remote = host.client(home, "prowler", None, keep=volume, before=["true"])
 
         for words, env, mechanisms in (
-            (root, {}, ("landlock", "seccomp")),
-            (root, on_a_pi, ("seccomp",)),
+            (root, WITH_ANY_MECHANISM, ("landlock", "seccomp")),
+            (root, WITHOUT_LANDLOCK, ("seccomp",)),
             (user, {"HASS_SANDBOX_CONFINEMENT": "namespaces"}, ("namespaces",)),
         ):
             if words is user:
@@ -202,6 +202,7 @@ async def test_the_image_serves_a_remote_group(far_away, image, volume):  # noqa
             assert await reach(home, **paths) == ({"client"}, set())
             assert host.run(*words, *probe) == "connected\n"
             assert await remote.stop() == 0
+        assert "Error in sitecustomize" not in remote.output
 
 
 async def assert_root_is_refused(private):

@@ -9,9 +9,14 @@ import pytest
 from tests.support.installs import remote_service
 from tests.support.servers import find
 
+from sandbox_client.confinement import users
 from sandbox_testing import eventually
 
-WITHOUT_LANDLOCK = Path(__file__).parents[1] / "raspberry_pi"
+WITH_ANY_MECHANISM = {"HASS_SANDBOX_CONFINEMENT": ""}
+WITHOUT_LANDLOCK = WITH_ANY_MECHANISM | {
+    "PYTHONPATH": str(Path(__file__).parents[1] / "raspberry_pi"),
+    "CAPABILITIES": str(users._TO_KEEP_A_USER),
+}
 
 
 @pytest.fixture

@@ -84,10 +84,11 @@ async def _async_fill(path: Path, release: Release, downloads: Path) -> None:
     await _async_run(env, sys.executable, "-m", "venv", "--without-pip", path)
     for words in (
         ("--no-deps", "--", core),
-        ("--constraint", constraints, "--", core, *release.requirements),
+        ("--constraint", str(constraints), "--", core, *release.requirements),
     ):
         await _async_run(env, *install, *words, cause=Failure.NO_PACKAGES)
-    await asyncio.to_thread(ZipFile(BytesIO(release.archive)).extractall, packages)
+    with ZipFile(BytesIO(release.archive)) as archive:
+        await asyncio.to_thread(archive.extractall, packages)
     if remarks := await _async_run(env, python, "-P", *release.finish):
         _LOGGER.warning("%s", remarks)
 
