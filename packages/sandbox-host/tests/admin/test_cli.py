@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 import json
 import re
 import shlex
@@ -12,10 +13,13 @@ import pytest
 
 from sandbox_host.admin.cli import folder, main
 from sandbox_host.admin.cli.home import placer_of
+from sandbox_host.model.pairings import PAIRINGS_FILE, Pairing, save_pairings
 from sandbox_host.placement.moving.journal import Journal
 from sandbox_host.placement.placer import Placer
 from sandbox_host.placement.rules import Placement, Reason
 from sandbox_host.placement.store import save_placements
+from sandbox_protocol.link.codes import Key
+from sandbox_protocol.messages.remote.greeting_pb2 import Hello
 
 COMMANDS = [["install"], ["uninstall"], ["assign", "season", "sky"], ["status"]]
 FOLDER = "custom_components/sandbox"
@@ -563,11 +567,27 @@ def test_grants_that_cannot_be_read_are_not_overwritten(installed, stored, compl
 
 
 def test_an_upgrade_does_not_drop_the_client(installed, config, monkeypatch):
-    real = folder.find_spec
+    real = folder.bundle.find_spec
     monkeypatch.setattr(
-        folder, "find_spec", lambda name: None if "client" in name else real(name)
+        folder.bundle,
+        "find_spec",
+        lambda name: None if "client" in name else real(name),
     )
 
     assert "the upgrade would drop it" in installed.refused("install")
     shutil.rmtree(config.path / FOLDER)
     assert "sandbox_client is not installed here" in installed.ok("install")
+
+
+def test_another_machine_is_shown_and_its_key_goes_with_sandbox(cli):
+    cli.ok("install")
+    hello = Hello(host_name="pi\x1b[2J").SerializeToString()
+    pairing = Pairing(Key.new(), datetime.now(UTC), hello, "192.0.2.1")
+    save_pairings(cli.config.path, {"shed": pairing, "barn": None})
+
+    status = cli.ok("status")
+    assert "Sandbox shed runs on another machine, pi" in status
+    assert "Sandbox barn is unpaired" in status
+    assert "\x1b" not in status
+    assert re.findall("client of sandbox (.*?) ", cli.ok("uninstall")) == ["shed"]
+    assert not (cli.config.path / PAIRINGS_FILE).exists()

@@ -18,6 +18,14 @@ const TONES = {
 
 /**
  * @param {App} app
+ * @param {Machine} machine
+ */
+export function machineStatus(app, { status }) {
+  return h("span.health", { class: TONES[status] }, app.t(`machines.status.${status}`));
+}
+
+/**
+ * @param {App} app
  * @param {Home} home
  */
 export function allMachines(app, home) {
@@ -85,7 +93,7 @@ function line(app, group, machine, runs) {
         "div.marks",
         {},
         h("strong", {}, app.place(group)),
-        h("span.health", { class: TONES[status] }, app.t(`machines.status.${status}`)),
+        machineStatus(app, machine),
         needsLook && h("a.chip", { href: "/config/repairs" }, app.t("needs.repair")),
       ),
       h(

@@ -1,10 +1,11 @@
-/** @import { Pairing } from "../types.js" */
+/** @import { Machine, Pairing } from "../types.js" */
 import { copy } from "../lib/clipboard.js";
 import { control, h } from "../lib/dom.js";
 import { define } from "../lib/view.js";
 import { byGroup } from "../overview/ordering.js";
 import { button, field, icon, loading, notice, select } from "../parts/controls.js";
 import { Dialog } from "../parts/dialog.js";
+import { machineStatus } from "./list.js";
 
 /** @typedef {{group?: string}} Request Without a sandbox, the user names one. */
 /** @typedef {"python" | "docker"} Way */
@@ -51,8 +52,8 @@ class PairDialog extends Dialog {
     const machine = pairing && home.machines.get(pairing.group);
     if (pairing && machine?.paired_at && machine.paired_at !== this.#pairedBefore) {
       const done = button(app.t("pair.done"), () => this.close(), { class: "filled", key: "go" });
-      return this.frame(title, this.#success(pairing.group, machine.name), [
-        h("div", { role: "status" }, h("p", {}, app.t("pair.paired"))),
+      return this.frame(title, this.#success(pairing.group, machine), [
+        h("div", { role: "status" }, h("p", {}, machineStatus(app, machine))),
         h("div.actions", {}, done),
       ]);
     }
@@ -167,12 +168,13 @@ class PairDialog extends Dialog {
 
   /**
    * @param {string} group
-   * @param {string} name The machine's.
+   * @param {Machine} machine
    */
-  #success(group, name) {
+  #success(group, { name, status }) {
     const { app, home } = this.props;
+    const key = status === "connected" ? "pair.success" : "pair.preparing";
     return [
-      h("p.paired", {}, icon("check-circle"), app.t("pair.success", { group, name })),
+      h("p.paired", {}, icon("check-circle"), app.t(key, { group, name })),
       !byGroup(home).has(group) && h("p", {}, app.t("pair.next")),
       h("p.hint", {}, app.t("pair.keep_running")),
     ];
