@@ -78,7 +78,8 @@ class FarPorts:
                     left.append(section)
 
     def _as_devices(self, found: SerialPorts) -> list[Any]:
-        as_device = self._usb.usb_serial_device_from_port
+        # Older releases have it only there.
+        as_device = self._usb.utils.usb_serial_device_from_port
         return [as_device(_as_in_serialx(each)) for each in found.ports]
 
     def _announce(self, device: Any) -> None:
