@@ -8,7 +8,6 @@ from tests.remote.test_processes import group_when, options
 from sandbox_testing import eventually
 
 
-
 async def test_a_short_cut_loses_nothing_and_a_restart_outlasts_one(far_away, kit):
     # The watchdog would end the process well before a cut is noticed.
     far_away.set_limits(BEAT_SECONDS=0.25, SILENT_BEATS=12, RESUME_BEATS=1000)

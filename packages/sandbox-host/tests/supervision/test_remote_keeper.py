@@ -119,7 +119,8 @@ async def test_a_report_that_no_keeper_sends_ends_the_link(report):
 def test_a_damaged_report_is_refused_or_fit_to_show():
     random = Random(21)
     for report in SOUND:
-        assert read_report(payload := report.SerializeToString()) == report
+        payload = report.SerializeToString()
+        assert read_report(payload) == report
         for _ in range(300):
             damaged = bytearray(payload)
             damaged[random.randrange(len(damaged))] = random.randrange(256)
