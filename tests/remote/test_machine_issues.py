@@ -106,7 +106,7 @@ async def test_an_update_is_followed_to_its_end(scene):
     scene.greet(**older, failure=Failure(cause=Failure.NO_ROOM, detail=LINK))
     scene.let_time_pass()
     assert [*scene.issues] == ["remote_outdated"]
-    assert f"`{LINK}`\n\nFree 1 GiB" in scene.issues["remote_outdated"]["step"]
+    assert f"`{LINK}`\n\nFree " in scene.issues["remote_outdated"]["step"]
 
     scene.greet()
     assert scene.issues == {}

@@ -67,7 +67,7 @@ def test_only_addresses_that_another_machine_can_use_are_offered(
         (Installation.SYSTEMD, Failure.PYTHON_TOO_OLD, "Install a newer Python"),
         (Installation.CONTAINER, Failure.PYTHON_TOO_OLD, "newest image"),
         (Installation.KUBERNETES, Failure.NO_CODE, "newest image"),
-        (Installation.CONTAINER, Failure.NO_ROOM, "Free 1 GiB"),
+        (Installation.CONTAINER, Failure.NO_ROOM, "MiB on the disk"),
         (Installation.ENVIRONMENT, Failure.NO_PACKAGES, "index of Python packages"),
         (99, 99, f"homeassistant=={__version__}"),
     ],

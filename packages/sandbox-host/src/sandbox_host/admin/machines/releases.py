@@ -6,6 +6,7 @@ from homeassistant.const import __version__
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.loader import async_get_loaded_integration
 
+from sandbox_protocol.limits import MIB, UPDATE_ROOM_BYTES
 from sandbox_protocol.messages.remote.releases_pb2 import Failure, Installation
 
 from ...model.const import DOMAIN
@@ -15,7 +16,12 @@ from .command_lines import to_install
 
 _FROM_AN_IMAGE: Final = (Installation.CONTAINER, Installation.KUBERNETES)
 # With these out of the way, a client updates itself, however it is installed.
-_OBSTACLES: Final = {Failure.NO_ROOM: "no_room", Failure.NO_PACKAGES: "no_packages"}
+_OBSTACLES: Final = {
+    Failure.NO_ROOM: Phrase(
+        "release_step.no_room", {"size": f"{UPDATE_ROOM_BYTES // MIB} MiB"}
+    ),
+    Failure.NO_PACKAGES: Phrase("release_step.no_packages"),
+}
 
 
 def is_only_completed(theirs: Installation) -> bool:
@@ -48,7 +54,7 @@ def steps(theirs: Installation) -> list[Phrase]:
     """Return why a client has not updated itself, and what the user can do."""
     failure = theirs.failure
     if failure.cause in _OBSTACLES:
-        step = Phrase(f"release_step.{_OBSTACLES[failure.cause]}")
+        step = _OBSTACLES[failure.cause]
     elif theirs.kind in _FROM_AN_IMAGE:
         step = Phrase("release_step.image")
     elif failure.cause == Failure.PYTHON_TOO_OLD:
