@@ -162,7 +162,7 @@ class Proposer:
             if not watch.is_scanned:
                 watch.is_scanned = True
                 watch.findings = await self._records.async_findings(
-                    domain, hosted.folder
+                    domain, hosted.folder, may_wait=True
                 )
                 self._advise(hosted, watch)
             if watch.place != (place := (hosted.group, hosted.folder)):

@@ -6,6 +6,7 @@ import logging
 from pathlib import Path
 from typing import Any, Final
 
+from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.dispatcher import async_dispatcher_send
@@ -16,7 +17,7 @@ from sandbox_protocol.tables.findings import Findings, checked
 from sandbox_protocol.tables.grants import Kind
 
 from ...access.grants.kinds import Grant, as_lists, from_lists
-from ...model.limits import MAX_GRANTS
+from ...model import limits
 from ...model.stores import GrowingStore
 from ...placement.lists import REACHES_INTO_MAIN, RIGHTS, WORKS_ON_OTHERS
 from ...placement.placer import Placer
@@ -71,13 +72,20 @@ class NeedRecords:
             _LOGGER.warning("%s cannot be read, and is made anew: %r", KEY, err)
         self._hass.data[DATA_NEEDS] = self
 
-    async def async_findings(self, domain: str, folder: Path) -> Findings | None:
-        """Return what the code in a folder does, or None if there is no telling."""
+    async def async_findings(
+        self, domain: str, folder: Path, *, may_wait: bool = False
+    ) -> Findings | None:
+        """Return what the code in a folder does, or None if there is no telling.
+
+        With `may_wait`, a scan lets the integration's set-up go first.
+        """
         has_rights = Placer.is_built_in(folder) and folder.name in RIGHTS
         if has_rights or keeps_to_itself(folder):
             return checked({})
         version = await self._hass.async_add_executor_job(version_of, folder)
         if not self._has_scan(domain, version):
+            if may_wait:
+                await self._async_give_way(domain)
             async with self._scanning:
                 if not self._has_scan(domain, version):
                     self._scans[domain] = version, await self._async_scan(folder)
@@ -86,6 +94,14 @@ class NeedRecords:
 
     def _has_scan(self, domain: str, version: str) -> bool:
         return domain in self._scans and self._scans[domain][0] == version
+
+    async def _async_give_way(self, domain: str) -> None:
+        # It sleeps first, since an integration comes to its process before its set-up.
+        for _ in range(limits.MAX_SCAN_DELAYS):
+            await asyncio.sleep(limits.SCAN_DELAY_SECONDS)
+            entries = self._hass.config_entries.async_entries(domain)
+            if all(e.state is not ConfigEntryState.SETUP_IN_PROGRESS for e in entries):
+                return
 
     async def _async_scan(self, folder: Path) -> Findings | None:
         _LOGGER.debug("Scanning the code of %s", folder.name)
@@ -103,7 +119,7 @@ class NeedRecords:
     def async_settle(self, domain: str, grants: Collection[Grant]) -> None:
         """Propose these no more."""
         before = self._settled.get(domain, set())
-        if not before.issuperset(grants) and len(before) < MAX_GRANTS:
+        if not before.issuperset(grants) and len(before) < limits.MAX_GRANTS:
             self._settled[domain] = before.union(grants)
             self._save_soon()
             async_dispatcher_send(self._hass, SIGNAL_SETTLED, domain)
