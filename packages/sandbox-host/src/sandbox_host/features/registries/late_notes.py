@@ -11,7 +11,7 @@ from sandbox_protocol.limits import MESSAGES_PER_TURN
 
 from ...model.limits import MAX_ROWS
 
-# A list is over once no row has been ordered for this long.
+# A list is over once no row has been ordered or got its note for this long.
 _QUIET_SECONDS = 0.05
 
 
@@ -23,14 +23,14 @@ class LateNotes[K: Hashable]:
         self._send = send
         self._ordered: set[K] = set()
         self._held: list[K] = []
-        self._is_growing = False
+        self._is_under_way = False
         self._timer: asyncio.TimerHandle | None = None
 
     def expect(self, key: K) -> None:
         """Count a row as part of the list."""
         if len(self._ordered) + len(self._held) < MAX_ROWS:
             self._ordered.add(key)
-        self._is_growing = True
+        self._is_under_way = True
         if self._timer is None:
             self._wait(_QUIET_SECONDS)
 
@@ -40,6 +40,7 @@ class LateNotes[K: Hashable]:
             return False
         self._ordered.remove(key)
         self._held.append(key)
+        self._is_under_way = True
         return True
 
     def close(self) -> None:
@@ -52,8 +53,8 @@ class LateNotes[K: Hashable]:
 
     def _on_time(self) -> None:
         self._timer = None
-        if self._is_growing:
-            self._is_growing = False
+        if self._is_under_way:
+            self._is_under_way = False
             self._wait(_QUIET_SECONDS)
             return
         self._ordered.clear()
