@@ -11,8 +11,9 @@ from sandbox_protocol.limits import MESSAGES_PER_TURN
 
 from ...model.limits import MAX_ROWS
 
-# A list is over once no row has been ordered or got its note for this long.
-_QUIET_SECONDS = 0.05
+# A list is over once no row has been ordered or got its note for this long. A
+# child that takes in main's answers sends nothing meanwhile, for 50 ms on a fast core.
+_QUIET_SECONDS = 0.25
 
 
 class LateNotes[K: Hashable]:

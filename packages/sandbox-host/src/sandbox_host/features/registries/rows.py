@@ -1,6 +1,7 @@
 """Keeps the child's replica of its entity rows, and takes its writes to them."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -43,6 +44,25 @@ def _key(row: er.RegistryEntry | er.DeletedRegistryEntry) -> Key:
     return (row.domain, row.platform, row.unique_id)
 
 
+def _beyond(row: er.RegistryEntry, order: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that turn an order into the row that came of it."""
+    fields = filled_fields(row)
+    for name, given in order.items():
+        if fields.setdefault(name, getattr(row, name)) == given:
+            del fields[name]
+    return fields
+
+
+@dataclass(slots=True)
+class _Copy:
+    """What the child has of a row."""
+
+    row: er.RegistryEntry
+    patched: int
+    """The bytes of the patches since it went whole."""
+    key: bytes
+
+
 class RowMirror(Feature):
     """Main's half of the child's rows in the entity registry."""
 
@@ -56,8 +76,7 @@ class RowMirror(Feature):
         )
         self._seen = 0
         self._sent: dict[str, Key] = {}
-        # The child's copy of each row, the bytes of patches in it, and its encoded key.
-        self._copies: dict[Key, tuple[er.RegistryEntry, int, bytes]] = {}
+        self._copies: dict[Key, _Copy] = {}
         self._writing: Key | None = None
         # The rows whose write is yet to be answered. A later copy does that too.
         self._owed: set[Key] = set()
@@ -117,36 +136,36 @@ class RowMirror(Feature):
             self._send(self._owed.pop())
 
     def _send(self, key: Key, order: dict[str, Any] | None = None) -> None:
+        """Send a row as it is now. `order` has the fields that the child just gave."""
         self._owed.discard(key)
-        last, patched, encoded = self._copies.pop(key, (None, 0, b""))
-        encoded = encoded or self.values.encode([*key])
+        last = self._copies.pop(key, None)
+        encoded = last.key if last else self.values.encode([*key])
         message = pb.Row(key=encoded, seen=self._seen)
         if (row := self.get(key)) is None:
             self._quota.retire(key)
             self.peer.push(message)
             return
         self._sent[row.entity_id] = key
-        if last:
-            data = self.values.encode(differing(row, last), lenient=True)
-            patched += len(data)
-            message.is_patch = patched <= _MAX_PATCHED_BYTES
-        if message.is_patch:
-            self._quota.note(key, self._quota.size_of(key) + len(data))
+        patched, unsent = 0, 0
+        if last and (data := self._patch(row, last)):
+            message.is_patch = True
+            patched, unsent = last.patched + len(data), self._quota.size_of(key)
+        elif order and not last:
+            message.is_as_ordered = True
+            data = self.values.encode(_beyond(row, order), lenient=True)
+            unsent = self._quota.size_of(key)
         else:
-            fields, patched = filled_fields(row), 0
-            if order and not last:
-                message.is_as_ordered = True
-                for name, given in order.items():
-                    if fields.setdefault(name, getattr(row, name)) == given:
-                        del fields[name]
-            data = self.values.encode(fields, lenient=True)
-            ordered = self._quota.size_of(key) if message.is_as_ordered else 0
-            self._quota.note(key, ordered + len(data))
+            data = self.values.encode(filled_fields(row), lenient=True)
+        self._quota.note(key, unsent + len(data))
         message.fields = data
         if row.area_id:
             message.area_name = self.area_name(row.area_id)
         self.peer.push(message)
-        self._copies[key] = (row, patched, encoded)
+        self._copies[key] = _Copy(row, patched, encoded)
+
+    def _patch(self, row: er.RegistryEntry, last: _Copy) -> bytes | None:
+        data = self.values.encode(differing(row, last.row), lenient=True)
+        return data if last.patched + len(data) <= _MAX_PATCHED_BYTES else None
 
     def _on_write(self, message: pb.WriteRow) -> None:
         self._seen = message.serial
