@@ -280,11 +280,14 @@ async def test_a_refused_line_does_not_take_the_next_with_it(main, child, caplog
     ],
     ids=["empty", "empty last", "negative id", "long id", "too many", "too long"],
 )
-async def test_garbled_lines_end_the_connection(main, raw, body, reason):
+@pytest.mark.parametrize("is_bare", [False, True], ids=["in an envelope", "bare"])
+async def test_garbled_lines_end_the_connection(main, raw, body, reason, is_bare):
     main.on_line_push(bool)
     envelope = Envelope(kind=Envelope.KIND_LINES, body=body)
+    sealed = Frame(envelopes=[envelope]).SerializeToString()
 
-    raw.write(frame(Frame(envelopes=[envelope]).SerializeToString()))
+    # An empty frame is one of no envelopes, so a line goes ahead.
+    raw.write(frame(b"[]\n" + body if is_bare else sealed))
 
     assert reason in str(await main.wait_closed())
 
@@ -418,7 +421,7 @@ def sealed(kind, message):
     ("data", "complaint"),
     [
         (b"Hello from print()\n", "announced a frame of 1214606444 bytes"),
-        (frame(b"\xff\xff\xff"), "3 bytes are no valid Frame"),
+        (frame(b"\n\xff\xff"), "3 bytes are no valid Frame"),
         (frame(sealed(9, Empty())), "no envelope is of kind 9"),
         (frame(sealed(Envelope.KIND_CALL, Empty()) * 2), "call id 1 twice"),
         (

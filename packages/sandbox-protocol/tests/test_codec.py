@@ -6,7 +6,7 @@ from sandbox_protocol import Codec, ProtocolError
 from sandbox_protocol.limits import BATCH_BYTES
 from sandbox_protocol.messages.channel_pb2 import Envelope, Error, Frame, Value
 from sandbox_protocol.values import class_name
-from sandbox_protocol.wire.codec import few_lines, lines_in, seal_lines
+from sandbox_protocol.wire.codec import FRAME_START, lines_in, seal_lines
 
 
 def test_an_envelope_is_sealed_as_protobuf_would():
@@ -23,20 +23,17 @@ def test_an_envelope_is_sealed_as_protobuf_would():
         assert Frame.FromString(sealed) == Frame(envelopes=[envelope])
 
 
-def test_few_lines_are_read_as_protobuf_would(garble):
-    rng, read = Random(1), 0
-    for size in range(600):
+def test_lines_are_sealed_as_protobuf_would():
+    rng = Random(1)
+    for size in range(400):
         lines = bytes(rng.choices(b"ab[]\n", k=size)).split(b"\n")
+
         sealed = seal_lines(lines)
+
         envelope = Envelope(kind=Envelope.KIND_LINES, body=b"\n".join(lines))
         assert Frame.FromString(sealed) == Frame(envelopes=[envelope])
-        assert few_lines(sealed) == (lines if size < 512 else None)
-        for payload in (sealed + sealed, sealed[:-1], garble(rng, sealed)):
-            if found := few_lines(payload):
-                read += 1
-                [only] = Frame.FromString(payload).envelopes
-                assert (only.kind, lines_in(only.body)) == (envelope.kind, found)
-    assert read > 10
+        assert sealed[0] == FRAME_START
+        assert lines_in(envelope.body) == lines
 
 
 @pytest.mark.parametrize("size", [BATCH_BYTES, *range(2**21 - 40, 2**21 - 30), 2**23])

@@ -45,13 +45,14 @@ async def test_frames_of_any_size_are_handled_in_order_over_many_turns(ends):
     assert isinstance(await channel.wait_closed(), ProtocolError)
 
 
-async def test_lines_in_frames_of_their_own_take_turns_too(ends):
+@pytest.mark.parametrize("seal", [seal_lines, b"".join], ids=["in envelopes", "bare"])
+async def test_lines_in_frames_of_their_own_take_turns_too(ends, seal):
     channel, peer = ends
     turn, seen = 0, {}
     channel.on_line_push(lambda line: seen.update({int(line[1:-1]): turn}))
 
     for number in range(5000):
-        peer.send(seal_lines([b"[%d]" % number]))
+        peer.send(seal([b"[%d]" % number]))
     while len(seen) < 5000:
         turn += 1
         await asyncio.sleep(0)

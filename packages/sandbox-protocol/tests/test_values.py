@@ -245,6 +245,17 @@ def test_the_depth_limit_is_the_same_on_both_sides(codec, wrap):
         codec.encode([deepest])
     with pytest.raises(ProtocolError, match="nested more than 64 deep"):
         codec.decode(b"[%s]" % data)
+    assert codec.encode_after((), deepest[0]) == data
+    with pytest.raises(EncodeError, match="nested more than 64 deep"):
+        codec.encode_after((), deepest)
+
+
+def test_a_value_after_plain_items_keeps_its_type(codec):
+    data = codec.encode_after(("a", [1, 2]), {"rgb": (1, 2, 2**70), "big": 2**70})
+
+    assert codec.decode(data) == ["a", [1, 2], {"rgb": (1, 2, 2**70), "big": 2**70}]
+    with pytest.raises(EncodeError, match="cannot be encoded"):
+        codec.encode_after(("\ud800",), None)
 
 
 def test_a_value_that_contains_itself_is_refused(codec):

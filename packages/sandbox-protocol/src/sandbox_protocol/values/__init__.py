@@ -40,5 +40,21 @@ class ValueCodec(Vocabulary):
         except EncodeError:
             raise
         except Exception as err:
-            # Besides orjson, this ran the value's own code, such as its `as_dict`.
-            raise EncodeError(f"A value cannot be encoded: {err}") from err
+            raise _unencodable(err) from err
+
+    def encode_after(self, plain: tuple[Any, ...], value: Any) -> bytes:
+        """Return the list of the `plain` items and `value`, as `encode` would.
+
+        Those items are not looked into, so they must need no tag.
+        """
+        try:
+            return self._strict.encode_after(plain, value)
+        except EncodeError:
+            raise
+        except Exception as err:
+            raise _unencodable(err) from err
+
+
+def _unencodable(err: Exception) -> EncodeError:
+    # Besides orjson, writing runs the value's own code, such as its `as_dict`.
+    return EncodeError(f"A value cannot be encoded: {err}")

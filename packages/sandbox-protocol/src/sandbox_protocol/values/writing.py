@@ -43,6 +43,10 @@ class ValueWriter:
         """Return `value` as bytes. This may raise whatever its own code does."""
         return orjson.dumps(self._write(value, MAX_VALUE_DEPTH))
 
+    def encode_after(self, plain: tuple[Any, ...], value: Any) -> bytes:
+        """Like `encode`, for a list of `plain` items and then `value`."""
+        return orjson.dumps((*plain, self._write(value, MAX_VALUE_DEPTH - 1)))
+
     def _write(self, value: Any, room: int) -> Any:
         cls = type(value)
         if (
@@ -93,7 +97,10 @@ class ValueWriter:
             if text == TAG:
                 break
             written[text] = (
-                item if type(item) in _WRITTEN_AS_IS else self._write(item, room)
+                item
+                if (cls := type(item)) in _WRITTEN_AS_IS
+                or (cls is int and MIN_INTEGER <= item <= MAX_INTEGER)
+                else self._write(item, room)
             )
         else:
             if kinds:

@@ -7,7 +7,7 @@ runs as a task, so it may call back.
 
 A message costs more than an entity's state or action does. So one kind of push and one
 kind of call may go as a line: a JSON list, behind its id if it is a call. The id alone
-is an empty result.
+is an empty result. Lines that are sent alone need no envelope.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ from ..errors import ChannelClosedError, EncodeError, ProtocolError, SandboxErro
 from ..limits import BATCH_MESSAGES, LOG_COUNT_SECONDS, MAX_CALLS_IN_FLIGHT
 from ..messages.channel_pb2 import Empty, Envelope, Error
 from ..text import one_line
-from .codec import Codec, few_lines, lines_in
+from .codec import FRAME_START, Codec, lines_in
 from .outbox import Outbox
 from .transport import Transport
 from .turns import Turns
@@ -207,10 +207,11 @@ class Channel:
     def _receive(self, payload: bytes) -> None:
         self._outbox.is_due = True
         try:
-            if lines := few_lines(payload):
-                self._receive_lines(lines)
+            if payload and payload[0] != FRAME_START:
                 if self._turns:
-                    self._turns.spend(len(lines))
+                    self._turns.feed_lines(lines_in(payload), self._receive_lines)
+                else:
+                    self._receive_lines(lines_in(payload))
             elif self._turns:
                 self._turns.feed(self.codec.envelopes(payload))
             else:

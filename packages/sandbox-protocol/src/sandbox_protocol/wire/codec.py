@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from typing import Final
 
 from google.protobuf.message import DecodeError, Message
 
@@ -11,13 +12,12 @@ from ..limits import BATCH_BYTES, MAX_FRAME_BYTES, MAX_LINE_BYTES, MAX_LINES
 from ..messages.channel_pb2 import Envelope, Frame
 from ..values import ValueCodec
 
-# The envelopes' tags and lengths are written by hand where that saves time. In CPU time
-# on an AMD EPYC, with protobuf's own in brackets: writing a push takes 0.8 µs (1.8),
-# writing a short line 0.1 µs (1.3), and reading one 0.3 µs (1.3). All that main does
-# for a state takes 14 µs.
+# The envelopes' tags and lengths are written by hand, which saves time. On an AMD EPYC,
+# writing a push takes 0.8 µs of CPU time, and 1.8 with protobuf's own code. All that
+# main does for a state takes 14 µs.
 
-# Lines of less than this are one action, or its states and its result.
-_FEW_BYTES = MAX_LINE_BYTES // 2
+FRAME_START: Final = 0x0A
+"""The first byte of a frame of envelopes. As a newline, it begins no line."""
 
 
 class Codec:
@@ -69,36 +69,21 @@ class Codec:
 def seal_lines(lines: list[bytes]) -> bytes:
     """Return a frame of one envelope, which holds these lines."""
     body = b"\n".join(lines)
-    size = len(body)
-    return (_BEFORE_FEW[size] if size < _FEW_BYTES else _before_lines(size)) + body
+    fields = b"\x08%c\x22%b" % (Envelope.KIND_LINES, _varint(len(body)))
+    return b"\x0a%b%b%b" % (_varint(len(fields) + len(body)), fields, body)
 
 
 def lines_in(body: bytes) -> list[bytes]:
-    """Return the lines in an envelope's body."""
+    """Return the lines in an envelope's body, or in a frame of only lines."""
     lines = body.split(b"\n", MAX_LINES)
     if len(lines) > MAX_LINES or (
         len(body) > MAX_LINE_BYTES and max(map(len, lines)) > MAX_LINE_BYTES
     ):
         raise ProtocolError(
-            f"Garbled frame: an envelope holds up to {MAX_LINES} lines of"
+            f"Garbled frame: a batch holds up to {MAX_LINES} lines of"
             f" {MAX_LINE_BYTES} bytes"
         )
     return lines
-
-
-def few_lines(payload: bytes) -> list[bytes] | None:
-    """Return the lines of a short frame that holds nothing else, without parsing it."""
-    opening = _BEFORE_FEW_BY_FRAME.get(len(payload))
-    if opening and payload.startswith(opening):
-        lines = payload[len(opening) :].split(b"\n")
-        if len(lines) <= MAX_LINES:
-            return lines
-    return None
-
-
-def _before_lines(size: int) -> bytes:
-    fields = b"\x08%c\x22%b" % (Envelope.KIND_LINES, _varint(size))
-    return b"\x0a%b%b" % (_varint(len(fields) + size), fields)
 
 
 @cache
@@ -123,8 +108,3 @@ def _is_one_envelope(payload: bytes) -> bool:
     return payload.startswith(
         tuple(b"\x0a" + _varint(len(payload) - n) for n in (4, 5))
     )
-
-
-# What comes before few lines, by their bytes and by those of their frame.
-_BEFORE_FEW = tuple(map(_before_lines, range(_FEW_BYTES)))
-_BEFORE_FEW_BY_FRAME = {len(each) + size: each for size, each in enumerate(_BEFORE_FEW)}

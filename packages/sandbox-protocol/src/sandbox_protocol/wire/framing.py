@@ -10,6 +10,7 @@ from ..errors import EncodeError, ProtocolError
 from ..limits import MAX_FRAME_BYTES
 
 _LENGTH = Struct(">I")
+_HEAD = _LENGTH.size
 
 
 def frame(payload: bytes) -> bytes:
@@ -34,14 +35,10 @@ class FrameReader:
         return len(self._buffer)
 
     def whole(self, data: bytes) -> bytes | None:
-        """Return the payload if `data` is just the next frame. If not, `feed` it."""
-        size = len(data) - _LENGTH.size
-        if (
-            not self._buffer
-            and 0 <= size <= MAX_FRAME_BYTES
-            and (_LENGTH.unpack_from(data)[0] == size)
-        ):
-            return data[_LENGTH.size :]
+        """Return the payload if one read is just the next frame. If not, `feed` it."""
+        payload = data[_HEAD:]
+        if data[:_HEAD] == _LENGTH.pack(len(payload)) and not self._buffer:
+            return payload
         return None
 
     def feed(self, data: bytes) -> Iterator[bytes]:
@@ -51,15 +48,15 @@ class FrameReader:
 
     def _cut(self) -> Iterator[bytes]:
         buffer = self._buffer
-        while len(buffer) >= _LENGTH.size:
+        while len(buffer) >= _HEAD:
             (length,) = _LENGTH.unpack_from(buffer)
             if length > MAX_FRAME_BYTES:
                 raise ProtocolError(
                     f"The peer announced a frame of {length} bytes, over the limit"
                     f" of {MAX_FRAME_BYTES}"
                 )
-            if len(buffer) < (end := _LENGTH.size + length):
+            if len(buffer) < (end := _HEAD + length):
                 return
-            payload = bytes(memoryview(buffer)[_LENGTH.size : end])
+            payload = bytes(memoryview(buffer)[_HEAD:end])
             del buffer[:end]
             yield payload

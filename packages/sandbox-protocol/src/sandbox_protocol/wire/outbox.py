@@ -52,7 +52,7 @@ class Outbox:
             self._send_envelopes()
         elif lines := self._lines:
             self._lines = []
-            self._transport.send(seal_lines(lines))
+            self._transport.send(b"\n".join(lines))
 
     def end_turn(self) -> None:
         """Send all that waits. What comes later needs a turn of its own."""

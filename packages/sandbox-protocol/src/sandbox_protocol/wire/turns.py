@@ -49,11 +49,14 @@ class Turns[M]:
         """From a handler: its message has done the work of this many more."""
         self._room -= messages
 
-    def spend(self, messages: int) -> None:
-        """Count a frame of quick messages that was handled without `feed`."""
+    def feed_lines(
+        self, lines: list[bytes], handle: Callable[[list[bytes]], None]
+    ) -> None:
+        """Like `feed`, for a frame of lines, which are handled at one go."""
         if self._read != self._transport.reads:
             self._begin_turn()
-        self._room -= messages
+        handle(lines)
+        self._room -= len(lines)
         if (
             self._rest or self._room <= 0 or monotonic() > self._ends_at
         ) and not self._is_closed:

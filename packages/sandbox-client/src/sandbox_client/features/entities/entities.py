@@ -120,6 +120,11 @@ class EntityBridge(Feature):
         mirrored = self._by_handle.get(handle)
         return mirrored.entity if mirrored else None
 
+    def find(self, handles: Iterable[int]) -> dict[int, Entity]:
+        """Return those of the entities that main means which are still there."""
+        known = self._by_handle
+        return {each: known[each].entity for each in handles if each in known}
+
     def crosses(self, domain: str) -> bool:
         """Return whether entities of a domain reach main."""
         return domain in ENTITY_DOMAINS or (

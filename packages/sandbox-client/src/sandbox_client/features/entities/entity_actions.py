@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 from functools import partial
 import logging
+from operator import attrgetter
 from typing import Any
 
 from homeassistant.const import EVENT_SERVICE_REGISTERED
@@ -44,6 +45,7 @@ from .entities import EntityBridge
 _LOGGER = logging.getLogger(service_helper.__name__)
 
 _NO_ANSWER = Payload()
+_is_polled = attrgetter("should_poll")
 
 # An entity's handle, its response, and whether it is still to be polled.
 type _Outcome = list[Any]
@@ -76,7 +78,7 @@ class ActionRunner(Feature):
             self._actions.setdefault(domain, {}).setdefault(name, action)
 
     def _on_line(self, line: bytes) -> Awaitable[Any]:
-        name, handles, named, data, own_id, user_id, parent = self.values.decode(line)
+        name, handles, named, (own_id, user_id, parent), data = self.values.decode(line)
         context = Context(user_id or None, parent or None, own_id)
         return self._async_run(name, handles, named, data, context)
 
@@ -118,17 +120,21 @@ class ActionRunner(Feature):
         polls: bool = True,
     ) -> list[_Outcome]:
         bridge = self.entities
-        found = {key: each for key in handles if (each := bridge.get(key)) is not None}
-        if not found:
+        if not (found := bridge.find(handles)):
             return []
         domain = next(iter(found.values())).platform.domain
         action = self._actions[domain][name]
         call = ServiceCall(self.hass, domain, name, data, context, responds)
         chosen = _choose(found, named, call, action.required_features)
-        adding = bridge.follow_additions()
+        entities, adding = chosen.values(), bridge.follow_additions()
         try:
-            results = await _async_call_all(action, chosen.values(), call)
-            if polls and (polled := [e for e in chosen.values() if e.should_poll]):
+            if len(entities) == 1:
+                [only] = entities
+                calling = _async_call(action, only, call)
+                results = [await only.async_request_call(calling)]
+            else:
+                results = await _async_call_all(action, entities, call)
+            if polls and (polled := [*filter(_is_polled, entities)]):
                 await _async_poll(polled, context)
             while adding:
                 await asyncio.wait(adding)
@@ -170,8 +176,6 @@ async def _async_call_all(
     calls = [
         each.async_request_call(_async_call(action, each, call)) for each in entities
     ]
-    if len(calls) == 1:
-        return [await calls[0]]
     # Eagerly, or the next call in the same frame would overtake this one.
     tasks = [create_eager_task(each) for each in calls]
     if unfinished := [each for each in tasks if not each.done()]:

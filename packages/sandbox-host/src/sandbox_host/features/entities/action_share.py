@@ -26,9 +26,15 @@ class ActionShare:
     __slots__ = ("_is_alone", "_named", "_polled", "call", "entity_id", "proxies")
 
     def __init__(
-        self, proxies: list[ProxyEntity], call: ServiceCall, named: Container[str]
+        self,
+        proxies: list[ProxyEntity],
+        call: ServiceCall,
+        named: Container[str] | None = None,
     ) -> None:
-        """Take the proxies of one process, or else one that must wait for its own."""
+        """Take the proxies of one process, or else one that must wait for its own.
+
+        Without `named`, the call names them all.
+        """
         self.proxies = proxies
         self.call = call
         self.entity_id = proxies[0].entity_id
@@ -55,23 +61,23 @@ class ActionShare:
         """Make the call, as a line if it needs nothing more than a line has."""
         call, proxies, first = self.call, self.proxies, self.proxies[0]
         peer = first.peer
-        encode = peer.values.encode
         # The target names what is none of the child's business.
         data = (
             call.data
             if first.spec.passes_target
             else {k: v for k, v in call.data.items() if k not in TARGET_FIELDS}
         )
-        handles = [each.handle for each in proxies]
-        named = [each.handle for each in proxies if each.entity_id in self._named]
+        named = handles = [each.handle for each in proxies]
+        if self._named is not None:
+            named = [each.handle for each in proxies if each.entity_id in self._named]
         profiles = self._light_profiles() if call.domain == "light" else None
-        is_plain = self._is_alone and not (call.return_response or profiles)
-        if is_plain:
+        if self._is_alone and not (call.return_response or profiles):
             ids = peer.contexts.hand_down_ids(call.context)
-            line = encode([call.service, handles, named, data, *ids])
+            line = peer.values.encode_after((call.service, handles, named, ids), data)
             if len(line) <= MAX_CALL_LINE_BYTES:
                 await peer.call(line)
                 return {}
+        encode = peer.values.encode
         request = pb.RunAction(
             service=call.service,
             handles=handles,
@@ -103,8 +109,7 @@ class ActionShare:
         names += "group.all_lights.default", params.get("profile", "")
         return [
             [each.name, each.color_x, each.color_y, each.brightness, each.transition]
-            for each in map(profiles.data.get, names)
-            if each
+            for each in filter(None, map(profiles.data.get, names))
         ]
 
     def async_set_context(self, context: Context) -> None:

@@ -112,7 +112,7 @@ def _sole_target(
 
 async def _async_run_sole(proxy: ProxyEntity, call: ServiceCall) -> None:
     """Run the whole action, and leave Home Assistant no entity to call."""
-    await ActionShare([proxy], call, (proxy.entity_id,)).async_run(is_alone=True)
+    await ActionShare([proxy], call).async_run(is_alone=True)
 
 
 async def _async_share_out(
