@@ -105,6 +105,7 @@ class RemoteClient:
         self.connected = False
         self._channel = facade.channel
         self._gaps = facade.gaps
+        self._is_elsewhere = facade.context.start.is_elsewhere
         self._numbers = count(1)
         self._subscriptions: dict[int, _Subscription] = {}
         self._active = Counter[str]()
@@ -228,7 +229,7 @@ class RemoteClient:
                 message.retain,
                 subscription.topic,
                 # That is by the monotonic clock of main's machine.
-                monotonic() if self.context.start.is_elsewhere else message.timestamp,
+                monotonic() if self._is_elsewhere else message.timestamp,
             )
             self.hass.async_run_hass_job(subscription.job, received)
 
