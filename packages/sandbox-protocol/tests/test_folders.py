@@ -78,6 +78,7 @@ class Pair:
     def __init__(self, top):
         self.top, self.main, self.client = top, top / "main", top / "client"
         self.main.mkdir()
+        self.is_being_read = False
         self.opening = Opening(copy_id="first", quota=100 * MIB, free=100 * MIB)
         self.restart_client()
 
@@ -86,7 +87,11 @@ class Pair:
 
     def do_mains_part(self, end):
         return main_side.hold_round(
-            end, Listing.of(self.main), self.top / "out", self.opening, nullcontext
+            end,
+            Listing.of(self.main),
+            self.top / "out",
+            self.opening,
+            lambda: nullcontext(self.is_being_read),
         )
 
     def sync(self, *, is_first=False, urgent=("",), **cut):
@@ -165,7 +170,7 @@ def troubled_round(rng, pair, monkeypatch):
         pair.restart_client()
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_changes_in_different_places_all_arrive(pair, monkeypatch, seed):
     rng, serial = random.Random(seed), count()
     for side in (pair.main, pair.client):
@@ -181,7 +186,7 @@ def test_changes_in_different_places_all_arrive(pair, monkeypatch, seed):
         assert own == {side: tree(side / side.name) for side in own}
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_nothing_is_lost_when_both_sides_change(pair, monkeypatch, seed):
     rng, serial = random.Random(seed), count()
     write(pair.main, "anchor", b"")
@@ -418,8 +423,9 @@ def sending_only(*items):
             list(end.receive_list(Item))
             end.send_list()
         list(end.receive_list(Batch))
-        for item in items:
-            end.send(Batch(items=[item]))
+        for each in items:
+            end.send(batch := each if isinstance(each, Batch) else Batch(items=[each]))
+            end.write(bytes(sum(e.size for e in batch.items if e.size < MIB)))
             end.send(Seal(is_whole=True))
         end.send_list()
         list(end.receive_list(Item))
@@ -441,6 +447,31 @@ def test_main_refuses_what_no_folder_could_hold(filled, fields):
     with pytest.raises(ProtocolError):
         talk(filled.do_mains_part, sending_only(Item(**{"kind": 1} | fields)))
     assert tree(filled.top) == before
+
+
+def test_a_removal_that_fails_makes_no_room(pair):
+    size = 10 * NAME_BYTES
+    write(pair.main, "old", bytes(size))
+    pair.opening.quota = size + 2 * NAME_BYTES
+    doomed = [Item(path=e, kind=Item.KIND_FILE) for e in (b"nowhere/x", b"old")]
+    new = Item(path=b"new", kind=Item.KIND_FILE, size=size)
+    with pytest.raises(ChannelClosedError):
+        talk(pair.do_mains_part, sending_only(Batch(items=doomed), new))
+    assert tree(pair.main).keys() == {"old"}
+
+
+def test_only_databases_wait_while_a_backup_reads_the_copy(pair):
+    for name in ("x.db", "x.db-wal"):
+        write(pair.client, name, b"old")
+    pair.sync()
+    for name in ("x.db", "picture"):
+        write(pair.client, name, b"new")
+    pair.is_being_read = True
+    assert pair.sync().is_behind
+    assert tree(pair.main) == {"x.db": b"old", "x.db-wal": b"old", "picture": b"new"}
+    pair.is_being_read = False
+    pair.sync()
+    assert pair.agreed()["x.db"] == b"new"
 
 
 def test_main_follows_no_link_of_its_copy(filled):

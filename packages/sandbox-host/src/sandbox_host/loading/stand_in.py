@@ -39,6 +39,7 @@ from ..features.lifecycle.platform_modules import platform_modules
 from ..features.reporting.gap_issue import GapIssue
 from ..features.reporting.log_authors import libraries_of
 from ..features.reporting.refusal_issue import async_forget_refusals
+from ..features.storage.mirrors import connected_groups
 from ..ha import loader as loader_seam
 from ..model.const import DOMAIN
 from ..model.errors import PlacementError, SandboxUnavailableError
@@ -209,6 +210,12 @@ class StandIn(HostedIntegration):
     def supervisor(self) -> Supervisor:
         """Return the supervisor of the integration's group."""
         return self._all.manager.async_supervisor(self.group)
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        """Return whether it is on another machine, and no process there can answer."""
+        is_connected = self.group in connected_groups(self.hass)
+        return self.supervisor.is_remote and not is_connected
 
     @property
     def group_peer(self) -> SandboxBridge | None:

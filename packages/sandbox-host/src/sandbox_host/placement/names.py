@@ -25,7 +25,7 @@ def group_named(placer: Placer, text: str) -> str:
     waiting = read_data(placer.config_dir / MOVES_FILE).get("requests", {})
     # Those that hold something come first, as an earlier release let case matter.
     for known in (
-        {MAIN, *placer.stored_groups().values()},
+        {MAIN, *placer.stored_groups().values(), *settings.remote},
         {each["group"] for each in waiting.values()},
         {*settings.yaml.get("groups", ()), *settings.configured},
         listing(placer.config_dir / STORES_FOLDER),

@@ -18,6 +18,7 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.entity import entity_sources
 
 from ..features.hosted import DATA_HOSTED, HostedIntegration
+from ..features.storage.mirrors import connected_groups
 from ..model.const import DOMAIN, MAIN
 from ..model.errors import PlacementError
 from ..placement import sharing_issue
@@ -26,6 +27,7 @@ from ..placement.fallback.restore import Rows
 from ..placement.moving import notices
 from ..placement.moving.choice import choose
 from ..placement.moving.journal import Journal
+from ..placement.moving.other_machines import except_for
 from ..placement.moving.parting import Parting
 from ..placement.moving.plan import Plan, make_plan
 from ..placement.names import domain_named, group_named
@@ -261,7 +263,10 @@ class Mover:
         rows: Mapping[str, Rows],
     ) -> Plan:
         named = Journal(self._placer.config_dir).named
-        return make_plan(self._placer, placements, named, files, rows)
+        plan = make_plan(self._placer, placements, named, files, rows)
+        # A running process is stopped first, and its files are fetched then.
+        plan.notes = except_for(plan.notes, connected_groups(self._hass))
+        return plan
 
     def _carry_out(
         self,

@@ -45,7 +45,10 @@ class PrivateFolder:
         return Agreement(self._record)
 
     def is_round_due(self, urgent: set[str]) -> bool:
-        """Return whether the folder has a change for main. This writes nothing."""
+        """Return whether there is a change for main, in `urgent` if that has any path.
+
+        This writes nothing.
+        """
         if not self.root.exists():
             return True
         listing, resting = Listing.of(self.root), self.resting(urgent)
@@ -56,6 +59,7 @@ class PrivateFolder:
         return any(
             not any(is_within(each, skipped) for each in family_of(path))
             for path, _ in differing
+            if not urgent or is_within(path, urgent)
         )
 
     def hold_round(self, talk: Talk, urgent: set[str], *, is_first: bool) -> None:
@@ -120,7 +124,7 @@ class _Round:
         self._hear_main()
         decision = self._decide()
         conflicts = {path for each in decision.conflicts for path in each}
-        with Receiver(self._listing, self._folder.staging) as receiver:
+        with Receiver(self._listing, self._folder.staging, makes_way=True) as receiver:
             wanted = self._fetch(receiver, decision, conflicts)
             sent = self._send(decision.to_main, Room(opening, self._mains))
             agreement.to_main = {path: each.version for path, each in sent.items()}

@@ -40,6 +40,8 @@ def send_code(talk: Talk, config_dir: Path, folders: Collection[Path]) -> None:
     offered = {
         os.fsencode(each.relative_to(config_dir)): (each, _contents(each))
         for each in folders
+        # An update may just have removed it, and then it cannot be needed.
+        if each.is_dir()
     }
     talk.send_list(
         Item(path=path, stamp=_stamp(contents), version=_shape(contents))
@@ -98,7 +100,7 @@ def _receive_folder(talk: Talk, staging: Path) -> None:
             _make_way(staging, PurePath(path))
         else:
             mode = _TO_RUN if item.mode & stat.S_IXUSR else _FOR_ALL
-            receive_content(talk, item, staging / path, mode, sync=False)
+            receive_content(talk, item, staging / path, mode)
 
 
 def _make_way(root: Path, path: PurePath) -> None:

@@ -31,9 +31,13 @@ def hold_round(
     listing: Listing,
     staging: Path,
     opening: Opening,
-    lock: Callable[[], AbstractContextManager[object]],
+    lock: Callable[[], AbstractContextManager[bool]],
 ) -> Outcome:
-    """Hold one round about a folder. It is changed only while `lock` is held."""
+    """Hold one round about a folder. It is changed only while `lock` is held.
+
+    The lock gives whether a backup is reading the folder, which must find a database
+    and its journal from the same round.
+    """
     talk.send(opening)
     talk.send_list(_described(listing))
     asked = {os.fsdecode(e.path) for e in talk.receive_list(Item) if _has(listing, e)}
@@ -41,14 +45,14 @@ def hold_round(
         Item(path=os.fsencode(each), version=listing.version(each)) for each in asked
     )
     _send_wanted(talk, listing)
-    with Receiver(listing, staging) as receiver:
+    with Receiver(listing, staging, makes_way=False) as receiver:
         receiver.receive(talk, Room(opening, listing.found))
-        with lock():
-            stamps = receiver.apply()
+        with lock() as is_being_read:
+            if is_being_read:
+                receiver.drop_databases()
+            stamps = receiver.apply(room=Room(opening, listing.found))
     talk.send_list(Item(path=os.fsencode(k), stamp=v) for k, v in stamps.items())
-    outcome = talk.receive(Outcome)
-    outcome.set_aside.extend(map(os.fsencode, receiver.set_aside))
-    return outcome
+    return talk.receive(Outcome)
 
 
 def _has(listing: Listing, item: Item) -> bool:

@@ -31,6 +31,7 @@ from .listing import (
     version_of,
 )
 from .room import Room
+from .sending import item_of
 from .talk import Talk
 
 # That leaves room for the rest of a name that is set aside.
@@ -39,16 +40,24 @@ _KEPT_NAME_BYTES = 200
 
 @dataclass(frozen=True, slots=True)
 class _Change:
-    path: str
-    version: str
+    item: Item
+    version: str = ABSENT
     content: Path | None = None
+
+    @property
+    def path(self) -> str:
+        return os.fsdecode(self.item.path)
 
 
 class Receiver:
     """The batches of one list. Use it as a context manager, which clears up."""
 
-    def __init__(self, listing: Listing, staging: Path) -> None:
-        """`staging` is a folder of its own, out of any child's reach."""
+    def __init__(self, listing: Listing, staging: Path, *, makes_way: bool) -> None:
+        """`staging` is a folder of its own, out of any child's reach.
+
+        With `makes_way`, a folder that stands in a file's place is set aside.
+        """
+        self._makes_way = makes_way
         self.set_aside: list[str] = []
         """The new names of what was in the way."""
         self._listing = listing
@@ -89,6 +98,9 @@ class Receiver:
                 self._batches.append(changes)
                 if room:
                     room.keep(batch.items)
+        for content in filter(None, (e.content for b in self._batches for e in b)):
+            with content.open("rb") as file:
+                os.fsync(file.fileno())
 
     def complete(self, families: Iterable[Family], sent: Container[str]) -> None:
         """Add the removals to these families, or drop one that lacks any of `sent`."""
@@ -97,38 +109,53 @@ class Receiver:
         for family in families:
             if all(path in came for path in family if path in sent):
                 listed = (e for e in family if e in sent or e in self._listing.found)
-                self._batches.append([came.get(e, _Change(e, ABSENT)) for e in listed])
+                self._batches.append(
+                    [came.get(e) or _Change(item_of(e, None)) for e in listed]
+                )
 
     def _stage(self, talk: Talk, item: Item) -> _Change:
-        path = os.fsdecode(item.path)
         if item.kind == Item.KIND_ABSENT:
-            if path not in self._listing.found:
+            if os.fsdecode(item.path) not in self._listing.found:
                 raise ProtocolError("The peer has removed what was never there")
-            return _Change(path, ABSENT)
+            return _Change(item)
         if item.kind == Item.KIND_FOLDER:
-            return _Change(path, FOLDER)
+            return _Change(item, FOLDER)
         self._staging.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
         content = self._staging / str(next(self._numbers))
-        digest = receive_content(talk, item, content, kept_mode(item.mode), sync=True)
-        return _Change(path, version_of(item.mode, digest), content)
+        digest = receive_content(talk, item, content, kept_mode(item.mode))
+        return _Change(item, version_of(item.mode, digest), content)
 
-    def apply(self, conflicts: Collection[str] = ()) -> dict[str, str]:
+    def drop_databases(self) -> None:
+        """Forget each batch that is about a file with a journal."""
+
+        def has_journal(path: str) -> bool:
+            return path.endswith(JOURNALS) or any(
+                path + each in self._listing.found for each in JOURNALS
+            )
+
+        self._batches = [
+            batch
+            for batch in self._batches
+            if not any(has_journal(each.path) for each in batch)
+        ]
+
+    def apply(
+        self, conflicts: Collection[str] = (), room: Room | None = None
+    ) -> dict[str, str]:
         """Change the folder for good, and return the stamps of the paths that changed.
 
-        What is at a path in `conflicts` is set aside first.
+        What is at a path in `conflicts` is set aside first. `room` counts what really
+        happens, since a peer can announce a removal that is sure to fail.
         """
         stamps: dict[str, str] = {}
         for batch in sorted(self._batches, key=_turn):
+            if room and not room.admit([each.item for each in batch]):
+                continue
             # The folder's child can make any of this fail. A later round tries again.
             with suppress(OSError):
-                if all(self._is_as_listed(each.path) for each in batch):
-                    tag = token_hex(4)
-                    for each in batch:
-                        if each.path in conflicts and each.path in self._listing.found:
-                            self._put_aside(each.path, tag)
-                    # An old journal must never lie beside a new database.
-                    for each in sorted(batch, key=lambda e: e.version != ABSENT):
-                        stamps[each.path] = self._apply(each)
+                self._apply_batch(batch, conflicts, stamps)
+            if room:
+                room.keep(item_of(e.path, self._listing.status(e.path)) for e in batch)
         for path in self._touched:
             with (
                 suppress(FileNotFoundError, NotADirectoryError),
@@ -136,6 +163,19 @@ class Receiver:
             ):
                 os.fsync(folder)
         return stamps
+
+    def _apply_batch(
+        self, batch: list[_Change], conflicts: Collection[str], stamps: dict[str, str]
+    ) -> None:
+        if not all(self._is_as_listed(each.path) for each in batch):
+            return
+        tag = token_hex(4)
+        for each in batch:
+            if each.path in conflicts and each.path in self._listing.found:
+                self._put_aside(each.path, tag)
+        # An old journal must never lie beside a new database.
+        for each in sorted(batch, key=lambda e: e.version != ABSENT):
+            stamps[each.path] = self._apply(each)
 
     def _is_as_listed(self, path: str) -> bool:
         now, listed = self._listing.status(path), self._listing.found.get(path)
@@ -166,7 +206,7 @@ class Receiver:
                     os.rmdir(name, dir_fd=folder)
                 except OSError:
                     # It holds more. If it may stay, it counts as new in the next round.
-                    if change.content:
+                    if change.content and self._makes_way:
                         self._put_aside(change.path, token_hex(4))
             elif old and not (is_folder or change.content):
                 os.unlink(name, dir_fd=folder)
@@ -230,10 +270,8 @@ def _turn(batch: list[_Change]) -> tuple[bool, int]:
     return adds, depth if adds else -depth
 
 
-def receive_content(
-    talk: Talk, item: Item, target: Path, mode: int, *, sync: bool
-) -> str:
-    """Write a new file, and return its digest. With `sync`, it outlasts a power cut."""
+def receive_content(talk: Talk, item: Item, target: Path, mode: int) -> str:
+    """Write a new file, and return its digest."""
     digest = sha256()
     with target.open("xb") as file:
         for start in range(0, item.size, CHUNK_BYTES):
@@ -244,6 +282,6 @@ def receive_content(
             os.fchmod(file.fileno(), mode)
         with suppress(OverflowError):
             os.utime(file.fileno(), ns=(item.modified_ns,) * 2)
-        if sync:
-            os.fsync(file.fileno())
+        # This starts the writing, so that many files need not each wait for the disk.
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     return digest.hexdigest()

@@ -63,6 +63,19 @@ async def _async_run_hook(
 
     A hook needs no permission, and can prepare only the sandbox's own files.
     """
+    if not hosted.is_out_of_reach:
+        await _async_call_hook(hosted, is_before)
+        # Home Assistant runs all hooks at once, so Sandbox's own has not waited.
+        if is_before and (mirror := mirror_of(hass, hosted.group)):
+            await mirror.async_fetch_for_backup()
+    elif not is_before and hosted.running_peer:
+        # It may have paused its work before the cut.
+        hass.async_create_background_task(
+            _async_call_hook(hosted, is_before), "sandbox backup hook"
+        )
+
+
+async def _async_call_hook(hosted: HostedIntegration, is_before: bool) -> None:
     name = "async_pre_backup" if is_before else "async_post_backup"
     try:
         async with asyncio.timeout(limits.BACKUP_ANSWER_SECONDS):
@@ -83,9 +96,6 @@ async def _async_run_hook(
         hosted.gaps.async_add(_FAILED_HOOK, name)
     else:
         hosted.gaps.async_remove(_FAILED_HOOK, name)
-    # Home Assistant runs all hooks at once, so Sandbox's own has not waited for this.
-    if is_before and (mirror := mirror_of(hass, hosted.group)):
-        await mirror.async_fetch_for_backup()
 
 
 class BackupBridge(Feature):

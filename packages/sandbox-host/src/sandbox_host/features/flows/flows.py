@@ -41,6 +41,7 @@ from ..lifecycle.entry_fields import ENTRY_FIELDS
 from ..lifecycle.set_up_searches import SetUpSearches
 from ..registries.quota import Quota
 from ..storage.config_files import ConfigFileWatcher
+from ..storage.entry_paths import for_child, for_main
 from .flow_contexts import starting_context, writable_context
 from .flow_handlers import RemoteFlow, Ticket, flow_manager, repair_flow_for
 from .forms import SerialisedForm
@@ -141,7 +142,9 @@ class FlowBridge(Feature):
         if isinstance(user_input, Ticket):
             request.new_flow.ticket = user_input.number
         else:
-            request.user_input = self.values.encode(self._as_sent(flow, user_input))
+            request.user_input = self.values.encode(
+                for_child(self.group, self._as_sent(flow, user_input))
+            )
         # Only a step that has shown a form can have had a file submitted to it.
         if flow.flow_id in self._flows and flow.flow_id not in self._continued:
             if self._uploads:
@@ -264,6 +267,7 @@ class FlowBridge(Feature):
                     result["result"] = ended["result"]
             case FlowResultType.CREATE_ENTRY:
                 _check_new_entry(flow, result)
+                result = for_main(self.group, result)
                 result["context"] = flow.context
                 if isinstance(flow, OptionsFlowWithReload):
                     flow.automatic_reload = reply.automatic_reload

@@ -27,6 +27,7 @@ from ..base import Feature, require_room_for_entry
 from ..entities.entities import EntityBridge
 from ..flows.flow_contexts import writable_context
 from ..hosted import HostedIntegration
+from ..storage.entry_paths import for_child, for_main
 from .entry_fields import ENTRY_FIELDS
 from .grants import GrantKeeper
 
@@ -94,7 +95,7 @@ class EntryMirror(Feature):
         self.peer.push(
             pb.Entry(
                 entry_id=entry.entry_id,
-                fields=self.values.encode(fields),
+                fields=self.values.encode(for_child(self.group, fields)),
                 seen=self._seen,
             )
         )
@@ -103,7 +104,8 @@ class EntryMirror(Feature):
         self._seen = message.serial
         entry = self.hass.config_entries.async_get_known_entry(message.entry_id)
         try:
-            changes = ENTRY_FIELDS(self.storable(message.changes, ENTRY))
+            given = self.storable(message.changes, ENTRY)
+            changes = ENTRY_FIELDS(for_main(self.group, given))
             if "subentries" in changes:
                 changes["subentries"] = {
                     each["subentry_id"]: ConfigSubentry(
@@ -148,7 +150,7 @@ class EntryMirror(Feature):
 
     async def _async_add(self, request: pb.AddEntry) -> None:
         given = self.storable(request.fields, (*ENTRY, "domain", "source"))
-        fields = ENTRY_FIELDS(given)
+        fields = ENTRY_FIELDS(for_main(self.group, given))
         self.authority.require_integration(given["domain"])
         entry = ConfigEntry(
             domain=given["domain"],

@@ -10,6 +10,10 @@ from homeassistant.util.hass_dict import HassKey
 class Mirror(Protocol):
     """Main's copy of the folder of a process that runs on another machine."""
 
+    @property
+    def is_connected(self) -> bool:
+        """Return whether the client can be reached."""
+
     async def async_fetch(self, folder: str) -> None:
         """Bring a folder within the copy up to date, or give up soon."""
 
@@ -27,6 +31,12 @@ DATA_MIRRORS: Final[HassKey[dict[str, Mirror]]] = HassKey("sandbox.mirrors")
 def mirror_of(hass: HomeAssistant, group: str) -> Mirror | None:
     """Return a group's copy, if a process on another machine is changing the folder."""
     return hass.data.get(DATA_MIRRORS, {}).get(group)
+
+
+def connected_groups(hass: HomeAssistant) -> set[str]:
+    """Return the groups whose copies can be brought up to date. Any thread may ask."""
+    mirrors = hass.data.get(DATA_MIRRORS, {}).copy()
+    return {group for group, each in mirrors.items() if each.is_connected}
 
 
 async def async_fetch_all_for_backup(hass: HomeAssistant) -> None:

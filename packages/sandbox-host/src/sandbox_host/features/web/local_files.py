@@ -109,7 +109,11 @@ class _Folder(web.DynamicResource):
         if {"", ".", ".."}.intersection(name.split("/")):
             return None
         found = await hass.async_add_executor_job(
-            _open, Path(hass.config.config_dir), hosted.group, PurePath("www", name)
+            _open,
+            Path(hass.config.config_dir),
+            hosted.group,
+            PurePath("www", name),
+            mirror_of(hass, hosted.group) is not None,
         )
         if not found or has_consent(hass, hosted.domain):
             return found
@@ -123,7 +127,9 @@ class _Folder(web.DynamicResource):
         return None
 
 
-def _open(config_dir: Path, group: str, path: PurePath) -> tuple[BinaryIO, str] | None:
+def _open(
+    config_dir: Path, group: str, path: PurePath, is_remote: bool
+) -> tuple[BinaryIO, str] | None:
     """Return a group's file and its type, unless main has a newer one. This blocks."""
     try:
         file = nofollow.open_file(config_dir / file_path(group, PurePath()), path)
@@ -131,8 +137,10 @@ def _open(config_dir: Path, group: str, path: PurePath) -> tuple[BinaryIO, str] 
         return None
     status = os.fstat(file.fileno())
     is_wanted = status.st_nlink <= 1
+    # The time of its arrival, since another machine's clock may differ.
+    written = status.st_ctime_ns if is_remote else status.st_mtime_ns
     with suppress(OSError):
-        is_newer = status.st_mtime_ns >= (config_dir / path).stat().st_mtime_ns
+        is_newer = written >= (config_dir / path).stat().st_mtime_ns
         # One that is read-only is a granted copy of main's.
         is_wanted &= is_newer and bool(status.st_mode & stat.S_IWUSR)
     if not is_wanted:

@@ -33,6 +33,7 @@ from ..rules import Placement
 from ..store import load_rows
 from .claims import Claims
 from .following import follow
+from .other_machines import machine_notes
 
 PINNED = "an entry names it by its full path"
 
@@ -106,6 +107,10 @@ def make_plan(
     first, placement = next(iter(placements.items()))
     planner = _Planner(placer, Plan(placement.group, placements, dict(named)))
     planner.plan.limits, planner.plan.notes = follow(placer, placements)
+    sides = {planner.side(each) for each in placements}
+    planner.plan.notes += machine_notes(
+        placer.config_dir, placer.settings.remote, sides, placement.group
+    )
     if files:
         planner.add_named(first, [_name(each) for each in files])
     rows = load_rows(placer.config_dir) if rows is None else rows
@@ -140,14 +145,15 @@ class _Planner:
         self._claims = Claims(placer, plan.named)
         self._seen: set[PurePath] = set()
 
-    def _side(self, domain: str) -> str:
+    def side(self, domain: str) -> str:
+        """Return where an integration's data is now."""
         # A place is stored before an integration is first set up in a sandbox.
         placed = self._placer.placed.get(domain)
         return placed.group if placed else MAIN
 
     def add_named(self, domain: str, names: list[PurePath]) -> None:
         """Check the files that the user names. One forgotten on main can follow."""
-        side = self._side(domain)
+        side = self.side(domain)
         if is_late := side == self.plan.group:
             if side == MAIN:
                 raise PlacementError(
@@ -168,7 +174,7 @@ class _Planner:
 
     def add(self, domain: str, rows: Rows) -> None:
         """Add an integration's files and restore state."""
-        if (side := self._side(domain)) == self.plan.group:
+        if (side := self.side(domain)) == self.plan.group:
             return
         for name in map(PurePath, self.plan.named.get(domain, ())):
             self._carry(name, domain, side, is_named=True)

@@ -8,14 +8,16 @@ from functools import partial
 import logging
 from pathlib import Path
 import socket
+from time import thread_time
 
 from homeassistant.core import HomeAssistant
+from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
 from homeassistant.util import dt as dt_util
 
 from sandbox_protocol import ChannelClosedError, SandboxError
 from sandbox_protocol.folders.code import send_code
 from sandbox_protocol.folders.talk import Talk, async_talk
-from sandbox_protocol.limits import MIB
+from sandbox_protocol.limits import FOLDER_CHECK_SHARE, MIB
 from sandbox_protocol.link.link import Link
 from sandbox_protocol.messages.remote import folders_pb2 as pb
 from sandbox_protocol.text import one_line
@@ -45,13 +47,14 @@ class RemoteFiles:
         self._settings = settings
         self._folder = MirrorFolder(self._config_dir, group)
         self._lock = asyncio.Lock()
+        self._as_of: datetime | None = None
 
     async def async_prepare(self, link: Link, code: Collection[Path]) -> None:
         """Return once the client has these folders of code, and all of main's copy.
 
         Raise ChannelClosedError if the link ends, and OSError for any other cause.
         """
-        folders = [each for each in code if each.is_relative_to(self._config_dir)]
+        folders = self._needed(code)
         work = partial(send_code, config_dir=self._config_dir, folders=folders)
         await _async_talk(link, pb.SendCode(), work)
         request = pb.SyncFolder(moment=pb.SyncFolder.MOMENT_BEFORE_PROCESS)
@@ -61,8 +64,15 @@ class RemoteFiles:
                 break
         else:
             raise OSError(errno.EIO, "The other machine cannot take all of its files")
-        as_of = None if outcome.is_behind else dt_util.utcnow()
-        await self._async_note(as_of, is_complete=False)
+        self._as_of = None if outcome.is_behind else dt_util.utcnow()
+        await self._async_note(self._as_of, is_complete=False)
+
+    def _needed(self, code: Collection[Path]) -> list[Path]:
+        """Leave out an installed folder that has a copy. Updates write to it."""
+        installed = self._config_dir / PACKAGE_CUSTOM_COMPONENTS
+        inside = [each for each in code if each.is_relative_to(self._config_dir)]
+        copied = {installed / each.name for each in inside if each.parent != installed}
+        return [each for each in inside if each not in copied]
 
     async def async_follow(self, link: Link) -> None:
         """Keep both sides in step, until this is cancelled or the link ends."""
@@ -75,9 +85,10 @@ class RemoteFiles:
         finally:
             if mirrors.get(self._group) is follower:
                 del mirrors[self._group]
+            self._as_of = follower.as_of
             # No round follows that could record it.
-            if link.reason or not link.is_connected:
-                await self._async_note(follower.as_of, is_complete=False)
+            if link.reason:
+                await self._async_note(self._as_of, is_complete=False)
 
     async def async_collect(self, link: Link) -> None:
         """Fetch what a process has left. If that fails, it stays for the next round."""
@@ -92,9 +103,9 @@ class RemoteFiles:
         except (ChannelClosedError, OSError) as err:
             cause = str(err) or "That took too long"
             _LOGGER.warning("Cannot fetch the files of %s: %s", self._group, cause)
-            return
-        if not outcome.is_behind:
-            await self._async_note(dt_util.utcnow(), is_complete=not outcome.left_out)
+            outcome = pb.Outcome(is_behind=True)
+        as_of = self._as_of if outcome.is_behind else dt_util.utcnow()
+        await self._async_note(as_of, is_complete=not outcome.is_behind)
 
     async def _async_note(self, as_of: datetime | None, *, is_complete: bool) -> None:
         note = partial(self._folder.note, as_of, is_complete=is_complete)
@@ -105,18 +116,23 @@ class RemoteFiles:
         self,
         link: Link,
         request: pb.SyncFolder,
-        may_change: Callable[[], bool] = lambda: True,
-    ) -> tuple[pb.Outcome, int]:
-        """Hold a round. Return what it has come to, and the bytes that it brought."""
+        is_being_read: Callable[[], bool] = lambda: False,
+    ) -> tuple[pb.Outcome, float]:
+        """Hold a round. Return what it has come to, and how long a rest it is worth."""
         quota = self._settings.of(self._group).disk * MIB
 
-        def work(talk: Talk) -> tuple[pb.Outcome, int]:
-            return self._folder.hold_round(talk, quota, may_change), talk.received_bytes
+        def work(talk: Talk) -> tuple[pb.Outcome, float]:
+            began = thread_time()
+            outcome = self._folder.hold_round(talk, quota, is_being_read)
+            return outcome, max(
+                talk.received_bytes / limits.MIRROR_BYTES_PER_SECOND,
+                (thread_time() - began) / FOLDER_CHECK_SHARE,
+            )
 
         async with self._lock:
-            outcome, size = await _async_talk(link, request, work)
+            outcome, rest = await _async_talk(link, request, work)
         file_notices.async_show(self._hass, self._group, outcome)
-        return outcome, size
+        return outcome, rest
 
 
 async def _async_talk[T](

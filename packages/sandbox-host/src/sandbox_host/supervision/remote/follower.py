@@ -28,7 +28,7 @@ from .mirror import MirrorFolder
 _LOGGER = logging.getLogger(__name__)
 
 type _Round = Callable[
-    [pb.SyncFolder, Callable[[], bool]], Awaitable[tuple[pb.Outcome, int]]
+    [pb.SyncFolder, Callable[[], bool]], Awaitable[tuple[pb.Outcome, float]]
 ]
 
 
@@ -57,6 +57,11 @@ class Follower:
         self._backups = 0
         self._next_look = self._not_before = 0.0
         self._has_failed = False
+
+    @property
+    def is_connected(self) -> bool:
+        """Return whether the client can be reached."""
+        return self._link.is_connected
 
     async def async_fetch(self, folder: str) -> None:
         """Bring a folder within the copy up to date, or give up soon."""
@@ -87,13 +92,13 @@ class Follower:
     async def _async_want(self, seconds: float) -> bool:
         self._is_wanted.set()
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds if self._link.is_connected else 0):
+            async with asyncio.timeout(seconds if self.is_connected else 0):
                 return await self._next_is_over.wait()
         return False
 
-    def _may_change(self) -> bool:
-        """A backup must find a database and its journal from the same round."""
-        return bool(self._backups) or DATA_PARKED not in self._hass.data
+    def _is_being_read(self) -> bool:
+        """Return whether a backup is past waiting for the copy."""
+        return DATA_PARKED in self._hass.data and not self._backups
 
     async def async_run(self) -> None:
         """Follow until this is cancelled or the link ends."""
@@ -101,7 +106,6 @@ class Follower:
             while not self._link.reason:
                 is_due = await self._async_idle()
                 is_over, self._next_is_over = self._next_is_over, asyncio.Event()
-                self._is_wanted.clear()
                 try:
                     await self._async_take_turn(is_due)
                 finally:
@@ -136,14 +140,16 @@ class Follower:
         except OSError, RuntimeError, SandboxError:
             # The round names the cause.
             return True
-        if not is_due:
+        if not (is_due or request.urgent):
             self.as_of = dt_util.utcnow()
         return is_due
 
     async def _async_take_turn(self, is_due: bool) -> None:
         wanted, self._urgent = self._urgent, set()
         urgent = os.fsencode(os.path.commonpath(wanted)) if wanted else None
-        if not self._may_change():
+        is_wanted = self._is_wanted.is_set()
+        self._is_wanted.clear()
+        if self._is_being_read() and not is_wanted:
             self._not_before = monotonic() + FOLDER_CHECK_SECONDS
             return
         if not is_due and urgent is not None:
@@ -165,9 +171,9 @@ class Follower:
     async def _async_hold(self, request: pb.SyncFolder) -> None:
         began = dt_util.utcnow()
         try:
-            outcome, size = await self._async_round(request, self._may_change)
+            outcome, rest = await self._async_round(request, self._is_being_read)
         except (OSError, SandboxError) as err:
-            if self._may_change() and not (self._has_failed or self._link.reason):
+            if not (self._has_failed or self._link.reason):
                 cause = one_line(str(err))
                 _LOGGER.warning("Cannot fetch the files of %s: %s", self._group, cause)
             self._has_failed = True
@@ -175,5 +181,4 @@ class Follower:
             return
         self._has_failed = False
         self.as_of = self.as_of if outcome.is_behind else began
-        pause = max(size / limits.MIRROR_BYTES_PER_SECOND, FOLDER_CHECK_SECONDS)
-        self._not_before = monotonic() + pause
+        self._not_before = monotonic() + max(rest, FOLDER_CHECK_SECONDS)

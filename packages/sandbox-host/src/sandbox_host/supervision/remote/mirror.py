@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-import errno
 from pathlib import Path
 import shutil
 from uuid import uuid4
@@ -12,6 +11,7 @@ from uuid import uuid4
 from sandbox_protocol.folders.listing import Listing
 from sandbox_protocol.folders.main_side import hold_round
 from sandbox_protocol.folders.talk import Talk
+from sandbox_protocol.limits import READ_TRIES
 from sandbox_protocol.messages.remote.folders_pb2 import Opening, Outcome
 
 from ...model import limits
@@ -31,16 +31,14 @@ class MirrorFolder:
         self._seen: int | None = None
 
     def hold_round(
-        self, talk: Talk, quota: int, may_change: Callable[[], bool]
+        self, talk: Talk, quota: int, is_being_read: Callable[[], bool]
     ) -> Outcome:
-        """Hold a round, and give it up at the last moment unless `may_change`."""
+        """Hold a round. No database changes while a backup reads the folder."""
 
         @contextmanager
-        def changing() -> Iterator[None]:
+        def changing() -> Iterator[bool]:
             with locked(self._config_dir):
-                if not may_change():
-                    raise OSError(errno.EBUSY, "A backup is being made")
-                yield
+                yield is_being_read()
 
         self._seen = None
         # Not in the middle of a move, nor of an update of the granted copies.
@@ -50,7 +48,9 @@ class MirrorFolder:
             listing = Listing.of(self._root)
         disks = [shutil.disk_usage(each) for each in (self._config_dir, self._root)]
         free = min(e.free - min(limits.MIRROR_SPARE_BYTES, e.total // 4) for e in disks)
-        opening = Opening(copy_id=marker.copy_id.hex, quota=quota, free=max(free, 0))
+        # What changes while it is sent comes again, and wears the disk each time.
+        free = max(0, min(free, quota * READ_TRIES))
+        opening = Opening(copy_id=marker.copy_id.hex, quota=quota, free=free)
         outcome = hold_round(talk, listing, self._staging, opening, changing)
         if outcome.is_filled:
             self._seen = _fingerprint(listing)
