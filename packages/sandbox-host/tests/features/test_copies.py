@@ -10,6 +10,7 @@ import pytest
 from sandbox_host.access.grants.kinds import Grant
 from sandbox_host.access.grants.paths import file_named, selects
 from sandbox_host.admin.cli import assign
+from sandbox_host.features.storage import originals
 from sandbox_host.features.storage.originals import find_originals
 from sandbox_host.model import copy_folder as folder_module, limits
 from sandbox_host.model.copy_folder import CopyFolder, groups_with_copies
@@ -208,7 +209,7 @@ def test_an_original_that_is_swapped_once_chosen_is_not_copied(config):
     ],
 )
 def test_limits(config, monkeypatch, limit, value, copied, cause):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(limits if hasattr(limits, limit) else originals, limit, value)
     for name, text in {"a": "1", "b": "22", "0/c": "333"}.items():
         config.write(name, text)
 

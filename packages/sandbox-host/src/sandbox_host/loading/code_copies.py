@@ -21,6 +21,7 @@ from homeassistant.loader import PACKAGE_CUSTOM_COMPONENTS
 
 from sandbox_protocol.folders import nofollow
 from sandbox_protocol.folders.tidying import remove_tree
+from sandbox_protocol.limits import MAX_FOLDER_DEPTH
 
 from ..model import limits
 from ..model.const import CODE_FOLDER
@@ -65,7 +66,7 @@ class Survey:
             if (
                 size > limits.MAX_CODE_BYTES
                 or len(found) > limits.MAX_CODE_FILES
-                or len(parent.parts) > limits.MAX_FOLDER_DEPTH
+                or len(parent.parts) > MAX_FOLDER_DEPTH
             ):
                 raise OSError(errno.EFBIG, "its folder is too large or too deep")
         return cls(folder, found)

@@ -2,16 +2,6 @@
 
 from typing import Final
 
-# A process that wants to run is starved if it gets less of a core than this. It is a
-# little under what a child's niceness leaves it beside one busy process.
-FAIR_SHARE: Final = 0.2
-# One that uses this much is at work. An event loop's timers take far less.
-WORKING_SHARE: Final = 0.02
-# A process that is starved gets up to this many times as long, and so does one that is
-# at work on a start, an install or an import. The slowest boards take minutes to import
-# a large library without bytecode.
-PATIENCE: Final = 20
-
 # A start waits for nothing but the machine, so one that rests this long is stuck.
 READY_SECONDS: Final = 30
 # Home Assistant gives a set-up this long. A start, and then the loading of the code,
@@ -20,10 +10,6 @@ LOAD_SECONDS: Final = 300
 # A try that fails for lack of space, memory or processes costs little.
 SHORTAGE_SECONDS: Final = 5
 
-# A fork takes milliseconds. A template that takes this long is stuck.
-FORK_SECONDS: Final = 5
-# With no child left, its memory is given back. A restart comes sooner than this.
-TEMPLATE_LINGER_SECONDS: Final = 60
 # Long enough for a user who has closed a form to open it again.
 IDLE_SECONDS: Final = 60
 
@@ -75,8 +61,6 @@ CHART_SECONDS: Final = 10
 KEPT_LINES: Final = 100
 KEPT_LINE_CHARS: Final = 2000
 KEPT_DEED_ENTITIES: Final = 5
-# Beyond this the panel shows no disk use, since a walk on an SD card takes too long.
-MAX_MEASURED_FILES: Final = 50_000
 
 # Longer than any pause of a working event loop.
 HANG_SECONDS: Final = 30
@@ -94,8 +78,6 @@ DISK_MIB: Final = 4096
 # Far longer than uv waits for a server. With patience, it lets the slowest boards
 # compile a large library.
 INSTALL_SECONDS: Final = 10 * 60
-# For one answer of the package index. Home Assistant waits as long.
-INSTALL_HTTP_SECONDS: Final = 60
 # A compiler needs more than a running integration does.
 INSTALL_MEMORY_MIB: Final = 2048
 # For a group's requirements and what their builds leave. Some take gigabytes.
@@ -118,10 +100,6 @@ DOWNLOAD_SECONDS: Final = 10 * 60
 # A home often starts before its network does. The wait for another download doubles.
 FIRST_RETRY_SECONDS: Final = 15
 LAST_RETRY_SECONDS: Final = 60 * 60
-
-# Backing up and restoring recurse, and put a prefix before a path of at most 4096.
-MAX_FOLDER_DEPTH: Final = 64
-MAX_FOLDER_PATH_BYTES: Final = 2048
 
 # One crash is bad luck. This many in a row is a fault that a restart will not mend.
 CRASH_BUDGET: Final = 3
@@ -149,14 +127,6 @@ STOP_SECONDS: Final = 20
 TERMINATE_SECONDS: Final = 5
 # All the patience that fits in the 100 s that Home Assistant gives its own stop stage.
 STOP_PATIENCE: Final = 3
-
-# Enough of a child's standard error for a library's last words.
-OUTPUT_TAIL_BYTES: Final = 8 * 1024
-# Python dumps the stacks of at most 100 threads, and a usual one has 2 KiB.
-STACKS_BYTES: Final = 512 * 1024
-# Main rests this long after reading a child's output, which lets some 12 MiB a second
-# through a pipe at a hundredth of a core.
-OUTPUT_REST_SECONDS: Final = 0.005
 
 # By the changes in the recorder's queue, how many states and events a child may add
 # each second. The recorder may give up at 65,000, and is slowest with a long run of

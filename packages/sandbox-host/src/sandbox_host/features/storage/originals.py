@@ -17,6 +17,7 @@ from homeassistant.helpers.storage import STORAGE_DIR
 from homeassistant.util.yaml import SECRET_YAML
 
 from sandbox_protocol.folders.nofollow import open_folder
+from sandbox_protocol.limits import MAX_FOLDER_DEPTH
 
 from ...access.grants.paths import NEVER_AT_TOP, Selection
 from ...model import limits
@@ -82,7 +83,7 @@ class _Search:
                     if not stat.S_ISDIR(status.st_mode):
                         if inner.is_whole or self._leads_to_folder(inner.path, status):
                             self._found[inner.path] = status
-                    elif len(inner.path.parts) < limits.MAX_FOLDER_DEPTH:
+                    elif len(inner.path.parts) < MAX_FOLDER_DEPTH:
                         self._found[inner.path] = status
                         folders.append(inner)
                     else:

@@ -10,6 +10,7 @@ from typing import Any
 import zlib
 
 from sandbox_protocol.folders.nofollow import read_file
+from sandbox_protocol.limits import MAX_FOLDER_DEPTH
 
 from ...model import limits
 from ...model.errors import SourceError
@@ -87,10 +88,8 @@ def _members(archive: tarfile.TarFile) -> dict[PurePosixPath, tarfile.TarInfo]:
         path = PurePosixPath(member.name)
         if path.is_absolute() or ".." in path.parts:
             raise SourceError(f"{member.name!a} leads out of its archive")
-        if len(path.parts) > limits.MAX_FOLDER_DEPTH:
-            raise SourceError(
-                f"its archive is nested over {limits.MAX_FOLDER_DEPTH} deep"
-            )
+        if len(path.parts) > MAX_FOLDER_DEPTH:
+            raise SourceError(f"its archive is nested over {MAX_FOLDER_DEPTH} deep")
         # All lies in one folder, which is named after the repository.
         members[PurePosixPath(*path.parts[1:])] = member
     return members

@@ -9,6 +9,7 @@ from pathlib import Path
 from homeassistant.core import HomeAssistant
 
 from sandbox_protocol.errors import LinkCutError, ProtocolError
+from sandbox_protocol.limits import MAX_FOLDER_PATH_BYTES
 from sandbox_protocol.link.link import Link
 from sandbox_protocol.messages.keeper_pb2 import Policy
 from sandbox_protocol.messages.remote.processes_pb2 import Prepare, Prepared
@@ -116,7 +117,7 @@ class RemoteSite(Site):
 
 
 def _path(text: str) -> Path:
-    is_short = len(text.encode()) <= limits.MAX_FOLDER_PATH_BYTES
+    is_short = len(text.encode()) <= MAX_FOLDER_PATH_BYTES
     if not (text.startswith("/") and text.isprintable() and is_short):
         raise ProtocolError(f"its client cannot use the folder {one_line(text)}")
     return Path(text)
