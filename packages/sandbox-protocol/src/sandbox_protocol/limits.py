@@ -237,3 +237,6 @@ UPDATE_DETAIL_CHARS: Final = 500
 
 # The files in one notice: more than its reader would take in.
 MAX_NAMED_FILES: Final = 20
+
+# All the paths in main's copy together, which main holds in memory during a round.
+MAX_FOLDER_PATHS_CHARS: Final = 128 * MAX_FOLDER_NAMES
