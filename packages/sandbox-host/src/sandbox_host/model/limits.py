@@ -609,3 +609,6 @@ GREETINGS_PER_SECOND: Final = 2
 # user waits for looks this often whether the set-up is over, and so many times at most.
 SCAN_DELAY_SECONDS: Final = 0.5
 MAX_SCAN_DELAYS: Final = 10
+
+# A report about the disk counts as this many, since it is logged and raises an issue.
+DISK_REPORT_COST: Final = 1000
