@@ -15,9 +15,12 @@ from homeassistant.loader import Integration
 
 from ..access.network.gate import NetworkGate
 from ..model.folders import GroupFolders
+from ..model.limits import MAX_FLOWS
 from ..model.settings import GroupSettings, Settings
 from ..placement.placer import Placer
 from .storage.copies import CopyKeeper
+
+type _Discovery = tuple[str, ConfigFlowContext, Any]
 
 
 @dataclass(slots=True)
@@ -27,7 +30,7 @@ class Backlog:
     is_due: bool = False
     """Whether integrations have yet to be set up again."""
     needing_reauth: set[str] = field(default_factory=set)
-    discoveries: list[tuple[str, ConfigFlowContext, Any]] = field(default_factory=list)
+    discoveries: dict[object, _Discovery] = field(default_factory=dict)
 
     @callback
     def async_note_flow(self, domain: str, context: dict[str, Any], data: Any) -> None:
@@ -40,7 +43,10 @@ class Backlog:
                 key: context[key]
                 for key in context.keys() & {"source", "discovery_key"}
             }
-            self.discoveries.append((domain, kept, data))
+            # A device may be found again and again while no process runs.
+            key = repr(kept) if "discovery_key" in kept else object()
+            if len(self.discoveries) < MAX_FLOWS:
+                self.discoveries[domain, key] = (domain, kept, data)
 
 
 @dataclass(frozen=True, slots=True)

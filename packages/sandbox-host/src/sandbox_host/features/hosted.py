@@ -1,7 +1,7 @@
 """What features know of a sandboxed integration."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from homeassistant.core import HomeAssistant
@@ -13,6 +13,7 @@ from ..model.errors import SandboxUnavailableError
 from ..model.yaml_sections import Section
 from ..placement.equipment import MachineNeeds
 from .activity import Activity
+from .group import Backlog
 from .peer import Peer
 from .presence import Presence
 from .reporting.gap_issue import GapIssue
@@ -63,7 +64,10 @@ class HostedIntegration(ABC):
         """Those that its manifest names."""
         self.platform_members: dict[str, frozenset[str]] = {}
         """What each platform file holds, once a child has described it."""
-        self.in_logbook = False
+        self.add_to_logbook: Callable[[str], None] | None = None
+        """Takes each event that it describes, once the logbook has asked for them."""
+        self.missed = Backlog()
+        """The discoveries that found no process to begin in."""
         self.presence = Presence(hass, self)
         self.activity = Activity()
 

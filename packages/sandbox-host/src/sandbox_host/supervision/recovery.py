@@ -112,9 +112,10 @@ class Recovery:
             return
         self.backlog.is_due = False
         bridge.async_recovered()
-        discoveries, self.backlog.discoveries = self.backlog.discoveries, []
-        for discovery in discoveries:
-            discovery_flow.async_create_flow(self._hass, *discovery)
+        for backlog in (self.backlog, *(e.missed for e in self._integrations.values())):
+            discoveries, backlog.discoveries = backlog.discoveries, {}
+            for discovery in discoveries.values():
+                discovery_flow.async_create_flow(self._hass, *discovery)
 
     def _entries(self) -> list[ConfigEntry]:
         return [

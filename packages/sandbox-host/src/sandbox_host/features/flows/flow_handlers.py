@@ -172,6 +172,10 @@ class RemoteFlow(FlowHandler[Any, Any, Any]):
         return flow_manager(self.hass, self.kind)
 
     def _unavailable(self, error: Exception) -> Any:
+        if not self.peer and self.kind == pb.FLOW_KIND_CONFIG:
+            # Most devices are found once, perhaps before a client has connected.
+            missed = self.hosted.missed
+            missed.async_note_flow(self.handler, self.context, self.first_input)
         if not ABORTS_NAME_A_DOMAIN:
             # The frontend shows a reason that it has no translation for as it is.
             return self.async_abort(reason=code(str(error)))

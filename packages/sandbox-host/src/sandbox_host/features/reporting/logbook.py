@@ -19,6 +19,7 @@ from lru import LRU
 from sandbox_protocol import ProtocolError
 from sandbox_protocol.messages.reporting import logbook_pb2 as pb
 
+from ...model.errors import SandboxUnavailableError
 from ...model.limits import (
     LOGBOOK_SECONDS,
     MAX_AUTOMATION_KEYS,
@@ -46,19 +47,20 @@ def logbook_members(hosted: HostedIntegration) -> dict[str, Any]:
         )
         return dict(entry or {"name": hosted.domain, "message": event.event_type})
 
-    async def async_register(register: Callable[..., None]) -> None:
+    async def async_ask() -> None:
         try:
             peer = await hosted.async_serving_peer()
-            for event_type in await peer.feature(LogbookBridge).async_list(hosted):
-                register(hosted.domain, event_type, describe)
+            await peer.feature(LogbookBridge).async_list(hosted)
+        except SandboxUnavailableError:
+            _LOGGER.debug("The logbook will ask the next process of %s", hosted.domain)
         except Exception as err:  # noqa: BLE001
             _LOGGER.warning("The logbook cannot ask %s: %s", hosted.domain, err)
 
     def async_describe_events(
         hass: HomeAssistant, register: Callable[..., None]
     ) -> None:
-        hosted.in_logbook = True
-        hass.async_create_task(async_register(register))
+        hosted.add_to_logbook = lambda each: register(hosted.domain, each, describe)
+        hass.async_create_task(async_ask())
 
     return {"async_describe_events": async_describe_events}
 
@@ -73,8 +75,8 @@ class LogbookBridge(Feature):
         self.peer.on_push(pb.Description, self._on_description)
 
     def attach(self, hosted: HostedIntegration) -> None:
-        """Have a new process describe live events, if the last one did."""
-        if hosted.in_logbook:
+        """Have a new process describe its events, if the logbook has asked."""
+        if hosted.add_to_logbook:
             self.hass.async_create_background_task(
                 self._async_list_again(hosted), "sandbox logbook", eager_start=False
             )
@@ -84,19 +86,18 @@ class LogbookBridge(Feature):
         with suppress(Exception):
             await self.async_list(hosted)
 
-    async def async_list(self, hosted: HostedIntegration) -> list[str]:
-        """Return the events that an integration describes, of those that it may."""
-        own = []
+    async def async_list(self, hosted: HostedIntegration) -> None:
+        """Tell the logbook what an integration describes, of the events that it may."""
+        assert hosted.add_to_logbook
         listed = await self.peer.async_ask(pb.ListDescribed(domain=hosted.domain))
         if len(listed) > MAX_AUTOMATION_KEYS:
             raise ProtocolError(f"It describes over {MAX_AUTOMATION_KEYS} events")
         for each in listed:
             # To describe another's event is to read it.
             if self.authority.is_event_of(hosted.domain, each):
-                own.append(each)
+                hosted.add_to_logbook(each)
             else:
                 hosted.gaps.async_add("describing the event", each)
-        return own
 
     def describe(self, domain: str, event: Any) -> _Entry | None:
         """Return an event's entry, if it can be had. This runs in any thread."""

@@ -43,7 +43,7 @@ class LogReceiver(Feature):
         self._left_out = 0
         self._roots = (
             f"{Path(homeassistant.__file__).parent}/",
-            f"{self.hass.config.config_dir}/",
+            f"{self.group.there(Path(self.hass.config.config_dir))}/",
         )
         # The system log blames the nearest Home Assistant code on the stack. In a
         # thread of its own there is none, so it uses the record's own file and line.
@@ -76,7 +76,7 @@ class LogReceiver(Feature):
         packages = {each.package: each.libraries for each in self.integrations.values()}
         # Before `custom_components`, a copy's path says nothing.
         copies = (
-            f"{each.folder.parents[1]}/"
+            f"{self.group.there(each.folder.parents[1])}/"
             for each in self.integrations.values()
             if each.folder.parent.name == PACKAGE_CUSTOM_COMPONENTS
         )
