@@ -11,6 +11,7 @@ from .dozen import dozen
 from .growth import entities, sandboxes
 from .network import network
 from .overhead import overhead
+from .remote import clients, remote
 from .report import draw
 from .soak import soak
 from .speech import speech
@@ -21,6 +22,8 @@ _ALL = {
     for each in (
         overhead,
         network,
+        remote,
+        clients,
         bluetooth,
         speech,
         entities,

@@ -66,7 +66,7 @@ class MeasuredHome(Home):
 
 
 @asynccontextmanager
-async def home_with(groups, *, sandboxed, configuration="", env=None):
+async def home_with(groups, *, sandboxed, configuration="", **options):
     """Run a home with these integrations. `load_N` is a copy of `load`."""
     with TemporaryDirectory(prefix="benchmark-") as name:
         folder = Path(name)
@@ -81,7 +81,7 @@ async def home_with(groups, *, sandboxed, configuration="", env=None):
             sandboxes={"gauge": "main", **groups} if sandboxed else None,
             custom_components=custom,
             configuration=f"gauge:\n{configuration}",
-            env=env,
+            **options,
         ) as home:
             yield home
 

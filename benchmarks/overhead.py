@@ -2,13 +2,12 @@
 
 import asyncio
 import socket
-from statistics import median
-import sys
-from time import perf_counter
 
 from .homes import home_with
 from .report import Table
+from .round_trips import bare_round_trip
 
+LIGHT = {"entity_id": "light.ballroom_load_dimmer_0"}
 _LIGHTS, _SENSORS, _TICKS = 200, 1000, 20
 _REPEATS = 5
 # Each measure's label, how many of its unit make a second, its limit and its aim.
@@ -19,16 +18,6 @@ _MEASURES = {
     "cpu": ("Main's CPU for a change, µs", 1e6, 1.0, 0.7),
     "set-up": ("Setting up 1,200 entities, ms", 1e3, 1.8, 1.3),
 }
-_MIRROR = """
-import asyncio, socket
-
-async def mirror():
-    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=0))
-    while data := await reader.read(4096):
-        writer.write(data)
-
-asyncio.run(mirror())
-"""
 
 
 async def overhead(homes=3):
@@ -37,7 +26,7 @@ async def overhead(homes=3):
     for _ in range(homes):
         plain.append(await _measure_home(sandboxed=False))
         sandboxed.append(await _measure_home(sandboxed=True))
-        trips.append(await _bare_round_trip())
+        trips.append(await bare_round_trip(*socket.socketpair()))
     table = Table(
         "Overhead",
         ("Measure", "Plain", "Sandboxed", "Ratio", "Limit", "Aim"),
@@ -66,12 +55,12 @@ async def _measure_home(sandboxed):
         seconds = {"set-up": await home.add_load(lights=_LIGHTS, sensors=_SENSORS)}
         await asyncio.sleep(2)
         for name, target, times in (
-            ("light", {"entity_id": "light.ballroom_load_dimmer_0"}, 500),
+            ("light", LIGHT, 500),
             ("area", {"area_id": "ballroom"}, 20),
         ):
             runs = await _runs(home, "repeat", target=target, times=times)
             seconds[name] = min(each["seconds"] for each in runs)
-        first = await home.state("light.ballroom_load_dimmer_0")
+        first = await home.state(LIGHT["entity_id"])
         assert first["attributes"].get("brightness") == 1 + _REPEATS * (500 + 20) % 250
         changes = _TICKS * _SENSORS
         runs = await _runs(home, "burst", times=_TICKS)
@@ -83,22 +72,3 @@ async def _measure_home(sandboxed):
 
 async def _runs(home, action, **data):
     return [await home.gauge(action, **data) for _ in range(_REPEATS)]
-
-
-async def _bare_round_trip():
-    """Return the median seconds for a message to another asyncio process and back."""
-    ours, theirs = socket.socketpair()
-    with theirs:
-        mirror = await asyncio.create_subprocess_exec(
-            sys.executable, "-c", _MIRROR, stdin=theirs
-        )
-    reader, writer = await asyncio.open_connection(sock=ours)
-    message, times = bytes(100), []
-    for _ in range(2000):
-        began = perf_counter()
-        writer.write(message)
-        await reader.readexactly(len(message))
-        times.append(perf_counter() - began)
-    writer.close()
-    await mirror.wait()
-    return median(times)

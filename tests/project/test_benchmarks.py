@@ -10,6 +10,7 @@ from benchmarks import (
     homes,
     network,
     overhead,
+    remote,
     soak,
     speech,
     wins,
@@ -39,6 +40,8 @@ def test_a_table_is_printed_and_drawn(tmp_path):
     [
         (overhead.overhead, {"homes": 1}),
         (network.network, {"rounds": 1, "mebibytes": 1}),
+        (remote.remote, {"calls": 3, "sensors": 10, "repeats": 1}),
+        (remote.clients, {"count": 2, "idle_seconds": 1}),
         (speech.speech, {"times": 1}),
         (bluetooth.bluetooth, {"homes": 1, "seconds": 2}),
         (growth.entities, {"sizes": [10]}),
