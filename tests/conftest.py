@@ -29,6 +29,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    marker = "local_twin(reason): what it compares cannot work from another machine"
+    config.addinivalue_line("markers", marker)
     if config.getoption("remote"):
         config.pluginmanager.import_plugin("tests.support.far_twins")
 

@@ -174,7 +174,8 @@ async def find_the_builder(kit, home, see, port):
     async def link():
         return (await kit.device(home, "Porch"))["configuration_url"]
 
-    see("builder", await eventually(link))
+    see("builder", found := await eventually(link))
+    assert found == "homeassistant://app/a_builder"
     if home.sandboxed:
         given = await home.ws("sandbox/grants", integration="esphome")
         assert f"{servers.HOST}:{port}" in json.dumps(given)
@@ -238,7 +239,9 @@ async def test_a_node_with_entities_actions_a_voice_and_a_radio(kit):
             await node.take(pb.SubscribeHomeassistantServicesRequest)
             await perform_actions(home, see, node)
 
-            await find_the_builder(kit, home, see, port)
+            # An add-on is not offered to a sandbox on another machine.
+            if servers.Addresses.are_alike():
+                await find_the_builder(kit, home, see, port)
             see("gaps", await gaps(kit, home))
             await plug_in_a_port(kit, home, node)
 
@@ -249,7 +252,6 @@ async def test_a_node_with_entities_actions_a_voice_and_a_radio(kit):
     assert seen["esphome"]["states"][SATELLITE_ID]["state"] == "idle"
     assert seen["found"][0] == "discovery_confirm"
     assert seen["abilities"]["zwave_proxy"]["home_id"] == 1234
-    assert seen["builder"] == "homeassistant://app/a_builder"
     assert seen["response"] == {"result": 42}
     assert seen["not allowed"] == seen["event"]["guest"] == "off"
     assert [each["id"] for each in seen["tags"]] == ["04-A1"]

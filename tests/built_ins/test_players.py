@@ -15,7 +15,7 @@ from tests.devices.sonos import Sonos
 from tests.media.test_streams import first_segment, shape_of
 from tests.support.airwaves import advertise, with_airwaves
 from tests.support.lan import DEVICES
-from tests.support.servers import find
+from tests.support.servers import Addresses, find
 from yarl import URL
 
 from sandbox_testing import eventually
@@ -320,7 +320,7 @@ async def test_generic_and_tuya_cameras(kit, lan):
         see("preview's still", Image.open(BytesIO(still)).size)
         await home.continue_flow(step, {"confirmed_ok": True})
         await home.entry("generic")
-        see("generic", await look(home, "camera.127_0_0_1"))
+        see("generic", await look(home, f"camera.{Addresses.main.replace('.', '_')}"))
 
     async def use_tuya(home, see):
         await home.entry("tuya", timeout=90)

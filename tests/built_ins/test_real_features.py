@@ -8,6 +8,7 @@ import pytest
 from tests.devices.ntfy import Ntfy
 from tests.devices.nut import serve_nut
 from tests.devices.smtp import serve_smtp
+from tests.support.servers import Addresses
 
 from sandbox_testing import eventually
 
@@ -159,7 +160,8 @@ async def allowed_files(home, see):
             target=["ann@example.com"],
             data={"images": [str(file)]},
         )
-    see("mailed", messages[0].get_payload()[-1].get_payload(decode=True))
+    see("mailed", mailed := messages[0].get_payload()[-1].get_payload(decode=True))
+    assert mailed == b"Ten bytes." * 1000
 
 
 async def system_health(home, see):
@@ -190,12 +192,14 @@ async def test_with_built_in_integrations(kit):
         await device_automations(kit, home, see)
         await webhook(home, see)
         await options_preview(home, see)
-        await allowed_files(home, see)
+        if Addresses.are_alike():
+            await allowed_files(home, see)
         await system_health(home, see)
         see("gaps", await kit.issues(home))
 
-    domains = """filesize gpslogger ipma jewish_calendar lg_netcast ntfy nut random smtp
-        threshold"""
+    domains = "gpslogger ipma jewish_calendar lg_netcast ntfy nut random threshold"
+    # A sandbox on another machine has none of main's allowed folders.
+    domains += " filesize smtp" if Addresses.are_alike() else ""
     seen = await kit.twin(scenario, *domains.split(), configuration="system_health:")
 
     assert seen["migrated row"] == ["jewish_calendar-alot_hashachar", "alot_hashachar"]
@@ -214,6 +218,5 @@ async def test_with_built_in_integrations(kit):
     assert seen["bad hook"][0] == 422
     assert seen["hook"] == [200, "Setting location for phone"]
     assert seen["preview"]["state"] == "off"
-    assert seen["mailed"] == b"Ten bytes." * 1000
     assert seen["health"][0]["type"] == "failed"
     assert seen["gaps"] == {}

@@ -12,6 +12,7 @@ from aiohttp import ClientSession, web
 from aiohttp.test_utils import TestServer
 import pytest
 from tests.support.broker import Broker
+from tests.support.servers import Addresses
 
 from sandbox_testing import eventually
 
@@ -288,7 +289,9 @@ async def chatting(kit, home, see, servers, url):
     servers.updates.append(update("/open gate"))
     await eventually(lambda: heard["command"])
 
-    await add(2, "webhooks", {"url": home.url, "trusted_networks": "127.0.0.1/32"})
+    await add(
+        2, "webhooks", {"url": home.url, "trusted_networks": f"{Addresses.main}/32"}
+    )
     address, secret = servers.webhook
     headers = {"X-Telegram-Bot-Api-Secret-Token": secret}
     async with ClientSession(raise_for_status=True) as session:

@@ -123,6 +123,7 @@ async def discovered(home, count):
     return await eventually(flows, 60)
 
 
+@pytest.mark.local_twin("It plugs devices into main, and has an add-on offer itself")
 async def test_discovery_and_the_scanners(kit, announced):
     async def scenario(home, see):
         await home.flow("neighbour")

@@ -14,7 +14,7 @@ from fronius_modbus.testing import MpptModuleSpec, build_sunspec_map
 from pymodbus import FramerType
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
-from tests.support.servers import HOST, free_port
+from tests.support.servers import HOST, Addresses, free_port
 
 from sandbox_testing import eventually
 
@@ -113,10 +113,12 @@ async def test_fronius_reads_its_inverter(kit):
     async def scenario(home, see):
         entry = await add_fronius(home, api, device)
         see("fronius", await home.snapshot("fronius"))
-        see("connections", await connections(home))
+        # A remote sandbox makes its own links, which main does not list.
+        is_shared = Addresses.are_alike()
+        see("connections", is_shared and await connections(home))
         path = f"/api/config/config_entries/entry/{entry['entry_id']}/reload"
         await home.request("POST", path)
-        see("after a reload", await connections(home))
+        see("after a reload", is_shared and await connections(home))
         assert not await kit.issues(home)
 
     async with simulator() as device, solar_api() as api:
@@ -124,7 +126,8 @@ async def test_fronius_reads_its_inverter(kit):
 
     states = {k: v["state"] for k, v in seen["fronius"]["states"].items()}
     assert states["sensor.roof_mppt_1_dc_power"] == "1500"
-    assert [each["connected"] for each in seen["after a reload"]] == [True]
+    if Addresses.are_alike():
+        assert [each["connected"] for each in seen["after a reload"]] == [True]
 
 
 async def test_a_unit_answers_and_fails_as_on_main(kit):

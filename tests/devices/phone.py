@@ -4,7 +4,7 @@ import asyncio
 import re
 import struct
 
-from tests.support.servers import HOST
+from tests.support.servers import Addresses
 
 from sandbox_testing import eventually
 
@@ -15,9 +15,12 @@ _SILENCE = b"\xf8\xff\xfe"
 class Phone(asyncio.DatagramProtocol):
     """Uses one port for both its calls and their audio."""
 
+    def __init__(self, home):
+        self._callee = Addresses.sandbox if home.sandboxed else Addresses.main
+
     async def __aenter__(self):
         self._transport, _ = await asyncio.get_running_loop().create_datagram_endpoint(
-            lambda: self, (HOST, 0)
+            lambda: self, (Addresses.main, 0)
         )
         self.port = self._transport.get_extra_info("sockname")[1]
         self.packets_heard = self._calls = self._sent = 0
@@ -36,18 +39,18 @@ class Phone(asyncio.DatagramProtocol):
         self._audio_port = None
         self._calls += 1
         lines = (
-            f"INVITE sip:home@{HOST}:{port} SIP/2.0",
-            f"Via: SIP/2.0/UDP {HOST}:{self.port}",
+            f"INVITE sip:home@{self._callee}:{port} SIP/2.0",
+            f"Via: SIP/2.0/UDP {Addresses.main}:{self.port}",
             "From: <sip:phone@phone.test>",
-            f"To: <sip:home@{HOST}:{port}>",
-            f"Contact: <sip:phone@{HOST}:{self.port}>",
+            f"To: <sip:home@{self._callee}:{port}>",
+            f"Contact: <sip:phone@{Addresses.main}:{self.port}>",
             f"Call-ID: {self._calls}",
             "CSeq: 1 INVITE",
             "",
             f"m=audio {self.port} RTP/AVP {_OPUS}",
             f"a=rtpmap:{_OPUS} opus/48000/2",
         )
-        self._transport.sendto("\r\n".join(lines).encode(), (HOST, port))
+        self._transport.sendto("\r\n".join(lines).encode(), (self._callee, port))
 
     async def talk_until(self, is_done):
         """Wait for the answer, and send audio faster than anyone speaks."""
@@ -57,7 +60,7 @@ class Phone(asyncio.DatagramProtocol):
             for _ in range(100):
                 self._sent += 1
                 header = struct.pack(">BBHLL", 0x80, _OPUS, self._sent % 2**16, 0, 1)
-                self._transport.sendto(header + _SILENCE, (HOST, port))
+                self._transport.sendto(header + _SILENCE, (self._callee, port))
             return await is_done()
 
         await eventually(talk)

@@ -5,9 +5,12 @@ from contextlib import closing
 import shutil
 from urllib.parse import urlsplit
 
+import pytest
+
 STATUS = b"( audio volume: 250 )\r\n( state stopped )\r\n"
 
 
+@pytest.mark.local_twin("An add-on's address holds only on main's machine")
 async def test_vlc_plays_a_local_file(kit):
     for name in ("plain", "sandboxed"):
         home = kit.directory / name

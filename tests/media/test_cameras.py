@@ -10,6 +10,7 @@ import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 import pytest
+from tests.support.servers import Addresses
 
 from sandbox_testing import eventually
 
@@ -36,8 +37,8 @@ async def device():
     app = web.Application()
     app.router.add_get("/mjpeg", mjpeg)
     app.router.add_get("/{name}", picture)
-    async with TestServer(app) as server:
-        yield f"http://127.0.0.1:{server.port}"
+    async with TestServer(app, host=Addresses.main) as server:
+        yield f"http://{server.host}:{server.port}"
 
 
 class Browser:

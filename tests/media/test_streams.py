@@ -11,6 +11,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 import av
 import pytest
+from tests.support.servers import Addresses
 from yarl import URL
 
 from sandbox_testing import eventually
@@ -55,8 +56,8 @@ async def device():
     app = web.Application()
     app.router.add_get("/video", video)
     app.router.add_get("/locked", locked)
-    async with TestServer(app) as server:
-        yield f"http://127.0.0.1:{server.port}"
+    async with TestServer(app, host=Addresses.main) as server:
+        yield f"http://{server.host}:{server.port}"
 
 
 def shape_of(path):
@@ -138,7 +139,7 @@ async def test_a_cameras_own_stream(kit, device):
 
         see("odd source", await play("camera.odd"))
         if home.sandboxed:
-            assert not list(home.config_dir.glob("sandbox/*/media/*"))
+            await eventually(lambda: not any(home.config_dir.glob("sandbox/*/media/*")))
             os.kill(await home.sandbox_pid("projector"), signal.SIGKILL)
             await eventually(lambda: "SIGKILL" in home.log)
             await eventually(is_preloaded)

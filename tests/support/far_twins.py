@@ -11,6 +11,7 @@ import re
 import pytest
 from tests.support.far_away import ON_THE_LAN
 from tests.support.lan import MAIN, ip
+from tests.support.servers import Addresses
 
 from sandbox_client.launch.remote.keys import Keys
 from sandbox_host.model.pairings import Pairing, save_pairings
@@ -24,8 +25,9 @@ _SETTINGS = "/proc/sys/net/ipv4"
 
 
 def pytest_collection_modifyitems(config, items):
-    """Keep the tests that call `twin`."""
+    """Keep the tests that call `twin`, unless they are marked `local_twin`."""
     twins = [each for each in items if _calls_twin(each)]
+    twins = [each for each in twins if not each.get_closest_marker("local_twin")]
     config.hook.pytest_deselected(items=[each for each in items if each not in twins])
     items[:] = twins
 
@@ -59,13 +61,29 @@ def _lend_loopback(host, home):
     )
 
 
-class FarTwin(Home):
+class LanTwin(Home):
+    """A home whose URL holds on other machines too."""
+
+    def __init__(self, config_dir, **options):
+        super().__init__(config_dir, http=ON_THE_LAN, **options)
+
+    @property
+    def url(self):
+        return f"http://{MAIN}:{self.port}"
+
+
+class FarTwin(LanTwin):
     """A home whose group is on `host`, and whose start waits for that group."""
 
     def __init__(self, host, config_dir, **options):
-        super().__init__(config_dir, http=ON_THE_LAN, **options)
+        super().__init__(config_dir, **options)
         self.host, self.client = host, None
         self._env = options.get("env")
+        self._is_proven = False
+
+    async def __aexit__(self, error, *rest):
+        await super().__aexit__(error, *rest)
+        assert error or self._is_proven, "Nothing was found on the other machine"
 
     def _pair(self):
         (keep := self.host.directory / GROUP).mkdir()
@@ -87,6 +105,14 @@ class FarTwin(Home):
             await self.stop()
             raise
 
+    async def ws(self, command, /, **fields):
+        """Leave out the issue which says that main's folders are out of reach."""
+        result = await super().ws(command, **fields)
+        if command == "repairs/list_issues":
+            issues, own = result["issues"], f"remote_paths_{GROUP}"
+            issues[:] = [each for each in issues if each["issue_id"] != own]
+        return result
+
     async def sandbox_pid(self, domain):
         """Also prove that the group is remote. `twin` asks this of every domain."""
         pid = await super().sandbox_pid(domain)
@@ -94,18 +120,21 @@ class FarTwin(Home):
         if domain in group["integrations"]:
             assert self.host.runs(pid), f"{domain} is not on the other machine"
             assert self.host.run("ls", "-A", self.config_dir) == ""
+            self._is_proven = True
         return pid
 
 
 @pytest.fixture(autouse=True)
 def far_twins(far_away, monkeypatch):
     """Make `twin` use another machine. Other fixtures start on its network."""
-    homes = []
+    host, homes = far_away.host(), []
+    monkeypatch.setattr(Addresses, "main", MAIN)
+    monkeypatch.setattr(Addresses, "sandbox", host.address)
 
     def new_home(config_dir, **options):
         if "sandboxes" not in options:
-            return Home(config_dir, **options)
-        homes.append(FarTwin(far_away.host(), config_dir, **options))
+            return LanTwin(config_dir, **options)
+        homes.append(FarTwin(host, config_dir, **options))
         return homes[-1]
 
     monkeypatch.setattr(_twin, "Home", new_home)

@@ -15,6 +15,20 @@ from sandbox_testing import eventually
 HOST = "127.0.0.1"
 
 
+class Addresses:
+    """Where the machines of a twin test are. `scripts/test --remote` changes these."""
+
+    main = HOST
+    """For a device that both main and a sandbox reach."""
+    sandbox = HOST
+    """For a device that calls the sandboxed twin's integration."""
+
+    @classmethod
+    def are_alike(cls):
+        """Return whether the sandbox is on main's machine."""
+        return cls.main == cls.sandbox
+
+
 def lacking(reason):
     """Skip a test for something that this machine lacks. In CI, fail it."""
     if os.environ.get("REQUIRE_SERVERS"):

@@ -149,7 +149,7 @@ async def test_a_phone_call_commands_assist(kit):
 
     async def scenario(home, see):
         port = ports[home.config_dir.name]
-        async with Services("turn on the lamp") as services, Phone() as phone:
+        async with Services("turn on the lamp") as services, Phone(home) as phone:
             await home.entry("voip")
             await voice.add_services(home, services)
             await voice.add_pipeline(home)

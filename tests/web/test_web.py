@@ -9,6 +9,7 @@ import signal
 
 import aiohttp
 import pytest
+from tests.support.servers import Addresses
 
 from sandbox_testing import eventually
 
@@ -82,8 +83,11 @@ async def see_http(home, see, guest):
 
     async with aiohttp.ClientSession(home.url) as anyone:
         see("anonymous", (await fetch(anyone, "/api/porch/x"))["status"])
-        for path in ("_old", ".js", "_files/card.js", "_files/link.yaml", "_files/no"):
+        for path in ("_old", ".js", "_files/card.js", "_files/no"):
             see(path, await fetch(anyone, f"/porch{path}"))
+        link = await fetch(anyone, "/porch_files/link.yaml")
+        # On another machine the link is missing, which has other headers.
+        see("link", link if Addresses.are_alike() else {"status": link["status"]})
         see("head", await fetch(anyone, "/porch_files/card.js", "HEAD"))
         part = {"Range": "bytes=0-6"}
         see("range", await fetch(anyone, "/porch.js", headers=part))
@@ -146,7 +150,7 @@ async def test_the_web_is_the_same(kit):
         "a b",
         {"x": "1", "y": "&"},
         "Owner",
-        "127.0.0.1",
+        Addresses.main,
     ]
     assert seen["large"]["body"] == sha256(bytes(range(256)) * 70_000).hexdigest()
     assert seen["upload 3"]["body"] == sha256(b"x" * 3 * MIB).hexdigest()
@@ -157,7 +161,7 @@ async def test_the_web_is_the_same(kit):
     ]
     assert seen["form"]["body"] == '["hello","content"]'
     assert seen["range"]["body"] == "console"
-    assert seen["_files/link.yaml"]["status"] == 404
+    assert seen["link"]["status"] == 404
     assert "the device's" in seen['{"n": 1}']["body"]
     assert (seen["double"], seen["guest"]["code"]) == (8, "unauthorized")
     assert all(seen["by"])

@@ -82,7 +82,7 @@ class Masker:
 
     def _text(self, text: str) -> str:
         text = text.replace(str(self.config_dir), "<config>")
-        text = re.sub(rf"(127\.0\.0\.1|localhost):{self.port}\b", r"\1:<port>", text)
+        text = re.sub(rf"(\.\d+|localhost):{self.port}\b", r"\1:<port>", text)
         text = _TOKEN_IN_TEXT.sub("<token>", text)
         text = _TIME.sub(self._time, text)
         return _ID.sub(self._id, text)

@@ -14,10 +14,10 @@ from sandbox_host.features.entities.proxy import ProxyIndex
 from sandbox_host.features.hosted import HostedIntegration
 from sandbox_host.model.const import PRIVATE_FOLDER, STORES_FOLDER
 from sandbox_host.model.errors import SandboxUnavailableError
-from sandbox_host.model.tidying import remove_tree
 from sandbox_host.session.bridge import SandboxBridge
 from sandbox_host.supervision.processes.external_process import Process
 from sandbox_host.supervision.supervisor import Supervisor
+from sandbox_protocol.folders.tidying import remove_tree
 from sandbox_protocol.messages.configuration.configuration_pb2 import AwaitPlatforms
 
 from . import mocks
