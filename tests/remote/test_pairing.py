@@ -387,6 +387,28 @@ async def test_silent_strangers_cannot_keep_a_client_out(main, client, monkeypat
     await eventually(lambda: not main.view._strangers._proving)
 
 
+async def test_only_a_few_greetings_wait_for_their_turn(main, client, monkeypatch):
+    shed = await without(main, client)
+    monkeypatch.setattr(strangers, "PROOF_SECONDS", 3600)
+    monkeypatch.setattr(strangers, "MAX_HANDSHAKES", 1)
+    waiting, turn = [], asyncio.Event()
+
+    async def wait():
+        waiting.append(True)
+        await turn.wait()
+
+    monkeypatch.setattr(shed.greetings, "async_wait", wait)
+    words = main, shed.pairing.key, greeting_like(main)
+    first = asyncio.create_task(answer_to(*words))
+    await eventually(lambda: waiting)
+    second = asyncio.create_task(answer_to(*words))
+
+    with pytest.raises(ChannelClosedError):
+        await first
+    turn.set()
+    assert (await second).verdict == Answer.VERDICT_LINKED
+
+
 async def test_wss_needs_no_certificate_that_is_valid(main, tmp_path):
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=elsewhere.invalid")

@@ -14,7 +14,7 @@ import sqlite3
 import pytest
 
 from sandbox_protocol import ChannelClosedError, ProtocolError
-from sandbox_protocol.folders import listing, main_side, receiving, sending
+from sandbox_protocol.folders import listing, main_side, receiving, room, sending
 from sandbox_protocol.folders.client_side import PrivateFolder
 from sandbox_protocol.folders.code import receive_code, send_code
 from sandbox_protocol.folders.listing import Listing
@@ -522,3 +522,19 @@ def test_code_is_sent_once_and_never_used_in_part(tmp_path):
     assert [each.name for each in (keep / ".cache/code").iterdir()] == ["new"]
     assert tree(keep / new).keys() == {"lib", "lib/data", "inside", "inside/data"}
     assert not any(each.is_symlink() for each in keep.rglob("*"))
+
+
+def test_the_length_of_all_paths_is_limited(monkeypatch):
+    monkeypatch.setattr(room, "MAX_FOLDER_PATHS_CHARS", 10)
+    account = room.Room(Opening(quota=MIB, free=MIB), {"older": listing.Found("")})
+
+    def takes(path, kind=Item.KIND_FILE):
+        if fits := account.admit(items := [Item(path=path, kind=kind)]):
+            account.keep(items)
+        return fits
+
+    assert takes(b"newer")
+    assert not takes(b"more")
+    assert takes(b"older")
+    assert takes(b"older", Item.KIND_ABSENT)
+    assert takes(b"more")

@@ -120,6 +120,23 @@ async def test_nothing_crosses_in_the_clear():
     assert KEY not in near.sent + far.sent
 
 
+@pytest.mark.parametrize("flood", ["frames", "packets"])
+async def test_a_flood_lets_the_loop_turn(flood):
+    near, far = carriers()
+    main, client = await connect(near, far)
+    frames = 1000 if flood == "frames" else 1
+    for _ in range(1000 - frames):
+        near.arrived.put_nowait(b"")
+    for _ in range(frames):
+        await client.async_send(b"")
+    asyncio.get_running_loop().call_soon((turned := asyncio.Event()).set)
+
+    for _ in range(frames):
+        await main.async_receive()
+
+    assert turned.is_set()
+
+
 async def test_both_ends_refuse_another_key():
     outcomes = await connect(*carriers(), key=bytes(32))
 

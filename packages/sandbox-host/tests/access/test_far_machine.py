@@ -1,5 +1,6 @@
 """What main makes of a client's word about its machine. Nothing here connects."""
 
+import asyncio
 from ipaddress import ip_address
 import socket
 import time
@@ -56,7 +57,7 @@ async def far(world, monkeypatch):  # noqa: F811
     ends = [each.detach() for each in socket.socketpair()]
     main, client = (Channel(Transport(end, end), Codec(), "peer") for end in ends)
     world.is_remote, world.agent = True, Agent(client)
-    world.arrive = lambda: world.gate.async_arrive(main)
+    world.arrive = lambda: world.gate.async_arrive(main, SHED)
     main.start()
     client.start()
     yield world
@@ -99,6 +100,24 @@ async def test_a_client_cannot_open_mains_side(far):
         with pytest.raises(ProtocolError):
             far.gate.note_contacts([Endpoint(**fields)])
     assert not far.gate.contacts
+
+
+async def test_a_client_cannot_open_a_device_by_calling_it_its_own(far):
+    far.agent.zones[DEVICE] = Zone.MACHINE
+    far.own = GroupSettings(home_network=False)
+    await far.arrive()
+    assert "without permission" in await fault(far, f"http://{DEVICE}:81/")
+    assert not await fault(far, f"http://{SHED}:81/")
+
+
+async def test_a_clients_look_ups_take_no_turn_from_other_groups(far):
+    far.agent.dns["workbench"] = [SHED]
+    await far.arrive()
+    async with asyncio.timeout(30):
+        found = await far.gate.far.async_resolve_fully(
+            "workbench", asyncio.Semaphore(0)
+        )
+    assert found == {ip_address(SHED): Zone.MACHINE}
 
 
 async def test_the_proxy_that_a_client_dials_is_home_assistant(far):

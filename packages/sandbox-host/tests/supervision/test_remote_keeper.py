@@ -141,6 +141,17 @@ async def test_a_flood_of_reports_waits(monkeypatch):
         assert heard.call_count == 6
 
 
+async def test_reports_about_the_disk_cannot_flood_the_log(monkeypatch):
+    monkeypatch.setattr(limits, "REPORTS_PER_SECOND", 0.001)
+    async with far_process() as (process, _, _, send):
+        process.on_disk = heard = Mock()
+        await send(Report(disk={"state": 1}), 100)
+        await eventually(lambda: heard.called)
+        await process.keeper.async_look()
+
+        assert heard.call_count < 10
+
+
 async def test_no_answer_keeps_a_deadline_from_coming(monkeypatch):
     async with far_process() as (process, link, client, _):
         samples = [Sample(pid=1, cpu_seconds=math.nan, is_waiting=True)]

@@ -4,13 +4,14 @@ Only a peer that has the key can finish the handshake, so that proves who both a
 handshake also agrees on fresh keys, so a key that is stolen later opens no recording.
 """
 
+import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 import ssl
 from typing import Protocol, Self
 
 from ..errors import ChannelClosedError, HandshakeError, ProtocolError
-from ..limits import MAX_HANDSHAKE_BYTES, PACKET_BYTES
+from ..limits import MAX_HANDSHAKE_BYTES, MESSAGES_PER_TURN, PACKET_BYTES
 from ..wire.framing import FrameReader, frame
 
 # The WebSocket's URL has already said which key is meant.
@@ -55,6 +56,7 @@ class SecureConnection:
         self._tls = context.wrap_bio(self._in, self._out, server_side=is_main)
         self._reader = FrameReader()
         self._frames: deque[bytes] = deque()
+        self._steps = 0
 
     @classmethod
     async def async_dial(cls, carrier: Carrier, key: bytes) -> Self:
@@ -106,6 +108,7 @@ class SecureConnection:
 
     async def async_receive(self) -> bytes:
         """Return the next frame, or raise `ChannelClosedError`."""
+        await self._async_give_way()
         while not self._frames:
             if not (self._in.pending or self._tls.pending()):
                 await self._async_fill()
@@ -127,7 +130,14 @@ class SecureConnection:
         except OSError as err:
             raise ChannelClosedError("The connection was lost") from err
 
+    async def _async_give_way(self) -> None:
+        """Let the loop turn now and then. One read can bring thousands of frames."""
+        self._steps += 1
+        if not self._steps % MESSAGES_PER_TURN:
+            await asyncio.sleep(0)
+
     async def _async_fill(self) -> None:
+        await self._async_give_way()
         try:
             self.heard += self._in.write(await self._carrier.receive_bytes())
         except (OSError, TypeError) as err:

@@ -32,10 +32,13 @@ class FarMachine(Resolver):
     """Resolves as the group's child does. It lasts as long as one process."""
 
     def __init__(
-        self, hass: HomeAssistant, channel: Channel, own: OwnAddresses
+        self, hass: HomeAssistant, channel: Channel, own: OwnAddresses, address: str
     ) -> None:
-        """Take the channel to the agent, and main's addresses."""
+        """Take the channel to the agent, main's addresses, and the agent's."""
         super().__init__(hass)
+        self.address = next(iter(_addresses([address])), None)
+        """Where main sees the agent's connection come from."""
+        self._turns = asyncio.Semaphore(limits.MAX_LOOK_UPS)
         self._channel = channel
         self._own = own
         self._undo: list[Callable[[], object]] = []
@@ -122,6 +125,12 @@ class FarMachine(Resolver):
         if self.is_mains(address):
             return Zone.MACHINE
         return await super().async_zone(address)
+
+    async def async_resolve_fully(
+        self, host: str, turns: asyncio.Semaphore
+    ) -> dict[Address, Zone]:
+        """Take turns of its own, or a silent agent would hold up other groups."""
+        return await super().async_resolve_fully(host, self._turns)
 
     async def async_name(self, address: Address) -> None:
         """Return no name: the only ones of use are those of main's add-ons."""

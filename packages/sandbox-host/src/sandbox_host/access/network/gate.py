@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
 from typing import Protocol
 
 from homeassistant.components.http import ApiConfig
@@ -87,9 +86,10 @@ class NetworkGate:
         """Return that of the machine on which the child runs."""
         return self.far or self._mains
 
-    async def async_arrive(self, channel: Channel) -> None:
-        """Get ready for a process on the machine of the agent behind a channel."""
-        far = FarMachine(self._hass, channel, await async_own_addresses(self._hass))
+    async def async_arrive(self, channel: Channel, address: str) -> None:
+        """Get ready for a process on the machine of the agent at an address."""
+        own = await async_own_addresses(self._hass)
+        far = FarMachine(self._hass, channel, own, address)
         await far.async_survey()
         self.async_leave()
         self.far, self.proxies = far, far.proxies
@@ -265,8 +265,17 @@ class NetworkGate:
             return is_harmless_on_main and guards == {_MAIN}
         is_datagram = location.scheme in ("rtp", "srt", "udp")
         if far := self.far:
-            is_own = partial(far.async_is_own_port, is_datagram=is_datagram)
-            return all([await is_own(each.address, each.port) for each in refused])
+            for address, port, _ in refused:
+                # An agent could call any device its own, to open a closed zone.
+                is_open = self.is_open(await self._mains.async_zone(address))
+                if not (
+                    (is_open or address == far.address)
+                    and await far.async_is_own_port(
+                        address, port, is_datagram=is_datagram
+                    )
+                ):
+                    return False
+            return True
 
         def is_listening() -> bool:
             pids = self._group.workers()

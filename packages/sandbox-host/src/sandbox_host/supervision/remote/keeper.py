@@ -90,7 +90,8 @@ class RemoteKeeper(Hold):
 
     def _on_frame(self, payload: bytes) -> None:
         report = read_report(payload)
-        self._pay(1 + len(payload) // KIB)
+        cost = limits.DISK_REPORT_COST if report.HasField("disk") else 1
+        self._pay(cost + len(payload) // KIB)
         match report.WhichOneof("news"):
             case "ended":
                 self._ended, self.exit_code = report.ended, report.ended.exit_code

@@ -77,7 +77,7 @@ class RemoteSite(Site):
             folders, _path(answer.root), _path(answer.requirements), self._address
         )
         await self._files.async_prepare(self.link, code)
-        await self._network.async_arrive(self.link.channel)
+        await self._network.async_arrive(self.link.channel, self.elsewhere.address)
 
     def new_keeper(self) -> RemoteKeeper:
         """Return the hold on a keeper that has yet to be started."""

@@ -83,6 +83,9 @@ class LinkView(HomeAssistantView):
                     socket, held.key.secret, penalty
                 )
                 greeting = await async_read(connection, Greeting)
+                # In here, so that only a few connections can be waiting.
+                if not held.is_code and (known := self._machines.get(held.group)):
+                    await known.greetings.async_wait()
             visit = Visit(self._hass, self._machines, connection, address)
             await visit.async_serve(held, greeting)
         except (SandboxError, TimeoutError) as err:

@@ -71,8 +71,6 @@ class Visit:
         """Return the machine that the client may be, or raise `HandshakeError`."""
         if held.is_code:
             held = await self._async_pair(held, greeting)
-        elif known := self._machines.get(held.group):
-            await known.greetings.async_wait()
         while True:
             machine = self._machines.get(held.group)
             if not machine or self._machines.find(held.key.id) != held:
