@@ -20,9 +20,9 @@ class Phone(asyncio.DatagramProtocol):
 
     async def __aenter__(self):
         self._transport, _ = await asyncio.get_running_loop().create_datagram_endpoint(
-            lambda: self, (Addresses.main, 0)
+            lambda: self, sock=Addresses.caller()
         )
-        self.port = self._transport.get_extra_info("sockname")[1]
+        self._host, self.port = self._transport.get_extra_info("sockname")
         self.packets_heard = self._calls = self._sent = 0
         return self
 
@@ -40,10 +40,10 @@ class Phone(asyncio.DatagramProtocol):
         self._calls += 1
         lines = (
             f"INVITE sip:home@{self._callee}:{port} SIP/2.0",
-            f"Via: SIP/2.0/UDP {Addresses.main}:{self.port}",
+            f"Via: SIP/2.0/UDP {self._host}:{self.port}",
             "From: <sip:phone@phone.test>",
             f"To: <sip:home@{self._callee}:{port}>",
-            f"Contact: <sip:phone@{Addresses.main}:{self.port}>",
+            f"Contact: <sip:phone@{self._host}:{self.port}>",
             f"Call-ID: {self._calls}",
             "CSeq: 1 INVITE",
             "",

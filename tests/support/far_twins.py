@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import inspect
 from pathlib import Path
 import re
+import socket
 
 import pytest
 from tests.support.far_away import ON_THE_LAN
@@ -130,6 +131,14 @@ def far_twins(far_away, monkeypatch):
     host, homes = far_away.host(), []
     monkeypatch.setattr(Addresses, "main", MAIN)
     monkeypatch.setattr(Addresses, "sandbox", host.address)
+
+    def caller():
+        with (device := far_away.host()).network():
+            bound = socket.socket(type=socket.SOCK_DGRAM)
+        bound.bind((device.address, 0))
+        return bound
+
+    monkeypatch.setattr(Addresses, "caller", caller)
 
     def new_home(config_dir, **options):
         if "sandboxes" not in options:

@@ -23,6 +23,13 @@ class Addresses:
     sandbox = HOST
     """For a device that calls the sandboxed twin's integration."""
 
+    @staticmethod
+    def caller():
+        """Return a bound UDP socket, which an integration may answer unasked."""
+        bound = socket.socket(type=socket.SOCK_DGRAM)
+        bound.bind((HOST, 0))
+        return bound
+
     @classmethod
     def are_alike(cls):
         """Return whether the sandbox is on main's machine."""
