@@ -10,9 +10,14 @@ from sandbox_protocol.wire.urls import LINK_PATH
 from sandbox_testing import eventually
 
 
+async def is_open(home, code):
+    return (await home.ws("sandbox/check_code", code=code))["is_open"]
+
+
 async def test_a_pairing_lasts_and_a_stop_of_main_loses_nothing(far_away, kit):
     async with far_away.home("gadget") as home:
         code = (await home.ws("sandbox/pair", group="gadget"))["code"]
+        assert await is_open(home, code)
         env = {"HASS_SANDBOX_PAIR": code}
         client = far_away.host().client(home, "gadget", None, env=env)
         pid = (await client.running(home))["machine"]["pid"]
@@ -25,8 +30,13 @@ async def test_a_pairing_lasts_and_a_stop_of_main_loses_nothing(far_away, kit):
         # This is written only when the sandbox stops, which is after the web server.
         await kit.add_gadget(home)
         await kit.run(home, "save", delay=3600, colour="blue")
+        spare = (await home.ws("sandbox/pair", group="gadget"))["code"]
         await home.restart()
         await client.running(home)
+        for void in (code, spare, "no code"):
+            assert not await is_open(home, void)
+        lines = home.log.splitlines()
+        assert [e for e in lines if "WARNING" in e and "Cannot set up" in e] == []
         await home.entry("gadget")
         saved = (await kit.run(home, "look"))["saved"]
         assert saved == {"colour": "blue", "stopped": True}

@@ -293,8 +293,12 @@ class StandIn(HostedIntegration):
                 error = HomeAssistantError(f"{self.domain} failed to set up")
         except Exception as err:  # noqa: BLE001
             error = err
-            _LOGGER.warning(
-                "Cannot set up %s in sandbox %s: %s", self.domain, self.group, err
+            # No client can be there as Home Assistant starts. A late one gets an issue.
+            is_early = self.supervisor.attendance.is_waiting
+            _LOGGER.log(
+                logging.INFO if is_early else logging.WARNING,
+                "Cannot set up %s in sandbox %s: %s",
+                *(self.domain, self.group, err),
             )
             if self.section and isinstance(err, (ImportError, RequirementsNotFound)):
                 async_notify_setup_error(self.hass, self.domain, self._documentation)

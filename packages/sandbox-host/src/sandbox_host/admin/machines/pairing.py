@@ -9,6 +9,8 @@ from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import VolDictType
 
+from sandbox_protocol.errors import CodeError
+from sandbox_protocol.link.codes import key_in
 from sandbox_protocol.text import one_line
 
 from ...ha.releases import vol
@@ -17,7 +19,6 @@ from ...model.const import DOMAIN, GROUP_NAME, MAIN
 from ...model.limits import CODE_SECONDS
 from ...placement.names import group_named
 from ...supervision.remote.machines import DATA_MACHINES
-from ...util.spelling import spelled
 from ..services import Command
 from . import command_lines
 
@@ -53,6 +54,17 @@ async def _async_pair(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str,
     }
 
 
+async def _async_check_code(
+    hass: HomeAssistant, data: Mapping[str, Any]
+) -> dict[str, Any]:
+    try:
+        key = key_in(data["code"])
+    except CodeError:
+        return {"is_open": False}
+    held = hass.data[DATA_MACHINES].find(key.id)
+    return {"is_open": bool(held and held.key == key)}
+
+
 async def _async_unpair(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[str, Any]:
     group, machines = await _async_group(hass, data["group"]), hass.data[DATA_MACHINES]
     was_remote = machines.get(group) is not None
@@ -64,10 +76,6 @@ async def _async_unpair(hass: HomeAssistant, data: Mapping[str, Any]) -> dict[st
 
 
 async def _async_group(hass: HomeAssistant, text: str) -> str:
-    # A remote sandbox may be empty, and then nothing else knows its name.
-    remote = {each.group for each in hass.data[DATA_MACHINES]}
-    if (group := spelled(text, remote)) in remote:
-        return group
     placer = hass.data[DATA_STAND_INS].placer
     return await hass.async_add_executor_job(group_named, placer, text)
 
@@ -82,6 +90,7 @@ def _refusal(key: str, name: str) -> ServiceValidationError:
 
 COMMANDS: Final = {
     "pair": Command(_async_pair, {**_GROUP, vol.Optional("url"): cv.string}),
+    "check_code": Command(_async_check_code, {vol.Required("code"): cv.string}),
     "unpair": Command(
         _async_unpair, {**_GROUP, vol.Optional("run_here", default=False): cv.boolean}
     ),

@@ -72,6 +72,7 @@ export interface Machine {
 
 export interface Pairing {
   group: string;
+  code: string;
   expires: string;
   seconds: number;
   install: string;

@@ -37,10 +37,32 @@ class PairDialog extends Dialog {
     super.connectedCallback();
     this.#name = this.props.request.group ?? "";
     if (this.#name) this.#ask();
+    this.app.hass.connection.addEventListener("ready", this.#check);
   }
 
   disconnectedCallback() {
     clearTimeout(this.#timer);
+    this.app.hass.connection.removeEventListener("ready", this.#check);
+  }
+
+  /** A restart of Home Assistant voids the code, but a lost connection alone does not. */
+  #check = async () => {
+    const pairing = this.#pairing;
+    if (!pairing) return;
+    /** @type {Promise<{is_open: boolean}>} */
+    const answer = this.app.call("check_code", { code: pairing.code });
+    const isOpen = await answer.then(
+      ({ is_open }) => is_open,
+      // Sandbox has yet to add its commands, so Home Assistant is starting.
+      (error) => error?.code !== "unknown_command",
+    );
+    if (!isOpen && pairing === this.#pairing) this.#expire();
+  };
+
+  #expire() {
+    clearTimeout(this.#timer);
+    this.#isExpired = true;
+    this.update();
   }
 
   /** @override */
@@ -203,10 +225,7 @@ class PairDialog extends Dialog {
       [this.#pairing, this.#isExpired, this.#copying] = [pairing, false, ""];
       this.#pairedBefore = this.props.home.machines.get(pairing.group)?.paired_at;
       // The browser's clock may differ from Home Assistant's.
-      this.#timer = setTimeout(() => {
-        this.#isExpired = true;
-        this.update();
-      }, 1000 * pairing.seconds);
+      this.#timer = setTimeout(() => this.#expire(), 1000 * pairing.seconds);
     } catch (error) {
       this.#error = app.words.error(error);
     }
