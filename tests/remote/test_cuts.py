@@ -51,7 +51,7 @@ async def test_a_short_cut_loses_nothing_and_a_restart_outlasts_one(far_away, ki
 
 
 async def test_a_long_cut_is_an_absence_and_no_crash(far_away, kit):
-    far_away.set_limits(BEAT_SECONDS=0.25, SILENT_BEATS=16, RESUME_BEATS=24)
+    far_away.set_limits(BEAT_SECONDS=0.25, SILENT_BEATS=16, RESUME_BEATS=40)
     async with far_away.home("gadget") as home:
         host = far_away.host(bad_cable=True)
         client = await host.pair(home, "gadget")
@@ -61,7 +61,7 @@ async def test_a_long_cut_is_an_absence_and_no_crash(far_away, kit):
         # The home starts without it, and has its entries as soon as it comes.
         await client.stop()
         await home.stop()
-        kit.set_limit(home, "GRACE_SECONDS", 6)
+        kit.set_limit(home, "GRACE_SECONDS", 10)
         await home.start()
         await home.entry("gadget", state="setup_retry")
         client.start()

@@ -79,6 +79,8 @@ async def shed(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "FOLDER_CHECK_SHARE", 1)
     monkeypatch.setattr(limits, "MIRROR_CHECK_SECONDS", 0.05)
     monkeypatch.setattr(limits, "MIRROR_ASK_SECONDS", 0)
+    # A round fails if a test takes the folder away in the middle of it.
+    monkeypatch.setattr(limits, "MIRROR_RETRY_SECONDS", 0.05)
     (tmp_path / "config").mkdir()
     hass = HomeAssistant(str(tmp_path / "config"))
     await ir.async_load(hass)

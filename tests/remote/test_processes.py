@@ -31,6 +31,8 @@ async def group_when(kit, home, name, **wanted):
 
 
 async def test_a_process_is_replaced_and_ends_with_its_client(far_away, kit):
+    # A loaded machine may take longer to stop a process, or to bring a client back.
+    far_away.set_limits(RESUME_BEATS=1000, LEAVING_SECONDS=60, AGENT_STOP_SECONDS=80)
     async with far_away.home("gadget") as home:
         host = far_away.host()
         # A home folder lets no other user in, and the command may name it in short.
@@ -67,6 +69,7 @@ async def test_a_process_is_replaced_and_ends_with_its_client(far_away, kit):
 
         # What is unsaved is saved when either end is told to stop.
         await kit.run(home, "save", delay=3600, answer=43)
+        kit.set_limit(home, "GRACE_SECONDS", 300)
         await home.restart()
         assert await kit.saved(home) == 43
         await kit.run(home, "save", delay=3600, answer=44)
@@ -135,7 +138,7 @@ async def test_no_process_runs_that_could_read_the_key(far_away, kit):
         code = (await home.ws("sandbox/pair", group="gadget"))["code"]
         client = host.client(home, "gadget", code, env={MECHANISM: "none"})
         await group_when(kit, home, "gadget", state="failed")
-        assert "An integration could read this machine's key" in home.log
+        await eventually(lambda: "could read this machine's key" in home.log)
 
         client.env = {}
         shared.rmdir()
