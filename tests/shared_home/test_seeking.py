@@ -84,6 +84,8 @@ async def test_each_search_is_answered_or_asked_about(kit):
         await once_allowed("states", search("template", states))
         if home.sandboxed:
             asked["siblings"]["read"].remove(f"device:{node}")
+            # It looks the area up by name first, unless `places` has just asked.
+            asked["area"]["read"] = [*{*asked["area"]["read"]} - {"areas"}]
             await a_search_that_is_allowed_is_no_refusal(kit, home)
             await a_set_up_that_searched_is_repeated(kit, home)
             await what_no_permission_gives(kit, home)
