@@ -75,7 +75,7 @@ def keys_of(client):
 
 
 def greeting_like(main, **changes):
-    hello = Hello(keep="/data", protocol=MAX_PROTOCOL, installation=describe())
+    hello = Hello(protocol=MAX_PROTOCOL, installation=describe())
     fields = {"group": "shed", "hello": hello}
     return Greeting(**fields | {"instance": b"another", "attempt": 1} | changes)
 
@@ -171,7 +171,7 @@ async def test_a_cut_resumes_the_link_and_a_restart_begins_another(main, client)
     await client.says("Connection refused")
     await main.start()
 
-    assert main.machines.get("shed").hello.keep == str(client.keep)
+    assert main.machines.get("shed").hello.protocol == MAX_PROTOCOL
     assert await main.ask() == "first"
     assert client.deeds == ["serves", "Home Assistant is stopping", "serves"]
 
@@ -229,7 +229,7 @@ async def test_a_greeting_that_comes_late_ends_no_link(main, client):
 
 async def test_another_release_gets_no_link(main, client):
     shed = await without(main, client)
-    hello = Hello(host_name="a\nb" * 500, keep="/data")
+    hello = Hello(host_name="a\nb" * 500)
     hello.installation.home_assistant = "2020.1.0\n"
 
     answer = await answer_to(main, shed.pairing.key, greeting_like(main, hello=hello))
@@ -243,7 +243,7 @@ async def test_another_release_gets_no_link(main, client):
 
 async def test_unpairing_ends_an_update(main, client):
     shed = await without(main, client)
-    hello = Hello(keep="/data", installation={"will_update": True})
+    hello = Hello(installation={"will_update": True})
     async with async_dialed(address_of(main.url), shed.pairing.key) as connection:
         await connection.async_send(
             greeting_like(main, hello=hello).SerializeToString()
@@ -261,8 +261,6 @@ async def test_unpairing_ends_an_update(main, client):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"hello": Hello(keep="data")},
-        {"hello": Hello(keep="/data/../etc")},
         {"group": "x" * 20_000},
         {"new_key_id": "../x"},
         {"new_secret": b"short"},
@@ -270,7 +268,7 @@ async def test_unpairing_ends_an_update(main, client):
 )
 async def test_a_bad_greeting_pairs_nothing(main, changes):
     key = Key.new()
-    fields = {"group": "shed", "hello": Hello(keep="/data")}
+    fields = {"group": "shed", "hello": Hello()}
     fields |= {"new_key_id": key.id, "new_secret": key.secret}
 
     with pytest.raises(ChannelClosedError):

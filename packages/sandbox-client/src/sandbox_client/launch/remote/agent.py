@@ -9,7 +9,6 @@ from pathlib import Path
 import random
 import secrets
 import socket
-import sys
 
 from yarl import URL
 
@@ -59,7 +58,6 @@ class Agent:
         self._updater = Updater(keep)
         self._name = name
         self._main = main
-        self._keep = keep
         self._keys = keys
         self._new_services = new_services
         self._services: Sequence[Service] = ()
@@ -162,8 +160,6 @@ class Agent:
                 host_name=well_formed(socket.gethostname()),
                 protocol=MAX_PROTOCOL,
                 installation=self._updater.installation(),
-                cache_tag=sys.implementation.cache_tag,
-                keep=str(self._keep),
             ),
             instance=self._instance,
             attempt=next(self._attempts),

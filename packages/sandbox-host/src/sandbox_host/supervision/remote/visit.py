@@ -1,7 +1,6 @@
 """One connection from a client that has proved its key, from its greeting on."""
 
 import logging
-from pathlib import PurePosixPath
 
 from google.protobuf.message import Message
 from homeassistant.const import __version__
@@ -43,7 +42,8 @@ class Visit:
 
     async def async_serve(self, held: Pass, greeting: Greeting) -> None:
         """Return when the connection is of no more use."""
-        _check(hello := greeting.hello)
+        greeting.hello.DiscardUnknownFields()
+        _tidy(hello := greeting.hello)
         answer = Answer(group=held.group, home_assistant=__version__)
         if folded(greeting.group) != folded(held.group):
             answer.verdict = Answer.VERDICT_MISTAKEN
@@ -160,15 +160,6 @@ class Visit:
 
 def _named(hello: Hello, address: str) -> str:
     return f"{hello.host_name} ({address})"
-
-
-def _check(hello: Hello) -> None:
-    keep = PurePosixPath(path := hello.keep)
-    if not keep.is_absolute() or ".." in keep.parts or "\0" in path:
-        raise ProtocolError("The client's folder is no full path")
-    hello.DiscardUnknownFields()
-    _tidy(hello)
-    hello.keep = path
 
 
 def _tidy(message: Message) -> None:

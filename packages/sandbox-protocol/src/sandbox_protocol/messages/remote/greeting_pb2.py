@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sandbox_protocol.messages.remote import releases_pb2 as sandbox__protocol_dot_messages_dot_remote_dot_releases__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n/sandbox_protocol/messages/remote/greeting.proto\x12\x10sandbox.greeting\x1a/sandbox_protocol/messages/remote/releases.proto\"\x9a\x01\n\x08Greeting\x12\r\n\x05group\x18\x01 \x01(\t\x12&\n\x05hello\x18\x02 \x01(\x0b\x32\x17.sandbox.greeting.Hello\x12\x10\n\x08instance\x18\x03 \x01(\x0c\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\x04\x12\x0c\n\x04link\x18\x05 \x01(\x0c\x12\x12\n\nnew_key_id\x18\x06 \x01(\t\x12\x12\n\nnew_secret\x18\x07 \x01(\x0c\"\x83\x01\n\x05Hello\x12\x11\n\thost_name\x18\x01 \x01(\t\x12\x10\n\x08protocol\x18\x02 \x01(\r\x12\x34\n\x0cinstallation\x18\x03 \x01(\x0b\x32\x1e.sandbox.releases.Installation\x12\x11\n\tcache_tag\x18\x04 \x01(\t\x12\x0c\n\x04keep\x18\x05 \x01(\t\"\xf9\x01\n\x06\x41nswer\x12\x31\n\x07verdict\x18\x01 \x01(\x0e\x32 .sandbox.greeting.Answer.Verdict\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04link\x18\x03 \x01(\x0c\x12\r\n\x05group\x18\x04 \x01(\t\x12\x16\n\x0ehome_assistant\x18\x05 \x01(\t\"w\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x12\n\x0eVERDICT_LINKED\x10\x01\x12\x14\n\x10VERDICT_OUTDATED\x10\x02\x12\x13\n\x0fVERDICT_REFUSED\x10\x03\x12\x14\n\x10VERDICT_MISTAKEN\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n/sandbox_protocol/messages/remote/greeting.proto\x12\x10sandbox.greeting\x1a/sandbox_protocol/messages/remote/releases.proto\"\x9a\x01\n\x08Greeting\x12\r\n\x05group\x18\x01 \x01(\t\x12&\n\x05hello\x18\x02 \x01(\x0b\x32\x17.sandbox.greeting.Hello\x12\x10\n\x08instance\x18\x03 \x01(\x0c\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\x04\x12\x0c\n\x04link\x18\x05 \x01(\x0c\x12\x12\n\nnew_key_id\x18\x06 \x01(\t\x12\x12\n\nnew_secret\x18\x07 \x01(\x0c\"b\n\x05Hello\x12\x11\n\thost_name\x18\x01 \x01(\t\x12\x10\n\x08protocol\x18\x02 \x01(\r\x12\x34\n\x0cinstallation\x18\x03 \x01(\x0b\x32\x1e.sandbox.releases.Installation\"\xf9\x01\n\x06\x41nswer\x12\x31\n\x07verdict\x18\x01 \x01(\x0e\x32 .sandbox.greeting.Answer.Verdict\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04link\x18\x03 \x01(\x0c\x12\r\n\x05group\x18\x04 \x01(\t\x12\x16\n\x0ehome_assistant\x18\x05 \x01(\t\"w\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x12\n\x0eVERDICT_LINKED\x10\x01\x12\x14\n\x10VERDICT_OUTDATED\x10\x02\x12\x13\n\x0fVERDICT_REFUSED\x10\x03\x12\x14\n\x10VERDICT_MISTAKEN\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,10 +34,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GREETING']._serialized_start=119
   _globals['_GREETING']._serialized_end=273
-  _globals['_HELLO']._serialized_start=276
-  _globals['_HELLO']._serialized_end=407
-  _globals['_ANSWER']._serialized_start=410
-  _globals['_ANSWER']._serialized_end=659
-  _globals['_ANSWER_VERDICT']._serialized_start=540
-  _globals['_ANSWER_VERDICT']._serialized_end=659
+  _globals['_HELLO']._serialized_start=275
+  _globals['_HELLO']._serialized_end=373
+  _globals['_ANSWER']._serialized_start=376
+  _globals['_ANSWER']._serialized_end=625
+  _globals['_ANSWER_VERDICT']._serialized_start=506
+  _globals['_ANSWER_VERDICT']._serialized_end=625
 # @@protoc_insertion_point(module_scope)

@@ -74,14 +74,8 @@ class Hello(google.protobuf.message.Message):
     HOST_NAME_FIELD_NUMBER: builtins.int
     PROTOCOL_FIELD_NUMBER: builtins.int
     INSTALLATION_FIELD_NUMBER: builtins.int
-    CACHE_TAG_FIELD_NUMBER: builtins.int
-    KEEP_FIELD_NUMBER: builtins.int
     host_name: builtins.str
     protocol: builtins.int
-    cache_tag: builtins.str
-    """Its Python's, as in cpython-314."""
-    keep: builtins.str
-    """The full path of the folder that it keeps its files in."""
     @property
     def installation(self) -> sandbox_protocol.messages.remote.releases_pb2.Installation: ...
     def __init__(
@@ -90,11 +84,9 @@ class Hello(google.protobuf.message.Message):
         host_name: builtins.str = ...,
         protocol: builtins.int = ...,
         installation: sandbox_protocol.messages.remote.releases_pb2.Installation | None = ...,
-        cache_tag: builtins.str = ...,
-        keep: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["installation", b"installation"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cache_tag", b"cache_tag", "host_name", b"host_name", "installation", b"installation", "keep", b"keep", "protocol", b"protocol"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["host_name", b"host_name", "installation", b"installation", "protocol", b"protocol"]) -> None: ...
 
 Global___Hello: typing_extensions.TypeAlias = Hello
 
