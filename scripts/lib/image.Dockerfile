@@ -1,6 +1,6 @@
 # What scripts/test-image runs: Home Assistant's image, with this checkout and pytest.
 ARG TAG=stable
-FROM ghcr.io/home-assistant/home-assistant:${TAG}
+FROM homeassistant/home-assistant:${TAG}
 
 # The tests need more than BusyBox's own programs. Here, gcc links with musl.
 RUN apk add --no-cache coreutils gcc iproute2 linux-headers musl-dev util-linux \
