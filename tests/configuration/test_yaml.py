@@ -284,6 +284,7 @@ async def test_the_script_runs_no_sandboxed_code_and_makes_no_move(kit):
     lay_out(
         folder,
         port=0,
+        http={},
         sandboxes={"scribe": "one", "jotter": "one"},
         custom_components=[kit.components / each for each in ("scribe", "jotter")],
         configuration=configuration,

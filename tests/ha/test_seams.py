@@ -164,8 +164,8 @@ def test_every_private_name_in_the_seams_is_listed(side):
     trees = [
         ast.parse(path.read_bytes())
         for path in Path(part(side, "ha").__file__).parent.rglob("*.py")
-        # The last two use nothing of Home Assistant's.
-        if path.name not in ("required_names.py", "lookahead.py", "web_server.py")
+        # The second uses nothing of Home Assistant's.
+        if path.name not in ("required_names.py", "lookahead.py")
     ]
     used, own = set(), set()
     for node in (node for tree in trees for node in ast.walk(tree)):

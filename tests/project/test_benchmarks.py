@@ -18,6 +18,9 @@ from benchmarks import (
 from benchmarks.report import Table, draw
 import pytest
 
+# At these sizes, a difference is within the noise, and main may sleep all through.
+MAY_BE_NOTHING = {"Best less a round trip, ms", "Main idle, % of a core"}
+
 
 def test_a_table_is_printed_and_drawn(tmp_path):
     bars = Table("Speed", ("What", "ms"), ("ms",), rows=[("Area", 1234.5)])
@@ -57,7 +60,8 @@ async def test_each_gives_figures(measure, size, monkeypatch):
     for table in await measure(**size):
         assert table.rows
         assert all(len(row) == len(table.heading) for row in table.rows)
-        assert all(value > 0 for row in table.rows for value in row[1:])
+        for name in {*table.heading[1:]} - MAY_BE_NOTHING:
+            assert min(table.column(name)) > 0
 
 
 async def test_the_dozen_is_set_against_a_plain_home(monkeypatch):

@@ -17,7 +17,6 @@ from sandbox_protocol.messages.remote.greeting_pb2 import Greeting
 from sandbox_protocol.text import one_line
 from sandbox_protocol.wire.urls import LINK_PATH
 
-from ...ha.web_server import outlast_server
 from .machines import Machines, Pass
 from .strangers import Strangers
 from .visit import Visit
@@ -56,7 +55,7 @@ class LinkView(HomeAssistantView):
         try:
             with suppress(ConnectionError, TimeoutError):
                 await socket.prepare(request)
-                outlast_server(request)
+                _outlast_server(request)
                 await self._async_serve(socket, held, address)
                 async with asyncio.timeout(HANG_UP_SECONDS):
                     await socket.close()
@@ -94,3 +93,14 @@ class LinkView(HomeAssistantView):
 
 def _refusal(status: int) -> web.Response:
     return web.Response(status=status, headers={hdrs.CACHE_CONTROL: "no-store"})
+
+
+def _outlast_server(request: web.Request) -> None:
+    """Leave a request's connection alone when the server stops. Its handler ends it.
+
+    The server stops at the same moment as the integrations, and from then on aiohttp
+    drops all that it receives. If this has no effect, that is like a cut.
+    """
+    protocol = request.protocol
+    with suppress(AttributeError):
+        protocol._manager._connections.pop(protocol, None)  # type: ignore[union-attr] # noqa: SLF001
