@@ -27,7 +27,7 @@ async def test_a_sandbox_at_its_quota_is_named_held_and_freed(kit, mechanism):
         await eventually(is_held)
         words = (await told())["translation_placeholders"]
         assert (words["integrations"], words["limit"]) == ("gadget", "16")
-        assert "MiB on the disk, and its limit (disk) is 16" in home.log
+        await home.wait_for_log("MiB on the disk, and its limit (disk) is 16")
         await kit.error(kit.run(home, "write_file", name="one"))
         assert (home.config_dir / "sandbox/gadget/one").stat().st_size == 10 << 20
         await kit.run(home, "save", answer=42)

@@ -174,7 +174,7 @@ async def test_what_does_not_cross_is_named(kit):
         assert tags == []
         assert (await home.state("input_boolean.door"))["state"] == "off"
         assert (await home.state("sensor.taken"))["state"] == "theirs"
-        assert "The state of sensor.taken is not this sandbox's" in home.log
+        await home.wait_for_log("The state of sensor.taken is not this sandbox's")
 
         await home.request(
             "DELETE", f"/api/config/config_entries/entry/{entry['entry_id']}"

@@ -100,7 +100,7 @@ async def test_set_up_that_fails(kit):
             await home.continue_flow(reauth | {"type": "form"}, {"host": "open"}),
         )
         see("loaded", await home.entry("gadget"))
-        assert "raise KeyError" in home.log
+        await home.wait_for_log("raise KeyError")
 
     seen = await kit.twin(scenario, "gadget")
 

@@ -130,7 +130,7 @@ async def test_skip_pip_installs_nothing(kit):
     async with kit.home("needy") as home:
         assert (await kit.error(home.flow("needy")))["status"] == 404
         await home.sandbox_pid("needy")
-        assert "No module named 'needy_library'" in home.log
+        await home.wait_for_log("No module named 'needy_library'")
         assert installed(home, "needy") == set()
 
 

@@ -242,4 +242,4 @@ async def test_a_client_that_hangs_is_replaced(kit):
 
         await kit.replaced(home, pid)
         assert not psutil.pid_exists(pid)
-        assert "its event loop was blocked" in home.log
+        await home.wait_for_log("its event loop was blocked")

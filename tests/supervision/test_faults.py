@@ -169,7 +169,7 @@ async def test_faults_that_need_no_restart(kit):
         rf"The state of sensor.tally {unsent} \d+ bytes is over the limit",
         rf"The event vandal_tick {unsent} \d+ bytes is over the limit",
     ):
-        assert re.search(line, home.log), line
+        await eventually(lambda line=line: re.search(line, home.log))
 
 
 @under_each_mechanism
@@ -328,7 +328,7 @@ async def test_states_and_devices_are_counted(kit):
         await commit(home, "flood_ids", count=limits.MAX_ENTITIES + 1)
 
         await eventually(lambda: "A sandbox may have 20000 devices" in home.log)
-        assert "vandal.number_20000 is over the limit of 20000 states" in home.log
+        await home.wait_for_log("vandal.number_20000 is over the limit of 20000 states")
 
     stored = json.loads((home.config_dir / ".storage/core.device_registry").read_text())
     owners = [each["config_entry_id"] for each in stored["data"]["devices"]]

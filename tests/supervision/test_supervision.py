@@ -89,7 +89,7 @@ async def test_back_with_its_data_after_a_crash(kit, how, cause, transport):
             error["message"]
             == "Sandbox gadget is not running: it ended during the call"
         )
-        assert f"Sandbox gadget crashed: {cause}" in home.log
+        await home.wait_for_log(f"Sandbox gadget crashed: {cause}")
         assert kit.transitions(changes, LEVEL) == []
         assert kit.transitions(changes, "sensor.old_style") == []
         assert (await kit.run(home, "look"))["saved"] == {"colour": "green"}
@@ -191,7 +191,7 @@ async def test_a_child_that_lingers_is_terminated_after_its_final_write(kit):
         pids = [await home.sandbox_pid("gadget"), await spawn(kit, home)]
 
     assert not any(map(is_alive, pids))
-    assert "did not stop in time" in home.log
+    await home.wait_for_log("did not stop in time")
     stored = json.loads(
         (home.config_dir / ".storage/sandbox/gadget/gadget.hub").read_text()
     )

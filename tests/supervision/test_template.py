@@ -82,7 +82,9 @@ async def test_children_share_nothing_and_outlive_the_template(kit):
         await home.entry("gadget")
         assert (await kit.run(home, "look"))["saved"] == {"colour": "green"}
         assert (await keeper_of(home, "gadget")).parent() == template_of(home)
-        assert "Sandbox gadget crashed: it was ended by another program" in home.log
+        await home.wait_for_log(
+            "Sandbox gadget crashed: it was ended by another program"
+        )
         assert "blocking call" not in home.log
 
 
@@ -135,7 +137,7 @@ async def test_a_template_with_a_thread_is_not_used(kit, tmp_path):
         await kit.add_gadget(home)
 
         assert (await keeper_of(home, "gadget")).ppid() == home.pid
-        assert "their template cannot be used: it has 2 threads" in home.log
+        await home.wait_for_log("their template cannot be used: it has 2 threads")
 
 
 async def test_a_template_that_hangs_is_passed_over(kit):

@@ -155,6 +155,7 @@ async def test_a_websocket_is_the_same(kit):
             assert not {f"homeassistant.components.{e}" for e in UNUSED} & {*imports}
             assert await kit.issues(home) == {}
             await check_the_end_of_a_process(home)
+            await home.wait_for_log("Error handling request")
             assert home.log.count("Error handling request") == 1
 
     seen = await kit.twin(

@@ -203,7 +203,7 @@ async def test_gates_and_a_crash(kit):
         too_much = await fetch(owner, "/api/porch/drain", "POST", data=flood())
         assert too_much["status"] == 413
         assert (await fetch(owner, "/api/porch/switch"))["status"] == 500
-        assert "Only a request for a WebSocket may switch" in home.log
+        await home.wait_for_log("Only a request for a WebSocket may switch")
 
         await home.ws("porch/trespass")
         gaps = (await kit.issues(home))["gaps_porch"]["translation_placeholders"]

@@ -99,6 +99,10 @@ class Home(Client):
         """The text of `home-assistant.log`, which every start begins anew."""
         return (self.config_dir / "home-assistant.log").read_text(errors="replace")
 
+    async def wait_for_log(self, text: str) -> None:
+        """Wait until the log has a text. Home Assistant writes it in the background."""
+        await eventually(lambda: text in self.log)
+
     @property
     def _started(self) -> HassProcess:
         if self._process is None:
