@@ -327,7 +327,7 @@ async def test_generic_and_tuya_cameras(kit, lan):
         see("tuya", await home.snapshot("tuya"))
         see("yard", await look(home, "camera.yard"))
         await home.call("switch.turn_on", entity_id="switch.socket_socket")
-        assert list(home.config_dir.rglob("quirk_ran"))
+        await eventually(lambda: list(home.config_dir.rglob("quirk_ran")))
 
     async def scenario(home, see):
         await together(use_generic(home, see), use_tuya(home, see))

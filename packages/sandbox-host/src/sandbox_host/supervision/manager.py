@@ -58,7 +58,10 @@ class SandboxManager:
         remote = [machine.group for machine in self.machines]
         for group in (*self.settings.external_groups, *remote):
             self.async_supervisor(group).async_start()
-        hass.http.register_view(self._view)
+        self._let_clients_in()
+
+    def _let_clients_in(self) -> None:
+        self._hass.http.register_view(self._view)
 
     async def async_choose(self, chosen: dict[str, Any]) -> None:
         """Store what the user has chosen, and restart each group that it changes."""

@@ -25,6 +25,7 @@ from sandbox_host.model.const import DOMAIN
 from sandbox_host.model.errors import SandboxUnavailableError
 from sandbox_host.placement.placer import Placer
 from sandbox_host.session.bridge import SandboxBridge
+from sandbox_host.supervision.manager import SandboxManager
 from sandbox_host.supervision.needs.proposing import Proposer
 from sandbox_host.supervision.supervisor import Supervisor
 from sandbox_protocol.messages.flows.flows_pb2 import RunStep
@@ -59,6 +60,7 @@ def prepare() -> None:
     # A test answers no proposal, and must not be left with a scan that runs.
     intercept(Proposer, "_look_soon", _look_soon)
     intercept(HttpBridge, "_on_route", _on_route)
+    intercept(SandboxManager, "_let_clients_in", _let_clients_in)
 
 
 async def _async_ask_dns(
@@ -77,6 +79,11 @@ async def _async_ask_kernel(
 
 def _look_soon(original: Callable[..., Any], proposer: Proposer, domain: str) -> Any:
     return None if lane_of(proposer.hass) else original(proposer, domain)
+
+
+def _let_clients_in(original: Callable[..., None], manager: SandboxManager) -> None:
+    if not lane_of(manager._hass):
+        original(manager)
 
 
 def _on_route(
