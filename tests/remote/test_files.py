@@ -44,10 +44,7 @@ async def move_notes(home, group):
 
 
 async def test_files_are_backed_up_and_move_along(far_away, kit):
-    home = far_away.home("archivist", sandboxes={"archivist": "shed"})
-    for limit in ("MIRROR_WAIT_SECONDS", "MIRROR_STOP_SECONDS"):
-        kit.set_limit(home, limit, 60)
-    async with home:
+    async with far_away.home("archivist", sandboxes={"archivist": "shed"}) as home:
         host = far_away.host()
         client = await host.pair(home, "shed")
         here, there = (e / "sandbox/shed" for e in (home.config_dir, client.keep))
