@@ -72,10 +72,11 @@ async def _measure(delay, calls, sensors, repeats):
     """Return the best round trip, the best call and each burst, in milliseconds."""
     async with _home_and_machines(["load"]) as (home, machines):
         host = machines.host(bad_cable=delay is not None)
-        await host.pair(home, "load")
-        await home.add_load(lights=1, sensors=sensors)
+        # From the start, since TCP takes many seconds to adapt to a sudden change.
         if delay:
             host.cable.delay = delay
+        await host.pair(home, "load")
+        await home.add_load(lights=1, sensors=sensors)
         await asyncio.sleep(repeats / 2)
         trips, lights, bursts = [], [], []
         for _ in range(repeats):
