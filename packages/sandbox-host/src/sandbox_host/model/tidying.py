@@ -8,11 +8,9 @@ from homeassistant.backup_restore import RESTORE_BACKUP_FILE
 from homeassistant.core import HomeAssistant
 from homeassistant.util.hass_dict import HassKey
 
-from sandbox_protocol.folders.tidying import ParkedLink, remove_tree, tidy
+from sandbox_protocol.folders.tidying import ParkedLink, tidy
 
 from .const import PRIVATE_FOLDER, REQUIREMENTS_FOLDER, TEMP_FOLDER
-
-__all__ = ["DATA_PARKED", "group_folders", "prepare_restore", "remove_tree"]
 
 DATA_PARKED: HassKey[list[ParkedLink]] = HassKey("sandbox.parked_links")
 """There for as long as a backup is being made."""
