@@ -52,6 +52,11 @@ class Peer(ABC):
         """Return whether the connection has ended."""
         return self._channel.is_closed
 
+    @property
+    def is_awaited(self) -> bool:
+        """Return whether a call waits for its answer."""
+        return bool(self._calls)
+
     def feature[F](self, kind: type[F]) -> F:
         """Return this process's feature of a class."""
         feature: F = self._by_name[kind.__name__]

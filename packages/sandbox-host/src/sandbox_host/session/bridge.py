@@ -98,7 +98,7 @@ class SandboxBridge(Peer):
     @property
     def is_busy(self) -> bool:
         """Return whether a user would lose something if the process ended now."""
-        return bool(self._calls) or any(each.is_busy for each in self._features)
+        return self.is_awaited or any(each.is_busy for each in self._features)
 
     async def async_start(self) -> None:
         """Shake hands, and have the child build its Home Assistant."""

@@ -24,6 +24,9 @@ _LOGGER = logging.getLogger(__name__)
 
 # For a child that is importing, or waiting for main to read.
 _MOST_TICKS = TICKS * PATIENCE
+# Between the pings of a child that answers, and that nobody waits for. Each ping wakes
+# three of its threads and its keeper, and that is most of what an idle home pays.
+_RESTING_TICKS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +98,12 @@ class Watchdog:
 
     async def _async_watch(self) -> None:
         bridge = self._bridge
+        rested = _RESTING_TICKS
         while self.hang is None:
-            self._send_pings()
+            if self._pings or bridge.is_awaited or rested >= _RESTING_TICKS:
+                self._send_pings()
+                rested = 0
+            rested += 1
             pauses = bridge.pacer.pauses
             await asyncio.sleep(self._until_tick())
             served = await self._pace.async_served(self._tick) if self._pings else 0
