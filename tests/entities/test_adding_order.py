@@ -15,3 +15,22 @@ async def test_lists_are_added_in_turn(kit):
         *(f"long{number}" for number in range(20)),
         *("updated0", "updated1", "last", "waiting"),
     ]
+
+
+async def test_a_platform_starts_when_the_earlier_ones_have_added_theirs(kit):
+    domains = ("binary_sensor", "sensor", "switch")
+
+    async def scenario(home, see):
+        await home.flow("relay_race")
+        for team in ("discovered", "entry"):
+            states = [
+                await home.wait_for_state(f"{each}.{team}_2", "unknown")
+                for each in domains
+            ]
+            see(team, [len(each["attributes"]["after"]) for each in states])
+
+    # A real home has these loaded. While they load, no order is certain.
+    loaded = "".join(f"{each}:\n" for each in domains)
+    seen = await kit.twin(scenario, "relay_race", configuration=loaded)
+
+    assert seen == {"discovered": [0, 2, 4], "entry": [0, 2, 4]}

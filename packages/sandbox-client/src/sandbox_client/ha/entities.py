@@ -3,7 +3,7 @@
 Main assigns entity ids, and an entity must have its final one before
 `async_added_to_hass`. No public hook runs there. And Home Assistant adds a list of
 entities one by one, which would cost a round trip for each. Without those, one list
-is added before the next begins, and integrations count on that order.
+is added before the next list or platform begins, and integrations count on that order.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
@@ -13,6 +13,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
+from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import DEVICE_DEFAULT_NAME
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import entity_platform, entity_registry as er, frame
@@ -52,6 +53,8 @@ def open_adding(hass: HomeAssistant, admit: Admit) -> None:
     hass.data[_ADMIT] = admit
     hass.data[_ASKING] = {}
     hass.data[_LAST] = {}
+    intercept(EntityPlatform, "async_setup", _async_setup)
+    intercept(EntityPlatform, "async_setup_entry", _async_setup_entry)
     intercept(EntityPlatform, "async_add_entities", _add_a_copy)
     intercept(EntityPlatform, "_entity_id_already_exists", _entity_id_already_exists)
     if _IS_SPLIT:
@@ -84,6 +87,33 @@ def _report_usage(original: Callable[..., None], *args: Any, **kwargs: Any) -> N
     if not (kwargs["integration_domain"] or kwargs["integration_frame"]):
         kwargs["integration_domain"] = _ADDER.get(None)
     original(*args, **kwargs)
+
+
+async def _async_setup(
+    original: Callable[..., Awaitable[None]],
+    platform: EntityPlatform,
+    *args: Any,
+    **kwargs: Any,
+) -> None:
+    await _async_let_lists_end(platform.hass, platform.platform_name)
+    await original(platform, *args, **kwargs)
+
+
+async def _async_setup_entry(
+    original: Callable[..., Awaitable[bool]],
+    platform: EntityPlatform,
+    config_entry: ConfigEntry,
+) -> bool:
+    await _async_let_lists_end(platform.hass, config_entry.entry_id)
+    return await original(platform, config_entry)
+
+
+async def _async_let_lists_end(hass: HomeAssistant, owner: str) -> None:
+    """Wait for the lists that only main holds up. A platform may use their entities."""
+    last = hass.data.get(_LAST, {})
+    # A platform that was waiting too may have begun a list meanwhile.
+    while (turn := Turn(last.get(owner))).is_held_up:
+        await turn.async_wait()
 
 
 async def _add_a_copy(
