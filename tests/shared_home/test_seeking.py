@@ -102,6 +102,7 @@ async def test_each_search_is_answered_or_asked_about(kit):
     assert seen["components"]["in"] == ["gadget", "input_boolean"]
     assert seen["components"]["heard"] == ["gadget"]
     assert seen["own log"][0][0] == ["Out of milk"]
+    assert seen["full path"] == ["full.txt"] * 2
     assert seen["siblings"][0] == kit.lamp
     assert seen["expand"] == [kit.lamp]
     assert seen["zones"] == "zone.office"
@@ -201,5 +202,5 @@ async def what_no_permission_gives(kit, home):
         "- `reading door.key (it needs a permission for Files with this very name)`",
     ]
     await kit.grant(home, "seeker", files="door.key")
-    assert await do(home, "files", ["read", "door.key"]) == "key"
+    assert await do(home, "files", ["read", "door.key"]) == ["key"] * 2
     assert "door.key" not in str(await gaps(5))

@@ -40,3 +40,16 @@ async def test_named_files(kit, mechanism):
         assert await do(home, "files.read", "bins.ics") == "Tuesday"
         assert await do(home, "files.read", str(config / "bins.ics")) == "Tuesday"
         assert await do(home, "files.read", str(config / "data/other.csv")) is None
+
+
+async def test_a_moved_file_is_found_by_its_old_path(kit):
+    home = kit.home("homebody", configuration="homebody:")
+    home.config_dir.mkdir()
+    (path := home.config_dir / "homebody.txt").write_text("mine")
+
+    async with home:
+        await home.sandbox_pid("homebody")
+        assert await do(home, "files.read_in_the_loop", str(path)) == "mine"
+        await home.wait_for_log("event loop by custom integration 'homebody'")
+        listed = await home.ws("sandbox/grants", integration="homebody")
+        assert listed["integrations"]["homebody"]["grants"] == {}

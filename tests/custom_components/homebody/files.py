@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+from homeassistant.util.async_ import run_callback_threadsafe
+
 
 def read(hass, name):
     path = hass.config.path(name)
@@ -11,6 +13,10 @@ def read(hass, name):
             return file.read()
     except PermissionError:
         return None
+
+
+def read_in_the_loop(hass, name):
+    return run_callback_threadsafe(hass.loop, read, hass, name).result()
 
 
 def publish(hass, name, text):

@@ -27,6 +27,8 @@ from homeassistant.setup import (
 )
 
 DOMAIN = "seeker"
+# As aiofiles does.
+bound_open = open
 BINARY = re.compile(r"^helper-\d+$")
 
 
@@ -149,7 +151,8 @@ class Searches:
                 return os.symlink("elsewhere", path)
             if how == "list":
                 return sorted(e for e in os.listdir(path) if e.endswith(".csv"))
-            return Path(path).read_text()
+            with bound_open(path) as file:
+                return [Path(path).read_text(), file.read()]
 
         try:
             return await self.hass.async_add_executor_job(look)

@@ -54,13 +54,18 @@ class ConfigFileWatcher(Feature):
 
     def register(self) -> None:
         """Watch `hass.config.path`, and Python's own functions and audit events."""
-        self.channel.on_push(HasCopies, self._on_copies)
+        self.channel.on_push(HasCopies, lambda _: self._lead_to_copies())
+        self._may_lead = self.context.owns_process
         if not self.context.owns_process:
             return
         config = self.hass.config
         self._root = config.config_dir
         self._mains = self.context.start.mains_config_dir or self._root
         self._reported: set[tuple[str, str]] = set()
+        # A move may have brought files that the user knows by their old paths.
+        with suppress(OSError):
+            if {*posix.listdir(self._root)} - {STORAGE_DIR}:
+                self._lead_to_copies()
         vars(config)["path"] = partial(self._path, config.path)
         full_paths.retry(full_paths.TESTS, self._on_missed)
         full_paths.watch_links(self._on_link_refused)
@@ -79,10 +84,10 @@ class ConfigFileWatcher(Feature):
 
         sys.addaudithook(audit)
 
-    def _on_copies(self, _: HasCopies) -> None:
-        if self.context.owns_process:
-            full_paths.retry(full_paths.READS, self._copy_of)
-            full_paths.list_instead(self._mains, self._root)
+    def _lead_to_copies(self) -> None:
+        if self._may_lead:
+            self._may_lead = False
+            full_paths.lead_to_copies(self._mains, self._root, self._copy_of)
 
     def _name_of(self, path: str) -> str | None:
         """Return a path as main knows it, if it is among the user's files."""

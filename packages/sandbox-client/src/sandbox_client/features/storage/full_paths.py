@@ -1,18 +1,25 @@
 """Leads a full path in main's config folder, as users type it, to the file's copy."""
 
 import builtins
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 import io
 import os
 from pathlib import PurePath
+import sys
+from types import ModuleType
 from typing import Any
+
+from homeassistant.helpers.frame import IntegrationFrame, MissingIntegrationFrame
+from homeassistant.util import loop
+
+from sandbox_protocol.seams import intercept
 
 type _Retry = Callable[[str], str | None]
 
 # No audit event tells of these.
 TESTS = ((os, "access"), (os, "lstat"), (os, "stat"))
-READS = (
+_READS = (
     (builtins, "open"),
     (io, "open"),
     (os, "open"),
@@ -32,7 +39,34 @@ def retry(functions: Iterable[tuple[object, str]], other_path: _Retry) -> None:
         _replace(module, name, _retrying(getattr(module, name), other_path))
 
 
-def list_instead(folder: str, other: str) -> None:
+def lead_to_copies(folder: str, copies: str, copy_of: _Retry) -> None:
+    """Have all that reads in a folder find the copies in another."""
+    intercept(loop, "get_integration_frame", _frame_of_caller)
+    before = [getattr(*each) for each in _READS]
+    retry(_READS, copy_of)
+    _list_instead(folder, copies)
+    _rebind({id(old): getattr(*at) for old, at in zip(before, _READS, strict=True)})
+
+
+def _frame_of_caller(original: Callable[..., IntegrationFrame]) -> IntegrationFrame:
+    """Blame a blocking read on its integration, though this file may lie in another."""
+    try:
+        return original({"sandbox"})
+    except MissingIntegrationFrame:
+        return original()
+
+
+def _rebind(replacements: Mapping[int, object]) -> None:
+    """Reach the libraries that took a function as they were imported, like aiofiles."""
+    for module in list(sys.modules.values()):
+        # A subclass may be a lazy module, and Python's own hold the originals.
+        if type(module) is ModuleType and module.__name__ not in ("_io", "posix"):
+            for name, value in list(vars(module).items()):
+                if id(value) in replacements:
+                    setattr(module, name, replacements[id(value)])
+
+
+def _list_instead(folder: str, other: str) -> None:
     """List another folder for one that is there, but holds next to nothing."""
 
     def listing(original: Callable[..., Any]) -> Callable[..., Any]:
