@@ -73,6 +73,11 @@ def lay_out(home):
     ("mechanism", "network"), [("landlock", False), ("namespaces", True)]
 )
 async def test_a_child_reaches_what_it_is_given(kit, mechanism, network):
+    async def gaps_with_secrets():
+        issues = await kit.issues(home)
+        assert issues.keys() <= {"gaps_prowler"}
+        return "reading secrets.yaml" in str(issues) and str(issues)
+
     env = {"HASS_SANDBOX_CONFINEMENT": mechanism, "SUPERVISOR_SECRET": "1"}
     configuration = GRANTS.format(network=network)
     async with lay_out(
@@ -92,8 +97,8 @@ async def test_a_child_reaches_what_it_is_given(kit, mechanism, network):
         assert (await group(home, "prowler"))["confinement"] == mechanism
         assert f"Sandbox prowler is confined by {mechanism}" in status(home.config_dir)
         # It has tried to write everywhere. Landlock's refusals show only as errors.
-        named = ["gaps_prowler"] if mechanism == "namespaces" else []
-        assert list(await kit.issues(home)) == named
+        gaps = await eventually(gaps_with_secrets)
+        assert ("writing to" in gaps) is (mechanism == "namespaces")
         pid = await home.sandbox_pid("prowler")
 
         # A confined process cannot be given more, so the group restarts for that.

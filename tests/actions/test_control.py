@@ -110,7 +110,8 @@ async def test_with_grants_it_is_as_on_main(kit):
         words = f"{SAFE} is {{{{ states('{SAFE}') }}}}"
         await call(home, "notify.family", message=words, title=SAFE)
         shown = await home.ws("persistent_notification/get")
-        see("notified", [each["message"] for each in shown] == [words])
+        titled = [each["message"] for each in shown if each["title"] == SAFE]
+        see("notified", titled == [words])
 
         await do(home, "heard")
         knocks = await home.subscribe("subscribe_events", event_type="knock")

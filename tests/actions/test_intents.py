@@ -94,7 +94,8 @@ async def check_gates(kit, home):
     assert speech(await handle(home, "HassleFree")) == "Mine"
     await home.call("butler.overreach")
     issues = await kit.issues(home)
-    assert list(issues) == ["gaps_butler"]
+    assert await kit.asks(home, "butler") == {"read": ["zone.home"]}
+    assert issues.keys() - {"asks_butler"} == {"gaps_butler"}
     assert issues["gaps_butler"]["translation_placeholders"]["gaps"].splitlines() == [
         *(f"- `handling the intent {name}`" for name in refused),
         "- `finding automations that use zone.home`",
