@@ -1,6 +1,7 @@
 """Real video from a sandboxed camera, through main's PyAV or the sandbox's own."""
 
 import asyncio
+from contextlib import suppress
 from io import BytesIO
 import os
 import re
@@ -110,9 +111,15 @@ async def first_segment(home, url):
                 reply.raise_for_status()
                 return await reply.read()
 
-        playlist = await get((await get("")).decode().split()[-1])
-        segment = re.search(r"\./segment/[\d.]+m4s", playlist.decode())[0]
-        return BytesIO(await get("init.mp4") + await get(segment))
+        async def video():
+            playlist = await get((await get("")).decode().split()[-1])
+            segment = re.search(r"\./segment/[\d.]+m4s", playlist.decode())[0]
+            start = await get("init.mp4")
+            # The cameras run fast, so a segment can be gone a moment after its listing.
+            with suppress(aiohttp.ClientResponseError):
+                return BytesIO(start + await get(segment))
+
+        return await eventually(video)
 
 
 async def test_a_cameras_own_stream(kit, device):

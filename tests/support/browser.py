@@ -9,7 +9,7 @@ from tests.support.servers import find, lacking
 
 from sandbox_host.admin.cli.folder import assemble
 from sandbox_testing import Home, eventually
-from sandbox_testing._config_dir import _write_store, has_owner
+from sandbox_testing._config_dir import HOST, _write_store, has_owner
 
 AXE = Path(__file__).parents[2] / ".tools/node/node_modules/axe-core/axe.min.js"
 PANEL_FILES = "/api/sandbox/panel/"
@@ -152,7 +152,7 @@ class VisitedHome(Home):
 
     async def _connect(self, process, run):
         if not has_owner(self.config_dir):
-            await eventually(lambda: process.accepts_connections(self.port), 120)
+            await eventually(lambda: process.accepts_connections(HOST, self.port), 120)
             await self.visitor.onboard()
         return await super()._connect(process, run)
 

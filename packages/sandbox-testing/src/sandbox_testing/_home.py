@@ -9,6 +9,7 @@ from pathlib import Path
 import secrets
 import sys
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from ._client import Client
 from ._config_dir import HOST, PROBE, has_owner, lay_out
@@ -141,7 +142,10 @@ class Home(Client):
             config = await self.ws("get_config")
             return config if config["state"] == "RUNNING" else None
 
-        await eventually(lambda: process.accepts_connections(self.port), _START_TIMEOUT)
+        # A home with several addresses listens on one after the other.
+        for host in {HOST, urlsplit(self.url).hostname or HOST}:
+            is_up = partial(process.accepts_connections, host, self.port)
+            await eventually(is_up, _START_TIMEOUT)
         get_token = sign_in if has_owner(self.config_dir) else onboard
         await run.enter_async_context(
             self.connected(self.url, partial(get_token, login=self.login))

@@ -80,12 +80,12 @@ class HassProcess:
         lines = [line for line in output.splitlines() if line[:1].strip()]
         return "\n".join([f"The end of {self._console}:", *lines[-_CONSOLE_LINES:]])
 
-    async def accepts_connections(self, port: int) -> bool:
+    async def accepts_connections(self, host: str, port: int) -> bool:
         """Return whether it listens yet. AssertionError if it never will."""
         if (code := self._popen.poll()) is not None:
             raise AssertionError(f"Home Assistant exited with code {code}")
         try:
-            _, writer = await asyncio.open_connection(HOST, port)
+            _, writer = await asyncio.open_connection(host, port)
         except ConnectionError:
             return False
         writer.close()
