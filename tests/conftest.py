@@ -26,6 +26,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="run only the twin tests, with the sandbox on another machine",
     )
+    parser.addoption(
+        "--linger",
+        action="store_true",
+        help="wait before each look at issues, notifications and requests",
+    )
 
 
 def pytest_configure(config):
@@ -33,6 +38,8 @@ def pytest_configure(config):
     config.addinivalue_line("markers", marker)
     if config.getoption("remote"):
         config.pluginmanager.import_plugin("tests.support.far_twins")
+    if config.getoption("linger"):
+        config.pluginmanager.import_plugin("tests.support.lingering")
 
 
 def forked_if_possible(options):
