@@ -40,7 +40,7 @@ def main() -> None:
     preload()
     requests = socket.socket(fileno=0)
     import_components(preloads.ON_REQUEST & {*requests.recv(4096).decode().split()})
-    generators = [each for each in gc.get_objects() if isinstance(each, Random)]
+    generators = _instances(Random)
     prepare_to_fork()
     _require_one_thread()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -82,6 +82,14 @@ def _try_import(name: str) -> None:
     # error is for the child that needs the module to meet.
     with deferring(), suppress(Exception):
         import_module(name)
+
+
+def _instances[T](kind: type[T]) -> list[T]:
+    """Return all objects of a class, far sooner than by testing each that there is."""
+    kinds = [kind]
+    for each in kinds:
+        kinds += each.__subclasses__()
+    return [each for each in gc.get_referrers(*kinds) if isinstance(each, kind)]
 
 
 def _require_one_thread() -> None:

@@ -144,4 +144,6 @@ def _override(
         dependencies=dependencies,
         after_dependencies=[],
         requirements=[],
+        # There is nothing to import, and at the start that thread has a long queue.
+        import_executor=False,
     )
