@@ -7,7 +7,6 @@ the rest only when that is needed.
 The names in `__all__` are public. All else here is private.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .model.const import DOMAIN, IS_VENDORED, PLATFORMS, UNINSTALLER_KEY
@@ -80,8 +79,8 @@ async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry) -> None:
 
 
 async def _async_import(hass: HomeAssistant, name: str) -> Any:
-    from .util.early_imports import async_result  # noqa: PLC0415
+    from .util.early_imports import async_result, import_job  # noqa: PLC0415
 
     # On a slow board, the one thread for imports has a long queue at the start.
     async with hass.timeout.async_freeze(DOMAIN):
-        return await async_result(hass, import_module, f"{__name__}.{name}")
+        return await async_result(hass, import_job, f"{__name__}.{name}")

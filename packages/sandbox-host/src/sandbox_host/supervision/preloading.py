@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
-from importlib import import_module
 from itertools import islice
 from pathlib import Path
 import re
@@ -18,7 +17,7 @@ from sandbox_protocol.tables.preloads import ON_REQUEST
 from ..features import optional
 from ..model.const import MAIN, PACKAGE
 from ..placement.placer import Placer
-from ..util.early_imports import queue_early
+from ..util.early_imports import import_job, queue_early
 from .processes.keeper import ROOTS
 from .processes.sites import DATA_TEMPLATE
 
@@ -48,7 +47,7 @@ def _async_keep_through_boot(hass: HomeAssistant, placer: Placer) -> None:
     booting.enter_context(template.in_use())
     template.start()
     for name in ("config_flow", "admin.startup"):
-        queue_early(hass, import_module, f"{PACKAGE}.{name}")
+        queue_early(hass, import_job, f"{PACKAGE}.{name}")
     queue_early(hass, optional.survey)
     async_at_started(hass, callback(lambda _: booting.close()))
 

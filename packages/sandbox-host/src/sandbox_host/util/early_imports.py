@@ -6,12 +6,19 @@ all else has, although they can use another core.
 
 from asyncio import Future
 from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from homeassistant.core import HomeAssistant
 from homeassistant.util.hass_dict import HassKey
 
 _QUEUED: HassKey[dict[object, Future[Any]]] = HassKey("sandbox.early_imports")
+
+
+def import_job(name: str) -> ModuleType:
+    """Import a module. Home Assistant replaces `import_module`, so that is no key."""
+    return import_module(name)
 
 
 def queue_early(hass: HomeAssistant, job: Callable[..., Any], *args: Any) -> None:
