@@ -36,3 +36,20 @@ async def test_one_ping_is_enough_until_it_goes_unanswered(monkeypatch, stuck, f
     assert routes[:6] == [Ping.ROUTE_IMPORTS] * 6
     assert fault in watchdog.hang.cause.in_english()
     assert silent_ticks.await_count == TICKS
+
+
+@pytest.mark.parametrize(("is_awaited", "pings"), [(True, 9), (False, 3)])
+async def test_a_child_that_nobody_waits_for_is_pinged_less(
+    monkeypatch, is_awaited, pings
+):
+    bridge = Mock(is_stopping=False, is_awaited=is_awaited, channel=AsyncMock())
+    ticks = iter(range(8))
+
+    def until_tick(_):
+        bridge.is_stopping = next(ticks, None) is None
+        return 0
+
+    monkeypatch.setattr(Watchdog, "_until_tick", until_tick)
+    await Watchdog(bridge, Mock(), 30)._task
+
+    assert bridge.channel.call.await_count == pings

@@ -33,12 +33,15 @@ def import_whole(name: str) -> None:
     Those are the `module.name` in its source, for each module of Home Assistant's.
     """
     members = vars(import_module(name))
-    for alias, member in _DOTTED.findall(Path(members["__file__"]).read_text("utf-8")):
-        owner = members.get(alias)
-        if isinstance(owner, ModuleType) and owner.__name__.startswith(
-            "homeassistant."
-        ):
-            getattr(owner, member)
+    owners = {
+        alias: each
+        for alias, each in members.items()
+        if isinstance(each, ModuleType) and each.__name__.startswith("homeassistant.")
+    }
+    source = Path(members["__file__"]).read_text("utf-8") if owners else ""
+    for alias, member in _DOTTED.findall(source):
+        if alias in owners:
+            getattr(owners[alias], member)
 
 
 class Outages:
