@@ -6,6 +6,8 @@ entities one by one, which would cost a round trip for each. Without those, one 
 is added before the next list or platform begins, and integrations count on that order.
 """
 
+from asyncio import Lock
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, closing, suppress
 from contextvars import ContextVar
@@ -39,6 +41,7 @@ _ADMIT: HassKey[Admit] = HassKey("sandbox_client.admit")
 _ASKING: HassKey[dict[tuple[str, str, str], Entity]] = HassKey("sandbox_client.asking")
 # The turn of the last list of each entry, or of each integration's YAML platforms.
 _LAST: HassKey[dict[str, Turn]] = HassKey("sandbox_client.last_turns")
+_STARTING: HassKey[dict[str, Lock]] = HassKey("sandbox_client.starting")
 _TURN: ContextVar[Turn] = ContextVar("sandbox_turn")
 _ADDER: ContextVar[str] = ContextVar("sandbox_adder")
 
@@ -53,6 +56,7 @@ def open_adding(hass: HomeAssistant, admit: Admit) -> None:
     hass.data[_ADMIT] = admit
     hass.data[_ASKING] = {}
     hass.data[_LAST] = {}
+    hass.data[_STARTING] = defaultdict(Lock)
     intercept(EntityPlatform, "async_setup", _async_setup)
     intercept(EntityPlatform, "async_setup_entry", _async_setup_entry)
     intercept(EntityPlatform, "async_add_entities", _add_a_copy)
@@ -110,10 +114,10 @@ async def _async_setup_entry(
 
 async def _async_let_lists_end(hass: HomeAssistant, owner: str) -> None:
     """Wait for the lists that only main holds up. A platform may use their entities."""
-    last = hass.data.get(_LAST, {})
-    # A platform that was waiting too may have begun a list meanwhile.
-    while (turn := Turn(last.get(owner))).is_held_up:
-        await turn.async_wait()
+    if (last := hass.data.get(_LAST)) is not None:
+        # The lock keeps the platforms that wait in their order.
+        async with hass.data[_STARTING][owner]:
+            await Turn(last.get(owner)).async_wait()
 
 
 async def _add_a_copy(

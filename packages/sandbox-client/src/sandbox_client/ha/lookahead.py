@@ -121,11 +121,6 @@ class Turn:
         self._waiters: list[asyncio.Future[None]] = []
         self._is_over: bool = False
 
-    @property
-    def is_held_up(self) -> bool:
-        """Return whether an earlier job holds."""
-        return self._nearest_holder() is not None
-
     def hold(self) -> None:
         """Keep later jobs back until this task calls `release`."""
         self._holders.add(asyncio.current_task())
