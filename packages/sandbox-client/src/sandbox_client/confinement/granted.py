@@ -71,7 +71,7 @@ class GrantWatch:
         found = {}
         for name in (*paths.matches(list(self._policy.devices)), *self._names):
             with suppress(OSError):
-                status = os.stat(name)  # noqa: PTH116
+                status = Path(name).stat()
                 found[status.st_dev, status.st_ino] = name
         return found
 

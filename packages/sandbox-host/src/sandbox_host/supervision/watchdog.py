@@ -25,7 +25,7 @@ _LOGGER = logging.getLogger(__name__)
 # For a child that is importing, or waiting for main to read.
 _MOST_TICKS = TICKS * PATIENCE
 # Between the pings of a child that answers, and that nobody waits for. Each ping wakes
-# three of its threads and its keeper, and that is most of what an idle home pays.
+# three of its threads, and makes its keeper measure it anew.
 _RESTING_TICKS = 3
 
 
