@@ -36,6 +36,14 @@ async def async_setup_entry(hass, entry):
     hass.states.async_set("addition.sees", hass.data["base"])
     return True
 """
+OFFERS_ACTION = """
+async def async_setup_entry(hass, entry):
+    async def tell(call):
+        hass.states.async_set(f"{entry.domain}.told", "yes")
+
+    hass.services.async_register(entry.domain, "tell", tell)
+    return True
+"""
 
 
 def earlier_home(kit, **options):
@@ -46,6 +54,15 @@ def earlier_home(kit, **options):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     return kit.home("gadget", "needy", sandboxes={}, **options)
+
+
+def write_custom(kit, domain, source, **manifest):
+    (folder := kit.directory / domain).mkdir()
+    (folder / "__init__.py").write_text(source)
+    (folder / "config_flow.py").write_text(FLOW.format(domain))
+    manifest |= {"domain": domain, "name": domain, "version": "1.0"}
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"config_flow": True}))
+    return folder
 
 
 async def members(home):
@@ -113,21 +130,11 @@ async def test_an_upgrade_splits_the_shared_group_without_the_internet(kit, inde
 
 
 async def test_one_that_depends_on_another_joins_it_and_waits_to_be_added(kit):
-    def write(domain, source, **manifest):
-        (folder := kit.directory / domain).mkdir()
-        (folder / "__init__.py").write_text(source)
-        (folder / "config_flow.py").write_text(FLOW.format(domain))
-        manifest |= {"domain": domain, "name": domain, "version": "1.0"}
-        (folder / "manifest.json").write_text(
-            json.dumps(manifest | {"config_flow": True})
-        )
-        return folder
-
     found_by = {"dhcp": [{"hostname": "any*"}]}
     custom = [
-        write("base", SETS_UP),
-        write("addition", USES_BASE, dependencies=["base"], **found_by),
-        write("hopeful", SETS_UP, after_dependencies=["base"], **found_by),
+        write_custom(kit, "base", SETS_UP),
+        write_custom(kit, "addition", USES_BASE, dependencies=["base"], **found_by),
+        write_custom(kit, "hopeful", SETS_UP, after_dependencies=["base"], **found_by),
     ]
     async with Home(
         kit.directory / "home", sandboxes={}, custom_components=custom, forked=True
@@ -148,3 +155,19 @@ async def test_one_that_depends_on_another_joins_it_and_waits_to_be_added(kit):
             "custom.base": ["addition", "base"],
             "custom.hopeful": ["hopeful"],
         }
+
+
+async def test_one_that_is_named_like_cores_triggers_has_its_actions_and_moves(kit):
+    folder = write_custom(kit, "illuminance", OFFERS_ACTION)
+    async with Home(
+        kit.directory / "home", sandboxes={}, custom_components=[folder], forked=True
+    ) as home:
+        await home.flow("illuminance")
+        assert await members(home) == {"custom.illuminance": ["illuminance"]}
+        await home.call("illuminance.tell")
+        await home.wait_for_state("illuminance.told", "yes")
+        assert await home.sandbox_pid("illuminance") != home.pid
+
+        await home.ws("sandbox/assign", integration="illuminance", group="porch")
+
+        assert await members(home) == {"porch": ["illuminance"]}

@@ -5,6 +5,7 @@ import pytest
 from sandbox_host.model.errors import PlacementError
 from sandbox_host.model.settings import Settings
 from sandbox_host.placement.placer import Placer
+from sandbox_host.placement.reserved import is_reserved_domain
 from sandbox_host.placement.rules import Placement, Reason
 from sandbox_host.placement.sharing_issue import dependencies_of_note
 
@@ -99,6 +100,27 @@ def test_a_custom_integration_that_replaces_a_built_in_is_custom(home, domain):
     home.add_custom(domain, is_built_in=True, integration_type="system")
 
     assert where(home, domain) == [f"custom.{domain}/custom"]
+
+
+@pytest.mark.parametrize(
+    "domain", ["illuminance", "battery", "life360", "mazda", "konnected", "tplink_lte"]
+)
+def test_a_name_that_core_does_not_use_is_free_for_a_custom_integration(home, domain):
+    assert is_reserved_domain(Placer(home.path), domain)
+
+    home.add_custom(domain)
+
+    assert not is_reserved_domain(Placer(home.path), domain)
+
+
+@pytest.mark.parametrize(
+    "domain",
+    ["auth", "backup", "homeassistant", "http", "lock", "web_rtc", "webhook"],
+)
+def test_a_name_that_core_uses_stays_reserved(home, domain):
+    home.add_custom(domain)
+
+    assert is_reserved_domain(Placer(home.path), domain)
 
 
 def test_a_manifest_cannot_borrow_another_domains_place(home):

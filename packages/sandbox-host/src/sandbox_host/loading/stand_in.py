@@ -47,7 +47,7 @@ from ..model.yaml_sections import Section, section_of
 from ..placement.equipment import MachineNeeds
 from ..placement.fallback.holding import held_back_of
 from ..placement.placer import Placer
-from ..placement.rules import is_runtime
+from ..placement.reserved import is_reserved_domain
 from ..session.bridge import SandboxBridge
 from ..supervision.manager import SandboxManager
 from ..supervision.supervisor import Supervisor
@@ -116,7 +116,7 @@ class StandIn(HostedIntegration):
         placer = self._all.placer
         self._placement = placer.place_folder(installed)
         self.group = self._placement.group
-        self.has_namespace = not is_runtime(placer.built_in_manifest(self.domain))
+        self.has_namespace = not is_reserved_domain(placer, self.domain)
         self.take_code(integration, folder, gaps)
         self.component = _module(
             integration.pkg_path,

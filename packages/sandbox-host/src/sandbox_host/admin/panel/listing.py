@@ -16,7 +16,8 @@ from ...model.group_state import GroupState
 from ...placement.fallback.holding import held_back_of
 from ...placement.moving.journal import Journal
 from ...placement.placer import Placer
-from ...placement.rules import Placement, Reason, is_runtime
+from ...placement.reserved import is_reserved_domain
+from ...placement.rules import Placement, Reason
 from ...supervision.remote.machines import DATA_MACHINES
 from ...util.phrases import detail
 from .notices import Notices
@@ -43,7 +44,7 @@ _ENTRY_HEALTH = {
 
 class _OnDisk(NamedTuple):
     placement: Placement
-    is_runtime: bool
+    is_reserved: bool
     moves_to: str | None
     icon: str | None
 
@@ -81,7 +82,7 @@ async def async_rows(
         place, it = on_disk.placement, integrations[domain]
         if place.group != MAIN and stand_ins.manager.mover.runs_on_main(domain):
             place = Placement(MAIN, Reason.PREEXISTING)
-        is_fixed = domain == DOMAIN or (on_disk.is_runtime and place.group == MAIN)
+        is_fixed = domain == DOMAIN or (on_disk.is_reserved and place.group == MAIN)
         if is_fixed and domain != DOMAIN:
             place = Placement(MAIN, Reason.RUNTIME)
         loaded = it if isinstance(it, Integration) else None
@@ -108,7 +109,7 @@ def _look(placer: Placer, domains: Collection[str], icons: Path) -> dict[str, _O
     return {
         domain: _OnDisk(
             placement,
-            is_runtime(placer.built_in_manifest(domain)),
+            is_reserved_domain(placer, domain),
             waiting[domain]["group"] if domain in waiting else None,
             _cached_icon(icons / domain),
         )

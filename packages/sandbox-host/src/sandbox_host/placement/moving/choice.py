@@ -7,7 +7,8 @@ from ...util.disk import read_data
 from ...util.spelling import nearest
 from ..names import did_you_mean, known_domains
 from ..placer import Placer
-from ..rules import Placement, Reason, is_runtime
+from ..reserved import is_reserved_domain
+from ..rules import Placement, Reason
 
 
 def choose(placer: Placer, domain: str, group: str) -> dict[str, Placement]:
@@ -36,7 +37,7 @@ def choose(placer: Placer, domain: str, group: str) -> dict[str, Placement]:
                 " Install it in custom_components first"
             ).worded("from_git")
         return placements
-    if domain == DOMAIN or is_runtime(manifest):
+    if domain == DOMAIN or is_reserved_domain(placer, domain):
         raise PlacementError(
             f"{domain} is part of Home Assistant's runtime, and stays on main"
         ).worded("runtime")
