@@ -490,7 +490,8 @@ def test_main_outlasts_noise(filled, seed):
     for _ in range(30):
         noise = b"\xff" * 4 * rng.randrange(4) + rng.randrange(40).to_bytes(4)
         noise += rng.randbytes(40)
-        with pytest.raises((ChannelClosedError, ProtocolError)):
+        # Some noise happens to be a whole round, in which nothing changes.
+        with suppress(ChannelClosedError, ProtocolError):
             talk(filled.do_mains_part, lambda end, n=noise: (end.read(1), end.write(n)))
     assert tree(filled.top) == before
 

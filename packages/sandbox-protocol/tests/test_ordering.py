@@ -19,7 +19,7 @@ class Entities(Dependent):
     rows = needs(Rows)
 
 
-@pytest.mark.parametrize("table", permutations([Devices, Rows, Entities]))
+@pytest.mark.parametrize("table", [*permutations([Devices, Rows, Entities])])
 def test_each_comes_after_what_it_needs(table):
     assert in_order(table) == [Devices, Rows, Entities]
 

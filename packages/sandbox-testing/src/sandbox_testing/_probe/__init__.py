@@ -14,6 +14,7 @@ from homeassistant.components import websocket_api
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType
+from homeassistant.setup import async_when_setup
 
 DOMAIN = "home_probe"
 CONFIG_SCHEMA = cv.empty_config_schema(DOMAIN)
@@ -38,7 +39,17 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     websocket_api.async_register_command(hass, _start_flow)
     if "HOME_PROBE_WATCH_STDIN" in os.environ:
         hass.loop.add_reader(sys.stdin, _stop_abandoned_home, hass)
+    async_when_setup(hass, "backup", _async_steady_backups)
     return True
+
+
+async def _async_steady_backups(_: HomeAssistant, domain: str) -> None:
+    """Leave out a store's temporary file, since a backup fails if that vanishes.
+
+    Home Assistant saves its registries some seconds after a start, during any test.
+    """
+    constants = sys.modules[f"{components.__name__}.{domain}.const"]
+    constants.EXCLUDE_FROM_BACKUP.append(".storage/tmp*")
 
 
 def _stop_abandoned_home(hass: HomeAssistant) -> None:
