@@ -86,6 +86,9 @@ def _resolving(hass: HomeAssistant) -> ModuleType | None:
         return None
     if held_back_of(hass).fault:
         return None
+    from .supervision.processes.home_template import give_head_start  # noqa: PLC0415
+
+    give_head_start(hass)
     from .loading import resolving  # noqa: PLC0415
 
     return resolving

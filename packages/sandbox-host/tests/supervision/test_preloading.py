@@ -1,5 +1,6 @@
 """When the template starts, and what it is asked to import."""
 
+import asyncio
 import os
 from unittest.mock import Mock
 
@@ -8,7 +9,12 @@ import pytest
 from sandbox_host.model.settings import Settings
 from sandbox_host.placement.placer import Placer
 from sandbox_host.placement.rules import Placement, Reason
+from sandbox_host.supervision import preloading
 from sandbox_host.supervision.preloading import components_named, start_early
+from sandbox_host.supervision.processes.home_template import (
+    async_template,
+    give_head_start,
+)
 
 SOURCE = """
 from homeassistant.components.recorder.statistics import get_metadata
@@ -54,7 +60,20 @@ def test_the_heavy_components_that_a_sandbox_imports_are_named(tmp_path):
         ("lamp", {"external": True}, False),
     ],
 )
-def test_only_a_boot_that_will_fork_starts_it(tmp_path, group, options, starts):
-    start_early(hass := Mock(), placer_of(tmp_path, group, **options))
+async def test_only_a_boot_that_will_fork_keeps_it(
+    tmp_path, monkeypatch, group, options, starts
+):
+    monkeypatch.setattr(preloading, "queue_early", Mock())
+    placer = placer_of(tmp_path, group, **options)
+    hass = Mock(data={}, loop=asyncio.get_running_loop(), is_running=False)
+    hass.config.config_dir = tmp_path
+    template = async_template(hass)
+    template.start, template.discard = Mock(), Mock()
 
-    assert hass.loop.call_soon_threadsafe.called is starts
+    give_head_start(hass)
+    await asyncio.sleep(0)
+    assert template.start.called is (group != "main")
+
+    start_early(hass, placer)
+    await asyncio.sleep(0)
+    assert template.discard.called is not starts

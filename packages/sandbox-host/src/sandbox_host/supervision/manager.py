@@ -12,7 +12,7 @@ from ..model.copy_folder import groups_with_copies
 from ..model.settings import PARTED, Settings, save_chosen
 from ..placement.placer import Placer
 from .mover import Mover
-from .preloading import async_template
+from .preloading import async_fitted_template
 from .processes.levels import ConfinementLevels
 from .remote.machines import Machines
 from .remote.view import LinkView
@@ -38,7 +38,7 @@ class SandboxManager:
         self._supervisors: dict[str, Supervisor] = {}
         self._saving = asyncio.Lock()
         self.mover = Mover(hass, placer, self.async_supervisor, self._async_note_parted)
-        self._template = async_template(hass, placer)
+        self._template = async_fitted_template(hass, placer)
         self.machines = Machines(
             hass,
             settings,

@@ -1,14 +1,13 @@
 """Has the template ready when the first sandbox needs it, with what they will share."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 import re
 
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.helpers.start import async_at_started
 
 from sandbox_protocol.limits import MIB
 from sandbox_protocol.processes.template import Template
@@ -18,8 +17,7 @@ from ..features import optional
 from ..model.const import MAIN, PACKAGE
 from ..placement.placer import Placer
 from ..util.early_imports import import_job, queue_early
-from .processes.keeper import ROOTS
-from .processes.sites import DATA_TEMPLATE
+from .processes.home_template import async_keep_through_boot, async_template
 
 _IMPORT = re.compile(rb"homeassistant\.components(\.\w+| import \([\w\s,]+| import .+)")
 
@@ -28,28 +26,30 @@ _MAX_FILES, _MAX_BYTES = 1000, MIB
 
 
 @callback
-def async_template(hass: HomeAssistant, placer: Placer) -> Template:
-    """Return the home's template. That does not start it."""
-    if DATA_TEMPLATE not in hass.data:
-        hass.data[DATA_TEMPLATE] = Template(partial(components_named, placer), ROOTS)
-    return hass.data[DATA_TEMPLATE]
+def async_fitted_template(hass: HomeAssistant, placer: Placer) -> Template:
+    """Return the home's template, which is to import what these placements need."""
+    template = async_template(hass)
+    template.find_components_with(partial(components_named, placer))
+    return template
 
 
 def start_early(hass: HomeAssistant, placer: Placer) -> None:
     """Start the template and main's own imports, if the boot needs them. It blocks."""
-    if _forked(placer, {*placer.entries, *placer.in_yaml}):
-        hass.loop.call_soon_threadsafe(_async_keep_through_boot, hass, placer)
+    is_needed = bool(_forked(placer, {*placer.entries, *placer.in_yaml}))
+    hass.loop.call_soon_threadsafe(_async_prepare, hass, placer, is_needed)
 
 
 @callback
-def _async_keep_through_boot(hass: HomeAssistant, placer: Placer) -> None:
-    template, booting = async_template(hass, placer), ExitStack()
-    booting.enter_context(template.in_use())
-    template.start()
+def _async_prepare(hass: HomeAssistant, placer: Placer, is_needed: bool) -> None:
+    template = async_fitted_template(hass, placer)
+    if not is_needed:
+        # It may have had a head start.
+        template.discard()
+        return
+    async_keep_through_boot(hass)
     for name in ("config_flow", "admin.startup"):
         queue_early(hass, import_job, f"{PACKAGE}.{name}")
     queue_early(hass, optional.survey)
-    async_at_started(hass, callback(lambda _: booting.close()))
 
 
 def components_named(placer: Placer) -> set[str]:

@@ -1,7 +1,7 @@
 """The hold on the template: the process that keepers are forked from."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 import logging
 import os
@@ -28,9 +28,11 @@ class Template:
     """
 
     def __init__(
-        self, components: Callable[[], Iterable[str]], roots: Sequence[Path] = ()
+        self,
+        components: Callable[[], Awaitable[Iterable[str]]],
+        roots: Sequence[Path] = (),
     ) -> None:
-        """Start with no process. `components` names more to import, and may block."""
+        """Start with no process. `components` names more for it to import."""
         self._components = components
         self._roots = roots
         # Elsewhere, system libraries do not survive a fork.
@@ -139,7 +141,7 @@ class Template:
         """Look for them while the process imports the rest."""
         names: Iterable[str] = ()
         try:
-            names = await asyncio.to_thread(self._components)
+            names = await self._components()
         except Exception:
             _LOGGER.debug("Cannot tell what the sandboxes import", exc_info=True)
         # If it has ended already, its exit tells why.

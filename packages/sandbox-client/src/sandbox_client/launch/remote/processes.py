@@ -79,9 +79,12 @@ class ProcessService:
         )
         return pb.Prepared(root=str(keep), requirements=str(requirements))
 
+    async def _async_components(self) -> list[str]:
+        return self._components
+
     def _start(self, link: Link, request: pb.Start) -> None:
         if not self._template:
-            self._template = Template(lambda: self._components, self._roots)
+            self._template = Template(self._async_components, self._roots)
             self._keeping.enter_context(self._template.in_use())
         policy = request.launch.policy
         policy.hidden, policy.hides_key = str(self._keep), True

@@ -24,16 +24,13 @@ from sandbox_protocol.text import one_line, printable
 
 from ...model import limits
 from ...model.const import PACKAGE
-from ...util.bundle import BUNDLED
 from ...util.phrases import Phrase
 from ..endings import FAULTS, by_exit, ending
 from .disk_quota import cause_of
+from .home_template import ROOTS
 
 # The docs give this name, for seeing what a child prints.
 _LOGGER = logging.getLogger(f"{PACKAGE}.keeper")
-
-ROOTS = tuple(BUNDLED.values())
-"""Where main's processes find the client and the protocol, if not installed."""
 
 
 class KeptProcess:

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from homeassistant.core import HomeAssistant
-from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.folders.tidying import remove_tree
 from sandbox_protocol.messages.keeper_pb2 import Policy, Question
@@ -16,7 +15,6 @@ from sandbox_protocol.processes.environment import (
 )
 from sandbox_protocol.processes.hold import Hold
 from sandbox_protocol.processes.keeper import Keeper
-from sandbox_protocol.processes.template import Template
 
 from ...access.network.gate import NetworkGate
 from ...access.network.proxies_and_indexes import (
@@ -26,9 +24,7 @@ from ...access.network.proxies_and_indexes import (
 )
 from ...features.group import Elsewhere
 from ...model.folders import GroupFolders
-from .keeper import ROOTS
-
-DATA_TEMPLATE: HassKey[Template] = HassKey("sandbox.template")
+from .home_template import ROOTS, async_template
 
 type Judge = Callable[[Question], Awaitable[bool]]
 
@@ -62,7 +58,7 @@ class Site:
 
     def new_keeper(self) -> Hold:
         """Return the hold on a keeper that has yet to be started."""
-        return Keeper(ROOTS, self._hass.data[DATA_TEMPLATE])
+        return Keeper(ROOTS, async_template(self._hass))
 
     @asynccontextmanager
     async def async_running(self) -> AsyncIterator[None]:
