@@ -1,11 +1,13 @@
 """A keeper and its child under each mechanism, with the test as main."""
 
+from concurrent.futures import ThreadPoolExecutor
 import os
 from pathlib import Path
 import select
 import signal
 import socket
 import sys
+import time
 
 import psutil
 import pytest
@@ -73,6 +75,22 @@ def test_a_group_can_have_no_network(main):
     main.policy.network = False
 
     assert main.explore()[0] == ALLOWED - {"use the network"}
+
+
+def test_the_sessions_of_children_that_start_together_all_give_way(main, stack):
+    if not Path("/proc/self/autogroup").exists():
+        pytest.skip("This kernel does not share a core between sessions")
+    mains = [main, *(Main(stack, main.policy.mechanism, main.user) for _ in "ab")]
+    with ThreadPoolExecutor() as pool:
+        pids = [each.pid for each in pool.map(lambda e: e.start("escape"), mains)]
+
+    def levels():
+        return {Path(f"/proc/{e}/autogroup").read_text().split()[-1] for e in pids}
+
+    for _ in range(600):
+        if levels() != {"5"}:
+            time.sleep(0.05)
+    assert levels() == {"5"}
 
 
 def test_a_child_has_no_powers_and_gives_way(main):

@@ -15,7 +15,6 @@ from .text import one_line
 _LOGGER = logging.getLogger(__name__)
 
 _MAX_CAUSE_CHARS = 300
-_DOTTED = re.compile(r"(?<![\w.`\"])(\w+)\.(\w+)")
 
 
 def explain(capability: str) -> str:
@@ -39,9 +38,10 @@ def import_whole(name: str) -> None:
         if isinstance(each, ModuleType) and each.__name__.startswith("homeassistant.")
     }
     source = Path(members["__file__"]).read_text("utf-8") if owners else ""
-    for alias, member in _DOTTED.findall(source):
-        if alias in owners:
-            getattr(owners[alias], member)
+    for alias, owner in owners.items():
+        # A pattern that starts with the name is searched for many times faster.
+        for member in re.findall(rf'{alias}\.(?<![\w.`"]{alias}\.)(\w+)', source):
+            getattr(owner, member)
 
 
 class Outages:

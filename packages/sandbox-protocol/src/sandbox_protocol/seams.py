@@ -11,6 +11,8 @@ from typing import Any
 
 from .required_names import Need
 
+_WORD = re.compile(rb"\w")
+
 _intercepted: set[tuple[object, str, object]] = set()
 
 
@@ -85,6 +87,15 @@ def _is_in_source(module: str, word: str) -> bool:
         return False
     path = Path(spec.origin).parent.joinpath(*rest)
     files = sorted(path.glob("*.py")) or [path.with_suffix(".py")]
-    # A pattern that starts with the word is searched for many times faster.
-    pattern = re.compile(rf"{word}\b(?<!\w{word})".encode())
-    return any(each.is_file() and pattern.search(each.read_bytes()) for each in files)
+    return any(each.is_file() and _has_word(each.read_bytes(), word) for each in files)
+
+
+def _has_word(source: bytes, word: str) -> bool:
+    """Return whether a word stands alone. A pattern for each is slow to compile."""
+    at, wanted = 0, word.encode()
+    while (at := source.find(wanted, at)) >= 0:
+        end = at + len(wanted)
+        if not _WORD.search(source[at - 1 : at] + source[end : end + 1]):
+            return True
+        at += 1
+    return False

@@ -41,6 +41,7 @@ from ..confinement.granted import GrantWatch
 from ..confinement.network import Judge
 from ..confinement.paths import matches, python
 from .disk import Quota
+from .priority import Sessions, give_way
 from .usage import UsageMeter, cap_tasks, excess
 
 _MEASURE_SECONDS = 1.0
@@ -48,8 +49,6 @@ _MEASURE_SECONDS = 1.0
 _EARLY_SECONDS = 0.1
 # A process that has just forked counts its parent's memory again until it executes.
 _CONFIRM_SECONDS = 0.25
-# Main then gets three times a child's share of a busy core.
-_NICENESS = 5
 # The kernel, when out of memory, adds half of all memory to what a child uses.
 _OOM_SCORE = 500
 _FORWARDED = (signal.SIGTERM, signal.SIGUSR1)
@@ -107,14 +106,14 @@ def become_child(
     if not (pid := os.fork()):
         lifeline.socket.close()
         ours.close()
-        give_way = _settle_in(policy, confinement, quota, theirs)
+        _settle_in(policy, confinement, quota, theirs)
         quota.enter()
         if confinement.user:
             cap_tasks(policy.limits)
-        return partial(_begin, give_way, theirs)
+        return partial(_begin, theirs)
 
     # A child can keep its broker busy too.
-    os.nice(_NICENESS)
+    give_way()
     # It may have to keep a copy of each of the child's sockets.
     with suppress(ValueError):
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -137,8 +136,11 @@ def become_child(
     return keeper.run(broker, ours)
 
 
-def _begin(give_way: Callable[[], None], keeper: socket.socket) -> None:
-    """Wait for the keeper to note what the child holds so far, and give way."""
+def _begin(keeper: socket.socket) -> None:
+    """Wait for the keeper to note what the child holds so far, and give way.
+
+    Starting up need not wait for main.
+    """
     with keeper:
         os.write(keeper.fileno(), b"1")
         os.read(keeper.fileno(), 1)
@@ -180,14 +182,13 @@ def _require_hidden_key(policy: Policy, confinement: Confinement, reason: str) -
 
 def _settle_in(
     policy: Policy, confinement: Confinement, quota: Quota, keeper: socket.socket
-) -> Callable[[], None]:
-    """Make this process the child, and return what lowers its priority."""
+) -> None:
+    """Make this process the child."""
     # In a session of its own, it cannot signal the keeper's group.
     os.setsid()
     if confinement.mechanism is Mechanism.SECCOMP:
         linux.prctl(linux.PR_SET_DUMPABLE, 1)
     _set_ceilings(policy)
-    give_way = _prepare_to_give_way()
     listener = confinement.enter(quota.rules())
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -200,24 +201,6 @@ def _settle_in(
     os.environ.update(HOME=policy.home, TMPDIR=policy.temp, USER=users.NAME)
     tempfile.tempdir = None
     os.chdir(policy.home)
-    return give_way
-
-
-def _prepare_to_give_way() -> Callable[[], None]:
-    """Return what puts main first for the processor. Starting up need not wait."""
-    session = None
-    # Some kernels share a core between sessions, whatever their niceness.
-    with suppress(OSError):
-        session = os.open("/proc/self/autogroup", os.O_WRONLY)
-
-    def give_way() -> None:
-        os.nice(_NICENESS)
-        if session is not None:
-            with suppress(OSError):
-                os.write(session, b"%d" % _NICENESS)
-            os.close(session)
-
-    return give_way
 
 
 def _set_ceilings(policy: Policy) -> None:
@@ -266,6 +249,10 @@ class _Keeper:
         self.judge = Judge(self._policy, lifeline.report)
         self._was_over = False
         self._status: int | None = None
+        self._sessions = Sessions()
+        # One that a user has started shares its session with their shell.
+        if os.getsid(0) == os.getpid():
+            self._sessions.lower(os.getpid())
         self._woken, waker = os.pipe()
         os.set_blocking(waker, False)
         signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
@@ -322,6 +309,7 @@ class _Keeper:
                 if not self._is_within_limits():
                     return
                 self._look_for_paths()
+                self._sessions.lower()
                 self._go_on_with(broker, [])
                 self.judge.report_news()
                 due = monotonic() + _CONFIRM_SECONDS if self._was_over else _next_tick()
@@ -336,6 +324,7 @@ class _Keeper:
         """The child has loaded the runtime, and goes on when this socket closes."""
         with loading, suppress(OSError):
             if loading.recv(1):
+                self._sessions.lower(self._child)
                 self._meter.note_base(self._child)
                 self._started.base_memory = self._meter.base or 0
                 self._lifeline.report(Report(started=self._started))
