@@ -1,7 +1,6 @@
 """Runs main's keepers on this machine, and ends them all with the link."""
 
 import asyncio
-from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 import os
@@ -29,7 +28,7 @@ class ProcessService:
         """`keep` holds the key and the group's folders."""
         self._keep = Path(os.path.realpath(keep))
         self._roots = _roots()
-        self._components: Iterable[str] = ()
+        self._components: list[str] = []
         self._template: Template | None = None
         self._keeping = ExitStack()
         self._relays: dict[int, Relay] = {}
