@@ -1,5 +1,7 @@
 """An entity may count on those of earlier lists being there."""
 
+import re
+
 
 async def test_lists_are_added_in_turn(kit):
     kit.seed_entries(procession={})
@@ -7,9 +9,12 @@ async def test_lists_are_added_in_turn(kit):
     async def scenario(home, see):
         await home.entry("procession")
         see("order", (await home.state("procession.order"))["attributes"]["order"])
+        await home.wait_for_log("Detected that")
+        see("blamed", {*re.findall(r"Detected that (.*?'.*?')", home.log)})
 
     seen = await kit.twin(scenario, "procession")
 
+    assert seen["blamed"] == {"custom integration 'procession'"}
     assert seen["order"] == [
         *(f"short{number}" for number in range(3)),
         *(f"long{number}" for number in range(20)),
@@ -27,7 +32,9 @@ async def test_a_platform_starts_when_the_earlier_ones_have_added_theirs(kit):
                 await home.wait_for_state(f"{each}.{team}_2", "unknown")
                 for each in domains
             ]
-            see(team, [len(each["attributes"]["after"]) for each in states])
+            found = [len(each["attributes"]["after"]) for each in states]
+            # Discovered platforms race with their imports, in any Home Assistant.
+            see(team, sorted(found) if team == "discovered" else found)
 
     # A real home has these loaded. While they load, no order is certain.
     loaded = "".join(f"{each}:\n" for each in domains)

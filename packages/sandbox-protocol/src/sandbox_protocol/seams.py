@@ -1,7 +1,7 @@
 """Tools for each side's `ha` package, which reaches into Home Assistant."""
 
 from annotationlib import Format, get_annotations
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from importlib.util import find_spec
 from pathlib import Path
@@ -42,10 +42,15 @@ def rebind(modules: Iterable[object]) -> None:
         current = inner = getattr(owner, name)
         while inner := getattr(inner, "_intercepts", None):
             present[id(inner)] = current
+    replace_in(modules, present)
+
+
+def replace_in(modules: Iterable[object], replacements: Mapping[int, object]) -> None:
+    """Replace the members of modules. The keys are the ids of the old ones."""
     for module in modules:
         for name, value in list(vars(module).items()):
-            if id(value) in present:
-                setattr(module, name, present[id(value)])
+            if id(value) in replacements:
+                setattr(module, name, replacements[id(value)])
 
 
 def missing(needs: Iterable[Need], release: str) -> list[str]:

@@ -18,13 +18,14 @@ from typing import Any
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import DEVICE_DEFAULT_NAME
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers import entity_platform, entity_registry as er, frame
+from homeassistant.helpers import entity_platform, entity_registry as er
 from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_platform import EntityPlatform
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.seams import intercept
 
+from .blame import ACTING_FOR
 from .lookahead import Lookahead, Turn
 
 # From 2026.10, adding is two methods with that moment between them.
@@ -43,7 +44,6 @@ _ASKING: HassKey[dict[tuple[str, str, str], Entity]] = HassKey("sandbox_client.a
 _LAST: HassKey[dict[str, Turn]] = HassKey("sandbox_client.last_turns")
 _STARTING: HassKey[dict[str, Lock]] = HassKey("sandbox_client.starting")
 _TURN: ContextVar[Turn] = ContextVar("sandbox_turn")
-_ADDER: ContextVar[str] = ContextVar("sandbox_adder")
 
 # A shorter list would gain little, and is added strictly in order.
 _LONG_LIST = 16
@@ -76,21 +76,6 @@ def open_looking_ahead(
     """
     hass.data[_ORDERS], hass.data[_FLUSH] = orders, flush
     intercept(EntityPlatform, "_async_add_entities", _async_add_entities)
-
-
-def open_deprecations() -> None:
-    """Have what is deprecated in a new entity count as its integration's.
-
-    Home Assistant looks for the integration on the stack, where it no longer is after
-    a wait for main. It would take the use for its own, and raise instead of warning.
-    """
-    intercept(frame, "_report_usage", _report_usage)
-
-
-def _report_usage(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
-    if not (kwargs["integration_domain"] or kwargs["integration_frame"]):
-        kwargs["integration_domain"] = _ADDER.get(None)
-    original(*args, **kwargs)
 
 
 async def _async_setup(
@@ -132,7 +117,7 @@ async def _add_a_copy(
     entry = platform.config_entry
     owner = entry.entry_id if entry else platform.platform_name
     turn = last[owner] = Turn(last.get(owner))
-    with closing(turn), _TURN.set(turn), _ADDER.set(platform.platform_name):
+    with closing(turn), _TURN.set(turn), ACTING_FOR.set(platform.platform_name):
         # Locally adding ends before the integration could reuse its list.
         return await original(platform, [*new_entities], *args, **kwargs)
 

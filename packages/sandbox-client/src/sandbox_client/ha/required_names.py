@@ -112,7 +112,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
     "delayed_saves": names(
         "helpers.storage:Store.", "_async_write_data _data _encoder _read_only"
     ),
-    "deprecations": names("helpers.frame:", "_report_usage"),
+    "deprecations": names("helpers.frame:", "_report_usage get_integration_frame"),
     "entity_actions": (
         *names("helpers.service:", "batched_entity_service_call entity_service_call"),
         Since("2026.10", names("helpers.service~", "admin_only")),

@@ -37,6 +37,7 @@ from sandbox_protocol.tables.entities import (
 )
 
 from ...ha import entities as seam
+from ...ha.blame import open_blame
 from ...ha.listeners import open_state_shortcut
 from ..base import Feature
 from ..registries.orders import RowOrders
@@ -105,7 +106,7 @@ class EntityBridge(Feature):
             self._orders,
             self.channel.flush,
         )
-        self._off.attempt("deprecations", seam.open_deprecations)
+        self._off.attempt("deprecations", open_blame)
         bus = self.hass.bus
         bus.async_listen(EVENT_STATE_CHANGED, self._on_state)
         bus.async_listen(EVENT_STATE_REPORTED, self._on_state, self._is_mirrored)

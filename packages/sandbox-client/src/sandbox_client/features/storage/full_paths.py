@@ -1,7 +1,7 @@
 """Leads a full path in main's config folder, as users type it, to the file's copy."""
 
 import builtins
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 import io
 import os
@@ -10,10 +10,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from homeassistant.helpers.frame import IntegrationFrame, MissingIntegrationFrame
-from homeassistant.util import loop
-
-from sandbox_protocol.seams import intercept
+from sandbox_protocol.seams import replace_in
 
 type _Retry = Callable[[str], str | None]
 
@@ -41,29 +38,19 @@ def retry(functions: Iterable[tuple[object, str]], other_path: _Retry) -> None:
 
 def lead_to_copies(folder: str, copies: str, copy_of: _Retry) -> None:
     """Have all that reads in a folder find the copies in another."""
-    intercept(loop, "get_integration_frame", _frame_of_caller)
     before = [getattr(*each) for each in _READS]
     retry(_READS, copy_of)
     _list_instead(folder, copies)
-    _rebind({id(old): getattr(*at) for old, at in zip(before, _READS, strict=True)})
+    now = {id(old): getattr(*at) for old, at in zip(before, _READS, strict=True)}
+    replace_in(_libraries(), now)
 
 
-def _frame_of_caller(original: Callable[..., IntegrationFrame]) -> IntegrationFrame:
-    """Blame a blocking read on its integration, though this file may lie in another."""
-    try:
-        return original({"sandbox"})
-    except MissingIntegrationFrame:
-        return original()
-
-
-def _rebind(replacements: Mapping[int, object]) -> None:
-    """Reach the libraries that took a function as they were imported, like aiofiles."""
+def _libraries() -> Iterator[ModuleType]:
+    """Return the modules that may hold a function by name, as aiofiles does."""
     for module in list(sys.modules.values()):
         # A subclass may be a lazy module, and Python's own hold the originals.
         if type(module) is ModuleType and module.__name__ not in ("_io", "posix"):
-            for name, value in list(vars(module).items()):
-                if id(value) in replacements:
-                    setattr(module, name, replacements[id(value)])
+            yield module
 
 
 def _list_instead(folder: str, other: str) -> None:
