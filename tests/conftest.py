@@ -131,6 +131,12 @@ class Kit:
         await home.entry(domain)
         return await home.sandbox_pid(domain)
 
+    @staticmethod
+    async def entries_saved(home, text):
+        """Wait until Home Assistant has written its entries, with this text in them."""
+        path = home.config_dir / ".storage/core.config_entries"
+        await eventually(lambda: path.exists() and text in path.read_text())
+
     async def main_job(self, home):
         """Add `gadget`, use it, kill its process, and find it back with its data."""
         await self.add_gadget(home)

@@ -95,8 +95,7 @@ async def test_a_home_is_restored_from_a_sandboxed_location(kit):
         ballast.write_bytes(BALLAST)
         entry_id = (await home.flow("webdav", form))[-1]["result"]["entry_id"]
         dav = f"webdav.{entry_id}"
-        entries = home.config_dir / ".storage/core.config_entries"
-        await eventually(lambda: entry_id in entries.read_text())
+        await kit.entries_saved(home, entry_id)
         await home.ws(
             "backup/config/update",
             create_backup={"agent_ids": [dav, LOCAL], "password": "key"},

@@ -179,7 +179,7 @@ async def test_lists_and_calendars_outlast_a_kill_and_a_restart(kit, site):
         if home.sandboxed:
             pid = await home.sandbox_pid("local_todo")
             os.kill(pid, signal.SIGKILL)
-            await home.entry("local_todo", "setup_retry")
+            await kit.replaced(home, pid, "local_todo")
         await look(home, see, "after a kill")
         await home.restart()
         await look(home, see, "after a restart")

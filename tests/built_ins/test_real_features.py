@@ -196,6 +196,7 @@ async def test_with_built_in_integrations(kit):
             await allowed_files(home, see)
         await system_health(home, see)
         see("gaps", await kit.issues(home))
+        assert not home.sandboxed or "blocking call" not in home.log
 
     domains = "gpslogger ipma jewish_calendar lg_netcast ntfy nut random threshold"
     # A sandbox on another machine has none of main's allowed folders.

@@ -247,7 +247,6 @@ async def check_limits(kit, home):
 
     await kit.error(run(home, "listen", times=500))
     assert await callbacks() == {"ssdp": 500, "usb": 1}
-    os.kill(await home.sandbox_pid("neighbour"), signal.SIGKILL)
-    await home.entry("neighbour", "setup_retry")
-    await home.entry("neighbour")
+    os.kill(pid := await home.sandbox_pid("neighbour"), signal.SIGKILL)
+    await kit.replaced(home, pid, "neighbour")
     assert await callbacks() == {"ssdp": 0, "usb": 1}

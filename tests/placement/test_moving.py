@@ -154,12 +154,7 @@ async def test_a_restored_backup_brings_back_a_sandboxs_data(kit):
         await home.wait_for_state("todo.chores", "0")
         await keep(1)
         # As in a plain home, a backup has only what Home Assistant has saved.
-        await eventually(
-            lambda: (
-                "local_todo"
-                in (home.config_dir / ".storage/core.config_entries").read_text()
-            )
-        )
+        await kit.entries_saved(home, "local_todo")
         await home.ws("backup/generate", agent_ids=["backup.local"])
         [backup] = await eventually(backups)
         await keep(2)

@@ -25,6 +25,13 @@ async def run(home, domain, deed, **arguments):
     return reply["result"]
 
 
+def add_fake_cloud(kit):
+    """Put it in both twins. What is there before the sandbox stays on main."""
+    for home in ("plain", "sandboxed"):
+        folder = kit.directory / home / "custom_components/fake_cloud"
+        shutil.copytree(kit.components / "fake_cloud", folder)
+
+
 async def airlock_readings(home):
     states = (await home.snapshot("plaato"))["states"].values()
     return sorted(each["state"] for each in states) if len(states) == 8 else None
@@ -67,10 +74,7 @@ async def test_a_home_without_the_cloud_and_with_it(kit):
         assert await kit.issues(home) == {}
         assert "Error running job" not in home.log
 
-    # What is there before the sandbox stays on main.
-    for home in ("plain", "sandboxed"):
-        folder = kit.directory / home / "custom_components/fake_cloud"
-        shutil.copytree(kit.components / "fake_cloud", folder)
+    add_fake_cloud(kit)
     seen = await kit.twin(scenario, "hooked", "plaato", configuration="fake_cloud:")
 
     status, *errors = seen["none"]
@@ -89,6 +93,26 @@ async def test_a_home_without_the_cloud_and_with_it(kit):
     created, deleted, by_user, _, *connections = seen["heard"]
     assert (created["managed"], deleted, by_user["managed"]) == (True, None, False)
     assert connections == [["CLOUD_DISCONNECTED", False], ["CLOUD_CONNECTED", True]]
+
+
+async def test_the_homes_address_is_known_without_the_clouds_code(kit):
+    async def scenario(home, see):
+        async def point():
+            answer = await home.call("signpost.point", return_response=True)
+            assert answer.pop("has the cloud's code") != home.sandboxed
+            return answer
+
+        await run(home, "fake_cloud", "start")
+        see("logged in", await point())
+        await run(home, "fake_cloud", "log_out")
+        see("logged out", await point())
+
+    add_fake_cloud(kit)
+    seen = await kit.twin(scenario, "signpost", configuration="fake_cloud:\nsignpost:")
+
+    assert seen["logged in"] == {"url": "https://own.invalid", "is home": True}
+    assert seen["logged out"]["url"].startswith("http://")
+    assert not seen["logged out"]["is home"]
 
 
 async def test_a_child_reaches_only_its_own_cloudhooks(kit):
@@ -136,10 +160,10 @@ async def test_a_child_reaches_only_its_own_cloudhooks(kit):
         await cloud("create", webhook_id=SECRET)
         assert await hooked("delete", webhook_id=SECRET) is None
 
-        os.kill(await home.sandbox_pid("hooked"), signal.SIGKILL)
-        await home.entry("hooked", "setup_retry")
+        os.kill(pid := await home.sandbox_pid("hooked"), signal.SIGKILL)
         await assert_refused("bell")
-        await home.entry("hooked")
+        await kit.replaced(home, pid, "hooked")
+        await assert_refused("bell")
         assert await hooked("get_or_create", webhook_id="bell") == url
 
         await home.restart()

@@ -128,6 +128,9 @@ class Home(Client):
                 config = await self._connect(process, run)
                 if is_first and config["recovery_mode"]:
                     raise AssertionError("Home Assistant started in recovery mode")
+                if is_first and "backup" in config["components"]:
+                    # Its entities come after the start, and would race with a test.
+                    await self.entry("backup", timeout=_START_TIMEOUT)
             except Exception as err:
                 err.add_note(process.console_tail())
                 raise

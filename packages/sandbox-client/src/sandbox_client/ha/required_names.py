@@ -126,6 +126,7 @@ OPTIONAL: Final[dict[str, tuple[Need, ...]]] = {
         """EventBus._dispatching EventBus._listeners EventBus._match_all_listeners
         StateMachine._bus""",
     ),
+    "fast_urls": (Since("2026.12", names("helpers.network:", "_get_cloud_urls")),),
     "flows": (
         *names("components.repairs.issue_handler:", "async_setup"),
         *names(

@@ -140,6 +140,7 @@ CAPABILITIES: Final = {
     ),
     "fast_adding": Capability("adding many entities at once"),
     "fast_states": Capability("writing states at full speed"),
+    "fast_urls": Capability("finding the address of the home quickly"),
     "flows": Capability(
         "adding, configuring, reauthenticating and repairing it in the UI",
         ("flows.flows",),

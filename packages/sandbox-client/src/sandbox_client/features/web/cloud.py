@@ -36,6 +36,9 @@ class CloudFacade(Feature):
         hass = self.hass
         self._cloudhooks = self.values.decode_dict(status.cloudhooks)
         seam.open_cloud(hass, status, self._cloudhooks, self)
+        self.context.off.attempt(
+            "fast_urls", seam.open_cloud_urls, hass, status.remote_urls
+        )
         hass.config.components.add(_CLOUD)
 
     def _on_connection(self, message: pb.ConnectionChanged) -> None:

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from homeassistant.core import HomeAssistant
+from homeassistant.helpers import network
 from homeassistant.util.hass_dict import HassKey
 
 from sandbox_protocol.messages.web.cloud_pb2 import Status
@@ -22,6 +23,7 @@ SIGNAL_CLOUDHOOKS = "CLOUDHOOKS_UPDATED"
 
 type _Scan = Callable[..., Awaitable[None]]
 
+_CLOUD_URLS: HassKey[list[str]] = HassKey("sandbox_client.cloud_urls")
 _SCAN: HassKey[_Scan] = HassKey("sandbox_client.tags")
 _HOLD: HassKey[Callable[..., Any]] = HassKey("sandbox_client.modbus")
 
@@ -115,3 +117,21 @@ def open_cloud(
             certificate=SimpleNamespace(common_name=domain, alternative_names=aliases),
         ),
     )
+
+
+def open_cloud_urls(hass: HomeAssistant, urls: Iterable[str]) -> None:
+    """Let `get_url` know the cloud's addresses, without its import of 50 MiB."""
+    hass.data[_CLOUD_URLS] = [*urls]
+    # Before 2026.12, no function gives only these.
+    if hasattr(network, "_get_cloud_urls"):
+        intercept(network, "_get_cloud_urls", _get_cloud_urls)
+
+
+def _get_cloud_urls(
+    original: Callable[[HomeAssistant], list[str]], hass: HomeAssistant
+) -> list[str]:
+    if (urls := hass.data.get(_CLOUD_URLS)) is None:
+        return original(hass)
+    if not urls:
+        raise network.NoURLAvailableError
+    return urls
