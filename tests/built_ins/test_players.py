@@ -29,7 +29,8 @@ def with_songs(kit, *components):
     for name, sample in SOUNDS.items():
         with wave.open(str(folder / f"{name}.wav"), "wb") as file:
             file.setparams((2, 2, 44100, 0, "NONE", ""))
-            file.writeframes(sample * 44100)
+            # Over HTTP, pyatv waits 10 s for the tags of a WAV file past its buffer.
+            file.writeframes(sample * 12_000)
     sections = "".join(f"{each}:\n" for each in ("media_source", *components))
     return f"{sections}homeassistant: {{media_dirs: {{local: {folder}}}}}\n"
 
@@ -237,7 +238,9 @@ async def test_an_airplay_speaker_and_a_homekit_lock(kit, lan):
     async def use_lock(home, see):
         unique_id, turn_key = locks[home.sandboxed]
         step = await discovered(home, "homekit_controller", unique_id)
-        await home.continue_flow(step, {"pairing_code": CODE})
+        # The two libraries disagree on a key in one pairing of sixty, and ask again.
+        steps = await home.continue_flow(step, *[{"pairing_code": CODE}] * 4)
+        assert steps[-1]["type"] == "create_entry", steps
         await home.wait_for_state(door, "unlocked")
         await home.call("lock.lock", entity_id=door)
         see("lock", await home.wait_for_state(door, "locked"))
