@@ -6,6 +6,7 @@ keeps validation and serialisation exactly those of the running release.
 """
 
 from contextlib import suppress
+import sys
 from typing import Any
 
 from homeassistant.components.repairs import issue_handler, repairs_flow_manager
@@ -18,6 +19,7 @@ from homeassistant.data_entry_flow import (
     UnknownStep,
 )
 from homeassistant.helpers.data_entry_flow import FlowManagerResourceView
+from homeassistant.helpers.importlib import async_import_module
 
 type Flow = FlowHandler[Any, Any, Any]
 type Manager = FlowManager[Any, Any, Any]
@@ -92,3 +94,11 @@ class _Validator(FlowManager[Any, Any, Any]):
 
     async def async_finish_flow(self, flow: Any, result: Any) -> Any:
         return result
+
+
+async def async_import_for_step(flow: Flow) -> None:
+    """Import what a webhook's flow would in the loop, since main has it already."""
+    # This module is heavy too, and a flow that is based on it has imported it.
+    helper = sys.modules.get("homeassistant.helpers.config_entry_flow")
+    if isinstance(flow, getattr(helper, "WebhookFlowHandler", ())):
+        await async_import_module(flow.hass, "homeassistant.components.cloud")

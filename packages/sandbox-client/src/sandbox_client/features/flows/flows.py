@@ -17,8 +17,6 @@ from homeassistant.data_entry_flow import (
     UnknownFlow,
     UnknownHandler,
 )
-from homeassistant.helpers.config_entry_flow import WebhookFlowHandler
-from homeassistant.helpers.importlib import async_import_module
 from multidict import CIMultiDict
 from yarl import URL
 
@@ -99,9 +97,8 @@ class FlowRunner(Feature):
         manager, flow = self._get(request.flow_id)
         if flow.cur_step and (schema := flow.cur_step.get("data_schema")) is not None:
             user_input = await seam.async_validate(self.hass, schema, user_input)
-        if isinstance(flow, WebhookFlowHandler) and user_input is not None:
-            # The step imports this in the loop, since a whole home has it already.
-            await async_import_module(self.hass, "homeassistant.components.cloud")
+        if user_input is not None:
+            await seam.async_import_for_step(flow)
 
         seam.require_step(manager, flow, request.step_id)
         try:
