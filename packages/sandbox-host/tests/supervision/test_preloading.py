@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from unittest.mock import Mock, patch
+from unittest.mock import Mock
 
 import pytest
 
@@ -70,10 +70,9 @@ async def test_only_a_boot_that_will_fork_keeps_it(
     template = async_template(hass)
     template.start, template.discard = Mock(), Mock()
 
-    with patch("gc.freeze") as freeze:
-        give_head_start(hass)
+    give_head_start(hass)
     await asyncio.sleep(0)
-    assert template.start.called is freeze.called is (group != "main")
+    assert template.start.called is (group != "main")
 
     start_early(hass, placer)
     await asyncio.sleep(0)

@@ -7,7 +7,6 @@ this module imports little, and goes by the stored placements alone.
 import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-import gc
 from pathlib import Path
 
 from homeassistant.core import HomeAssistant, callback
@@ -59,9 +58,6 @@ def give_head_start(hass: HomeAssistant) -> None:
         hass.data[_HAS_LOOKED] = True
         if {*read_groups(Path(hass.config.config_dir)).values()} - {MAIN}:
             hass.loop.call_soon_threadsafe(async_keep_through_boot, hass)
-            # All there is now is Home Assistant's code, which is never garbage. Each
-            # search of it holds up the loop, and with it every sandbox that starts.
-            gc.freeze()
 
 
 @callback
